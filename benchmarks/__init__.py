@@ -1,0 +1,1 @@
+"""Benchmarks of speed, memory, interval coverage and leak detection."""

@@ -1,0 +1,70 @@
+"""How good a model will really be on new data."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from heldout._core.errors import HeldoutError, HeldoutWarning
+
+if TYPE_CHECKING:
+    from heldout import metrics, stats
+    from heldout._core.data import Data
+    from heldout._plans.forward import forward
+    from heldout._plans.holdout import holdout
+    from heldout._plans.kfold import kfold
+    from heldout._plans.leave_one_out import leave_one_out
+    from heldout._readers.data import read_data
+    from heldout._results.loading import load
+    from heldout._results.run import Run
+    from heldout._studies.evaluate import evaluate
+    from heldout._tuning.tuned import Tuned
+    from heldout.metrics._costs import Costs
+    from heldout.metrics._custom import Metric
+
+__version__ = "0.1.0"
+__all__ = [
+    "Costs",
+    "Data",
+    "HeldoutError",
+    "HeldoutWarning",
+    "Metric",
+    "Run",
+    "Tuned",
+    "evaluate",
+    "forward",
+    "holdout",
+    "kfold",
+    "leave_one_out",
+    "load",
+    "metrics",
+    "read_data",
+    "stats",
+]
+
+# Names load at first use, so that `heldout --help` and `heldout.metrics` need no scikit-learn.
+_HOMES = {
+    "Costs": "metrics._costs",
+    "Data": "_core.data",
+    "Metric": "metrics._custom",
+    "Run": "_results.run",
+    "Tuned": "_tuning.tuned",
+    "evaluate": "_studies.evaluate",
+    "forward": "_plans.forward",
+    "holdout": "_plans.holdout",
+    "kfold": "_plans.kfold",
+    "leave_one_out": "_plans.leave_one_out",
+    "load": "_results.loading",
+    "read_data": "_readers.data",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in ("metrics", "stats"):
+            return importlib.import_module(f"heldout.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'heldout' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"heldout.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,1 @@
+"""Models by name: the built-in ones, and those in users' modules and files."""

@@ -1,0 +1,36 @@
+"""What a check may look at."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from heldout._core.data import Data
+from heldout._core.split import Split
+from heldout._plans.plan import Plan
+from heldout.stats import Comparison
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    # The user's data, without any separate test set.
+    data: Data
+    test: Data | None
+    # With a separate test set there is no plan, and the one split counts its rows after the data's.
+    plan: Plan | None
+    splits: Sequence[Split]
+    metric: str
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Aftermath:
+    """What a check may look at once the models have run."""
+
+    # The delivered model minus the baseline.
+    versus_baseline: Comparison
+    higher_is_better: bool
+    # By model: its candidates; the winner's position in each outer fold; and all the inner scores.
+    candidates: Mapping[str, Sequence[Mapping[str, Any]]]
+    winners: Mapping[str, Sequence[int]]
+    inner_scores: Mapping[str, Sequence[Sequence[float]]]
+    delivered: str | None

@@ -1,0 +1,76 @@
+"""What goes to standard output, what goes to standard error, and the exit code."""
+
+import contextlib
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import click
+
+from heldout._core.errors import SaveWarning
+from heldout._core.text import inert
+
+MODEL_FAILED, BAD_INPUT, ERROR_FOUND, INTERRUPTED = 1, 2, 3, 130
+
+
+def complain(message: str) -> None:
+    click.echo(inert(message), err=True)
+
+
+def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    context = click.get_current_context(silent=True)
+    if context is not None and issubclass(category, SaveWarning):
+        context.meta["save_failed"] = True
+    complain(f"warning: {message}")
+
+
+def emit(text: str) -> None:
+    """Print, even to a terminal whose encoding lacks some of the characters."""
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(text.encode(encoding, "replace").decode(encoding))
+
+
+@contextlib.contextmanager
+def only_results_on_stdout() -> Iterator[None]:
+    """Send what learners print, even from C or from a worker, to standard error."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _flush_c_streams()
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def _flush_c_streams() -> None:
+    if os.name == "posix":
+        import ctypes
+
+        ctypes.CDLL(None).fflush(None)
+
+
+def run_and_show(study: Callable[[], Any], *, as_json: bool, strict: bool = False) -> None:
+    """Run a study, print its result, and exit with the code that the result calls for."""
+    from heldout._results.provenance import COMMAND
+
+    context = click.get_current_context()
+    token = COMMAND.set(shlex.join(["heldout", *context.meta["arguments"]]))
+    try:
+        with only_results_on_stdout():
+            result = study()
+    finally:
+        COMMAND.reset(token)
+    emit(json.dumps(result.to_dict(), allow_nan=False) if as_json else str(result))
+    findings = getattr(result, "findings", ())
+    if strict and any(finding.severity == "error" for finding in findings):
+        sys.exit(ERROR_FOUND)
+    if any(finding.code == "model-failed" for finding in findings):
+        sys.exit(MODEL_FAILED)
+    if context.meta.get("save_failed"):
+        sys.exit(BAD_INPUT)

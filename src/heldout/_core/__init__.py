@@ -1,0 +1,1 @@
+"""Data, splits, seeds, errors and the pieces every result is made of."""

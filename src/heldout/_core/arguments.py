@@ -1,0 +1,18 @@
+"""Checks of the plain numbers that users pass."""
+
+from numbers import Integral, Real
+
+from heldout._core.errors import InputError
+
+
+def whole_number(value: object, name: str, *, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def open_share(value: object, name: str, *, example: float) -> float:
+    """A number strictly between 0 and 1."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must lie between 0 and 1, such as {example}, not {value!r}.")
+    return float(value)

@@ -1,0 +1,89 @@
+"""Asking a fitted estimator about some rows, in heldout's class order."""
+
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from heldout._core.classes import Classes
+from heldout._core.errors import ModelError
+from heldout._core.features import count_rows
+from heldout._core.outputs import Outputs
+from heldout._core.types import Array, Estimator
+
+
+def gives_scores(model: Estimator, classes: Classes | None) -> bool:
+    if classes is None:
+        return False
+    binary_margin = len(classes) == 2 and hasattr(model, "decision_function")
+    return hasattr(model, "predict_proba") or binary_margin
+
+
+def predict_outputs(
+    model: Estimator,
+    X: Any,
+    classes: Classes | None,
+    needs: tuple[str, ...] = ("prediction", "score"),
+) -> tuple[Outputs, float]:
+    """The outputs, and the seconds that one pass over the rows took."""
+    scored = "score" in needs and gives_scores(model, classes)
+    prediction = score = None
+    probabilistic = False
+    started = perf_counter()
+    if "prediction" in needs or not scored:
+        raw = model.predict(X)
+        seconds = perf_counter() - started
+        prediction = _read_prediction(raw, count_rows(X), classes)
+    if scored:
+        assert classes is not None
+        probabilistic = hasattr(model, "predict_proba")
+        raw = model.predict_proba(X) if probabilistic else model.decision_function(X)
+        seconds = perf_counter() - started if prediction is None else seconds
+        read = read_probabilities if probabilistic else _read_margins
+        score = read(np.asarray(raw, dtype=np.float64), _class_codes(model, classes), classes)
+        if len(score) != count_rows(X) or np.isnan(score).any():
+            raise ModelError("it did not return a score for every row")
+    return Outputs(prediction, score, probabilistic), seconds
+
+
+def _read_prediction(raw: Any, size: int, classes: Classes | None) -> Array:
+    prediction = np.asarray(raw)
+    if prediction.shape not in ((size,), (size, 1)):
+        raise ModelError(f"it predicted shape {prediction.shape} for {size} rows")
+    prediction = prediction.reshape(size)
+    if classes is None:
+        numbers = prediction.astype(np.float64)
+        if not np.isfinite(numbers).all():
+            raise ModelError("it predicted a missing or infinite value")
+        return numbers
+    codes = classes.codes(prediction)
+    if (codes < 0).any():
+        raise ModelError(f"it predicted {str(prediction[np.argmin(codes)])!r}, which is no class")
+    return codes
+
+
+def _class_codes(model: Estimator, classes: Classes) -> Array:
+    """The class behind each column of a model's scores. Training rows may have lacked some."""
+    known = getattr(model, "classes_", None)
+    codes = np.arange(len(classes)) if known is None else classes.codes(np.asarray(known))
+    if (codes < 0).any():
+        raise ModelError("its classes_ are not the data's classes")
+    return codes
+
+
+def read_probabilities(raw: Array, codes: Array, classes: Classes) -> Array:
+    """One column a class of the data; for two classes, only the positive one's."""
+    if raw.ndim != 2 or raw.shape[1] != len(codes):
+        raise ModelError(f"predict_proba gave shape {raw.shape} for {len(codes)} classes")
+    if raw.min() < -1e-6 or raw.max() > 1 + 1e-6:
+        raise ModelError("predict_proba gave values outside 0 to 1")
+    full = np.zeros((len(raw), len(classes)))
+    full[:, codes] = np.clip(raw, 0, 1)
+    return full if classes.positive is None else full[:, classes.positive].copy()
+
+
+def _read_margins(raw: Array, codes: Array, classes: Classes) -> Array:
+    if raw.size != len(raw) or len(codes) != 2:
+        raise ModelError(f"decision_function gave shape {raw.shape} for two classes")
+    # By scikit-learn's convention a margin speaks for the second class.
+    return raw.ravel() if codes[1] == classes.positive else -raw.ravel()

@@ -1,0 +1,50 @@
+"""What every result can do: print, show in a notebook, and become JSON."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from heldout._core.layout import Block, to_html, to_text
+from heldout._core.types import Json
+
+
+class Result:
+    """Base of the frozen dataclasses that heldout returns. Public fields are the JSON's keys."""
+
+    def to_dict(self) -> Json:
+        """Strict JSON. What is undefined is None, with a `reason` beside it."""
+        names = [field.name for field in fields(self) if not field.name.startswith("_")]  # type: ignore[arg-type]
+        found = {name: to_json(getattr(self, name)) for name in names}
+        if found.get("reason", "") is None:
+            del found["reason"]
+        return found
+
+    def _blocks(self) -> Sequence[Block]:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return to_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        return to_html(self._blocks())
+
+
+def to_json(value: Any) -> Any:
+    """Plain JSON values. NaN becomes None, an infinity its name, an unknown object its repr."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Result):
+        return value.to_dict()
+    if isinstance(value, Mapping):
+        return {str(key): to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    # A function's repr holds its address, which changes from run to run.
+    return getattr(value, "__qualname__", None) or " ".join(repr(value).split())

@@ -1,0 +1,11 @@
+"""Type aliases shared by every layer."""
+
+from typing import Any, Literal, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Json: TypeAlias = dict[str, Any]
+Task: TypeAlias = Literal["binary", "multiclass", "regression"]
+# Anything that follows scikit-learn's conventions. There is no base class to name.
+Estimator: TypeAlias = Any

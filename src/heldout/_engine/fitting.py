@@ -1,0 +1,90 @@
+"""The one fitting routine."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import clone, get_config
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from heldout._core.data import Data
+from heldout._core.seeds import derive_seed
+from heldout._core.types import Array, Estimator
+from heldout._engine.job import Job, Params
+from heldout._plans.holdout import Holdout
+
+EARLY_STOPPING_SHARE = 0.2
+
+
+def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
+    """A fresh copy with these settings. A `random_state` left at None gets the seed."""
+    model = clone(estimator)
+    if params:
+        model.set_params(**clone(dict(params), safe=False))
+    unseeded = [
+        name
+        for name, value in model.get_params().items()
+        if value is None and name.rsplit("__", 1)[-1] == "random_state"
+    ]
+    if unseeded:
+        # Two like members of an ensemble must not become one model.
+        model.set_params(**{name: (seed + i) % 2**31 for i, name in enumerate(unseeded)})
+    return model
+
+
+def labels_for_fitting(data: Data) -> Array:
+    rows = data._rows
+    # A copy either way, since an estimator may write into what it is given.
+    return rows.truth.copy() if rows.classes is None else rows.classes.for_fitting[rows.truth]
+
+
+def weight_argument(model: Estimator) -> str | None:
+    """The argument of `fit` through which weights reach the learner, if there is one."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        inner = weight_argument(last)
+        return inner if get_config()["enable_metadata_routing"] else inner and f"{name}__{inner}"
+    if isinstance(model, TransformedTargetRegressor):
+        return "sample_weight" if model.regressor is None else weight_argument(model.regressor)
+    if has_fit_parameter(model, "sample_weight"):
+        return "sample_weight"
+    is_search = hasattr(model, "refit") and hasattr(model, "estimator")
+    return weight_argument(model.estimator) if is_search else None
+
+
+def fit_candidate(job: Job, params: Params, train: Data) -> Estimator:
+    model = configure(job.estimator, params, job.seed)
+    if not callable(job.fit_params):
+        return fit_model(model, train.X, train, job.fit_params or {})
+    plan = Holdout(EARLY_STOPPING_SHARE, job.gap)
+    (split,) = plan.splits(train, derive_seed(job.seed, "early stopping"))
+    return _fit_with_tuning_set(
+        model, train._take(split.train), train._take(split.test), job.fit_params
+    )
+
+
+def fit_model(model: Estimator, X: Any, train: Data, arguments: Params) -> Estimator:
+    """Fit a configured model on X, which may already have passed through a pipeline's steps."""
+    if train.weights is not None and (argument := weight_argument(model)):
+        arguments = {argument: np.array(train.weights), **arguments}
+    model.fit(X, labels_for_fitting(train), **arguments)
+    return model
+
+
+def _fit_with_tuning_set(model: Estimator, train: Data, tuning: Data, arguments: Any) -> Estimator:
+    y = labels_for_fitting(tuning)
+    if type(model) is not Pipeline or getattr(model, "transform_input", None):
+        return fit_model(model, train.X, train, arguments(tuning.X, y))
+    # A pipeline hands fit arguments to its last step raw, but the learner must meet the tuning
+    # set as it meets its training rows: through the steps before it.
+    X, tuning_X = train.X, tuning.X
+    if len(model.steps) > 1:
+        head = model[:-1]
+        X = head.fit_transform(X, labels_for_fitting(train))
+        tuning_X = head.transform(tuning_X)
+        model.steps[:-1] = head.steps
+    name, learner = model.steps[-1]
+    own = {key.removeprefix(f"{name}__"): value for key, value in arguments(tuning_X, y).items()}
+    fit_model(learner, X, train, own)
+    return model

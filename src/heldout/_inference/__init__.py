@@ -1,0 +1,1 @@
+"""From a design and its predictions to intervals and tests."""

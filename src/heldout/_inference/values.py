@@ -1,0 +1,61 @@
+"""A metric's value over a whole design, and each observation's influence on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout._core.types import Array
+from heldout._inference.design import Design
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample, Undefined
+
+
+@dataclass(frozen=True)
+class Value:
+    value: float
+    # Said when some folds had no value.
+    remark: str | None = None
+
+
+def parts_of(measure: Measure, design: Design) -> list[slice] | list[Array]:
+    """The observations that are measured together. Their values are then averaged."""
+    if measure.by_fold and not design.pooled:
+        return design.folds
+    if design.repeats > 1 and (measure.by_fold or measure.influence is None):
+        return [np.flatnonzero(design.repeat == repeat) for repeat in range(design.repeats)]
+    return [slice(None)]
+
+
+def value_of(measure: Measure, sample: Sample, design: Design) -> Value:
+    """Raises `Undefined` when no part has a value."""
+    parts = parts_of(measure, design)
+    if len(parts) == 1:
+        return Value(measure.value(sample))
+    values, reason = [], ""
+    for part in parts:
+        try:
+            values.append(measure.value(sample.take(part)))
+        except Undefined as undefined:
+            reason = str(undefined)
+    if not values:
+        raise Undefined(f"{reason}, in every fold" if "one class" in reason else reason)
+    lacking = len(parts) - len(values)
+    remark = f"{lacking} of {len(parts)} folds have no value and are left out: {reason}"
+    return Value(sum(values) / len(values), remark if lacking else None)
+
+
+def influence_of(measure: Measure, sample: Sample, design: Design) -> Array:
+    assert measure.influence is not None
+    parts = parts_of(measure, design)
+    if len(parts) == 1:
+        return measure.influence(sample)
+    influence, defined = np.zeros(len(sample)), 0
+    for part in parts:
+        own = sample.take(part)
+        try:
+            # Every part counts equally, whatever its size.
+            influence[part] = measure.influence(own) * (sample.total / own.total)
+        except Undefined:
+            continue
+        defined += 1
+    return influence / max(defined, 1)

@@ -1,0 +1,1 @@
+"""Plans: frozen recipes that turn data into splits."""

@@ -1,0 +1,95 @@
+"""Which plan runs: the user's, fitted to the data's time, or else a default."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Integral
+
+import numpy as np
+
+from heldout._core.data import Data
+from heldout._core.errors import InputError
+from heldout._core.rows import Coded, Rows
+from heldout._plans.dealing import count_units, units_per_class
+from heldout._plans.forward import Forward
+from heldout._plans.holdout import Holdout
+from heldout._plans.kfold import KFold, kfold
+from heldout._plans.plan import Plan
+from heldout._plans.splitter import Splitter
+
+MOST_ROWS_TO_REPEAT = 2_000
+MOST_ROWS_TO_FOLD = 200_000
+OUTER_FOLDS, FORWARD_FOLDS, INNER_FOLDS = 10, 8, 3
+
+
+def as_plan(plan: object) -> Plan:
+    if isinstance(plan, Plan):
+        return plan
+    if isinstance(plan, Integral):
+        return kfold(int(plan))
+    if not isinstance(plan, str | type):
+        if hasattr(plan, "split"):
+            return Splitter(plan)
+        if isinstance(plan, Iterable):
+            return Splitter(list(plan))
+    raise InputError(
+        f"{plan!r} is not a plan. Use kfold(10), holdout(0.2), leave_one_out(), forward(8) "
+        "or a scikit-learn splitter."
+    )
+
+
+def outer_plan(plan: object, data: Data) -> Plan:
+    if plan is not None:
+        return _in_time(as_plan(plan), data._rows, gap=0)
+    if len(data) > MOST_ROWS_TO_FOLD:
+        return Holdout(0.2)
+    if data._rows.time is not None:
+        return _longest_forward(data, FORWARD_FOLDS, gap=0)
+    return KFold(feasible_folds(data._rows), 3 if len(data) <= MOST_ROWS_TO_REPEAT else 1)
+
+
+def inner_plan(plan: object, data: Data, gap: int) -> Plan:
+    """The plan for tuning on `data`, some training rows. It inherits the outer plan's gap."""
+    if plan is not None:
+        return _in_time(as_plan(plan), data._rows, gap)
+    if data._rows.time is not None:
+        return _longest_forward(data, INNER_FOLDS, gap)
+    return KFold(feasible_folds(data._rows, INNER_FOLDS))
+
+
+def with_row_order_as_time(data: Data, plan: Plan) -> Data:
+    """A forward plan on data without a time says that the rows are in order; tuning must know."""
+    if plan._gap is None or data._rows.time is not None:
+        return data
+    order = np.arange(len(data))
+    return data._with(rows=replace(data._rows, time=Coded(order, order)))
+
+
+def feasible_folds(rows: Rows, most: int = OUTER_FOLDS) -> int:
+    """As many folds as can each hold every class. No number of folds helps a class of one."""
+    holders = units_per_class(rows)
+    return max(min(most, count_units(rows), *holders[holders > 1].tolist()), 2)
+
+
+def _in_time(plan: Plan, rows: Rows, gap: int) -> Plan:
+    if rows.time is None:
+        return plan
+    if isinstance(plan, KFold):
+        return Forward(plan.k, gap)
+    return replace(plan, gap=gap) if isinstance(plan, Holdout) else plan
+
+
+def _longest_forward(data: Data, most: int, gap: int) -> Plan:
+    """The most forward splits whose first training rows are enough to learn and tune on."""
+    rows = data._rows
+    least = 4 if most > INNER_FOLDS else 1
+    for k in range(most, 1, -1):
+        try:
+            first = Forward(k, gap).splits(data)[0].train
+        except InputError:
+            continue
+        assert rows.time is not None
+        moments = len(np.unique(rows.time.codes[first]))
+        varied = rows.classes is None or np.sum(np.bincount(rows.truth[first]) >= least) > 1
+        if varied and moments >= min(least, 2) and len(first) >= 2 * least:
+            return Forward(k, gap)
+    return Forward(1, gap)

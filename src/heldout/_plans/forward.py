@@ -1,0 +1,93 @@
+"""Splits that train on the past and test on what follows."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from heldout._core.arguments import whole_number
+from heldout._core.data import Data
+from heldout._core.errors import InputError
+from heldout._core.rows import Rows
+from heldout._core.split import Split
+from heldout._core.text import count_of
+from heldout._core.types import Array
+from heldout._plans.plan import Plan
+
+
+def forward(k: int = 8, *, gap: int = 0) -> Plan:
+    """Cut time into k + 1 blocks, and test each but the first on a model of all earlier rows.
+
+    Rows of one moment stay together. `gap` rows before each test block are left out of its
+    training rows, and so are the rows of any group in it. Without a time, row order is the time.
+    """
+    return Forward(
+        whole_number(k, "the number of folds", least=1), whole_number(gap, "the gap", least=0)
+    )
+
+
+@dataclass(frozen=True)
+class Forward(Plan):
+    k: int
+    gap: int = 0
+
+    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+        size = len(data)
+        timeline = Timeline(data._rows)
+        cuts = timeline.cuts(size - size // (self.k + 1) * np.arange(self.k, 0, -1))
+        return [
+            timeline.split(fold, start, stop, self.gap)
+            for fold, (start, stop) in enumerate(pairwise([*cuts, size]))
+        ]
+
+    def _describe(self, rows: Rows) -> str:
+        gap = f", with a gap of {count_of(self.gap, 'row')}" if self.gap else ""
+        groups = "" if rows.groups is None else ", no group on both sides"
+        return f"{count_of(self.k, 'forward split')} in time{gap}{groups}"
+
+    @property
+    def _gap(self) -> int:
+        return self.gap
+
+
+class Timeline:
+    """The rows in order of time."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+        time = np.arange(len(rows)) if rows.time is None else rows.time.codes
+        self._order = np.argsort(time, kind="stable")
+        # Where each moment begins. A cut anywhere else would put one moment on both sides.
+        self._starts = np.flatnonzero(np.diff(time[self._order], prepend=-1))
+
+    def cuts(self, wanted: Array) -> list[int]:
+        """Distinct starts of moments, each near a wanted position and none the very first."""
+        moments, count = len(self._starts), len(wanted)
+        if moments <= count:
+            cure = f"Use {moments - 1} or fewer." if moments > 1 else "At least 2 times are needed."
+            raise InputError(
+                f"the rows have {count_of(moments, 'distinct time')}, too few for "
+                f"{count_of(count, 'forward split')}. {cure}"
+            )
+        after = np.clip(np.searchsorted(self._starts, wanted), 1, moments - 1)
+        nearest = after - (wanted - self._starts[after - 1] < self._starts[after] - wanted)
+        steps = np.arange(count)
+        spaced = np.clip(np.maximum.accumulate(nearest - steps), 1, moments - count) + steps
+        return [int(cut) for cut in self._starts[spaced]]
+
+    def split(self, fold: int, start: int, stop: int, gap: int) -> Split:
+        if gap >= start:
+            raise InputError(
+                f"a gap of {gap:,} rows leaves none of the {start:,} before a test block to "
+                "train on. Use a smaller gap or fewer folds."
+            )
+        train, test = self._order[: start - gap], self._order[start:stop]
+        if (groups := self._rows.groups) is not None:
+            train = train[~np.isin(groups.codes[train], groups.codes[test])]
+            if not len(train):
+                raise InputError(
+                    "every earlier row shares a group with a test block, so nothing is left to "
+                    "train on. To predict the future of known groups, give only the time; "
+                    "to predict new groups, give only the groups."
+                )
+        return Split(0, fold, len(self._rows), test, train)

@@ -1,0 +1,67 @@
+"""One split into training and test rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout._core.arguments import open_share
+from heldout._core.data import Data
+from heldout._core.errors import InputError
+from heldout._core.rows import Rows
+from heldout._core.seeds import derive_seed
+from heldout._core.split import Split
+from heldout._core.types import Array
+from heldout._plans.dealing import count_units, deal_groups, shuffled_by_class, strata
+from heldout._plans.forward import Timeline
+from heldout._plans.plan import Plan, manner
+
+
+def holdout(test_size: float = 0.2) -> Plan:
+    """Test on one share of the rows: stratified, with groups whole; with a time, the latest."""
+    return Holdout(open_share(test_size, "the test share", example=0.2))
+
+
+@dataclass(frozen=True)
+class Holdout(Plan):
+    test_size: float
+    gap: int = 0
+
+    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+        rows = data._rows
+        if count_units(rows) < 2:
+            unit = "rows" if rows.groups is None else "groups"
+            raise InputError(f"a holdout needs at least 2 {unit}, and there is 1. Add more.")
+        size = min(max(math.ceil(round(self.test_size * len(rows), 6)), 1), len(rows) - 1)
+        if rows.time is not None:
+            timeline = Timeline(rows)
+            start = timeline.cuts(np.array([len(rows) - size]))[0]
+            return [timeline.split(0, start, len(rows), self.gap)]
+        rng = np.random.default_rng(derive_seed(seed, "holdout"))
+        if rows.groups is None:
+            test = _stratified_sample(rows, size, rng)
+        else:
+            test = np.flatnonzero(deal_groups(rows, [1 - self.test_size, self.test_size], rng))
+        return [Split(0, 0, len(rows), test)]
+
+    def _describe(self, rows: Rows) -> str:
+        share = f"{100 * self.test_size:.3g}% of the rows"
+        if rows.time is not None:
+            return f"a holdout of the latest {share}"
+        return f"a holdout of {share}{manner(rows)}"
+
+
+def _stratified_sample(rows: Rows, size: int, rng: np.random.Generator) -> Array:
+    sizes = np.bincount(strata(rows))
+    due = sizes * size / len(rows)
+    # A class of two or more rows is on both sides, where the sizes allow it.
+    least = (sizes > 1).astype(int) if np.count_nonzero(sizes > 1) <= size else 0 * sizes
+    most = np.maximum(sizes - 1, 0)
+    taken = np.clip(np.floor(due).astype(int), least, most)
+    while taken.sum() < size:
+        room = taken < most if np.any(taken < most) else taken < sizes
+        taken[np.argmax(np.where(room, due - taken, -np.inf))] += 1
+    while taken.sum() > size:
+        taken[np.argmin(np.where(taken > least, due - taken, np.inf))] -= 1
+    by_class = np.split(shuffled_by_class(rows, rng), np.cumsum(sizes)[:-1])
+    return np.sort(np.concatenate([part[:n] for part, n in zip(by_class, taken, strict=True)]))

@@ -1,0 +1,61 @@
+"""Repeated k-fold cross-validation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout._core.arguments import whole_number
+from heldout._core.data import Data
+from heldout._core.errors import InputError
+from heldout._core.rows import Rows
+from heldout._core.seeds import derive_seed
+from heldout._core.split import Split
+from heldout._core.text import count_of
+from heldout._core.types import Array
+from heldout._plans.dealing import count_units, deal_groups, rows_of_parts, shuffled_by_class
+from heldout._plans.plan import Plan, manner
+
+
+def kfold(k: int = 10, *, repeats: int = 1) -> Plan:
+    """Test every row once a repeat, in `k` shuffled folds: stratified, with groups whole.
+
+    Data with a time is never shuffled: there this means `forward(k)`.
+    """
+    return KFold(
+        whole_number(k, "the number of folds", least=2),
+        whole_number(repeats, "the number of repeats", least=1),
+    )
+
+
+@dataclass(frozen=True)
+class KFold(Plan):
+    k: int
+    repeats: int = 1
+
+    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+        self._check(data)
+        return [
+            Split(repeat, fold, len(data), test)
+            for repeat in range(self.repeats)
+            for fold, test in enumerate(self._deal(data._rows, derive_seed(seed, "kfold", repeat)))
+        ]
+
+    def _deal(self, rows: Rows, seed: int) -> list[Array]:
+        rng = np.random.default_rng(seed)
+        if rows.groups is not None:
+            return rows_of_parts(deal_groups(rows, [1 / self.k] * self.k, rng))
+        order = shuffled_by_class(rows, rng)
+        return [np.sort(order[fold :: self.k]) for fold in range(self.k)]
+
+    def _check(self, data: Data) -> None:
+        units = count_units(data._rows)
+        if units >= self.k:
+            return
+        grouped = data._rows.groups is not None
+        what = data._origin.column("groups") if grouped else "the data"
+        cure = f"Use {units} folds or fewer." if units > 1 else "At least 2 are needed."
+        found = count_of(units, "group" if grouped else "row")
+        raise InputError(f"{what} has {found}, too few for {self.k} folds. {cure}")
+
+    def _describe(self, rows: Rows) -> str:
+        return f"{self.repeats} x {self.k}-fold cross-validation{manner(rows)}"

@@ -1,0 +1,31 @@
+"""Each row, or each group, as a test set of its own."""
+
+from dataclasses import dataclass
+
+from heldout._core.data import Data
+from heldout._core.errors import InputError
+from heldout._core.rows import Rows
+from heldout._core.split import Split
+from heldout._plans.dealing import rows_of_parts, unit_codes
+from heldout._plans.plan import Plan
+
+
+def leave_one_out() -> Plan:
+    """Test each row on a model of all the others. With groups, each group."""
+    return LeaveOneOut()
+
+
+@dataclass(frozen=True)
+class LeaveOneOut(Plan):
+    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+        if data._rows.time is not None:
+            raise InputError(
+                "leave-one-out would train on the future of rows that have a time. Use forward(k)."
+            )
+        tests = rows_of_parts(unit_codes(data._rows))
+        if len(tests) < 2:
+            raise InputError("leave-one-out needs at least 2 rows or groups. Add more.")
+        return [Split(0, fold, len(data), test) for fold, test in enumerate(tests)]
+
+    def _describe(self, rows: Rows) -> str:
+        return f"leave-one-{'' if rows.groups is None else 'group-'}out cross-validation"

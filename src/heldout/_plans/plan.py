@@ -1,0 +1,30 @@
+"""What every plan is."""
+
+from abc import ABC, abstractmethod
+
+from heldout._core.data import Data
+from heldout._core.rows import Rows
+from heldout._core.split import Split
+
+
+class Plan(ABC):
+    """Made by `holdout`, `kfold`, `leave_one_out` or `forward`."""
+
+    @abstractmethod
+    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+        """The splits of this data, each with `train` and `test` positions."""
+
+    @abstractmethod
+    def _describe(self, rows: Rows) -> str:
+        """The plan in words, as it runs on these rows."""
+
+    @property
+    def _gap(self) -> int | None:
+        """The rows left out before a test block, if the plan takes rows to be ordered in time."""
+        return None
+
+
+def manner(rows: Rows) -> str:
+    """How rows are dealt into folds, as the end of a description."""
+    stratified = "" if rows.classes is None else ", stratified"
+    return stratified + ("" if rows.groups is None else ", groups kept whole")

@@ -1,0 +1,1 @@
+"""Pictures of plain arrays. matplotlib loads only when one is drawn."""

@@ -1,0 +1,1 @@
+"""Files as tables, and tables as data."""

@@ -1,0 +1,1 @@
+"""Results: what studies return, what they say, and how they are stored."""

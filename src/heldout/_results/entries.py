@@ -1,0 +1,114 @@
+"""What a run says about each model, and about the delivered one."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from types import MappingProxyType
+from typing import Any
+
+from heldout._core.layout import Block, Grid, Paragraph
+from heldout._core.result import Result
+from heldout._core.text import format_level, format_params
+from heldout._results.confusion import Confusion
+from heldout._results.figures import Estimates, Figures
+from heldout._results.record import BASELINE, DELIVERED, Trial
+from heldout.stats import Comparison, Estimate
+
+
+def _metrics_grid(metrics: Mapping[str, Estimate]) -> Grid:
+    level = format_level(next(iter(metrics.values())).level)
+    rows = [[name, e._value_text(), e._range_text()] for name, e in metrics.items()]
+    return Grid(["metric", "value", f"{level} interval"], rows)
+
+
+@dataclass(frozen=True)
+class Wins(Result):
+    """In how many outer folds a setting was chosen."""
+
+    params: Mapping[str, Any]
+    folds: int
+
+    def _blocks(self) -> Sequence[Block]:
+        return [Paragraph(f"{format_params(self.params)} in {self.folds}")]
+
+
+@dataclass(frozen=True, eq=False)
+class ModelEntry(Result):
+    description: str
+    metrics: Mapping[str, Estimate]
+    confusion: Confusion | None
+    # Means over the folds of the columns of `Run.fits` that measure time and size.
+    resources: Mapping[str, float]
+    settings: tuple[Wins, ...]
+    # In how many outer folds it was the choice among the models.
+    chosen: int
+    error: str | None
+
+    def _blocks(self) -> Sequence[Block]:
+        return [Paragraph(f"Failed: {self.error}") if self.error else _metrics_grid(self.metrics)]
+
+
+@dataclass(frozen=True, eq=False)
+class DeliveredEntry(Result):
+    """Its metrics are those of the whole procedure, with every choice made inside each fold."""
+
+    model: str | None
+    params: Mapping[str, Any]
+    threshold: float | None
+    metrics: Mapping[str, Estimate]
+    confusion: Confusion | None
+    versus_baseline: Comparison | None
+    reason: str | None
+
+    def _blocks(self) -> Sequence[Block]:
+        if self.model is None:
+            return [Paragraph(f"Nothing is delivered: {self.reason}")]
+        return [
+            Paragraph(f"{self.model} {format_params(self.params)}"),
+            _metrics_grid(self.metrics),
+        ]
+
+
+def model_entry(figures: Figures, name: str) -> ModelEntry:
+    trial = figures.record.trials[name]
+    keys = dict.fromkeys(key for fit in trial.fits for key in fit.usage)
+    means = {key: fmean(fit.usage[key] for fit in trial.fits if key in fit.usage) for key in keys}
+    return ModelEntry(
+        trial.description,
+        Estimates(figures, name),
+        _confusion(figures, name),
+        MappingProxyType(means),
+        _wins(trial),
+        figures.record.choices.count(name),
+        trial.error,
+    )
+
+
+def delivered_entry(figures: Figures) -> DeliveredEntry:
+    record = figures.record
+    final, has_baseline = record.final, BASELINE in record.trials
+    return DeliveredEntry(
+        final.model if final else None,
+        dict(final.params) if final else {},
+        final.threshold if final else None,
+        Estimates(figures, DELIVERED),
+        _confusion(figures, DELIVERED),
+        figures.compare(DELIVERED, BASELINE, record.measure) if final and has_baseline else None,
+        figures.error(DELIVERED),
+    )
+
+
+def _confusion(figures: Figures, name: str) -> Confusion | None:
+    design = figures.record.design
+    if design.rows.classes is None or figures.error(name):
+        return None
+    sample = figures.sample(name)
+    return None if sample.outputs.prediction is None else Confusion._of(sample, design.repeats)
+
+
+def _wins(trial: Trial) -> tuple[Wins, ...]:
+    if len(trial.candidates) < 2:
+        return ()
+    counts = Counter(fit.winner for fit in trial.fits)
+    return tuple(Wins(dict(trial.candidates[i]), count) for i, count in counts.most_common())

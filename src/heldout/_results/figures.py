@@ -1,0 +1,148 @@
+"""A record's estimates and comparisons, each computed when it is first asked for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+
+from heldout._core.errors import InputError, ModelError, suggest
+from heldout._core.outputs import join_outputs
+from heldout._core.types import Json
+from heldout._inference import estimating
+from heldout._results.record import DELIVERED, Record
+from heldout.metrics._custom import Metric
+from heldout.metrics._measure import Measure
+from heldout.metrics._registry import find_measure, measures_for
+from heldout.metrics._sample import Sample
+from heldout.stats import Comparison, Estimate
+
+
+class Figures:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.measures = measures_for(record.design.rows.task, record.costs)
+        self.measures[record.measure.name] = record.measure
+        self._samples: dict[str, Sample] = {}
+        self._fold_values: dict[str, list[float]] = {}
+        self._estimates: dict[tuple[str, Measure], Estimate] = {}
+        self._comparisons: dict[tuple[str, str, Measure], Comparison] = {}
+
+    def adopt(self, reported: Json, fold_values: dict[str, list[float]]) -> None:
+        """Keep the numbers that a stored run reported, whatever today's methods would give."""
+        self._fold_values = fold_values
+        for name, entry in (*reported["models"].items(), (DELIVERED, reported["delivered"])):
+            for metric, stored in entry["metrics"].items():
+                if metric in self.measures:
+                    self._estimates[self._same_as(name), self.measures[metric]] = Estimate(**stored)
+        for stored in (*reported["comparisons"], reported["delivered"]["versus_baseline"]):
+            if stored is not None:
+                key = (self._same_as(stored["a"]), stored["b"], self.record.measure)
+                self._comparisons[key] = Comparison(**stored | {"p_adjusted": None})
+
+    def measure(self, metric: str | Metric | None) -> Measure:
+        if metric is None:
+            return self.record.measure
+        if isinstance(metric, str) and metric in self.measures:
+            return self.measures[metric]
+        found = find_measure(metric, self.record.design.rows.task, self.record.costs)
+        return found if isinstance(metric, Metric) else self.measures.get(found.name, found)
+
+    def name(self, model: str | None) -> str:
+        """None means the delivered model."""
+        if model is None or model == DELIVERED:
+            return DELIVERED
+        if model not in self.record.trials:
+            raise InputError(f"there is no model {model!r}. {suggest(model, self.record.trials)}")
+        return model
+
+    @cached_property
+    def _always_chosen(self) -> str | None:
+        chosen = set(self.record.choices)
+        return chosen.pop() if len(chosen) == 1 else None
+
+    def _same_as(self, name: str) -> str:
+        return (self._always_chosen or name) if name == DELIVERED else name
+
+    def error(self, name: str) -> str | None:
+        trials = self.record.trials
+        if name != DELIVERED:
+            return None if trials[name].error is None else f"{name} failed: {trials[name].error}"
+        if self.record.final is not None:
+            return None
+        return next(self.error(other) for other in trials if trials[other].error is not None)
+
+    def sample(self, name: str) -> Sample:
+        if (error := self.error(name)) is not None:
+            raise ModelError(error)
+        name, design = self._same_as(name), self.record.design
+        if name not in self._samples:
+            if name == DELIVERED:
+                picks = zip(self.record.choices, design.folds, strict=True)
+                outputs = join_outputs([self.sample(n).outputs.take(fold) for n, fold in picks])
+            else:
+                stored = self.record.trials[name].outputs
+                assert stored is not None
+                outputs = stored
+            self._samples[name] = design.sample(outputs)
+        return self._samples[name]
+
+    def fold_values(self, name: str) -> list[float]:
+        """The run's metric in each split; NaN where it has no value."""
+        if name not in self._fold_values:
+            sample, measure = self.sample(name), self.record.measure
+            folds = self.record.design.folds
+            self._fold_values[name] = [measure.value_or_nan(sample.take(fold)) for fold in folds]
+        return self._fold_values[name]
+
+    def _method(self, measure: Measure) -> str:
+        """A chosen interval method is for the run's own metric; the others keep their default."""
+        own = measure.name == self.record.measure.name
+        return self.record.interval if own else estimating.DEFAULT
+
+    def estimate(self, name: str, measure: Measure) -> Estimate:
+        record, key = self.record, (self._same_as(name), measure)
+        if (error := self.error(name)) is not None:
+            return Estimate(None, None, None, record.level, "none", error)
+        if key not in self._estimates:
+            self._estimates[key] = estimating.estimate(
+                measure, self.sample(name), record.design, record.level, self._method(measure)
+            )
+        return self._estimates[key]
+
+    def compare(self, a: str, b: str, measure: Measure) -> Comparison:
+        """One pair, with no correction for the others."""
+        record, key = self.record, (self._same_as(a), self._same_as(b), measure)
+        if (error := self.error(a) or self.error(b)) is not None:
+            nothing = (None, None, None, None)
+            return Comparison(*nothing, "none", record.level, a, b, measure.name, reason=error)
+        if key not in self._comparisons:
+            samples = self.sample(a), self.sample(b)
+            self._comparisons[key] = estimating.compare(
+                measure, *samples, record.design, record.level, self._method(measure)
+            )
+        return replace(self._comparisons[key], a=a, b=b)
+
+    def all_pairs(self, measure: Measure) -> tuple[Comparison, ...]:
+        finished = [name for name in self.record.trials if self.error(name) is None]
+        return estimating.with_holm(
+            [self.compare(a, b, measure) for a, b in combinations(finished, 2)]
+        )
+
+
+class Estimates(Mapping[str, Estimate]):
+    """One model's estimates by metric."""
+
+    def __init__(self, figures: Figures, name: str) -> None:
+        self._figures, self._name = figures, name
+
+    def __getitem__(self, metric: str) -> Estimate:
+        return self._figures.estimate(self._name, self._figures.measures[metric])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures.measures)
+
+    def __len__(self) -> int:
+        return len(self._figures.measures)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))

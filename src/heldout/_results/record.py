@@ -1,0 +1,99 @@
+"""The facts of a run. Every figure, table and picture is a pure function of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from heldout._core.finding import Finding
+from heldout._core.outputs import Outputs
+from heldout._core.types import Json
+from heldout._inference.design import Design
+from heldout.metrics._costs import CostTable
+from heldout.metrics._measure import Measure
+
+BASELINE = "baseline"
+# The whole procedure: tuning, and the choice among models, made afresh in each fold.
+DELIVERED = "delivered"
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One model on one split."""
+
+    # The position of the chosen settings among the trial's candidates.
+    winner: int = 0
+    threshold: float | None = None
+    # "fit_seconds", "tuning_seconds", "predict_seconds" (a row), "size" (bytes), and any others.
+    usage: Mapping[str, float] = field(default_factory=dict)
+    # Each candidate's inner score; empty without inner fits.
+    inner_scores: tuple[float, ...] = ()
+    # The run's metric on the training rows, if it was asked for.
+    training_value: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One model on every split. A model that failed anywhere has its error and nothing else."""
+
+    description: str
+    # For the design's observations.
+    outputs: Outputs | None = None
+    # One a split; empty for predictions made elsewhere.
+    fits: tuple[Fit, ...] = ()
+    candidates: tuple[Mapping[str, Any], ...] = ({},)
+    tuning_metric: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Final:
+    """What was chosen on all the rows."""
+
+    model: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    threshold: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    # "evaluate" or "score".
+    study: str
+    design: Design
+    # The plan, in words.
+    plan: str
+    trials: Mapping[str, Trial]
+    # For each split, the model whose predictions stand for the delivered one.
+    choices: tuple[str, ...]
+    # None when there is nothing to deliver.
+    final: Final | None
+    measure: Measure
+    costs: CostTable | None = None
+    threshold_rule: str | None = None
+    # Whether a choice among models was made inside each fold.
+    selected: bool = False
+    level: float = 0.95
+    interval: str = "default"
+    findings: tuple[Finding, ...] = ()
+    # What was guessed or left out.
+    notes: tuple[str, ...] = ()
+    # What is needed to repeat the run; see `provenance.py`.
+    provenance: Json = field(default_factory=dict)
+
+    @property
+    def own_models(self) -> list[str]:
+        """The user's models that finished."""
+        return [n for n, trial in self.trials.items() if n != BASELINE and trial.error is None]
+
+    @property
+    def row_count(self) -> int:
+        """The rows of the data, without those of a separate test set."""
+        separate = self.study == "evaluate" and self.design.fixed
+        return self.design.splits[0].train_size if separate else len(self.design.rows)
+
+    @property
+    def training_share(self) -> float | None:
+        """The folds' training rows, as a share of the delivered model's."""
+        if self.study != "evaluate":
+            return None
+        splits = self.design.splits
+        return sum(split.train_size for split in splits) / len(splits) / self.row_count

@@ -1,0 +1,215 @@
+"""The result of `evaluate` and of `score`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import pandas as pd
+
+from heldout._core.errors import HeldoutError, InputError, ModelError, warn
+from heldout._core.finding import Finding
+from heldout._core.layout import Block
+from heldout._core.result import to_json
+from heldout._core.types import Json, Task
+from heldout._results import tables, verdict
+from heldout._results.confusion import Confusion
+from heldout._results.entries import DeliveredEntry, ModelEntry, delivered_entry, model_entry
+from heldout._results.figures import Figures
+from heldout._results.record import DELIVERED, Record
+from heldout._results.storage import FORMAT, Contents, Storable, StoredFolder
+from heldout._results.stored_record import record_contents, restore_figures
+from heldout.metrics._custom import Metric
+from heldout.stats import Comparison, Estimate
+
+if TYPE_CHECKING:
+    from heldout._results.delivered import DeliveredModel
+
+_JSON_KEYS = (
+    *("format", "task", "rows", "classes", "positive", "metric", "level", "interval"),
+    *("threshold_rule", "plan", "models", "delivered", "comparisons", "findings", "notes"),
+    "provenance",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Storable):
+    """An immutable record of held-out predictions, and all that follows from them.
+
+    Wherever `model` is left out, it means the delivered model, judged with its tuning and with
+    the choice among models included.
+    """
+
+    _figures: Figures
+    # The fitted model, or the folder that may hold one.
+    _model: "DeliveredModel | StoredFolder | None" = None
+    _kind: ClassVar[str] = "run"
+
+    @property
+    def _record(self) -> Record:
+        return self._figures.record
+
+    @property
+    def format(self) -> int:
+        return FORMAT
+
+    @property
+    def task(self) -> Task:
+        return self._record.design.rows.task
+
+    @property
+    def rows(self) -> int:
+        return self._record.row_count
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        classes = self._record.design.rows.classes
+        return None if classes is None else classes.names
+
+    @property
+    def positive(self) -> str | None:
+        classes = self._record.design.rows.classes
+        return None if not classes or classes.positive is None else classes.names[classes.positive]
+
+    @property
+    def metric(self) -> str:
+        return self._record.measure.name
+
+    @property
+    def level(self) -> float:
+        return self._record.level
+
+    @property
+    def interval(self) -> str:
+        return self._record.interval
+
+    @property
+    def threshold_rule(self) -> str | None:
+        return self._record.threshold_rule
+
+    @property
+    def plan(self) -> Mapping[str, Any]:
+        record = self._record
+        return {
+            "description": record.plan,
+            "splits": len(record.design.splits),
+            "repeats": record.design.repeats,
+            "training_share": record.training_share,
+        }
+
+    @cached_property
+    def models(self) -> Mapping[str, ModelEntry]:
+        return MappingProxyType({n: model_entry(self._figures, n) for n in self._record.trials})
+
+    @cached_property
+    def delivered(self) -> DeliveredEntry:
+        return delivered_entry(self._figures)
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        """Every pair of models in the run's metric, with Holm's correction."""
+        return self._figures.all_pairs(self._record.measure)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self._record.findings
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was guessed or left out on the way in."""
+        return self._record.notes
+
+    @property
+    def provenance(self) -> Json:
+        """The command, seed, data fingerprint and library versions."""
+        return dict(to_json(self._record.provenance))
+
+    def estimate(self, metric: str | Metric | None = None, model: str | None = None) -> Estimate:
+        figures = self._figures
+        return figures.estimate(figures.name(model), figures.measure(metric))
+
+    def compare(self, a: str, b: str, metric: str | Metric | None = None) -> Comparison:
+        """A paired test of a minus b."""
+        figures = self._figures
+        measure = figures.measure(metric)
+        comparison = figures.compare(figures.name(a), figures.name(b), measure)
+        family = figures.all_pairs(measure) if DELIVERED not in (a, b) else ()
+        adjusted = next((c.p_adjusted for c in family if {c.a, c.b} == {a, b}), None)
+        return replace(comparison, p_adjusted=adjusted)
+
+    def confusion(self, model: str | None = None) -> Confusion:
+        if self.task == "regression":
+            raise InputError("a regression has no confusion matrix. See run.predictions.")
+        sample = self._figures.sample(self._figures.name(model))
+        return Confusion._of(sample, self._record.design.repeats)
+
+    def summary(self) -> pd.DataFrame:
+        """A row a model: the run's metric with its interval, then every other metric."""
+        return tables.summary_table(self._figures)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Every held-out prediction. `row` is the position in the data."""
+        return self._table("predictions", lambda: tables.predictions_table(self._record))
+
+    @property
+    def fits(self) -> pd.DataFrame:
+        """Each model in each outer fold: what it chose, what it took, and how it did."""
+        return self._table("fits", lambda: tables.fits_table(self._figures))
+
+    @property
+    def tuning(self) -> pd.DataFrame:
+        """Each candidate's inner score in each outer fold. The best of them is optimistic."""
+        return self._table("tuning", lambda: tables.tuning_table(self._record))
+
+    def _table(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        if (key := f"_{name}_table") not in self.__dict__:
+            self.__dict__[key] = build()
+        return self.__dict__[key].copy()
+
+    @cached_property
+    def model(self) -> "DeliveredModel":
+        """The delivered model, refitted on all rows. A stored one is loaded at first use."""
+        if (error := self._figures.error(DELIVERED)) is not None:
+            raise ModelError(f"there is no delivered model, because {error}")
+        if self._model is None or self._record.study != "evaluate":
+            raise InputError("this run judged predictions made elsewhere, so it holds no model.")
+        if not isinstance(self._model, StoredFolder):
+            return self._model
+        from heldout._results.stored_model import restore_model
+
+        if not (files := self._model_files()):
+            raise InputError(f"{self._model.path} holds no model: it could not be saved.")
+        return restore_model(files, self._model.trust)
+
+    def to_dict(self) -> Json:
+        return {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
+
+    def _blocks(self) -> Sequence[Block]:
+        return verdict.screen(self)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _contents(self) -> Contents:
+        return replace(record_contents(self._figures), files=self._model_files())
+
+    def _model_files(self) -> dict[str, bytes]:
+        if self._model is None:
+            return {}
+        from heldout._results import stored_model
+
+        if isinstance(stored := self._model, StoredFolder):
+            names = (stored_model.ESTIMATOR_FILE, stored_model.DETAILS_FILE)
+            return {name: stored.file(name) for name in names if stored.has(name)}
+        try:
+            return stored_model.model_files(stored)
+        except HeldoutError as reason:
+            warn(f"The results are saved without the model, which cannot be stored: {reason}.")
+            return {}
+
+    @classmethod
+    def _restore(cls, stored: StoredFolder) -> Self:
+        figures = restore_figures(stored)
+        return cls(figures, stored if figures.record.study == "evaluate" else None)

@@ -1,0 +1,148 @@
+"""The folder that any result is stored in. See docs/stored-format.md."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from heldout._core.errors import HeldoutError, InputError
+from heldout._core.folder import MANIFEST, WORK, check_writable
+from heldout._core.result import Result
+from heldout._core.types import Json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a result stores beside its `to_dict()`."""
+
+    details: Json = field(default_factory=dict)
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredFolder:
+    path: Path
+    manifest: Json
+    # The classes that the user allows a stored model to hold.
+    trust: Sequence[Any] = ()
+
+    @classmethod
+    def open(cls, path: Path, trust: Sequence[Any] = ()) -> "StoredFolder":
+        if not path.is_dir():
+            raise InputError(f"there is no folder {path}. Name one that -o or save() wrote.")
+        if not (path / MANIFEST).exists():
+            unfinished = (path / WORK).is_dir()
+            cure = "Run its command again to finish it" if unfinished else "Name one that -o wrote"
+            raise InputError(f"{path} holds no finished result ({MANIFEST} is missing). {cure}.")
+        try:
+            manifest = json.loads((path / MANIFEST).read_bytes())
+            newer = manifest["format"] > FORMAT
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise damaged(path, f"{MANIFEST} cannot be read") from error
+        if newer:
+            raise InputError(
+                f"{path} has format {manifest['format']}, and this heldout reads up to {FORMAT}. "
+                "Upgrade to a newer heldout."
+            )
+        return cls(path, manifest, trust)
+
+    def has(self, name: str) -> bool:
+        return name in self.manifest["files"]
+
+    def file(self, name: str) -> bytes:
+        try:
+            content = (self.path / name).read_bytes()
+        except OSError as error:
+            raise damaged(self.path, f"{name} is missing or unreadable") from error
+        if hashlib.sha256(content).hexdigest() != self.manifest["files"].get(name):
+            raise damaged(self.path, f"{name} is not the file that was saved")
+        return content
+
+    def table(self, name: str) -> pa.Table:
+        return pq.ParquetFile(pa.BufferReader(self.file(f"{name}.parquet"))).read()
+
+
+def damaged(path: Path, what: str) -> InputError:
+    return InputError(f"{path} is damaged: {what}. Restore it from a copy, or run it again.")
+
+
+class Storable(Result):
+    """A study's result. Subclasses name their `_kind`, by which `load` finds them."""
+
+    _kind: ClassVar[str]
+
+    def _contents(self) -> Contents:
+        return Contents()
+
+    @classmethod
+    def _restore(cls, stored: StoredFolder) -> Self:
+        raise NotImplementedError
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the result into a new or empty folder, or over an earlier result."""
+        path = Path(folder)
+        check_writable(path)
+        contents = self._contents()
+        files = {f"{name}.parquet": _parquet(table) for name, table in contents.tables.items()}
+        files |= contents.files
+        manifest = self.to_dict() | {
+            "format": FORMAT,
+            "written_by": "heldout",
+            "kind": self._kind,
+            "details": contents.details,
+            "files": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
+        }
+        try:
+            _write(path, files, json.dumps(manifest, indent=1, allow_nan=False).encode())
+        except OSError as error:
+            raise HeldoutError(
+                f"{path} could not be written: {error.strerror or error}."
+            ) from error
+
+
+def _parquet(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink)
+    return bytes(sink.getvalue())
+
+
+def _write(folder: Path, files: Mapping[str, bytes], manifest: bytes) -> None:
+    """Everything is written aside first, so that a full disk leaves an earlier result whole."""
+    (folder / WORK).mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix="saving-", dir=folder / WORK))
+    try:
+        for name, content in (*files.items(), (MANIFEST, manifest)):
+            with open(staging / name, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        for name in (MANIFEST, *_files_of_earlier_result(folder)):
+            (folder / name).unlink(missing_ok=True)
+        # The manifest comes last: it marks completion.
+        for name in (*files, MANIFEST):
+            os.replace(staging / name, folder / name)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        (folder / WORK).rmdir()
+
+
+def _files_of_earlier_result(folder: Path) -> list[str]:
+    try:
+        listed = json.loads((folder / MANIFEST).read_bytes())["files"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    return [path.name for path in folder.iterdir() if path.name in listed and path.is_file()]

@@ -1,0 +1,182 @@
+"""The delivered model on disk: a skops file with no class of heldout's, and JSON beside it."""
+
+import copy
+import json
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from heldout._core.classes import Classes
+from heldout._core.errors import HeldoutError, InputError, describe_error, listing, warn
+from heldout._core.importing import import_users_code
+from heldout._core.schema import Column
+from heldout._core.table_encoder import TableEncoder
+from heldout._core.types import Estimator, Json
+from heldout._results.delivered import DeliveredModel, Inputs
+from heldout.metrics._decision import Decision
+
+ESTIMATOR_FILE, DETAILS_FILE = "model.skops", "model.json"
+# Parts of ordinary fitted scikit-learn models that skops does not list. They hold only data.
+_KNOWN_TYPES = frozenset({"numpy.dtype", "collections.OrderedDict", "numpy.number"})
+_KNOWN_MODULES = (
+    "sklearn.calibration.",
+    "sklearn.compose._column_transformer.",
+    "sklearn.ensemble._hist_gradient_boosting.",
+    "sklearn.metrics._dist_metrics.",
+    "sklearn.model_selection._split.",
+    "sklearn.neighbors._ball_tree.",
+    "sklearn.neighbors._kd_tree.",
+    "sklearn.neural_network._stochastic_optimizers.",
+    "sklearn.tree._tree.",
+    "sklearn.utils._bunch.",
+)
+_KNOWN_FUNCTIONS = frozenset(
+    f"sklearn.feature_selection.{name}"
+    for name in (
+        "_univariate_selection.f_classif",
+        "_univariate_selection.f_regression",
+        "_univariate_selection.chi2",
+        "_mutual_info.mutual_info_classif",
+        "_mutual_info.mutual_info_regression",
+    )
+)
+
+
+def _is_known(name: str) -> bool:
+    if name in _KNOWN_TYPES or name in _KNOWN_FUNCTIONS:
+        return True
+    module, _, last = name.rpartition(".")
+    if not any(f"{module}.".startswith(known) for known in _KNOWN_MODULES):
+        return False
+    # A module also holds whatever it imports, and only its own classes are vouched for.
+    try:
+        found = getattr(__import__(module, fromlist=[last]), last, None)
+    except ImportError:
+        return False
+    return isinstance(found, type) and found.__module__ == module
+
+
+def _without_heldout(estimator: Estimator) -> tuple[Estimator, Json | None]:
+    """The estimator with tuned steps replaced by their winners, and any table encoder as JSON."""
+    if type(estimator).__module__.startswith("heldout.") and hasattr(estimator, "estimator"):
+        return _without_heldout(getattr(estimator, "best_estimator_", estimator.estimator))
+    if not isinstance(estimator, Pipeline):
+        return estimator, None
+    plain, encoder = copy.copy(estimator), None
+    plain.steps = list(estimator.steps)
+    if isinstance(first := plain.steps[0][1], TableEncoder):
+        name, _ = plain.steps.pop(0)
+        encoder = {"step": name, "typed": first.typed, "columns": getattr(first, "columns_", [])}
+    plain.steps = [
+        (name, step if isinstance(step, Pipeline) else _without_heldout(step)[0])
+        for name, step in plain.steps
+    ]
+    return plain, encoder
+
+
+def _dump(estimator: Estimator) -> bytes:
+    """Raises `HeldoutError` with the reason why the estimator would not load again."""
+    import skops.io
+
+    try:
+        dumped: bytes = skops.io.dumps(estimator, compression=8, compresslevel=1)
+        foreign = skops.io.get_untrusted_types(data=dumped)
+    except Exception as error:
+        raise HeldoutError(describe_error(error)) from error
+    for name in foreign:
+        module, _, last = name.rpartition(".")
+        if module.startswith("heldout."):
+            raise HeldoutError(f"it holds a {last} inside another estimator; tune the outer one")
+        if not hasattr(sys.modules.get(module), last):
+            raise HeldoutError(f"{name} is not a named top-level function or class of a module")
+    try:
+        skops.io.loads(dumped, trusted=foreign)
+    except Exception as error:
+        raise HeldoutError(describe_error(error)) from error
+    return dumped
+
+
+def why_unsavable(estimator: Estimator) -> str | None:
+    """What can be told before fitting."""
+    try:
+        _dump(_without_heldout(estimator)[0])
+    except HeldoutError as error:
+        return str(error)
+    return None
+
+
+def model_files(model: DeliveredModel) -> dict[str, bytes]:
+    estimator, encoder = _without_heldout(model._estimator)
+    classes, decision = model._classes, model._decision
+    details = {
+        "classes": classes and classes.values.tolist(),
+        "positive": classes and classes.positive,
+        "threshold": decision.threshold,
+        "costs": None if decision.costs is None else decision.costs.tolist(),
+        "inputs": asdict(model._inputs),
+        "encoder": encoder,
+    }
+    return {ESTIMATOR_FILE: _dump(estimator), DETAILS_FILE: json.dumps(details, indent=1).encode()}
+
+
+def restore_model(files: dict[str, bytes], trust: Sequence[Any]) -> DeliveredModel:
+    details = json.loads(files[DETAILS_FILE])
+    estimator = _load(files[ESTIMATOR_FILE], trust)
+    if (encoder := details["encoder"]) is not None:
+        step = TableEncoder.restore(encoder["typed"], encoder["columns"])
+        estimator.steps.insert(0, (encoder["step"], step))
+    inputs, costs = details["inputs"], details["costs"]
+    columns = inputs["columns"] and tuple(
+        Column(c["name"], c["kind"], None if c["categories"] is None else tuple(c["categories"]))
+        for c in inputs["columns"]
+    )
+    return DeliveredModel(
+        estimator,
+        details["classes"] and Classes(np.array(details["classes"]), details["positive"]),
+        Decision(details["threshold"], None if costs is None else np.array(costs)),
+        Inputs(columns, inputs["texts"], inputs["width"]),
+    )
+
+
+def _load(dumped: bytes, trust: Sequence[Any]) -> Estimator:
+    import skops.io
+
+    try:
+        foreign = skops.io.get_untrusted_types(data=dumped)
+    except Exception as error:
+        raise InputError(f"{ESTIMATOR_FILE} is damaged: {describe_error(error)}") from error
+    sources = dict(_trusted(entry) for entry in trust)
+    if doubtful := [name for name in foreign if name not in sources and not _is_known(name)]:
+        raise InputError(
+            f"the model holds {listing(doubtful)}, and loading it runs that code. If you trust "
+            f"where the folder came from, add --trust {','.join(doubtful)} (trust=[...] in Python)."
+        )
+    for name in foreign:
+        if sources.get(name):
+            import_users_code(sources[name])
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            estimator = skops.io.loads(dumped, trusted=foreign)
+    except Exception as error:
+        raise InputError(
+            f"the model could not be loaded ({describe_error(error)}). "
+            "Install the library versions that run.json lists."
+        ) from error
+    if caught:
+        warn(" ".join(str(caught[0].message).split()))
+    return estimator
+
+
+def _trusted(entry: Any) -> tuple[str, str]:
+    """A trusted name, and the module or file to import for it."""
+    if not isinstance(entry, str):
+        return f"{entry.__module__}.{entry.__name__}", ""
+    source, _, name = entry.rpartition(":" if ":" in entry else ".")
+    stem = source.replace("\\", "/").rpartition("/")[2].removesuffix(".py")
+    return f"{stem}.{name}", source

@@ -1,0 +1,239 @@
+"""A record as Parquet tables and JSON, and back. No features are stored."""
+
+import json
+import math
+from typing import Any, NoReturn
+
+import numpy as np
+import pyarrow as pa
+
+from heldout._core.classes import Classes
+from heldout._core.finding import Finding
+from heldout._core.outputs import Outputs
+from heldout._core.result import to_json
+from heldout._core.rows import Coded, Rows
+from heldout._core.split import Split
+from heldout._core.types import Array, Json
+from heldout._inference.design import Design
+from heldout._results.figures import Figures
+from heldout._results.record import Final, Fit, Record, Trial
+from heldout._results.storage import Contents, StoredFolder
+from heldout.metrics._costs import CostTable
+from heldout.metrics._measure import Measure
+from heldout.metrics._registry import find_measure, is_built_in
+from heldout.metrics._sample import Sample, Undefined
+
+_CODED = ("groups", "time", "by")
+_FITS = pa.schema(
+    {
+        "model": pa.string(),
+        "split": pa.int64(),
+        "winner": pa.int64(),
+        "threshold": pa.float64(),
+        "usage": pa.string(),
+        "value": pa.float64(),
+        "training_value": pa.float64(),
+    }
+)
+_TUNING = pa.schema(
+    {"model": pa.string(), "split": pa.int64(), "inner_scores": pa.list_(pa.float64())}
+)
+
+
+def record_contents(figures: Figures) -> Contents:
+    record = figures.record
+    design, classes, costs = record.design, record.design.rows.classes, record.costs
+    details = {
+        "study": record.study,
+        "classes": classes and classes.values.tolist(),
+        "positive": classes and classes.positive,
+        "positive_guessed": bool(classes and classes.guessed),
+        "by": design.rows.by and design.rows.by.name,
+        "fixed": design.fixed,
+        "pooled": design.pooled,
+        "higher_is_better": record.measure.higher_is_better,
+        "costs": costs and costs.matrix,
+        "cost_shares": costs and costs.shares,
+        "selected": record.selected,
+        "choices": record.choices,
+        "models": {name: _trial_details(trial) for name, trial in record.trials.items()},
+    }
+    tables = {
+        "rows": _rows_table(design.rows),
+        "splits": _splits_table(design),
+        "predictions": _predictions_table(record),
+        **_fit_tables(figures),
+    }
+    return Contents(to_json(details), tables)
+
+
+def _trial_details(trial: Trial) -> Json:
+    outputs = trial.outputs or Outputs()
+    return {
+        "candidates": trial.candidates,
+        "tuning_metric": trial.tuning_metric,
+        "has_prediction": outputs.prediction is not None,
+        "has_score": outputs.score is not None,
+        "probabilistic": outputs.probabilistic,
+    }
+
+
+def _rows_table(rows: Rows) -> pa.Table:
+    columns: dict[str, Any] = {"row": rows.position, "truth": rows.truth}
+    if rows.weights is not None:
+        columns["weight"] = rows.weights
+    for name in _CODED:
+        if (coded := getattr(rows, name)) is not None:
+            columns[name] = coded.decode()
+    return pa.table(columns)
+
+
+def _splits_table(design: Design) -> pa.Table:
+    positions = pa.large_list(pa.int64())
+    return pa.table(
+        {
+            "repeat": [split.repeat for split in design.splits],
+            "fold": [split.fold for split in design.splits],
+            "test": pa.array([split.test for split in design.splits], positions),
+            "train": pa.array([split.listed_train for split in design.splits], positions),
+        }
+    )
+
+
+def _predictions_table(record: Record) -> pa.Table:
+    blocks = []
+    for name, trial in record.trials.items():
+        if (outputs := trial.outputs) is None:
+            continue
+        columns = {"model": pa.repeat(name, len(record.design.row)), "index": record.design.row}
+        if outputs.prediction is not None:
+            columns["prediction"] = outputs.prediction
+        if outputs.score is not None:
+            scores = outputs.score.reshape(len(outputs.score), -1).T
+            columns |= {f"score_{i}": score for i, score in enumerate(scores)}
+        blocks.append(pa.table(columns))
+    return pa.concat_tables(blocks, promote_options="permissive")
+
+
+def _fit_tables(figures: Figures) -> dict[str, pa.Table]:
+    lines = [
+        vars(fit)
+        | {"model": name, "split": i, "usage": json.dumps(dict(fit.usage))}
+        | {"value": figures.fold_values(name)[i]}
+        for name, trial in figures.record.trials.items()
+        for i, fit in enumerate(trial.fits)
+    ]
+    schemas = {"fits": _FITS, "tuning": _TUNING}
+    return {name: pa.Table.from_pylist(lines, schema) for name, schema in schemas.items()}
+
+
+def restore_figures(stored: StoredFolder) -> Figures:
+    reported, details = stored.manifest, stored.manifest["details"]
+    rows = _restore_rows(stored.table("rows"), details)
+    splits = _restore_splits(stored.table("splits"), len(rows))
+    design = Design(rows, splits, details["fixed"], details["pooled"])
+    costs = details["costs"] and CostTable(
+        np.array(details["costs"]), details["cost_shares"] and np.array(details["cost_shares"])
+    )
+    fits, fold_values = _restore_fits(stored)
+    final = reported["delivered"]
+    record = Record(
+        study=details["study"],
+        design=design,
+        plan=reported["plan"]["description"],
+        trials=_restore_trials(stored, design, fits),
+        choices=tuple(details["choices"]),
+        final=final["model"] and Final(final["model"], final["params"], final["threshold"]),
+        measure=_restore_measure(reported["metric"], details["higher_is_better"], rows, costs),
+        costs=costs,
+        threshold_rule=reported["threshold_rule"],
+        selected=details["selected"],
+        level=reported["level"],
+        interval=reported["interval"],
+        findings=tuple(Finding._from_dict(finding) for finding in reported["findings"]),
+        notes=tuple(reported["notes"]),
+        provenance=reported["provenance"],
+    )
+    figures = Figures(record)
+    figures.adopt(reported, fold_values)
+    return figures
+
+
+def _numpy(column: pa.ChunkedArray) -> Array:
+    values = np.asarray(column.to_numpy())
+    return values.astype(str) if values.dtype.kind == "O" else values
+
+
+def _restore_rows(table: pa.Table, details: Json) -> Rows:
+    columns = {name: _numpy(table[name]) for name in table.column_names}
+    coded = {}
+    for name in columns.keys() & _CODED:
+        values, codes = np.unique(columns[name], return_inverse=True)
+        coded[name] = Coded(codes, values, details.get(name))
+    classes = details["classes"] and Classes(
+        np.array(details["classes"]), details["positive"], details["positive_guessed"]
+    )
+    return Rows(columns["truth"], classes, columns["row"], columns.get("weight"), **coded)
+
+
+def _restore_splits(table: pa.Table, size: int) -> list[Split]:
+    def positions(cell: pa.ListScalar) -> Any:
+        return cell.values.to_numpy() if cell.is_valid else None
+
+    lines = zip(*(table[name] for name in ("repeat", "fold", "test", "train")), strict=True)
+    return [
+        Split(repeat.as_py(), fold.as_py(), size, positions(test), positions(train))
+        for repeat, fold, test, train in lines
+    ]
+
+
+def _restore_fits(stored: StoredFolder) -> tuple[dict[str, list[Fit]], dict[str, list[float]]]:
+    fits: dict[str, list[Fit]] = {}
+    values: dict[str, list[float]] = {}
+    tables = (stored.table(name).to_pylist() for name in ("fits", "tuning"))
+    for line, tuning in zip(*tables, strict=True):
+        usage, scores = json.loads(line["usage"]), tuple(tuning["inner_scores"])
+        fit = Fit(line["winner"], line["threshold"], usage, scores, line["training_value"])
+        fits.setdefault(line["model"], []).append(fit)
+        values.setdefault(line["model"], []).append(line["value"])
+    return fits, values
+
+
+def _restore_trials(
+    stored: StoredFolder, design: Design, fits: dict[str, list[Fit]]
+) -> dict[str, Trial]:
+    predictions, size = stored.table("predictions"), len(design.row)
+    trials, start = {}, 0
+    for name, details in stored.manifest["details"]["models"].items():
+        entry, outputs = stored.manifest["models"][name], None
+        if entry["error"] is None:
+            outputs = _restore_outputs(predictions.slice(start, size), details)
+            start += size
+        trials[name] = Trial(
+            entry["description"],
+            outputs,
+            tuple(fits.get(name, ())),
+            tuple(details["candidates"]),
+            details["tuning_metric"],
+            entry["error"],
+        )
+    return trials
+
+
+def _restore_outputs(block: pa.Table, details: Json) -> Outputs:
+    score = None
+    if details["has_score"]:
+        scores = [_numpy(block[name]) for name in block.column_names if name.startswith("score_")]
+        score = scores[0] if len(scores) == 1 else np.column_stack(scores)
+    prediction = _numpy(block["prediction"]) if details["has_prediction"] else None
+    return Outputs(prediction, score, details["probabilistic"])
+
+
+def _restore_measure(name: str, higher: bool, rows: Rows, costs: CostTable | None) -> Measure:
+    if is_built_in(name):
+        return find_measure(name, rows.task, costs)
+
+    def not_stored(sample: Sample) -> NoReturn:
+        raise Undefined("a stored run keeps this metric's figures, but not its function")
+
+    return Measure(name, not_stored, higher, bounds=(-math.inf, math.inf), family="bootstrap")

@@ -1,0 +1,1 @@
+"""The studies that users call. Each turns its arguments into procedures for the engine."""

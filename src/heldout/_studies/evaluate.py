@@ -1,0 +1,175 @@
+"""The main job: judge some models, choose among them, and deliver one."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from heldout._checks import Aftermath, check_after, check_before
+from heldout._core.errors import warn
+from heldout._core.finding import worst_first
+from heldout._core.fingerprint import fingerprint
+from heldout._results.delivered import DeliveredModel, Inputs
+from heldout._results.figures import Figures
+from heldout._results.provenance import provenance
+from heldout._results.record import BASELINE, DELIVERED, Final, Record, Trial
+from heldout._results.run import Run
+from heldout._results.stored_model import why_unsavable
+from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.nesting import Nested, expected_jobs, run_nested
+from heldout._studies.running import Running
+from heldout._studies.trials import baseline_trial, report_failure
+from heldout.metrics._costs import Costs
+from heldout.metrics._custom import Metric
+
+
+def evaluate(
+    models: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    plan: Any = None,
+    test: Any = None,
+    metric: str | Metric | None = None,
+    costs: Costs | None = None,
+    threshold: float | str | None = None,
+    prevalence: float | None = None,
+    select: bool = True,
+    tuning_plan: Any = None,
+    by: Any = None,
+    training_loss: bool = False,
+    checks: bool = True,
+    level: float = 0.95,
+    interval: str | None = None,
+    random_state: int | None = 0,
+    shortcuts: bool = True,
+    n_jobs: int | None = None,
+    executor: Any = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool | None = None,
+) -> Run:
+    """Estimate how good a model will be on new data, and deliver it refitted on all rows.
+
+    Settings, the threshold and the choice among models are made inside each fold, on its
+    training rows alone.
+
+    Args:
+        models: An estimator, a `Tuned`, a catalogue name, or a dict of them by name.
+        X: Features, or a `Data`.
+        y: The target, unless X is a `Data`.
+        plan: `kfold`, `holdout`, `leave_one_out`, `forward` or a scikit-learn splitter. By
+            default 3 x 10 folds up to 2,000 rows, 1 x 10 up to 200,000, and a holdout above.
+        test: A separate test set, as a `Data` or a pair (X, y), in place of a plan.
+        metric: What is tuned for, chosen by and headlined: a name or a `Metric`.
+        costs: What each kind of call costs.
+        threshold: A number, or a rule: "cost" (the default with costs), "youden",
+            "recall=0.9", "specificity=0.9" or "precision=0.9".
+        prevalence: The share of positive rows in use, for the cost and its threshold.
+        select: With False no choice is made among the models, and the first is delivered.
+        tuning_plan: The inner plan of models that have none of their own; by default 3 folds.
+        by: Subgroups to report apart: a column of X, or a value for each row.
+        training_loss: Add the metric on the training rows, which is optimistic, to `fits`.
+        checks: Look for leaks and other faults.
+        level: Of every interval and test.
+        interval: Another interval method for the metric.
+        random_state: The seed of the splits, and of every model that has none.
+        shortcuts: Share work among the candidates of a grid where that changes no choice.
+        n_jobs: Local worker processes; -1 is one a core.
+        executor: A Dask client or a `concurrent.futures` executor, in place of local workers.
+        out: A folder to save the run in.
+        progress: Show progress on standard error; by default only in a terminal or notebook.
+    """
+    running = Running(n_jobs, executor, out, progress)
+    experiment = prepare(
+        models,
+        X,
+        y,
+        plan=plan,
+        test=test,
+        metric=metric,
+        costs=costs,
+        threshold=threshold,
+        prevalence=prevalence,
+        tuning_plan=tuning_plan,
+        by=by,
+        level=level,
+        interval=interval,
+        random_state=random_state,
+        shortcuts=shortcuts,
+    )
+    selecting = select and len(experiment.contenders) > 1
+    jobs = expected_jobs(experiment, selecting)
+    findings = list(check_before(experiment.check_context())) if checks else []
+    if out is not None:
+        _warn_of_unsavable_models(experiment, selecting)
+    with running.engine(experiment.data, jobs) as engine:
+        nested = run_nested(engine, experiment, selecting=selecting, training_loss=training_loss)
+        trials = {
+            **nested.trials,
+            BASELINE: baseline_trial(experiment, training_loss=training_loss),
+        }
+        findings += [report_failure(name, t.error) for name, t in trials.items() if t.error]
+        record = _record(experiment, nested, trials, selecting)
+        figures = Figures(record)
+        if checks:
+            findings += check_after(_aftermath(figures))
+        figures.record = replace(record, findings=worst_first(findings))
+        return running.finish(Run(figures, _delivered_model(experiment, nested)))
+
+
+def _aftermath(figures: Figures) -> Aftermath:
+    record = figures.record
+    trials = {name: record.trials[name] for name in record.own_models}
+    return Aftermath(
+        figures.compare(DELIVERED, BASELINE, record.measure),
+        record.measure.higher_is_better,
+        {name: trial.candidates for name, trial in trials.items()},
+        {name: [fit.winner for fit in trial.fits] for name, trial in trials.items()},
+        {name: [fit.inner_scores for fit in trial.fits] for name, trial in trials.items()},
+        None if record.final is None else record.final.model,
+    )
+
+
+def _warn_of_unsavable_models(experiment: Experiment, selecting: bool) -> None:
+    for name, contender in list(experiment.contenders.items())[: None if selecting else 1]:
+        if (reason := why_unsavable(contender.estimator)) is not None:
+            warn(f"{name} cannot be saved, though its results can: {reason}.")
+
+
+def _record(
+    experiment: Experiment,
+    nested: Nested,
+    trials: Mapping[str, Trial],
+    selecting: bool,
+) -> Record:
+    goal, final = experiment.goal, None
+    if nested.winner is not None and nested.final is not None:
+        choice = nested.final.choice
+        final = Final(nested.winner, dict(choice.params), choice.decision.threshold)
+    return Record(
+        study="evaluate",
+        design=experiment.design,
+        plan=experiment.describe_plan(),
+        trials=trials,
+        choices=nested.choices,
+        final=final,
+        measure=goal.measure,
+        costs=goal.costs,
+        threshold_rule=None if goal.rule is None else str(goal.rule),
+        selected=selecting,
+        level=experiment.level,
+        interval=experiment.interval,
+        notes=experiment.notes,
+        provenance=provenance(
+            seed=experiment.seed,
+            data=experiment.own._origin.name,
+            fingerprint=fingerprint(experiment.data),
+        ),
+    )
+
+
+def _delivered_model(experiment: Experiment, nested: Nested) -> DeliveredModel | None:
+    if nested.final is None:
+        return None
+    estimator, decision = nested.final.attempt.model, nested.final.choice.decision
+    return DeliveredModel(estimator, experiment.goal.classes, decision, Inputs.of(experiment.own.X))

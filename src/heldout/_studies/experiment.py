@@ -1,0 +1,193 @@
+"""What the studies that fit models have in common: their arguments, checked before any fitting."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from heldout._checks import Context
+from heldout._core.arguments import open_share, whole_number
+from heldout._core.data import Data
+from heldout._core.errors import InputError, warn
+from heldout._core.seeds import derive_seed
+from heldout._core.split import Split
+from heldout._core.text import count_of
+from heldout._core.types import Array
+from heldout._inference.design import Design
+from heldout._inference.estimating import check_method
+from heldout._plans.choosing import inner_plan, outer_plan, with_row_order_as_time
+from heldout._plans.plan import Plan
+from heldout._studies.models import kind_of_models, make_contenders, name_models
+from heldout._studies.separate_test import as_test_data, stack
+from heldout._tuning.choosing import Setting, needs_inner_fits
+from heldout._tuning.contender import Contender, Goal
+from heldout.metrics._costs import Costs, settle_costs
+from heldout.metrics._custom import Metric
+from heldout.metrics._registry import default_metric, find_measure
+from heldout.metrics._thresholds import settle_rule
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    # What the engine gets: the user's rows, then those of any separate test set.
+    data: Data
+    # The user's rows alone, and the separate test set alone.
+    own: Data
+    test: Data | None
+    # None with a separate test set.
+    plan: Plan | None
+    design: Design
+    contenders: Mapping[str, Contender]
+    goal: Goal
+    level: float
+    interval: str
+    seed: int
+    shortcuts: bool
+
+    @property
+    def splits(self) -> Sequence[Split]:
+        return self.design.splits
+
+    @property
+    def all_rows(self) -> Array:
+        """The rows that the delivered model is fitted on."""
+        return np.arange(len(self.own))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        of_test = self.test._notes if self.test else ()
+        return (*self.own._notes, *(f"Test set: {note}" for note in of_test))
+
+    def setting(self, split: Split | None, *, competing: bool = False) -> Setting:
+        """The circumstances of a split's fits, or with None of the final ones."""
+        # With a separate test set, the model that is tested is the model that is delivered.
+        own = split if self.test is None else None
+        purpose = ("final",) if own is None else ("split", own.repeat, own.fold)
+        gap = (self.plan and self.plan._gap) or 0
+        seed = derive_seed(self.seed, *purpose)
+        return Setting(self.goal, seed, gap, None, self.shortcuts, competing)
+
+    def inner_jobs(self, contender: Contender, *, competing: bool = False) -> int:
+        """About how many inner jobs one choice takes. Refuses an inner plan that cannot run."""
+        setting = self.setting(None, competing=competing)
+        if not needs_inner_fits(contender, setting):
+            return 0
+        rows = self.data._take(min(self.splits, key=lambda split: split.train_size).train)
+        try:
+            splits = inner_plan(contender.plan, rows, setting.gap).splits(rows, self.seed)
+        except InputError as error:
+            raise InputError(
+                f"a fold's training rows cannot be split for tuning: {error}"
+            ) from None
+        measure = contender.measure or self.goal.measure
+        if measure.by_fold and all(len(split.test) == 1 for split in splits):
+            raise InputError(
+                f"tuning folds of one row have no {measure.name}. "
+                "Tune by another metric, such as 'brier', or on larger folds."
+            )
+        return len(splits)
+
+    def describe_plan(self) -> str:
+        if self.plan is None:
+            return f"a separate test set of {count_of(len(self.splits[0].test), 'row')}"
+        return self.plan._describe(self.data._rows)
+
+    def check_context(self) -> Context:
+        return Context(
+            self.own, self.test, self.plan, self.splits, self.goal.measure.name, self.seed
+        )
+
+
+def as_data(X: Any, y: Any, kind: str | None = None) -> Data:
+    """`kind` is the estimators', which decides the task unless the user has."""
+    if isinstance(X, Data):
+        if y is not None:
+            raise InputError("X is a Data, which has its own target. Leave y out.")
+        return X._as_kind(kind)
+    if y is None:
+        raise InputError("the target is missing. Pass y, or pass a Data as X.")
+    return Data(X, y, task=kind)
+
+
+def prepare(
+    models: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    plan: Any = None,
+    test: Any = None,
+    metric: str | Metric | None = None,
+    costs: Costs | None = None,
+    threshold: float | str | None = None,
+    prevalence: float | None = None,
+    tuning_plan: Any = None,
+    by: Any = None,
+    level: float = 0.95,
+    interval: str | None = None,
+    random_state: int | None = 0,
+    shortcuts: bool = True,
+) -> Experiment:
+    level = open_share(level, "the level", example=0.95)
+    seed = whole_number(0 if random_state is None else random_state, "the seed", least=0)
+    named = name_models(models)
+    own = as_data(X, y, kind_of_models(named))
+    _check_target(own)
+    own = own if by is None else own._with_subgroups(by)
+    chosen = None
+    if test is None:
+        chosen = outer_plan(plan, own)
+        data = with_row_order_as_time(own, chosen)
+        design = Design(data._rows, chosen.splits(data, seed))
+    elif plan is not None:
+        raise InputError("a separate test set is a plan in itself. Give it or a plan, not both.")
+    else:
+        test = as_test_data(test, own)
+        if by is not None and not isinstance(by, str):
+            raise InputError("with a separate test set, `by` must name a column that both have.")
+        test = test if by is None else test._with_subgroups(by)
+        data, split = stack(own, test)
+        design = Design(data._rows, [split], fixed=True)
+    goal = _goal(own, design, metric, costs, threshold, prevalence)
+    contenders = make_contenders(named, own, goal, tuning_plan=tuning_plan, seed=seed)
+    method = check_method(interval, goal.measure, design)
+    return Experiment(
+        data, own, test, chosen, design, contenders, goal, level, method, seed, bool(shortcuts)
+    )
+
+
+def _check_target(data: Data) -> None:
+    classes, name = data._rows.classes, data._origin.column("y")
+    if classes is None:
+        return
+    if len(classes) < 2:
+        raise InputError(
+            f"{name} has one class only, {classes.names[0]!r}. Add rows of another class, "
+            "or check that it is the target."
+        )
+    sizes = np.bincount(data._rows.truth)
+    if np.count_nonzero(sizes > 1) < 2:
+        raise InputError(
+            f"{name} has one row of the class {classes.names[int(sizes.argmin())]!r}, which cannot "
+            "be both learned from and tested. Add more rows, or check that it is the target."
+        )
+
+
+def _goal(
+    data: Data,
+    design: Design,
+    metric: str | Metric | None,
+    costs: Costs | None,
+    threshold: float | str | None,
+    prevalence: float | None,
+) -> Goal:
+    classes = data._rows.classes
+    table = settle_costs(costs, prevalence, classes)
+    rule = settle_rule("cost" if threshold is None and table else threshold, classes, table)
+    if metric is None:
+        mixed = any(np.ptp(design.rows.truth[split.test]) for split in design.splits)
+        metric = default_metric(data.task, costs=table is not None, one_class_folds=not mixed)
+    measure = find_measure(metric, data.task, table)
+    if isinstance(metric, Metric) and data.weights is not None and not metric._takes_weights():
+        warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
+    return Goal(measure, classes, table, rule)

@@ -1,0 +1,124 @@
+"""From the `models` argument to contenders."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from heldout._catalogue.loading import load_estimator
+from heldout._catalogue.named import CATALOGUE, build_named
+from heldout._core.data import Data
+from heldout._core.errors import InputError, suggest, warn
+from heldout._core.estimators import check_estimator, kind_of_estimator
+from heldout._core.predicting import gives_scores
+from heldout._core.text import shorten
+from heldout._engine.fitting import weight_argument
+from heldout._plans.choosing import as_plan
+from heldout._results.record import BASELINE, DELIVERED
+from heldout._tuning.contender import Contender, Goal
+from heldout._tuning.tuned import Tuned
+
+
+def name_models(models: Any) -> dict[str, Any]:
+    """Estimators and catalogue names, by the names that results will show."""
+    if isinstance(models, str):
+        models = [part.strip() for part in models.split(",") if part.strip()]
+    if isinstance(models, Mapping):
+        pairs = [(str(name), _resolve(model)) for name, model in models.items()]
+    else:
+        listed = models if isinstance(models, list | tuple) else [models]
+        pairs = [(_own_name(model), _resolve(model)) for model in listed]
+    if not pairs:
+        raise InputError("there is no model to evaluate. Name one, such as 'linear'.")
+    names = [name for name, _ in pairs]
+    for name, model in pairs:
+        if name in (BASELINE, DELIVERED, ""):
+            raise InputError(f"the name {name!r} is reserved. Give that model another.")
+        if names.count(name) > 1:
+            raise InputError(f"two models are named {name!r}. Give each a name of its own.")
+        if not isinstance(model, str):
+            check_estimator(model.estimator if isinstance(model, Tuned) else model, name)
+    return dict(pairs)
+
+
+def _own_name(model: Any) -> str:
+    return model.rpartition(":")[2] if isinstance(model, str) else type(model).__name__
+
+
+def _resolve(model: Any) -> Any:
+    if not isinstance(model, str) or model in CATALOGUE:
+        return model
+    if ":" in model:
+        return load_estimator(model)
+    raise InputError(
+        f"unknown model {model!r}. {suggest(model, CATALOGUE)} "
+        "For your own, write file.py:name or package.module:name."
+    )
+
+
+def kind_of_models(models: Mapping[str, Any]) -> str | None:
+    own = {n: m.estimator if isinstance(m, Tuned) else m for n, m in models.items()}
+    kinds = {kind_of_estimator(m): name for name, m in own.items() if not isinstance(m, str)}
+    if "classification" in kinds and "regression" in kinds:
+        raise InputError(
+            f"{kinds['classification']!r} is a classifier and {kinds['regression']!r} a regressor. "
+            "Evaluate them apart."
+        )
+    return next((kind for kind in kinds if kind), None)
+
+
+def make_contenders(
+    models: Mapping[str, Any], data: Data, goal: Goal, *, tuning_plan: Any, seed: int
+) -> dict[str, Contender]:
+    fixed_threshold = goal.rule is not None and goal.rule.name == "fixed"
+    multiclass_scores = data.task == "multiclass" and (goal.rule or goal.measure.needs == "score")
+    probabilities = goal.measure.needs == "probabilities" or fixed_threshold or multiclass_scores
+    contenders = {}
+    for name, model in models.items():
+        if isinstance(model, str):
+            model = Tuned(*build_named(model, data, needs_probabilities=bool(probabilities)))
+        tuned = model if isinstance(model, Tuned) else Tuned(model)
+        contenders[name] = tuned._contender(data.task, goal.costs, seed)
+        _check_fitness(name, contenders[name], data, goal)
+    # Inner scores only compare when they come from the same inner folds, so a model without a
+    # plan of its own follows the first that has one.
+    first = next((c.plan for c in contenders.values() if c.plan is not None), None)
+    shared = first if tuning_plan is None else as_plan(tuning_plan)
+    return {name: replace(c, plan=c.plan or shared) for name, c in contenders.items()}
+
+
+def _check_fitness(name: str, contender: Contender, data: Data, goal: Goal) -> None:
+    estimator, classes = contender.estimator, goal.classes
+    kind, task = kind_of_estimator(estimator), "classification" if classes else "regression"
+    if kind not in (None, task):
+        raise InputError(f"model {name!r} is for {kind}, but the task is {task}. Change one.")
+    has = {
+        "prediction": True,
+        "score": gives_scores(estimator, classes),
+        "probabilities": hasattr(estimator, "predict_proba"),
+    }
+    for measure in filter(None, (goal.measure, contender.measure)):
+        if not has[measure.needs]:
+            raise InputError(
+                f"the metric {measure.name!r} needs {measure.needs.removesuffix('s')}s, which "
+                f"model {name!r} does not give. Choose another metric, such as 'accuracy'."
+            )
+    if goal.rule is not None and not has["score"]:
+        warn(f"{name} gives no scores, so its own calls stand in place of the rule '{goal.rule}'.")
+    if data.weights is not None and not weight_argument(estimator):
+        warn(f"{name} takes no sample_weight, so it is fitted without the weights.")
+    if data._rows.groups is not None or data._rows.time is not None:
+        _warn_of_own_splits(name, estimator)
+
+
+def _warn_of_own_splits(name: str, estimator: Any) -> None:
+    parts = [estimator, *estimator.get_params().values()]
+    inner = next((p for p in parts if isinstance(p, Tuned) or hasattr(p, "refit")), None)
+    if inner is not None:
+        warn(
+            f"{name} holds a {type(inner).__name__}, whose own folds cannot see groups or time. "
+            "The estimate is still honest, but Tuned around the whole model would choose better."
+        )
+
+
+def describe(contender: Contender) -> str:
+    return shorten(" ".join(repr(contender.estimator).split()), 1000)

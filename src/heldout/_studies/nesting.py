@@ -1,0 +1,104 @@
+"""Nested cross-validation of several models, with the choice among them inside each fold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from heldout._core.split import Split
+from heldout._engine.engine import Engine
+from heldout._engine.job import NO_ROWS, Procedure
+from heldout._results.record import Trial
+from heldout._studies.experiment import Experiment
+from heldout._studies.trials import make_trial, pass_on_warnings
+from heldout._tuning.assessing import Assessment, Wanted, assess, refit
+from heldout._tuning.choosing import Choice, choose, first_best
+from heldout.metrics._measure import Measure
+
+
+@dataclass(frozen=True, eq=False)
+class Nested:
+    trials: Mapping[str, Trial]
+    # The model that each split's own inner fits picked.
+    choices: tuple[str, ...] = ()
+    # The model picked on all rows, and its fit on them.
+    winner: str | None = None
+    final: Assessment | None = None
+
+
+def expected_jobs(experiment: Experiment, selecting: bool) -> int:
+    inner = [experiment.inner_jobs(c, competing=selecting) for c in experiment.contenders.values()]
+    final = sum(inner if selecting else inner[:1]) + 1 if experiment.test is None else 0
+    return len(experiment.splits) * (sum(inner) + len(inner)) + final
+
+
+def pick(choices: Mapping[str, Choice], measure: Measure) -> str:
+    """The model with the best inner score; ties go to the first."""
+    return list(choices)[first_best([c.merit for c in choices.values()], measure) or 0]
+
+
+def run_nested(
+    engine: Engine, experiment: Experiment, *, selecting: bool, training_loss: bool = False
+) -> Nested:
+    names, splits = list(experiment.contenders), experiment.splits
+    eligible = names if selecting else names[:1]
+    # With a separate test set the outer fit is already the final one.
+    separate = experiment.test is not None
+    wanted = Wanted(model=separate, training_outputs=training_loss)
+    failed: set[str] = set()
+
+    def on_split(name: str, split: Split | None) -> Procedure[Assessment]:
+        if name in failed:
+            return Assessment(Choice(error="not run, after an earlier failure"))
+        contender, setting = experiment.contenders[name], experiment.setting(split)
+        setting = replace(setting, competing=selecting)
+        if split is None:
+            choice = yield from choose(contender, experiment.data, experiment.all_rows, setting)
+            return Assessment(choice)
+        done = yield from assess(
+            contender, experiment.data, split.train, split.test, setting, wanted
+        )
+        if done.error is not None:
+            failed.add(name)
+        return done
+
+    tasks: list[tuple[str, Split | None]] = [(name, split) for split in splits for name in names]
+    tasks += [] if separate else [(name, None) for name in eligible]
+    answers = engine.run(on_split(*task) for task in tasks)
+    outer_count = len(splits) * len(names)
+    outer = {name: answers[i : outer_count : len(names)] for i, name in enumerate(names)}
+    finals = dict(zip(eligible, answers[0 if separate else outer_count :], strict=False))
+    trials = {
+        name: make_trial(experiment, experiment.contenders[name], outer[name]) for name in names
+    }
+    nested = _deliver(engine, experiment, trials, outer, finals)
+    engine.stop()
+    for name in names:
+        final = [nested.final] if nested.final and name == nested.winner else []
+        pass_on_warnings(name, [*outer[name], *final])
+    return nested
+
+
+def _deliver(
+    engine: Engine,
+    experiment: Experiment,
+    trials: dict[str, Trial],
+    outer: Mapping[str, Sequence[Assessment]],
+    finals: Mapping[str, Assessment],
+) -> Nested:
+    """Refit the winner on all rows. If that fails, it has failed, and the next best is tried."""
+    measure = experiment.goal.measure
+    while alive := [name for name in finals if trials[name].error is None]:
+        broken = [name for name in alive if finals[name].error is not None]
+        winner = broken[0] if broken else pick({n: finals[n].choice for n in alive}, measure)
+        final = finals[winner]
+        if experiment.test is None:
+            contender, setting = experiment.contenders[winner], experiment.setting(None)
+            rows, wanted = experiment.all_rows, Wanted(model=True)
+            (final,) = engine.run([refit(contender, final.choice, rows, NO_ROWS, setting, wanted)])
+        if final.error is None:
+            choices = tuple(
+                pick({name: outer[name][i].choice for name in alive}, measure)
+                for i in range(len(experiment.splits))
+            )
+            return Nested(trials, choices, winner, final)
+        trials[winner] = Trial(trials[winner].description, error=f"{final.error} (on all rows)")
+    return Nested(trials)

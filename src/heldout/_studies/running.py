@@ -1,0 +1,53 @@
+"""The arguments that say how a study runs, as against what it computes."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from heldout._core.data import Data
+from heldout._core.errors import HeldoutError, SaveWarning, warn
+from heldout._core.folder import check_writable
+from heldout._engine.engine import Engine
+from heldout._engine.workers import count_workers
+from heldout._results.storage import Storable
+
+R = TypeVar("R", bound=Storable)
+
+
+@dataclass(frozen=True, eq=False)
+class Running:
+    """Made before any work, so that a bad folder or worker count is refused first."""
+
+    n_jobs: int | None = None
+    executor: Any = None
+    out: str | PathLike[str] | None = None
+    progress: bool | None = None
+
+    def __post_init__(self) -> None:
+        count_workers(self.n_jobs)
+        if self.out is not None:
+            check_writable(Path(self.out))
+
+    @contextlib.contextmanager
+    def engine(self, data: Data, expected_jobs: int) -> Iterator[Engine]:
+        """Build the result and call `finish` inside this block, which holds the folder."""
+        with Engine(
+            data,
+            expected_jobs=expected_jobs,
+            n_jobs=self.n_jobs,
+            executor=self.executor,
+            progress=self.progress,
+        ) as engine:
+            yield engine
+
+    def finish(self, result: R) -> R:
+        """Save the result if that was asked for. A failed save never loses it."""
+        if self.out is not None:
+            try:
+                result.save(self.out)
+            except HeldoutError as error:
+                warn(f"The result is not saved: {error}", SaveWarning)
+        return result

@@ -1,0 +1,75 @@
+"""A separate test set, as further rows of the data and one split."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from heldout._core.classes import distinct_labels
+from heldout._core.data import Data
+from heldout._core.errors import InputError
+from heldout._core.features import Stacked
+from heldout._core.rows import Coded, Rows
+from heldout._core.split import Split
+from heldout._core.types import Array
+from heldout._results.delivered import Inputs
+
+
+def as_test_data(test: Any, data: Data) -> Data:
+    """The test set with the data's columns, task and classes."""
+    if isinstance(test, tuple | list) and len(test) == 2:
+        test = Data(*test, task="regression" if data.task == "regression" else None)
+    if not isinstance(test, Data):
+        raise InputError("test must be a Data, or a pair (X, y).")
+    classes, own = data._rows.classes, test._rows
+    if classes is None:
+        truth = Data(np.empty((len(test), 0)), test._y, task="regression")._rows.truth
+    elif ((truth := classes.codes(test._y)) < 0).any():
+        first = int(np.argmin(truth))
+        raise InputError(
+            f"the test set has the class {str(test._y[first])!r} at "
+            f"{test._origin.row(own.position[first])}, which the training rows lack. "
+            "Correct the label, or leave such rows out."
+        )
+    X = Inputs.of(data.X).conform(test.X, test._origin)
+    return test._with(X=X, rows=replace(own, truth=truth, classes=classes))
+
+
+def stack(data: Data, test: Data) -> tuple[Data, Split]:
+    first, second = data._rows, test._rows
+    weights = None
+    if first.weights is not None or second.weights is not None:
+        sides = (np.ones(len(r)) if r.weights is None else r.weights for r in (first, second))
+        weights = np.concatenate(list(sides))
+    rows = Rows(
+        np.concatenate([first.truth, second.truth]),
+        first.classes,
+        np.concatenate([first.position, second.position]),
+        weights,
+        _join_units(first, second, "groups"),
+        _join_units(first, second, "time"),
+        _join_labels(first.by, second.by),
+    )
+    split = Split(0, 0, len(rows), np.arange(len(first), len(rows)))
+    return data._with(X=Stacked(data.X, test.X), rows=rows), split
+
+
+def _join_units(first: Rows, second: Rows, name: str) -> Coded | None:
+    """Groups or times. Nothing is ever split across the two sets, so each keeps its own."""
+    sides = [getattr(rows, name) for rows in (first, second)]
+    if not any(sides):
+        return None
+    own: list[Array] = [
+        np.arange(len(rows)) if side is None else side.codes
+        for side, rows in zip(sides, (first, second), strict=True)
+    ]
+    codes = np.concatenate([own[0], own[1] + own[0].max() + 1])
+    return Coded(codes, np.arange(codes.max() + 1))
+
+
+def _join_labels(first: Coded | None, second: Coded | None) -> Coded | None:
+    if first is None or second is None:
+        return None
+    joined = np.concatenate([first.decode().astype(object), second.decode().astype(object)])
+    values, codes = distinct_labels(joined)
+    return Coded(codes, values, first.name)

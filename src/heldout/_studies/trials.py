@@ -1,0 +1,82 @@
+"""From the assessments of a model on every split to its trial."""
+
+from collections.abc import Sequence
+
+from heldout._core.errors import warn
+from heldout._core.finding import Finding
+from heldout._core.outputs import join_outputs
+from heldout._core.rows import Rows
+from heldout._core.split import Split
+from heldout._engine.job import Params
+from heldout._results.record import Fit, Trial
+from heldout._studies.experiment import Experiment
+from heldout._studies.models import describe
+from heldout._tuning.assessing import Assessment
+from heldout._tuning.baseline import assess_baseline
+from heldout._tuning.contender import Contender
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample
+
+MOST_WARNINGS_A_MODEL = 3
+
+
+def make_trial(
+    experiment: Experiment, contender: Contender, assessments: Sequence[Assessment]
+) -> Trial:
+    """One failed fold fails the model: the folds that survived are not a fair sample."""
+    for split, assessment in zip(experiment.splits, assessments, strict=True):
+        if assessment.error is not None:
+            return Trial(describe(contender), error=f"{assessment.error} ({_where(split)})")
+    tuning_metric = (contender.measure or experiment.goal.measure).name
+    return _trial(experiment, describe(contender), assessments, contender.candidates, tuning_metric)
+
+
+def baseline_trial(experiment: Experiment, *, training_loss: bool = False) -> Trial:
+    rows, goal = experiment.data._rows, experiment.goal
+    assessments = [
+        assess_baseline(rows, split.train, split.test, goal, training_outputs=training_loss)
+        for split in experiment.splits
+    ]
+    what = "the cheapest constant call" if goal.costs else "the class shares"
+    return _trial(experiment, what if goal.classes else "the mean", assessments, ({},), None)
+
+
+def _trial(
+    experiment: Experiment,
+    description: str,
+    assessments: Sequence[Assessment],
+    candidates: tuple[Params, ...],
+    tuning_metric: str | None,
+) -> Trial:
+    outputs = [a.attempt.outputs for a in assessments if a.attempt.outputs is not None]
+    fits = tuple(
+        _fit(assessment, experiment.data._rows, split, experiment.goal.measure)
+        for split, assessment in zip(experiment.splits, assessments, strict=True)
+    )
+    return Trial(description, join_outputs(outputs), fits, candidates, tuning_metric)
+
+
+def _fit(assessment: Assessment, rows: Rows, split: Split, measure: Measure) -> Fit:
+    choice, attempt = assessment.choice, assessment.attempt
+    training = None
+    if attempt.training_outputs is not None:
+        training = measure.value_or_nan(Sample.of(rows.take(split.train), attempt.training_outputs))
+    usage = {**attempt.usage, "tuning_seconds": choice.seconds}
+    return Fit(choice.index, choice.decision.threshold, usage, choice.scores, training)
+
+
+def _where(split: Split) -> str:
+    return f"in fold {split.fold}" + (f" of repeat {split.repeat}" if split.repeat else "")
+
+
+def report_failure(name: str, error: str) -> Finding:
+    message = f"{name} failed and has no figures: {error}"
+    warn(message)
+    return Finding("model-failed", "warning", message, evidence={"model": name})
+
+
+def pass_on_warnings(name: str, assessments: Sequence[Assessment]) -> None:
+    """Each thing that an estimator warned of, once and not once a fit."""
+    distinct = dict.fromkeys(text for assessment in assessments for text in assessment.warnings)
+    for text in list(distinct)[:MOST_WARNINGS_A_MODEL]:
+        warn(f"{name}: {text}")

@@ -1,0 +1,1 @@
+"""Choosing settings and thresholds on inner folds, and the procedures built on that."""

@@ -1,0 +1,206 @@
+"""One set of inner fits gives the settings, the threshold, and a score to compare models by."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from heldout._core.data import Data
+from heldout._core.errors import InputError
+from heldout._core.outputs import join_outputs
+from heldout._core.rows import Rows
+from heldout._core.seeds import derive_seed
+from heldout._core.text import format_params
+from heldout._core.types import Array
+from heldout._engine.job import NO_ROWS, Attempt, Job, Outcome, Params, Procedure, Variant
+from heldout._plans.choosing import inner_plan
+from heldout._tuning.contender import Contender, Goal
+from heldout.metrics._decision import Decision
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._thresholds import learn_threshold
+
+# Equal fold scores summed in another order differ by rounding, and are still a tie.
+TIE = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """The circumstances of a fit, which all its inner fits share."""
+
+    goal: Goal
+    seed: int
+    gap: int = 0
+    variant: Variant | None = None
+    shortcuts: bool = True
+    # Score even a lone candidate, because this model is one of several to choose from.
+    competing: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    index: int = 0
+    params: Params = field(default_factory=dict)
+    decision: Decision = field(default_factory=Decision)
+    # The winner's inner score in the goal's measure. It is optimistic, and only serves to choose.
+    merit: float = math.nan
+    # Each candidate's inner score in the measure that ranked them; empty without inner fits.
+    scores: tuple[float, ...] = ()
+    seconds: float = 0.0
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+
+
+def needs_inner_fits(contender: Contender, setting: Setting) -> bool:
+    learns = setting.goal.learns_threshold(contender.estimator)
+    return len(contender.candidates) > 1 or setting.competing or learns
+
+
+def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
+    """The position of the best score; ties go to the first. None if all are undefined."""
+    merits = measure.sign * np.asarray(scores, dtype=np.float64)
+    if np.isnan(merits).all():
+        return None
+    best = np.nanmax(merits)
+    return int(np.argmax(merits >= best - TIE * abs(best)))
+
+
+def choose(contender: Contender, data: Data, train: Array, setting: Setting) -> Procedure[Choice]:
+    """Choose on the rows `train` alone."""
+    goal = setting.goal
+    decision = goal.given_decision(contender.estimator)
+    if not needs_inner_fits(contender, setting):
+        return Choice(params=contender.candidates[0], decision=decision)
+    data = data if setting.variant is None else setting.variant.apply(data)
+    own = data._take(train)
+    try:
+        plan = inner_plan(contender.plan, own, setting.gap)
+        seed = setting.seed if contender.inner_seed is None else contender.inner_seed
+        splits = plan.splits(own, derive_seed(seed, "inner"))
+    except InputError as error:
+        return Choice(error=f"its training rows cannot be split for tuning: {error}")
+    measures = (contender.measure, goal.measure) if contender.measure else (goal.measure,)
+    template = _inner_job(contender, measures, decision, setting)
+    outcomes = yield [
+        replace(
+            template,
+            train=train[split.train],
+            test=train[split.test],
+            seed=derive_seed(setting.seed, "inner", split.repeat, split.fold),
+        )
+        for split in splits
+    ]
+    tested = [own._rows.take(split.test) for split in splits]
+    return _pick(contender, goal, measures, template, outcomes, tested)
+
+
+def _inner_job(
+    contender: Contender, measures: tuple[Measure, ...], decision: Decision, setting: Setting
+) -> Job:
+    learns = setting.goal.learns_threshold(contender.estimator)
+    needs = {"prediction" if m.needs == "prediction" else "score" for m in measures}
+    return Job(
+        contender.estimator,
+        contender.candidates,
+        NO_ROWS,
+        NO_ROWS,
+        setting.seed,
+        contender.fit_params,
+        setting.gap,
+        setting.variant,
+        needs=("score",) if learns or decision.uses_scores else tuple(sorted(needs)),
+        # A threshold is learned on all the folds together, so their outputs must come back.
+        measures=() if learns else measures,
+        decision=decision,
+        inner=True,
+        shortcuts=setting.shortcuts,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    decision: Decision
+    # Folds by measures.
+    scores: Array
+    error: str | None = None
+
+
+def _pick(
+    contender: Contender,
+    goal: Goal,
+    measures: tuple[Measure, ...],
+    job: Job,
+    outcomes: list[Outcome],
+    tested: list[Rows],
+) -> Choice:
+    tried = [
+        _score_candidate(attempts, tested, measures, goal, job)
+        for attempts in zip(*(outcome.attempts for outcome in outcomes), strict=True)
+    ]
+    sound = [index for index, candidate in enumerate(tried) if candidate.error is None]
+    if not sound:
+        return Choice(error=tried[0].error)
+    warnings = [text for outcome in outcomes for text in outcome.warnings]
+    warnings += [
+        f"the setting {format_params(params)} failed and was passed over ({candidate.error})"
+        for params, candidate in zip(contender.candidates, tried, strict=True)
+        if candidate.error is not None
+    ]
+    means = _fold_means(np.array([candidate.scores for candidate in tried]))
+    best = first_best(means[:, 0], measures[0])
+    if best is None and len(sound) > 1:
+        warnings.append(f"no setting had an inner {measures[0].name}, so the first was taken")
+    index = sound[0] if best is None else best
+    return Choice(
+        index,
+        contender.candidates[index],
+        tried[index].decision,
+        float(means[index, -1]),
+        tuple(means[:, 0].tolist()),
+        sum(outcome.seconds for outcome in outcomes),
+        tuple(dict.fromkeys(warnings)),
+    )
+
+
+def _score_candidate(
+    attempts: Sequence[Attempt],
+    tested: list[Rows],
+    measures: tuple[Measure, ...],
+    goal: Goal,
+    job: Job,
+) -> _Candidate:
+    unscored = np.full((len(attempts), len(measures)), np.nan)
+    if error := next((attempt.error for attempt in attempts if attempt.error), None):
+        return _Candidate(job.decision, unscored, error)
+    if job.measures:
+        return _Candidate(job.decision, np.array([attempt.scores for attempt in attempts]))
+    assert goal.rule is not None
+    outputs = [attempt.outputs for attempt in attempts if attempt.outputs is not None]
+    weights = [rows.weights for rows in tested if rows.weights is not None]
+    pooled = Sample(
+        np.concatenate([rows.truth for rows in tested]),
+        join_outputs(outputs),
+        goal.classes,
+        np.concatenate(weights) if weights else None,
+    )
+    try:
+        decision = Decision(learn_threshold(goal.rule, pooled, goal.costs))
+    except Undefined as reason:
+        return _Candidate(job.decision, unscored, f"no threshold could be learned: {reason}")
+    samples = (
+        Sample.of(rows, decision.apply(block, goal.classes))
+        for rows, block in zip(tested, outputs, strict=True)
+    )
+    return _Candidate(decision, np.array([[m.value_or_nan(s) for m in measures] for s in samples]))
+
+
+def _fold_means(scores: Array) -> Array:
+    """Candidates by measures, from candidates by folds by measures.
+
+    A fold where nobody has a value (it holds one class, say) says nothing and is left out. A
+    candidate that lacks a value where others have one has no mean.
+    """
+    telling = ~np.isnan(scores).all(axis=0)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(telling, scores, 0).sum(axis=1) / telling.sum(axis=0))

@@ -1,0 +1,62 @@
+"""From a grid to the candidates that are tried."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from sklearn import clone
+from sklearn.model_selection import ParameterGrid, ParameterSampler
+from sklearn.utils.random import sample_without_replacement
+
+from heldout._core.arguments import whole_number
+from heldout._core.errors import InputError, suggest
+from heldout._core.types import Estimator
+from heldout._engine.job import Params
+
+
+def list_candidates(
+    estimator: Estimator, grid: Any, n_candidates: int | None, seed: int
+) -> tuple[Params, ...]:
+    """The whole grid, or a random sample of it, in `ParameterGrid` order."""
+    grids = [grid] if isinstance(grid, Mapping) else grid
+    if not isinstance(grids, list | tuple) or not all(isinstance(g, Mapping) for g in grids):
+        raise InputError("a grid is a dict from parameters to lists of values, or a list of them.")
+    grids = [{name: _values(name, values) for name, values in g.items()} for g in grids] or [{}]
+    if n_candidates is not None:
+        n_candidates = whole_number(n_candidates, "n_candidates", least=1)
+    if any(hasattr(values, "rvs") for g in grids for values in g.values()):
+        if n_candidates is None:
+            raise InputError("a grid that holds a distribution needs n_candidates, such as 20.")
+        candidates = list(ParameterSampler(grids, n_candidates, random_state=seed))
+    else:
+        full = ParameterGrid(grids)
+        if n_candidates is None or n_candidates >= len(full):
+            candidates = list(full)
+        else:
+            drawn = sample_without_replacement(len(full), n_candidates, random_state=seed)
+            candidates = [full[int(index)] for index in np.sort(drawn)]
+    check_parameters(estimator, candidates)
+    return tuple(candidates)
+
+
+def _values(name: str, values: Any) -> Any:
+    if hasattr(values, "rvs"):
+        return values
+    listed = isinstance(values, Iterable) and not isinstance(values, str | Mapping | set)
+    if not listed or hasattr(values, "fit") or not len(values := list(values)):
+        raise InputError(f"the grid's {name!r} needs a list with at least one value.")
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
+
+
+def check_parameters(estimator: Estimator, candidates: Iterable[Params]) -> None:
+    """Refuse a name that the estimator does not have."""
+    own = estimator.get_params()
+    for params in candidates:
+        # A candidate may put in a pipeline step that brings parameters of its own.
+        steps = {k: v for k, v in params.items() if k in own and hasattr(v, "get_params")}
+        known = clone(estimator).set_params(**steps).get_params() if steps else own
+        for name in params:
+            if name not in known:
+                same_ending = [other for other in known if other.endswith(f"__{name}")]
+                hint = f"Did you mean {same_ending[0]!r}?" if same_ending else suggest(name, known)
+                raise InputError(f"{type(estimator).__name__} has no parameter {name!r}. {hint}")

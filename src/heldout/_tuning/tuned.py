@@ -1,0 +1,164 @@
+"""An estimator that tunes itself."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from heldout._core.data import Data
+from heldout._core.errors import InputError, ModelError, warn
+from heldout._core.estimators import check_estimator, kind_of_estimator
+from heldout._core.seeds import derive_seed
+from heldout._core.types import Estimator, Task
+from heldout._engine.engine import Engine
+from heldout._engine.fitting import weight_argument
+from heldout._engine.job import NO_ROWS, FitParams
+from heldout._plans.choosing import as_plan, inner_plan, with_row_order_as_time
+from heldout._plans.leave_one_out import LeaveOneOut
+from heldout._tuning.assessing import Wanted, assess
+from heldout._tuning.choosing import Setting
+from heldout._tuning.contender import Contender, Goal
+from heldout._tuning.grid import list_candidates
+from heldout.metrics._costs import CostTable
+from heldout.metrics._custom import Metric
+from heldout.metrics._registry import default_metric, find_measure
+
+
+def _inner_has(method: str) -> Callable[["Tuned"], bool]:
+    return lambda self: hasattr(getattr(self, "best_estimator_", self.estimator), method)
+
+
+class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Chooses among settings on its own training rows, then refits on all of them.
+
+    Candidates rank by the mean of their folds' scores, and ties go to the first in
+    `ParameterGrid` order. There is a `best_params_` and no `best_score_`: the best tuning score
+    flatters, so ask `evaluate` how good the tuned model is.
+
+    Args:
+        estimator: Any scikit-learn-compatible classifier or regressor.
+        grid: Lists of values by parameter name, or a list of such dicts. With `n_candidates`,
+            a value may be a SciPy distribution.
+        plan: The inner plan; by default 3 folds. `holdout(0.2)` is a single tuning set.
+        metric: What ranks the candidates; by default the metric of the evaluation.
+        n_candidates: Try a random sample of this many candidates.
+        fit_params: Arguments for `fit`, or a function of a tuning set (X, y) that returns them.
+            That set is a fifth of each fit's training rows, cut with regard to groups and time,
+            and it has passed through a pipeline's steps.
+        random_state: Seeds the inner folds and the sample; by default the evaluation's seed.
+    """
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        grid: Any = None,
+        *,
+        plan: Any = None,
+        metric: str | Metric | None = None,
+        n_candidates: int | None = None,
+        fit_params: FitParams = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.grid = grid
+        self.plan = plan
+        self.metric = metric
+        self.n_candidates = n_candidates
+        self.fit_params = fit_params
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        time: Any = None,
+    ) -> Self:
+        """X may be a `Data`, which carries the other arguments."""
+        check_estimator(self.estimator, type(self.estimator).__name__)
+        kind = kind_of_estimator(self.estimator)
+        if isinstance(X, Data):
+            data = X._as_kind(kind)
+        else:
+            data = Data(X, y, groups=groups, time=time, weights=sample_weight, task=kind)
+        if data.classes is not None and len(data.classes) < 2:
+            raise InputError("y has one class only. A classifier needs rows of at least two.")
+        if data.weights is not None and not weight_argument(self.estimator):
+            warn(f"{type(self.estimator).__name__} takes no sample_weight; fitted without weights.")
+        contender = self._contender(data.task, None, 0)
+        plan = inner_plan(contender.plan, data, gap=0)
+        data = with_row_order_as_time(data, plan)
+        if len(contender.candidates) > 1:
+            plan.splits(data)  # A plan that does not fit the data is bad input, not a failed model.
+        one_class_folds = isinstance(plan, LeaveOneOut) and data.groups is None
+        default = default_metric(data.task, costs=False, one_class_folds=one_class_folds)
+        if default == "brier" and not hasattr(self.estimator, "predict_proba"):
+            default = "accuracy"
+        if default == "auc" and not hasattr(self, "predict_proba"):
+            default = "auc" if hasattr(self, "decision_function") else "accuracy"
+        goal = Goal(contender.measure or find_measure(default, data.task), data._rows.classes)
+        setting = Setting(goal, derive_seed(self.random_state or 0, "final"), plan._gap or 0)
+        procedure = assess(contender, data, np.arange(len(data)), NO_ROWS, setting, Wanted(True))
+        with Engine(data) as engine:
+            (result,) = engine.run([procedure])
+        if result.error is not None:
+            raise ModelError(f"{type(self.estimator).__name__} failed: {result.error}")
+        for text in result.warnings:
+            warn(text)
+        self.best_params_ = dict(result.choice.params)
+        self.best_estimator_ = result.attempt.model
+        return self
+
+    def _contender(self, task: Task, costs: CostTable | None, seed: int) -> Contender:
+        if not (isinstance(self.fit_params, dict | None) or callable(self.fit_params)):
+            raise InputError("fit_params must be a dict, or a function of a tuning set (X, y).")
+        seed = seed if self.random_state is None else self.random_state
+        grid = {} if self.grid is None else self.grid
+        return Contender(
+            self.estimator,
+            list_candidates(self.estimator, grid, self.n_candidates, derive_seed(seed, "grid")),
+            None if self.plan is None else as_plan(self.plan),
+            None if self.metric is None else find_measure(self.metric, task, costs),
+            self.fit_params,
+            self.random_state,
+        )
+
+    def _fitted(self) -> Estimator:
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_
+
+    def predict(self, X: Any) -> Any:
+        return self._fitted().predict(X)
+
+    @available_if(_inner_has("predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        return self._fitted().predict_proba(X)
+
+    @available_if(_inner_has("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        return self._fitted().decision_function(X)
+
+    @available_if(_inner_has("score"))  # type: ignore[untyped-decorator]
+    def score(self, X: Any, y: Any, **arguments: Any) -> Any:
+        """The estimator's own `score`, which scikit-learn's tools call by default."""
+        return self._fitted().score(X, y, **arguments)
+
+    @property
+    def classes_(self) -> Any:
+        return self._fitted().classes_
+
+    @property
+    def n_features_in_(self) -> Any:
+        return self._fitted().n_features_in_
+
+    def __sklearn_tags__(self) -> Any:
+        if not hasattr(self.estimator, "__sklearn_tags__"):
+            return super().__sklearn_tags__()
+        return copy.deepcopy(get_tags(self.estimator))

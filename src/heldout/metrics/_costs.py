@@ -1,0 +1,182 @@
+"""What each kind of call costs."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from heldout._core.arguments import open_share
+from heldout._core.classes import Classes, label_text
+from heldout._core.errors import InputError, listing
+from heldout._core.types import Array
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample, Undefined
+
+
+@dataclass(frozen=True, kw_only=True)
+class Costs:
+    """The cost of a miss (`fn`), a false alarm (`fp`) and the two right calls. A gain is negative.
+
+    For more than two classes, use `Costs.from_matrix`.
+    """
+
+    fn: float
+    fp: float
+    tp: float = 0
+    tn: float = 0
+
+    def __post_init__(self) -> None:
+        for name in ("fn", "fp", "tp", "tn"):
+            _check_cost(getattr(self, name), f"the cost {name}")
+        if self.fn <= self.tp and self.fp <= self.tn:
+            raise InputError(
+                "with these costs no mistake costs more than the right call. "
+                "Make fn greater than tp, or fp greater than tn; a gain is a negative cost."
+            )
+
+    @staticmethod
+    def from_matrix(frame: Any) -> "Costs":
+        """Costs from a pandas frame: true classes name its rows, called classes its columns."""
+        if not (hasattr(frame, "index") and hasattr(frame, "columns")):
+            raise InputError(
+                "a cost matrix must be a pandas frame with the true classes as its index and "
+                "the called classes as its columns, so that no cost is taken by position."
+            )
+        true, called = (tuple(map(label_text, names)) for names in (frame.index, frame.columns))
+        cells = frame.to_numpy(dtype=object).tolist()
+        for row, costs in zip(true, cells, strict=True):
+            for column, cost in zip(called, costs, strict=True):
+                _check_cost(cost, f"the cost of calling a true {row!r} {column!r}")
+        return _NamedCosts(true, called, tuple(tuple(map(float, row)) for row in cells))
+
+    def _matrix(self, classes: Classes) -> Array:
+        if len(classes) != 2:
+            raise InputError(
+                f"fn and fp describe two classes, but there are {len(classes)}. "
+                "Give a matrix with --cost-matrix or Costs.from_matrix."
+            )
+        if classes.guessed:
+            raise InputError(
+                f"costs need the positive class named, since a wrong guess would swap fn and fp. "
+                f"Set --positive (positive= in Python) to one of {listing(classes.names)}."
+            )
+        matrix = np.array([[self.tn, self.fp], [self.fn, self.tp]], dtype=np.float64)
+        return matrix if classes.positive == 1 else matrix[::-1, ::-1].copy()
+
+
+class _NamedCosts(Costs):
+    """A matrix of costs. It names every class, so it needs no positive one."""
+
+    _true: tuple[str, ...]
+    _called: tuple[str, ...]
+    _cells: tuple[tuple[float, ...], ...]
+
+    def __init__(
+        self, true: tuple[str, ...], called: tuple[str, ...], cells: tuple[tuple[float, ...], ...]
+    ) -> None:
+        self.__dict__.update(_true=true, _called=called, _cells=cells)
+
+    def __repr__(self) -> str:
+        return f"<Costs: a matrix for {listing(self._true)}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _NamedCosts) and self.__dict__ == other.__dict__
+
+    def __hash__(self) -> int:
+        return hash((self._true, self._called, self._cells))
+
+    def _matrix(self, classes: Classes) -> Array:
+        rows, columns = _order(self._true, classes, "row"), _order(self._called, classes, "column")
+        return np.array(self._cells)[np.ix_(rows, columns)]
+
+
+def _order(names: tuple[str, ...], classes: Classes, side: str) -> list[int]:
+    codes = [classes.find(name, what=f"the cost matrix's {side}") for name in names]
+    for code, name in enumerate(classes.names):
+        if codes.count(code) != 1:
+            raise InputError(
+                f"the cost matrix has {codes.count(code)} {side}s for the class {name!r}. "
+                f"Give each class one {side}."
+            )
+    return [codes.index(code) for code in range(len(classes))]
+
+
+def _check_cost(cost: object, what: str) -> None:
+    if not isinstance(cost, Real) or not math.isfinite(cost):
+        raise InputError(f"{what} must be a finite number, not {cost!r}.")
+
+
+@dataclass(frozen=True, eq=False)
+class CostTable:
+    """Costs in class order, true classes as rows."""
+
+    matrix: Array
+    # The class shares expected in use, where they differ from the data's.
+    shares: Array | None = None
+
+    def class_factors(self, sizes: Array) -> Array:
+        """What a row of each class must count for, to turn the data's shares into those in use."""
+        if self.shares is None:
+            return np.ones(len(sizes))
+        if not sizes.all():
+            raise Undefined("a cost at another prevalence needs rows of both classes")
+        return np.asarray(self.shares * sizes.sum() / sizes)
+
+    def losses(self, sample: Sample) -> Array:
+        factors = self.class_factors(sample.confusion.sum(axis=1))
+        return np.asarray((self.matrix * factors[:, None]).ravel()[sample.cell])
+
+    def value(self, sample: Sample) -> float:
+        factors = self.class_factors(sample.confusion.sum(axis=1))
+        return float(factors @ (self.matrix * sample.confusion).sum(axis=1) / sample.total)
+
+    def influence(self, sample: Sample) -> Array:
+        losses = self.losses(sample)
+        if self.shares is None:
+            return losses - sample.mean(losses)
+        # With the shares fixed, only the spread within each class is left to chance.
+        means = np.bincount(sample.truth, losses * sample.weight) / sample.confusion.sum(axis=1)
+        return np.asarray(losses - means[sample.truth])
+
+    def measure(self) -> "CostMeasure":
+        bounds = (float(self.matrix.min()), float(self.matrix.max()))
+        return CostMeasure(
+            "cost",
+            self.value,
+            higher_is_better=False,
+            bounds=bounds,
+            influence=self.influence,
+            loss=self.losses,
+            family="cost",
+            table=self,
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CostMeasure(Measure):
+    table: CostTable
+
+
+def settle_costs(
+    costs: Costs | None, prevalence: float | None, classes: Classes | None
+) -> CostTable | None:
+    if costs is None:
+        if prevalence is not None:
+            raise InputError("a prevalence only changes what calls cost. Give costs with it.")
+        return None
+    if not isinstance(costs, Costs):
+        raise InputError("costs must be Costs(fn=..., fp=...) or Costs.from_matrix(frame).")
+    if classes is None:
+        raise InputError("costs apply to classes, but the task is regression. Leave them out.")
+    matrix = costs._matrix(classes)
+    if prevalence is None:
+        return CostTable(matrix)
+    share = open_share(prevalence, "the prevalence", example=0.05)
+    if classes.positive is None or classes.guessed:
+        raise InputError(
+            "a prevalence is the share of the positive class. It needs two classes, "
+            "and the positive one named with --positive (positive= in Python)."
+        )
+    return CostTable(matrix, np.where(np.arange(2) == classes.positive, share, 1 - share))

@@ -1,0 +1,188 @@
+"""Measures of the confusion matrix.
+
+Each is a formula of three vectors with one entry a class: the rows called rightly, the rows that
+are of the class, and the rows called as it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from heldout._core.types import Array
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample, Undefined
+
+Shares = list[tuple[Array, Array]]
+
+
+class Margins(NamedTuple):
+    right: Array
+    actual: Array
+    called: Array
+    # The positive class; meaningless with more than two.
+    positive: int
+
+
+@dataclass(frozen=True)
+class _Formula:
+    of: Callable[[Margins], Any]
+
+    def value(self, sample: Sample) -> float:
+        return float(self.of(_margins(sample)))
+
+    def influence(self, sample: Sample) -> Array:
+        # A step along the imaginary axis gives each derivative exactly, with no formula to derive.
+        margins = _margins(sample)
+        step = sample.total * 1e-30
+        point = np.array(margins[:3], dtype=complex)
+        slopes = np.empty(point.shape)
+        for index in np.ndindex(point.shape):
+            moved = point.copy()
+            moved[index] += step * 1j
+            slopes[index] = self.of(Margins(moved[0], moved[1], moved[2], margins.positive)).imag
+        right, actual, called = slopes * (sample.total / step)
+        return np.asarray((np.diag(right) + actual[:, None] + called).ravel()[sample.cell])
+
+
+def _margins(sample: Sample) -> Margins:
+    counts = sample.confusion.astype(np.float64)
+    positive = sample.positive if len(counts) == 2 else 0
+    return Margins(counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0), positive)
+
+
+def _ratio(top: Any, bottom: Any, reason: str) -> Any:
+    if np.size(bottom) == 0 or np.any(np.real(bottom) <= 0):
+        raise Undefined(reason)
+    return top / bottom
+
+
+def _accuracy(m: Margins) -> Any:
+    return _ratio(m.right.sum(), m.actual.sum(), "no row has any weight")
+
+
+def _error(m: Margins) -> Any:
+    return _ratio((m.actual - m.right).sum(), m.actual.sum(), "no row has any weight")
+
+
+def _recall(m: Margins) -> Any:
+    return _ratio(m.right[m.positive], m.actual[m.positive], "there are no positive rows")
+
+
+def _specificity(m: Margins) -> Any:
+    return _ratio(m.right[1 - m.positive], m.actual[1 - m.positive], "there are no negative rows")
+
+
+def _precision(m: Margins) -> Any:
+    return _ratio(m.right[m.positive], m.called[m.positive], "no row was called positive")
+
+
+def _npv(m: Margins) -> Any:
+    return _ratio(m.right[1 - m.positive], m.called[1 - m.positive], "no row was called negative")
+
+
+def _f1(m: Margins) -> Any:
+    size = m.actual[m.positive] + m.called[m.positive]
+    return _ratio(2 * m.right[m.positive], size, "no row is positive or was called positive")
+
+
+def _balanced_accuracy(m: Margins) -> Any:
+    present = m.actual.real > 0
+    if present.sum() < 2:
+        raise Undefined("only one class is present")
+    return (m.right[present] / m.actual[present]).mean()
+
+
+def _class_precisions(m: Margins, among: Array) -> Any:
+    return _ratio(m.right[among], m.called[among], "a class was never called")
+
+
+def _class_f1s(m: Margins, among: Array) -> Any:
+    return _ratio(2 * m.right[among], (m.actual + m.called)[among], "no row has any weight")
+
+
+@dataclass(frozen=True)
+class _Averaged:
+    """A per-class formula averaged over classes, equally or by their sizes."""
+
+    per_class: Callable[[Margins, Array], Any]
+    by_size: bool = False
+
+    def __call__(self, m: Margins) -> Any:
+        among = (m.actual if self.by_size else m.actual + m.called).real > 0
+        values = self.per_class(m, among)
+        return values @ m.actual[among] / m.actual.sum() if self.by_size else values.mean()
+
+
+def _mcc(m: Margins) -> Any:
+    if min(np.count_nonzero(m.actual.real), np.count_nonzero(m.called.real)) < 2:
+        raise Undefined("the truth or the calls hold one class only")
+    n = m.actual.sum()
+    spread = np.sqrt((m.actual @ (n - m.actual)) * (m.called @ (n - m.called)))
+    return _ratio(m.right.sum() * n - m.actual @ m.called, spread, "one class has all the weight")
+
+
+def _kappa(m: Margins) -> Any:
+    n = m.actual.sum()
+    agreement = m.right.sum() * n - m.actual @ m.called
+    return _ratio(agreement, m.actual @ (n - m.called), "the truth and the calls are all one class")
+
+
+def _right(sample: Sample) -> Array:
+    return np.asarray(sample.truth == sample.prediction)
+
+
+def _wrong(sample: Sample) -> Array:
+    return (~_right(sample)).astype(np.float64)
+
+
+def _right_among(select: Callable[[Sample], Array]) -> Callable[[Sample], Shares]:
+    return lambda sample: [(_right(sample), select(sample))]
+
+
+def _everyone(sample: Sample) -> Array:
+    return np.ones(len(sample), dtype=bool)
+
+
+def _class_recalls(sample: Sample) -> Shares:
+    right = _right(sample)
+    return [(right, sample.truth == code) for code in np.flatnonzero(sample.confusion.sum(axis=1))]
+
+
+def _measure(name: str, of: Callable[[Margins], Any], **details: Any) -> Measure:
+    formula = _Formula(of)
+    return replace(Measure(name, formula.value, True, influence=formula.influence), **details)
+
+
+def _share(name: str, of: Callable[[Margins], Any], among: Callable[[Sample], Array]) -> Measure:
+    return _measure(name, of, family="share", shares=_right_among(among))
+
+
+ACCURACY = replace(_share("accuracy", _accuracy, _everyone), loss=_wrong)
+ERROR = _measure(
+    "error",
+    _error,
+    higher_is_better=False,
+    loss=_wrong,
+    family="share",
+    shares=lambda sample: [(~_right(sample), _everyone(sample))],
+)
+RECALL = _share("recall", _recall, lambda s: s.truth == s.positive)
+SPECIFICITY = _share("specificity", _specificity, lambda s: s.truth != s.positive)
+PRECISION = _share("precision", _precision, lambda s: s.prediction == s.positive)
+NPV = _share("npv", _npv, lambda s: s.prediction != s.positive)
+# Its share is J = TP / (TP + FP + FN), and F1 = 2J / (1 + J).
+F1 = replace(
+    _share("f1", _f1, lambda s: (s.truth == s.positive) | (s.prediction == s.positive)), family="f1"
+)
+BALANCED_ACCURACY = _measure(
+    "balanced_accuracy", _balanced_accuracy, family="share", shares=_class_recalls
+)
+MCC = _measure("mcc", _mcc, bounds=(-1.0, 1.0))
+KAPPA = _measure("kappa", _kappa, bounds=(-1.0, 1.0))
+MACRO_RECALL = replace(BALANCED_ACCURACY, name="recall")
+MACRO_PRECISION = _measure("precision", _Averaged(_class_precisions))
+MACRO_F1 = _measure("f1", _Averaged(_class_f1s))
+WEIGHTED_PRECISION = _measure("precision_weighted", _Averaged(_class_precisions, by_size=True))
+WEIGHTED_F1 = _measure("f1_weighted", _Averaged(_class_f1s, by_size=True))

@@ -1,0 +1,118 @@
+"""A user's own metric."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, get_args
+
+import numpy as np
+
+from heldout._core.errors import InputError, describe_error, suggest
+from heldout._core.types import Array
+from heldout.metrics._measure import Measure, Needs, mean_loss
+from heldout.metrics._sample import Sample, Undefined
+
+_ANY_VALUE = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric of your own. Give either `loss` or `score`, each a function of (truth, output).
+
+    Args:
+        name: What results call it.
+        loss: Returns one number a row. The metric is their weighted mean.
+        score: Returns one number for the whole sample. It gets the rows' weights if it has a
+            `sample_weight` argument. Its interval comes from a bootstrap.
+        needs: The output: "prediction" (labels or numbers), "score" (of the positive class), or
+            "probabilities" (one column a class, in sorted order).
+        higher_is_better: By default false for a loss and true for a score.
+    """
+
+    name: str
+    _: KW_ONLY
+    loss: Callable[..., Any] | None = None
+    score: Callable[..., Any] | None = None
+    needs: Needs = "prediction"
+    higher_is_better: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name:
+            raise InputError("a metric needs a name: Metric('pinball', loss=...).")
+        if (self.loss is None) == (self.score is None) or not callable(self.loss or self.score):
+            raise InputError(
+                f"metric {self.name!r} needs exactly one function: "
+                "loss= for a number a row, or score= for one number a sample."
+            )
+        if self.needs not in get_args(Needs):
+            raise InputError(
+                f"unknown needs {self.needs!r}. {suggest(self.needs, get_args(Needs))}"
+            )
+        if self.higher_is_better is None:
+            object.__setattr__(self, "higher_is_better", self.loss is None)
+
+    def _measure(self) -> Measure:
+        higher = bool(self.higher_is_better)
+        if self.loss is not None:
+            return mean_loss(
+                self.name,
+                self._losses,
+                needs=self.needs,
+                bounds=_ANY_VALUE,
+                higher_is_better=higher,
+            )
+        by_fold = self.needs == "score"
+        return Measure(
+            self.name, self._value, higher, self.needs, _ANY_VALUE, None, None, by_fold, "bootstrap"
+        )
+
+    def _takes_weights(self) -> bool:
+        if self.score is None:
+            return True
+        try:
+            return "sample_weight" in inspect.signature(self.score).parameters
+        except ValueError:
+            return False
+
+    def _losses(self, sample: Sample) -> Array:
+        losses = self._call(self.loss, sample)
+        if losses.shape != (len(sample),):
+            raise InputError(
+                f"the loss of metric {self.name!r} must return one number a row, not shape "
+                f"{losses.shape}. For one number a sample, pass it as score=."
+            )
+        return losses
+
+    def _value(self, sample: Sample) -> float:
+        weighted = sample.weights is not None and self._takes_weights()
+        extra = {"sample_weight": sample.weights} if weighted else {}
+        value = self._call(self.score, sample, **extra)
+        if value.size != 1:
+            raise InputError(
+                f"the score of metric {self.name!r} must return one number, not shape "
+                f"{value.shape}. For one number a row, pass it as loss=."
+            )
+        if not np.isfinite(value):
+            raise Undefined(f"its function returned {value.item()}")
+        return float(value.item())
+
+    def _call(self, function: Any, sample: Sample, **extra: Any) -> Array:
+        truth = sample.truth if sample.classes is None else sample.classes.values[sample.truth]
+        output = self._output(sample)
+        try:
+            return np.asarray(function(truth.copy(), output.copy(), **extra), dtype=np.float64)
+        except Exception as error:
+            raise Undefined(f"its function raised {describe_error(error)}") from error
+
+    def _output(self, sample: Sample) -> Array:
+        if self.needs == "score":
+            return sample.score
+        if self.needs == "probabilities":
+            p = sample.probability
+            if p.ndim == 2:
+                return p
+            return np.column_stack([1 - p, p] if sample.positive else [p, 1 - p])
+        if sample.classes is None:
+            return sample.prediction
+        return np.asarray(sample.classes.values[sample.prediction])

@@ -1,0 +1,34 @@
+"""From scores to calls."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from heldout._core.classes import Classes
+from heldout._core.outputs import Outputs
+from heldout._core.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """A threshold, the class of least expected cost, or with neither the model's own call."""
+
+    threshold: float | None = None
+    # True classes as rows.
+    costs: Array | None = None
+
+    @property
+    def uses_scores(self) -> bool:
+        return self.threshold is not None or self.costs is not None
+
+    def apply(self, outputs: Outputs, classes: Classes | None) -> Outputs:
+        score = outputs.score
+        if score is None or classes is None:
+            return outputs
+        if self.threshold is not None:
+            assert classes.positive is not None
+            called = np.where(score >= self.threshold, classes.positive, 1 - classes.positive)
+            return replace(outputs, prediction=called)
+        if self.costs is not None and score.ndim == 2:
+            return replace(outputs, prediction=np.argmin(score @ self.costs, axis=1))
+        return outputs

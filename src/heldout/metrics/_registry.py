@@ -1,0 +1,133 @@
+"""The built-in metrics by name and task."""
+
+from dataclasses import replace
+
+from heldout._core.errors import InputError, listing, suggest
+from heldout._core.types import Task
+from heldout.metrics import _counts, _losses, _ranking
+from heldout.metrics._costs import CostTable
+from heldout.metrics._custom import Metric
+from heldout.metrics._measure import Measure
+
+_BUILT_IN: dict[Task, tuple[Measure, ...]] = {
+    "binary": (
+        _counts.ACCURACY,
+        _counts.ERROR,
+        _counts.BALANCED_ACCURACY,
+        _counts.PRECISION,
+        _counts.RECALL,
+        _counts.SPECIFICITY,
+        _counts.NPV,
+        _counts.F1,
+        _counts.MCC,
+        _counts.KAPPA,
+        _ranking.AUC,
+        _ranking.AVERAGE_PRECISION,
+        _losses.LOG_LOSS,
+        _losses.BRIER,
+    ),
+    "multiclass": (
+        _counts.ACCURACY,
+        _counts.ERROR,
+        _counts.BALANCED_ACCURACY,
+        _counts.MACRO_PRECISION,
+        _counts.MACRO_RECALL,
+        _counts.MACRO_F1,
+        _counts.MCC,
+        _counts.KAPPA,
+        _ranking.AUC,
+        _ranking.AVERAGE_PRECISION,
+        _losses.LOG_LOSS,
+        _losses.MULTICLASS_BRIER,
+    ),
+    "regression": (_losses.MSE, _losses.RMSE, _losses.MAE, _losses.R2),
+}
+
+# Averages that scikit-learn's scorers name. They are computed on request only.
+_ON_REQUEST = (
+    replace(_counts.MACRO_PRECISION, name="precision_macro"),
+    replace(_counts.MACRO_RECALL, name="recall_macro"),
+    replace(_counts.MACRO_F1, name="f1_macro"),
+    _counts.WEIGHTED_PRECISION,
+    _counts.WEIGHTED_F1,
+)
+
+# A `neg_` scorer maps to the loss itself: heldout never flips a sign.
+ALIASES = {
+    "sensitivity": "recall",
+    "tpr": "recall",
+    "tnr": "specificity",
+    "ppv": "precision",
+    "roc_auc": "auc",
+    "roc_auc_ovr": "auc",
+    "matthews_corrcoef": "mcc",
+    "cohen_kappa": "kappa",
+    "f1_micro": "accuracy",
+    "precision_micro": "accuracy",
+    "recall_micro": "accuracy",
+    "recall_weighted": "accuracy",
+    "neg_log_loss": "log_loss",
+    "brier_score": "brier",
+    "neg_brier_score": "brier",
+    "mean_squared_error": "mse",
+    "neg_mean_squared_error": "mse",
+    "root_mean_squared_error": "rmse",
+    "neg_root_mean_squared_error": "rmse",
+    "mean_absolute_error": "mae",
+    "neg_mean_absolute_error": "mae",
+}
+_MULTICLASS_ALIASES = {"precision_macro": "precision", "recall_macro": "recall", "f1_macro": "f1"}
+_NAMES = {"cost", *(m.name for ms in (*_BUILT_IN.values(), _ON_REQUEST) for m in ms)}
+
+
+def is_built_in(name: str) -> bool:
+    return name in _NAMES or name in ALIASES
+
+
+def measures_for(task: Task, costs: CostTable | None = None) -> dict[str, Measure]:
+    """Every built-in metric that a result of this task reports."""
+    measures = {measure.name: measure for measure in _BUILT_IN[task]}
+    return measures | ({"cost": costs.measure()} if costs else {})
+
+
+def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = None) -> Measure:
+    if isinstance(metric, Metric):
+        return _custom_measure(metric, task)
+    if not isinstance(metric, str):
+        raise InputError(
+            f"a metric is a name or a Metric, not {type(metric).__name__}. "
+            "Wrap a function as Metric('name', loss=...) or Metric('name', score=...)."
+        )
+    name = metric.strip().casefold().replace("-", "_")
+    name = (ALIASES | (_MULTICLASS_ALIASES if task == "multiclass" else {})).get(name, name)
+    reported = measures_for(task, costs)
+    known = reported | ({} if task == "regression" else {m.name: m for m in _ON_REQUEST})
+    if name in known:
+        return known[name]
+    if name == "cost" and task != "regression":
+        raise InputError("the metric 'cost' needs costs: --cost fn=5,fp=1, or costs=Costs(...).")
+    if name in _NAMES:
+        raise InputError(
+            f"the metric {name!r} does not apply to a {task} task. "
+            f"Choose from {listing(reported, most=20)}, or set the task."
+        )
+    raise InputError(f"unknown metric {metric!r}. {suggest(name, [*known, *ALIASES])}")
+
+
+def _custom_measure(metric: Metric, task: Task) -> Measure:
+    if is_built_in(metric.name):
+        raise InputError(f"{metric.name!r} is a built-in metric. Give yours another name.")
+    if task == "regression" and metric.needs != "prediction":
+        raise InputError(
+            f"metric {metric.name!r} needs {metric.needs!r}, which a regression does not give. "
+            "Use needs='prediction'."
+        )
+    return metric._measure()
+
+
+def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) -> str:
+    """`one_class_folds`: no fold has an AUC, as under leave-one-out."""
+    if costs:
+        return "cost"
+    binary = "brier" if one_class_folds else "auc"
+    return {"binary": binary, "multiclass": "accuracy", "regression": "rmse"}[task]

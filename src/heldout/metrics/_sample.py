@@ -1,0 +1,91 @@
+"""Truth beside outputs: the one input of every measure."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from heldout._core.classes import Classes
+from heldout._core.outputs import Outputs
+from heldout._core.rows import Rows
+from heldout._core.types import Array
+
+
+class Undefined(Exception):
+    """A measure has no value on this sample. The message is the reason."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    truth: Array
+    outputs: Outputs
+    classes: Classes | None = None
+    weights: Array | None = None
+
+    @classmethod
+    def of(cls, rows: Rows, outputs: Outputs) -> "Sample":
+        return cls(rows.truth, outputs, rows.classes, rows.weights)
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: Array | slice) -> "Sample":
+        weights = None if self.weights is None else self.weights[rows]
+        return Sample(self.truth[rows], self.outputs.take(rows), self.classes, weights)
+
+    @cached_property
+    def weight(self) -> Array:
+        """The weights, or ones."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @cached_property
+    def total(self) -> float:
+        total = float(len(self) if self.weights is None else self.weights.sum())
+        if not total:
+            raise Undefined("no row has any weight")
+        return total
+
+    def mean(self, values: Array) -> float:
+        weighted = values if self.weights is None else values * self.weights
+        return float(np.sum(weighted, dtype=np.float64)) / self.total
+
+    @property
+    def class_count(self) -> int:
+        assert self.classes is not None
+        return len(self.classes)
+
+    @property
+    def positive(self) -> int:
+        assert self.classes is not None
+        assert self.classes.positive is not None
+        return self.classes.positive
+
+    @property
+    def prediction(self) -> Array:
+        if self.outputs.prediction is None:
+            raise Undefined("the model gives no predictions")
+        return self.outputs.prediction
+
+    @property
+    def score(self) -> Array:
+        if self.outputs.score is None:
+            raise Undefined("the model gives no scores, only predictions")
+        return self.outputs.score
+
+    @property
+    def probability(self) -> Array:
+        """The scores, provided that they are probabilities."""
+        if self.outputs.score is None or not self.outputs.probabilistic:
+            raise Undefined("the model gives no probabilities")
+        return self.outputs.score
+
+    @cached_property
+    def cell(self) -> Array:
+        """Each row's position in the flattened confusion matrix."""
+        return np.asarray(self.truth.astype(np.intp) * self.class_count + self.prediction)
+
+    @cached_property
+    def confusion(self) -> Array:
+        """Weighted counts with true classes as rows: integers or float64, whatever the scores."""
+        k = self.class_count
+        return np.bincount(self.cell, self.weights, k * k).reshape(k, k)

@@ -1,0 +1,1 @@
+"""Estimators and data that several test files use."""
