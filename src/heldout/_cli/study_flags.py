@@ -31,6 +31,7 @@ running_flags = flags(
     click.option(
         "--jobs", type=int, default=-1, metavar="N", help="Workers; by default all cores."
     ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
     click.option("--no-shortcuts", is_flag=True, help="Fit every candidate the ordinary way."),
     seed_flag,
     out_flag,
@@ -64,6 +65,7 @@ def running_arguments(given: Given) -> Given:
         "random_state": given["seed"],
         "shortcuts": not given["no_shortcuts"],
         "n_jobs": given["jobs"],
+        "executor": given["scheduler"],
         "out": given["out"],
     }
 

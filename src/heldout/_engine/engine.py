@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from heldout._core.data import Data
+from heldout._core.errors import HeldoutError, describe_error
 from heldout._engine.job import Job, Outcome, Procedure
+from heldout._engine.pools.choosing import start_pool
+from heldout._engine.pools.pool import NotRun, WorkerDied
 from heldout._engine.progress import Progress
-from heldout._engine.workers import WorkerDied, start_workers, transport_failure
+from heldout._engine.resume.journal import Journal
 
 T = TypeVar("T")
 _KILLER = "its worker process died twice on the same job (a crash, or too little memory)"
@@ -23,6 +26,8 @@ class _Running:
     procedure: Procedure[Any]
     outcomes: list[Any] = field(default_factory=list)
     awaited: int = 0
+    # An estimator of this batch that has killed two workers. It gets no more to kill.
+    killer: object = None
 
 
 @dataclass(eq=False)
@@ -30,6 +35,7 @@ class _Ticket:
     job: Job
     owner: _Running
     slot: int
+    key: bytes | None
     # Its worker has died once. It runs again alone, so that a second death is its own doing.
     suspect: bool = False
 
@@ -48,9 +54,11 @@ class Engine:
         n_jobs: int | None = None,
         executor: Any = None,
         progress: bool | None = False,
+        journal: Journal | None = None,
     ) -> None:
-        self._workers = start_workers(data, n_jobs, executor)
+        self._pool = start_pool(data, n_jobs, executor)
         self._progress = Progress(expected_jobs, progress)
+        self._journal = journal
         self._ready: deque[_Ticket] = deque()
         self._flying: dict[Future[Any], _Ticket] = {}
         self._answers: dict[int, Any] = {}
@@ -64,21 +72,24 @@ class Engine:
     def stop(self) -> None:
         """End the progress bar and the workers, once there is nothing more to run."""
         self._progress.close()
-        self._workers.close()
+        self._pool.close()
 
     def run(self, procedures: Iterable[Procedure[T]]) -> list[T]:
         """Each procedure's answer, in order. They start only as workers fall idle."""
         self._answers = {}
         waiting = enumerate(procedures)
         while self._fill(waiting):
+            finished = [future for future in self._flying if future.done()]
             # The timeout lets Ctrl-C through on every platform.
-            for future in wait(self._flying, timeout=0.5, return_when=FIRST_COMPLETED).done:
+            if not finished and not wait(self._flying, 0.5, FIRST_COMPLETED).done:
+                self._pool.check()
+            for future in finished:
                 self._land(future)
         return [self._answers[index] for index in range(len(self._answers))]
 
     def _fill(self, waiting: Iterator[tuple[int, Procedure[Any]]]) -> bool:
         """Hand out jobs until the workers are busy. False when nothing is left to wait for."""
-        while len(self._flying) < self._workers.capacity:
+        while len(self._flying) < self._pool.capacity:
             if not self._ready:
                 if (following := next(waiting, None)) is None:
                     break
@@ -93,27 +104,40 @@ class Engine:
         return next(iter(self._flying.values())).suspect
 
     def _launch(self, ticket: _Ticket) -> None:
-        try:
-            self._flying[self._workers.submit(ticket.job)] = ticket
-        except Exception as error:
-            self._deliver(ticket, transport_failure(ticket.job, error))
+        if self._journal and ticket.key and (known := self._journal.recall(ticket.key)):
+            self._deliver(ticket, known, recalled=True)
+        elif ticket.owner.killer is ticket.job.estimator:
+            self._deliver(ticket, Outcome.failure(ticket.job, _KILLER))
+        else:
+            try:
+                self._flying[self._pool.submit(ticket.job)] = ticket
+            except HeldoutError:
+                raise
+            except Exception as error:
+                self._deliver(ticket, _undeliverable(ticket.job, error))
 
     def _land(self, future: "Future[Any]") -> None:
         ticket = self._flying.pop(future)
         try:
-            outcome = self._workers.collect(future)
-        except WorkerDied:
-            if not ticket.suspect:
-                ticket.suspect = True
+            outcome = self._pool.collect(future)
+        except (NotRun, WorkerDied) as mishap:
+            died = isinstance(mishap, WorkerDied)
+            if not (died and ticket.suspect):
+                ticket.suspect |= died
                 self._ready.appendleft(ticket)
                 return
+            ticket.owner.killer = ticket.job.estimator
             outcome = Outcome.failure(ticket.job, _KILLER)
+        except HeldoutError:
+            raise
         except Exception as error:
-            outcome = transport_failure(ticket.job, error)
+            outcome = _undeliverable(ticket.job, error)
+        if self._journal and ticket.key:
+            self._journal.record(ticket.key, outcome)
         self._deliver(ticket, outcome)
 
-    def _deliver(self, ticket: _Ticket, outcome: Outcome) -> None:
-        self._progress.advance()
+    def _deliver(self, ticket: _Ticket, outcome: Outcome, *, recalled: bool = False) -> None:
+        self._progress.advance(instant=recalled)
         owner = ticket.owner
         owner.outcomes[ticket.slot] = outcome
         owner.awaited -= 1
@@ -128,5 +152,14 @@ class Engine:
         except StopIteration as stop:
             self._answers[running.index] = stop.value
             return
-        running.outcomes, running.awaited = [None] * len(jobs), len(jobs)
-        self._ready.extend(_Ticket(job, running, slot) for slot, job in enumerate(jobs))
+        running.outcomes, running.awaited, running.killer = [None] * len(jobs), len(jobs), None
+        for slot, job in enumerate(jobs):
+            key = self._journal.key(job) if self._journal else None
+            self._ready.append(_Ticket(job, running, slot, key))
+
+
+def _undeliverable(job: Job, error: Exception) -> Outcome:
+    return Outcome.failure(
+        job,
+        f"it could not be sent to a worker and back ({describe_error(error)}); run it with one job",
+    )

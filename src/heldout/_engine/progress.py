@@ -15,11 +15,16 @@ class Progress:
         self._bar = _start_bar(self._total) if live and show is not False else None
         self._lines = self._bar is None and (notebook if show is None else show)
 
-    def advance(self) -> None:
-        self._done += 1
+    def advance(self, *, instant: bool = False) -> None:
+        """An instant job, one recalled from a journal, leaves the count and not the time left."""
+        if instant:
+            self._total = max(self._total - 1, 1)
+        else:
+            self._done += 1
         if self._bar is not None:
-            self._bar.update(self._bar.task_ids[0], completed=min(self._done, self._total))
-        elif self._lines and self._done < self._total and self._entered_a_tenth():
+            done = min(self._done, self._total)
+            self._bar.update(self._bar.task_ids[0], completed=done, total=self._total)
+        elif self._lines and not instant and self._done < self._total and self._entered_a_tenth():
             left = (monotonic() - self._started) * (self._total / self._done - 1)
             print(f"{self._done}/{self._total} jobs, {left:.0f} s left", file=sys.stderr)
 

@@ -1,11 +1,9 @@
 """The folder that any result is stored in. See docs/stored-format.md."""
 
-import contextlib
 import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -15,8 +13,8 @@ from typing import Any, ClassVar, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from heldout._core.errors import HeldoutError, InputError
-from heldout._core.folder import MANIFEST, WORK, check_writable
+from heldout._core.errors import InputError
+from heldout._core.folder import MANIFEST, WORK, check_writable, claim, unwritable
 from heldout._core.result import Result
 from heldout._core.types import Json
 
@@ -105,12 +103,12 @@ class Storable(Result):
             "details": contents.details,
             "files": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
         }
-        try:
-            _write(path, files, json.dumps(manifest, indent=1, allow_nan=False).encode())
-        except OSError as error:
-            raise HeldoutError(
-                f"{path} could not be written: {error.strerror or error}."
-            ) from error
+        encoded = json.dumps(manifest, indent=1, allow_nan=False).encode()
+        with claim(path) as work:
+            try:
+                _write(path, work / "saving", files, encoded)
+            except OSError as error:
+                raise unwritable(path, error) from error
 
 
 def _parquet(table: pa.Table) -> bytes:
@@ -119,10 +117,9 @@ def _parquet(table: pa.Table) -> bytes:
     return bytes(sink.getvalue())
 
 
-def _write(folder: Path, files: Mapping[str, bytes], manifest: bytes) -> None:
+def _write(folder: Path, staging: Path, files: Mapping[str, bytes], manifest: bytes) -> None:
     """Everything is written aside first, so that a full disk leaves an earlier result whole."""
-    (folder / WORK).mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix="saving-", dir=folder / WORK))
+    staging.mkdir(exist_ok=True)
     try:
         for name, content in (*files.items(), (MANIFEST, manifest)):
             with open(staging / name, "wb") as file:
@@ -136,8 +133,6 @@ def _write(folder: Path, files: Mapping[str, bytes], manifest: bytes) -> None:
             os.replace(staging / name, folder / name)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-    with contextlib.suppress(OSError):
-        (folder / WORK).rmdir()
 
 
 def _files_of_earlier_result(folder: Path) -> list[str]:

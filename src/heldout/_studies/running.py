@@ -9,15 +9,16 @@ from typing import Any, TypeVar
 
 from heldout._core.data import Data
 from heldout._core.errors import HeldoutError, SaveWarning, warn
-from heldout._core.folder import check_writable
+from heldout._core.folder import check_writable, claim, unwritable
 from heldout._engine.engine import Engine
-from heldout._engine.workers import count_workers
+from heldout._engine.pools.choosing import count_workers
+from heldout._engine.resume.journal import Journal
 from heldout._results.storage import Storable
 
 R = TypeVar("R", bound=Storable)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Running:
     """Made before any work, so that a bad folder or worker count is refused first."""
 
@@ -27,6 +28,7 @@ class Running:
     progress: bool | None = None
 
     def __post_init__(self) -> None:
+        self._saved = False
         count_workers(self.n_jobs)
         if self.out is not None:
             check_writable(Path(self.out))
@@ -34,20 +36,43 @@ class Running:
     @contextlib.contextmanager
     def engine(self, data: Data, expected_jobs: int) -> Iterator[Engine]:
         """Build the result and call `finish` inside this block, which holds the folder."""
-        with Engine(
-            data,
-            expected_jobs=expected_jobs,
-            n_jobs=self.n_jobs,
-            executor=self.executor,
-            progress=self.progress,
-        ) as engine:
+        with (
+            self._journal(data) as journal,
+            Engine(
+                data,
+                expected_jobs=expected_jobs,
+                n_jobs=self.n_jobs,
+                executor=self.executor,
+                progress=self.progress,
+                journal=journal,
+            ) as engine,
+        ):
             yield engine
+
+    @contextlib.contextmanager
+    def _journal(self, data: Data) -> Iterator[Journal | None]:
+        if self.out is None:
+            yield None
+            return
+        with claim(Path(self.out)) as work:
+            path = work / "journal"
+            try:
+                journal = Journal(path, data)
+            except OSError as error:
+                raise unwritable(Path(self.out), error) from error
+            try:
+                yield journal
+            finally:
+                journal.close()
+                if path.exists() and (self._saved or not path.stat().st_size):
+                    path.unlink()
 
     def finish(self, result: R) -> R:
         """Save the result if that was asked for. A failed save never loses it."""
         if self.out is not None:
             try:
                 result.save(self.out)
+                self._saved = True
             except HeldoutError as error:
                 warn(f"The result is not saved: {error}", SaveWarning)
         return result

@@ -1,0 +1,128 @@
+"""Jobs on a Dask cluster, through its own futures: they report a killed worker at once."""
+
+import contextlib
+import time
+import uuid
+from concurrent.futures import CancelledError, Future
+from typing import Any
+
+from heldout._core.data import Data
+from heldout._core.errors import HeldoutError, InputError
+from heldout._engine.job import Job, Outcome
+from heldout._engine.pools.pool import Pool, WorkerDied, pack, run_packed, unpack
+
+CONNECT_SECONDS = 5
+# How long a cluster may be without workers, as while one is replaced.
+NO_WORKER_SECONDS = 30
+_POLL_SECONDS = 2
+
+
+def connect(address: str) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            "a scheduler needs Dask, which is not installed. Install the extra heldout[dask]."
+        ) from None
+    try:
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"no Dask scheduler answers at {address}. Start one with `dask scheduler`, "
+            "and give the address that it prints."
+        ) from error
+
+
+class Cluster(Pool):
+    """`client` is a Dask client, which stays open, or a scheduler's address."""
+
+    def __init__(self, data: Data, client: Any) -> None:
+        self._owned = isinstance(client, str)
+        self._client = connect(client) if self._owned else client
+        self._data = data
+        self._scattered: Any = None
+        self._running: dict[Future[Any], Any] = {}
+        self._polled = self._staffed = time.monotonic()
+        self.capacity = 2
+        try:
+            self._wait_for_workers()
+        except BaseException:
+            self.close()
+            raise
+
+    def _count_threads(self) -> int:
+        try:
+            if self._client.status != "running":
+                raise OSError(self._client.status)
+            threads = sum(self._client.nthreads().values())
+        except (OSError, RuntimeError, CancelledError) as error:
+            raise HeldoutError(
+                "the connection to the Dask scheduler is lost. Start it again and repeat the "
+                "command; with -o, finished jobs are kept."
+            ) from error
+        self._polled = time.monotonic()
+        if threads:
+            self._staffed, self.capacity = self._polled, 2 * threads
+        elif self._polled - self._staffed > NO_WORKER_SECONDS:
+            raise HeldoutError(
+                f"the Dask cluster has had no worker for {NO_WORKER_SECONDS} s. "
+                "Start some with `dask worker ADDRESS`."
+            )
+        return int(threads)
+
+    def _wait_for_workers(self) -> None:
+        self._staffed = time.monotonic()
+        while not self._count_threads():
+            time.sleep(0.1)
+
+    def check(self) -> None:
+        if time.monotonic() - self._polled > _POLL_SECONDS:
+            self._count_threads()
+
+    def _scatter(self) -> Any:
+        """One copy a worker. A worker may die while it is sent, so it is tried a few times."""
+        for _ in range(3):
+            self._wait_for_workers()
+            with contextlib.suppress(OSError):
+                return self._client.scatter([self._data], broadcast=True, hash=False)[0]
+        raise HeldoutError("the data did not reach the Dask workers. See their logs.")
+
+    def submit(self, job: Job) -> "Future[Any]":
+        self.check()
+        packed = pack(job)
+        if self._scattered is None or self._scattered.status != "finished":
+            self._scattered = self._scatter()
+        key = f"heldout-{uuid.uuid4().hex}"
+        remote = self._client.submit(run_packed, packed, self._scattered, key=key)
+        local: Future[Any] = Future()
+        remote.add_done_callback(lambda _: local.set_result(None))
+        self._running[local] = remote
+        return local
+
+    def collect(self, future: "Future[Any]") -> Outcome:
+        from distributed import KilledWorker
+
+        remote = self._running.pop(future)
+        try:
+            return unpack(self._fetch(remote))
+        except (KilledWorker, CancelledError) as error:
+            # Dask cancels a job whose data died with a worker, so the data may be gone.
+            self._scattered = None
+            self._count_threads()
+            raise WorkerDied from error
+
+    def _fetch(self, remote: Any) -> bytes:
+        # A finished result can die with its worker too; Dask then computes it again.
+        while True:
+            with contextlib.suppress(TimeoutError):
+                return bytes(remote.result(timeout=_POLL_SECONDS))
+            self._count_threads()
+
+    def close(self) -> None:
+        if self._running and self._client.status == "running":
+            with contextlib.suppress(OSError):
+                self._client.cancel(list(self._running.values()))
+        self._running, self._scattered = {}, None
+        if self._owned:
+            self._owned = False
+            self._client.close()

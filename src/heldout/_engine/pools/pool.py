@@ -1,0 +1,50 @@
+"""What the engine asks of any place that runs jobs, and how jobs travel there."""
+
+from concurrent.futures import Future
+from typing import Any, Protocol
+
+import cloudpickle
+from sklearn import config_context, get_config
+
+from heldout._core.data import Data
+from heldout._engine.execute import run_job
+from heldout._engine.job import Job, Outcome
+
+
+class WorkerDied(Exception):
+    """The job's worker died. The job may or may not be the cause."""
+
+
+class NotRun(Exception):
+    """The worker could not start the job, through no fault of the job's. Submit it again."""
+
+
+class Pool(Protocol):
+    # How many jobs to keep in flight.
+    capacity: int
+
+    def submit(self, job: Job) -> "Future[Any]": ...
+
+    def collect(self, future: "Future[Any]") -> Outcome:
+        """The outcome of a finished job. May raise `WorkerDied` or `NotRun`."""
+
+    def check(self) -> None:
+        """Called while nothing finishes. Raises `HeldoutError` if nothing ever will."""
+
+    def close(self) -> None: ...
+
+
+def pack(job: Job) -> bytes:
+    """Jobs travel as bytes, so that one that cannot be unpacked fails alone and not its pool."""
+    return bytes(cloudpickle.dumps((job, get_config())))
+
+
+def run_packed(packed: bytes, data: Data) -> bytes:
+    job, config = cloudpickle.loads(packed)
+    with config_context(**config):
+        return bytes(cloudpickle.dumps(run_job(job, data)))
+
+
+def unpack(packed: bytes) -> Outcome:
+    outcome: Outcome = cloudpickle.loads(packed)
+    return outcome

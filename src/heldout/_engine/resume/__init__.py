@@ -1,0 +1,1 @@
+"""Finished jobs kept on disk, so that an interrupted study goes on where it stopped."""

@@ -1,0 +1,51 @@
+"""An outcome as bytes. It is JSON and raw arrays, so reading a journal runs no code."""
+
+import io
+import json
+from typing import Any
+
+import numpy as np
+
+from heldout._core.outputs import Outputs
+from heldout._core.types import Array
+from heldout._engine.job import Attempt, Outcome
+
+_OUTPUTS = ("outputs", "training_outputs")
+
+
+def encode(outcome: Outcome) -> bytes:
+    arrays: list[Array] = []
+
+    def set_aside(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays.append(value)
+            return len(arrays) - 1
+        if isinstance(value, np.generic):
+            return value.item()
+        return vars(value) if isinstance(value, Outcome | Attempt | Outputs) else dict(value)
+
+    stream = io.BytesIO()
+    stream.write(json.dumps(outcome, default=set_aside).encode() + b"\n")
+    for array in arrays:
+        np.lib.format.write_array(stream, array, allow_pickle=False)
+    return stream.getvalue()
+
+
+def decode(encoded: bytes) -> Outcome:
+    stream = io.BytesIO(encoded)
+    fields = json.loads(stream.readline())
+    arrays = []
+    while stream.tell() < len(encoded):
+        arrays.append(np.lib.format.read_array(stream, allow_pickle=False))
+
+    def outputs(stored: dict[str, Any] | None) -> Outputs | None:
+        if stored is None:
+            return None
+        found = {k: arrays[stored[k]] for k in ("prediction", "score") if stored[k] is not None}
+        return Outputs(**stored | found)
+
+    attempts = tuple(
+        Attempt(**a | {"scores": tuple(a["scores"])} | {key: outputs(a[key]) for key in _OUTPUTS})
+        for a in fields["attempts"]
+    )
+    return Outcome(**fields | {"attempts": attempts, "warnings": tuple(fields["warnings"])})
