@@ -1,0 +1,115 @@
+"""What `permutation_test` returns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from heldout._core.finding import Finding
+from heldout._core.layout import Block, Grid, Paragraph
+from heldout._core.text import count_of, format_level, format_number, join_words
+from heldout._core.types import Array, Json
+from heldout._plots.permutation import draw_permutations
+from heldout._results.storage import FORMAT, Storable, StoredFolder
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PermutationTest(Storable):
+    """The metric on the real labels (`value`) beside its values on `permuted` ones.
+
+    A permutation that has no value is None, counts in `as_good`, and is explained in `findings`.
+    """
+
+    _kind: ClassVar[str] = "permutation_test"
+
+    task: str
+    rows: int
+    models: tuple[str, ...]
+    plan: str
+    shuffling: str
+    metric: str
+    value: float
+    permutations: int
+    as_good: int
+    p_value: float
+    level: float
+    permuted: tuple[float | None, ...]
+    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    provenance: Json
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def summary(self) -> pd.DataFrame:
+        """The metric's value on the real labels, in the first row, and on each permutation."""
+        labels = ["real", *["permuted"] * self.permutations]
+        values = np.array([self.value, *self.permuted], dtype=float)
+        return pd.DataFrame({"labels": labels, "value": values})
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """A histogram of the permutations' values, with the real one marked."""
+        return draw_permutations(self._defined, self.value, self.metric, self._p_text, ax)
+
+    def to_dict(self) -> Json:
+        return {"format": FORMAT, **super().to_dict()}
+
+    @property
+    def _defined(self) -> Array:
+        return np.array([value for value in self.permuted if value is not None])
+
+    @property
+    def _p_text(self) -> str:
+        return f"p = {self.p_value:.3g}"
+
+    def _blocks(self) -> Sequence[Block]:
+        chosen = ", the choice among them included" if len(self.models) > 1 else ""
+        method = (
+            f"{join_words(self.models)} on {count_of(self.rows, 'row')}, by {self.plan}. Labels "
+            f"were {self.shuffling}, and all fitting and tuning was done again each time{chosen}."
+        )
+        return [
+            Paragraph(self._verdict(), "verdict"),
+            self._grid(),
+            Paragraph(f"Tested: {method}"),
+            [*(finding._paragraph() for finding in self.findings), *map(Paragraph, self.notes)],
+        ]
+
+    def _verdict(self) -> str:
+        alpha = round(1 - self.level, 12)
+        evidence = (
+            f"{self.as_good or 'none'} of {count_of(self.permutations, 'permutation')} of the "
+            f"labels did as well as the real ones ({self._p_text})"
+        )
+        if self.p_value <= alpha:
+            if any(finding.severity == "error" for finding in self.findings):
+                return f"Better than chance, but the error below may be the cause: {evidence}."
+            return f"This procedure has skill: {evidence}."
+        if 1 / (1 + self.permutations) > alpha:
+            needed = math.ceil(1 / alpha) - 1
+            return f"Too few permutations to tell: {evidence}. Use at least {needed}."
+        return f"No skill was found: {evidence}. That does not show that there is none."
+
+    def _grid(self) -> Grid:
+        header = ("labels", self.metric, f"middle {format_level(self.level)}")
+        if not len(values := self._defined):
+            return Grid(header, [("real", format_number(self.value), "")])
+        low, high = np.quantile(values, [(1 - self.level) / 2, (1 + self.level) / 2]).tolist()
+        width = (high - low) / 5
+        real, mean, *ends = (
+            format_number(v, width) for v in (self.value, values.mean(), low, high)
+        )
+        return Grid(header, [("real", real, ""), ("permuted", mean, " to ".join(ends))])
+
+    @classmethod
+    def _restore(cls, stored: StoredFolder) -> Self:
+        own = {field.name: stored.manifest[field.name] for field in fields(cls)}
+        own |= {name: tuple(own[name]) for name in ("models", "permuted", "notes")}
+        own["findings"] = tuple(map(Finding._from_dict, own["findings"]))
+        return cls(**own)

@@ -1,0 +1,1 @@
+"""A test of whether a whole procedure has any skill."""

@@ -1,0 +1,198 @@
+"""Run the whole procedure on the real labels, and again on many permutations of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from heldout._checks import check_before
+from heldout._core.arguments import whole_number
+from heldout._core.errors import InputError, ModelError
+from heldout._core.finding import Finding, worst_first
+from heldout._core.fingerprint import fingerprint
+from heldout._core.seeds import derive_seed
+from heldout._engine.job import Procedure
+from heldout._inference.design import Design
+from heldout._inference.values import value_of
+from heldout._plans.choosing import feasible_folds
+from heldout._plans.kfold import KFold
+from heldout._results.permutation import PermutationTest
+from heldout._results.provenance import provenance
+from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.permutation.shuffling import Permuted, describe_shuffling
+from heldout._studies.running import Running
+from heldout._studies.whole_procedure import Heard, WholeProcedure, jobs_to_assess
+from heldout.metrics._costs import Costs
+from heldout.metrics._custom import Metric
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Undefined
+
+# The test is valid under any plan, and each further fold is paid for in every permutation.
+DEFAULT_FOLDS = 5
+# Equal values summed in another order differ by rounding, and are still as good.
+TIE = 1e-12
+
+
+def permutation_test(
+    models: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    permutations: int = 99,
+    plan: Any = None,
+    test: Any = None,
+    metric: str | Metric | None = None,
+    costs: Costs | None = None,
+    threshold: float | str | None = None,
+    prevalence: float | None = None,
+    tuning_plan: Any = None,
+    checks: bool = True,
+    level: float = 0.95,
+    random_state: int | None = 0,
+    shortcuts: bool = True,
+    n_jobs: int | None = None,
+    executor: Any = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool | None = None,
+) -> PermutationTest:
+    """Test the hypothesis that this whole procedure has no skill.
+
+    Splitting, tuning, the threshold and the choice among models are all done again for each
+    permutation of the labels. p is (1 + permutations that do as well) / (1 + permutations).
+    Labels move between whole groups, and in time they are shifted and not shuffled.
+
+    Args:
+        permutations: The smallest possible p is 1 / (1 + permutations).
+        plan: By default 5 folds, once.
+        level: Skill is reported when p is at most 1 - level.
+
+    The other arguments are those of `evaluate`.
+    """
+    running = Running(n_jobs, executor, out, progress)
+    permutations = whole_number(permutations, "the number of permutations", least=1)
+    experiment = prepare(
+        models,
+        X,
+        y,
+        plan=plan,
+        test=test,
+        metric=metric,
+        costs=costs,
+        threshold=threshold,
+        prevalence=prevalence,
+        tuning_plan=tuning_plan,
+        level=level,
+        random_state=random_state,
+        shortcuts=shortcuts,
+    )
+    experiment = _with_fewer_folds(experiment) if plan is None else experiment
+    jobs = len(experiment.splits) * jobs_to_assess(experiment, experiment.splits)
+    findings = list(check_before(experiment.check_context())) if checks else []
+    measure, heard = experiment.goal.measure, Heard()
+    with running.engine(experiment.data, jobs * (1 + permutations)) as engine:
+        (observed,) = engine.run([_observe(WholeProcedure(experiment, None, heard))])
+        shuffles = engine.run(_shuffle(experiment, number) for number in range(permutations))
+        engine.stop()
+        heard.pass_on()
+        as_good = sum(_as_good(one.value, observed, measure) for one in shuffles)
+        findings += _report(shuffles, experiment.level)
+        result = PermutationTest(
+            task=experiment.data.task,
+            rows=len(experiment.own),
+            models=tuple(experiment.contenders),
+            plan=experiment.describe_plan(),
+            shuffling=describe_shuffling(experiment.data._rows),
+            metric=measure.name,
+            value=observed,
+            permutations=permutations,
+            as_good=as_good,
+            p_value=(1 + as_good) / (1 + permutations),
+            level=experiment.level,
+            permuted=tuple(one.value for one in shuffles),
+            notes=experiment.notes,
+            findings=worst_first(findings),
+            provenance=provenance(
+                seed=experiment.seed,
+                data=experiment.own._origin.name,
+                fingerprint=fingerprint(experiment.data),
+            ),
+        )
+        return running.finish(result)
+
+
+@dataclass(frozen=True)
+class _Shuffle:
+    # Whether any row's label is another than its own.
+    changed: bool
+    value: float | None
+    reason: str | None = None
+
+
+def _with_fewer_folds(experiment: Experiment) -> Experiment:
+    if not isinstance(experiment.plan, KFold):
+        return experiment
+    data = experiment.data
+    plan = KFold(feasible_folds(data._rows, DEFAULT_FOLDS))
+    design = Design(data._rows, plan.splits(data, experiment.seed))
+    return replace(experiment, plan=plan, design=design)
+
+
+def _value(procedure: WholeProcedure) -> Procedure[float]:
+    experiment, data = procedure.experiment, procedure.data
+    # Stratified folds depend on the labels. Real labels in folds made for them would have an
+    # advantage over permuted labels in the same folds.
+    plan = experiment.plan
+    splits = experiment.splits if plan is None else plan.splits(data, experiment.seed)
+    design = replace(experiment.design, rows=data._rows, splits=splits)
+    sample = yield from procedure.predict(design)
+    return value_of(experiment.goal.measure, sample, design).value
+
+
+def _observe(procedure: WholeProcedure) -> Procedure[float]:
+    try:
+        return (yield from _value(procedure))
+    except Undefined as reason:
+        raise InputError(
+            f"the real labels give no {procedure.experiment.goal.measure.name} to test: {reason}. "
+            "Choose another metric or plan."
+        ) from None
+
+
+def _shuffle(experiment: Experiment, number: int) -> Procedure[_Shuffle]:
+    variant = Permuted(derive_seed(experiment.seed, "permutation", number), len(experiment.own))
+    # What a model says about meaningless labels is of no use to anyone.
+    procedure = WholeProcedure(experiment, variant, Heard())
+    changed = not np.array_equal(procedure.data._rows.truth, experiment.data._rows.truth)
+    try:
+        return _Shuffle(changed, (yield from _value(procedure)))
+    except (InputError, ModelError, Undefined) as error:
+        return _Shuffle(changed, None, str(error))
+
+
+def _as_good(value: float | None, observed: float, measure: Measure) -> bool:
+    """A permutation without a value counts against skill, which keeps the test valid."""
+    if value is None or math.isclose(value, observed, rel_tol=TIE):
+        return True
+    return measure.sign * value > measure.sign * observed
+
+
+def _report(shuffles: Sequence[_Shuffle], level: float) -> list[Finding]:
+    findings, total = [], len(shuffles)
+    if lost := [one for one in shuffles if one.value is None]:
+        message = (
+            f"{len(lost)} of {total} permutations have no value. They count as doing as well as "
+            f"the real labels, so p may be too large. The first: {lost[0].reason}"
+        )
+        findings.append(Finding("permutations-undefined", "warning", message))
+    unchanged = sum(not one.changed for one in shuffles)
+    if unchanged > max((1 - level) * total / 2, 1):
+        message = (
+            f"{unchanged} of {total} permutations left every label as it was, so the test can "
+            "hardly find skill. There are too few rows, times or groups, or the groups' sizes "
+            "give their labels away. Add more of them."
+        )
+        findings.append(Finding("few-permutations", "warning", message))
+    return findings

@@ -1,0 +1,1 @@
+"""Measuring the ways of estimating risk on data whose truth is known."""

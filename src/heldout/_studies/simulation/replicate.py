@@ -1,0 +1,111 @@
+"""One data set: the delivered model's true loss, and each estimate of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from heldout._core.data import Data
+from heldout._core.errors import InputError, ModelError
+from heldout._core.split import Split
+from heldout._engine.job import Procedure
+from heldout._inference.design import Design
+from heldout._inference.estimating import estimate
+from heldout._plans.plan import Plan
+from heldout._results.estimator_errors import Reading
+from heldout._studies.simulation.drawing import Drawn
+from heldout._studies.whole_procedure import WholeProcedure, Winner, together
+from heldout._tuning.assessing import Wanted
+from heldout._tuning.choosing import needs_inner_fits
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample, Undefined
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """An estimator that needs fits of its own, at one test share or number of folds."""
+
+    estimator: str
+    x: float
+    plan: Plan
+
+
+def as_loss(value: float | None, measure: Measure) -> float:
+    """A score becomes its shortfall from 1, so that too low always means optimistic."""
+    if value is None:
+        return math.nan
+    return 1 - value if measure.higher_is_better else value
+
+
+def chooses(procedure: WholeProcedure) -> bool:
+    setting = procedure.setting(None)
+    return any(needs_inner_fits(c, setting) for c in procedure.experiment.contenders.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Replicate:
+    number: int
+    procedure: WholeProcedure
+    drawn: Drawn
+    test_rows: int
+
+    def run(self, resamplings: Sequence[Resampling]) -> Procedure[list[Reading]]:
+        data = self.procedure.data
+        try:
+            winner, truth, training = yield from self._deliver(data)
+        except (ModelError, Undefined) as error:
+            wanted = [("training", None), ("best_tuning_score", None)]
+            lost = [*wanted, *((one.estimator, one.x) for one in resamplings)]
+            return [Reading(self.number, name, x, reason=str(error)) for name, x in lost]
+        # The interval of someone who takes the training rows for new ones.
+        as_if_new = Design(data._rows, [Split(0, 0, len(data), np.arange(len(data)))], fixed=True)
+        readings = [self._read("training", None, training, as_if_new), self._best_score(winner)]
+        readings += yield from together(self._resample(one, data, winner) for one in resamplings)
+        return [replace(reading, true_loss=truth) for reading in readings]
+
+    @property
+    def _measure(self) -> Measure:
+        return self.procedure.experiment.goal.measure
+
+    def _deliver(self, data: Data) -> Procedure[tuple[Winner, float, Sample]]:
+        """The model of all the rows, its true loss, and what it says of its own rows."""
+        procedure, rows = self.procedure, np.arange(len(data))
+        setting = procedure.setting(None)
+        winner = yield from procedure.choose(rows, setting)
+        extended = replace(self.drawn, unseen=self.test_rows)
+        unseen = len(data) + np.arange(self.test_rows)
+        final = yield from procedure.refit(
+            winner, rows, unseen, replace(setting, variant=extended), Wanted(training_outputs=True)
+        )
+        outputs, training = final.attempt.outputs, final.attempt.training_outputs
+        assert outputs is not None
+        assert training is not None
+        truths = extended.apply(procedure.experiment.data)._rows.take(unseen)
+        truth = as_loss(self._measure.value(Sample.of(truths, outputs)), self._measure)
+        return winner, truth, Sample.of(data._rows, training)
+
+    def _best_score(self, winner: Winner) -> Reading:
+        reason = None
+        if math.isnan(winner.choice.merit):
+            tuned = chooses(self.procedure)
+            reason = f"no tuning fold has a {self._measure.name}" if tuned else "nothing is tuned"
+        loss = as_loss(winner.choice.merit, self._measure)
+        return Reading(self.number, "best_tuning_score", None, loss, reason=reason)
+
+    def _resample(self, one: Resampling, data: Data, winner: Winner) -> Procedure[Reading]:
+        kept = winner if one.estimator == "kfold" else None
+        try:
+            design = Design(data._rows, one.plan.splits(data, self.procedure.experiment.seed))
+            sample = yield from self.procedure.predict(design, kept)
+        except (InputError, ModelError) as error:
+            return Reading(self.number, one.estimator, one.x, reason=str(error))
+        return self._read(one.estimator, one.x, sample, design)
+
+    def _read(self, estimator: str, x: float | None, sample: Sample, design: Design) -> Reading:
+        measure = self._measure
+        found = estimate(measure, sample, design, self.procedure.experiment.level)
+        low, high = sorted((as_loss(found.low, measure), as_loss(found.high, measure)))
+        reason = found.reason if found.low is None else None
+        loss = as_loss(found.value, measure)
+        return Reading(self.number, estimator, x, loss, low, high, reason=reason)

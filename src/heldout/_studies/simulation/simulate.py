@@ -1,0 +1,187 @@
+"""Draw many data sets, and measure each way of estimating risk against the truth."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from heldout._core.arguments import open_share, whole_number
+from heldout._core.data import Data
+from heldout._core.errors import InputError, ModelError
+from heldout._core.finding import Finding, worst_first
+from heldout._core.seeds import derive_seed
+from heldout._results.estimator_errors import ESTIMATORS, Reading, describe_errors
+from heldout._results.provenance import provenance
+from heldout._results.simulation import Simulation
+from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.models import kind_of_models, name_models
+from heldout._studies.running import Running
+from heldout._studies.simulation.drawing import Drawn, check_one_distribution, check_seeding, draw
+from heldout._studies.simulation.problems import Problem, Source, find_problem
+from heldout._studies.simulation.replicate import Replicate, Resampling, as_loss
+from heldout._studies.simulation.resamplings import list_resamplings, settle_sweep
+from heldout._studies.whole_procedure import Heard, WholeProcedure, jobs_to_assess
+from heldout.metrics._custom import Metric
+
+# Enough that the error in a true loss is small beside the error of any estimate.
+LEAST_TEST_ROWS, TEST_ROWS_A_ROW = 10_000, 20
+
+
+def simulate(
+    problem: str | Source = "polynomial",
+    models: Any = None,
+    *,
+    rows: int = 40,
+    replicates: int = 100,
+    folds: int = 10,
+    test_size: float = 0.4,
+    over: str | None = None,
+    at: Iterable[float] | None = None,
+    metric: str | Metric | None = None,
+    test_rows: int | None = None,
+    level: float = 0.95,
+    random_state: int | None = 0,
+    shortcuts: bool = True,
+    n_jobs: int | None = None,
+    executor: Any = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool | None = None,
+) -> Simulation:
+    """Measure how far five estimates of a model's loss fall from its true loss.
+
+    The model is the one that `evaluate` would deliver: tuned and refitted on all of a data set.
+    The estimates are its `training` loss; a `holdout` with tuning inside it; `kfold` with the
+    delivered settings held fixed; the `best_tuning_score`; and `nested` cross-validation.
+
+    Args:
+        problem: "polynomial", "gaussians", "file.py:name", or a function of a number of rows
+            and a NumPy random generator that returns (X, y) or a `Data`.
+        models: As for `evaluate`. A built-in problem has a model of its own.
+        rows: In each data set.
+        replicates: How many data sets to draw.
+        folds: Of `kfold` and `nested`.
+        test_size: The share of the rows that `holdout` tests on.
+        over: Also sweep "test_size" or "folds".
+        at: The points of the sweep.
+        metric: By default "mse" or "error". A score such as "auc" counts as the loss 1 - score.
+        test_rows: New rows that each true loss is measured on; by default 20 times `rows`, and
+            at least 10,000.
+        level: Of the intervals whose coverage is measured.
+        random_state: The seed of the data, the splits, and every model that has none.
+        shortcuts: Share work among the candidates of a grid where that changes no choice.
+        n_jobs: Local worker processes; -1 is one a core.
+        executor: A Dask client or a `concurrent.futures` executor, in place of local workers.
+        out: A folder to save the result in.
+        progress: Show progress on standard error; by default only in a terminal or notebook.
+    """
+    running = Running(n_jobs, executor, out, progress)
+    known = find_problem(problem)
+    rows = whole_number(rows, "the number of rows", least=2)
+    replicates = whole_number(replicates, "the number of replicates", least=2)
+    folds = whole_number(folds, "the number of folds", least=2)
+    test_size = open_share(test_size, "the test share", example=0.3)
+    if test_rows is None:
+        test_rows = max(LEAST_TEST_ROWS, TEST_ROWS_A_ROW * rows)
+    test_rows = whole_number(test_rows, "the number of test rows", least=100)
+    seed = whole_number(0 if random_state is None else random_state, "the seed", least=0)
+    named = _name_models(models, known, rows)
+    draws = [Drawn(known.source, rows, derive_seed(seed, "sample", i)) for i in range(replicates)]
+    first, findings = _try_source(draws[0], test_rows, kind_of_models(named))
+    experiment = prepare(
+        named,
+        first,
+        plan=folds,
+        metric=metric or ("mse" if first.task == "regression" else "error"),
+        level=level,
+        random_state=seed,
+        shortcuts=shortcuts,
+    )
+    over, points = settle_sweep(over, at, first)
+    resamplings = list_resamplings(
+        first,
+        [test_size, *(points if over == "test_size" else ())],
+        [folds, *(points if over == "folds" else ())],
+    )
+    with running.engine(first, replicates * _jobs_a_replicate(experiment, resamplings)) as engine:
+        heard = Heard()
+        found = engine.run(
+            Replicate(
+                i,
+                WholeProcedure(replace(experiment, seed=derive_seed(seed, "fit", i)), drawn, heard),
+                drawn,
+                test_rows,
+            ).run(resamplings)
+            for i, drawn in enumerate(draws)
+        )
+        engine.stop()
+        heard.pass_on()
+        readings = [reading for replicate in found for reading in replicate]
+        measure = experiment.goal.measure
+        main = {"holdout": test_size, "kfold": folds, "nested": folds}
+        swept = ("holdout",) if over == "test_size" else ("kfold", "nested")
+        best = known.best_possible.get(measure.name)
+        result = Simulation(
+            problem=known.name,
+            models=tuple(named),
+            task=first.task,
+            rows=rows,
+            replicates=replicates,
+            test_rows=test_rows,
+            metric=measure.name,
+            loss=f"1 - {measure.name}" if measure.higher_is_better else measure.name,
+            level=experiment.level,
+            true_loss=_mean_true_loss(found),
+            bayes_loss=None if best is None else as_loss(best, measure),
+            estimators={n: describe_errors(readings, n, main.get(n)) for n in ESTIMATORS},
+            over=over,
+            sweep=tuple(describe_errors(readings, name, x) for name in swept for x in points),
+            findings=worst_first([*findings, *_report_losses(found)]),
+            provenance=provenance(seed=seed, data=known.name, fingerprint=None),
+            _readings=tuple(readings),
+        )
+        return running.finish(result)
+
+
+def _name_models(models: Any, problem: Problem, rows: int) -> dict[str, Any]:
+    if models is not None:
+        return name_models(models)
+    if problem.models is None:
+        raise InputError("your own generator needs a model to go with it. Name one: 'linear', say.")
+    return name_models(problem.models(rows))
+
+
+def _try_source(first: Drawn, test_rows: int, kind: str | None) -> tuple[Data, list[Finding]]:
+    """The first data set. A large sample settles its task and classes."""
+    large = draw(first.source, test_rows, derive_seed(first.seed, "large"), kind)
+    check_seeding(first, large)
+    another = replace(first, rows=test_rows).apply(large)
+    return first.apply(large), check_one_distribution(large, another)
+
+
+def _jobs_a_replicate(experiment: Experiment, resamplings: Sequence[Resampling]) -> int:
+    jobs = jobs_to_assess(experiment, experiment.splits)
+    for one in resamplings:
+        splits = one.plan.splits(experiment.data, experiment.seed)
+        each = 1 if one.estimator == "kfold" else jobs_to_assess(experiment, splits)
+        jobs += each * len(splits)
+    return jobs
+
+
+def _mean_true_loss(found: Sequence[Sequence[Reading]]) -> float:
+    truths = np.array([readings[0].true_loss for readings in found])
+    if np.isnan(truths).all():
+        raise ModelError(f"no data set gave a model with a true loss: {found[0][0].reason}")
+    return float(np.nanmean(truths))
+
+
+def _report_losses(found: Sequence[Sequence[Reading]]) -> list[Finding]:
+    lost = [readings[0] for readings in found if np.isnan(readings[0].true_loss)]
+    if not lost:
+        return []
+    message = (
+        f"{len(lost)} of {len(found)} data sets gave no model with a true loss, and the rest may "
+        f"not be a fair sample. The first: {lost[0].reason}"
+    )
+    return [Finding("model-failed", "warning", message, evidence={"replicates": len(lost)})]

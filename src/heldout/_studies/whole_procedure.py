@@ -1,0 +1,118 @@
+"""Tune every model, choose one and refit it: for studies that judge only what is delivered."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from heldout._core.data import Data
+from heldout._core.errors import ModelError
+from heldout._core.outputs import join_outputs
+from heldout._core.split import Split
+from heldout._core.types import Array
+from heldout._engine.job import Job, Procedure, Variant
+from heldout._inference.design import Design
+from heldout._studies.experiment import Experiment
+from heldout._studies.nesting import pick
+from heldout._studies.trials import pass_on_warnings
+from heldout._tuning.assessing import Assessment, refit
+from heldout._tuning.choosing import Choice, Setting, choose
+from heldout.metrics._sample import Sample
+
+T = TypeVar("T")
+
+
+def together(procedures: Iterable[Procedure[T]]) -> Procedure[list[T]]:
+    """Several procedures as one, whose batches are theirs joined."""
+    waiting = dict(enumerate(procedures))
+    replies: dict[int, Any] = dict.fromkeys(waiting)
+    answers: dict[int, T] = {}
+    while True:
+        batches: dict[int, list[Job]] = {}
+        for index, reply in replies.items():
+            try:
+                batches[index] = waiting[index].send(reply)
+            except StopIteration as stop:
+                answers[index] = stop.value
+        if not batches:
+            return [answers[index] for index in waiting]
+        outcomes = iter((yield [job for batch in batches.values() for job in batch]))
+        replies = {index: [next(outcomes) for _ in batch] for index, batch in batches.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Winner:
+    name: str
+    choice: Choice
+
+
+class Heard:
+    """What each model warned of, without repeats."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, dict[str, None]] = {}
+
+    def add(self, name: str, texts: Iterable[str]) -> None:
+        self._texts.setdefault(name, {}).update(dict.fromkeys(texts))
+
+    def pass_on(self) -> None:
+        for name, texts in self._texts.items():
+            pass_on_warnings(name, [Assessment(Choice(), warnings=tuple(texts))])
+
+
+@dataclass(frozen=True, eq=False)
+class WholeProcedure:
+    """An experiment's models on one variant of its data. A failure raises `ModelError`."""
+
+    experiment: Experiment
+    variant: Variant | None
+    heard: Heard
+
+    @property
+    def data(self) -> Data:
+        data = self.experiment.data
+        return data if self.variant is None else self.variant.apply(data)
+
+    def setting(self, split: Split | None) -> Setting:
+        competing = len(self.experiment.contenders) > 1
+        return replace(self.experiment.setting(split, competing=competing), variant=self.variant)
+
+    def choose(self, train: Array, setting: Setting) -> Procedure[Winner]:
+        """A model that cannot be tuned on these rows is passed over while another can."""
+        contenders, data = self.experiment.contenders, self.experiment.data
+        found = yield from together(choose(c, data, train, setting) for c in contenders.values())
+        choices = dict(zip(contenders, found, strict=True))
+        sound = {name: choice for name, choice in choices.items() if choice.error is None}
+        if not sound:
+            raise ModelError(f"{next(iter(choices))} failed: {found[0].error}")
+        for name, choice in choices.items():
+            failure = [f"it failed and was passed over ({choice.error})"] if choice.error else []
+            self.heard.add(name, [*failure, *choice.warnings])
+        name = pick(sound, setting.goal.measure)
+        return Winner(name, sound[name])
+
+    def refit(self, winner: Winner, *arguments: Any) -> Procedure[Assessment]:
+        """The arguments are those of `assessing.refit` that follow the choice."""
+        done = yield from refit(self.experiment.contenders[winner.name], winner.choice, *arguments)
+        if done.error is not None:
+            raise ModelError(f"{winner.name} failed: {done.error}")
+        self.heard.add(winner.name, done.warnings)
+        return done
+
+    def predict(self, design: Design, kept: Winner | None = None) -> Procedure[Sample]:
+        """Every split's test rows. The choice is made afresh in each, unless one is `kept`."""
+
+        def on_split(split: Split) -> Procedure[Assessment]:
+            setting = self.setting(split)
+            winner = kept or (yield from self.choose(split.train, setting))
+            return (yield from self.refit(winner, split.train, split.test, setting))
+
+        done = yield from together(on_split(split) for split in design.splits)
+        outputs = [one.attempt.outputs for one in done if one.attempt.outputs is not None]
+        return design.sample(join_outputs(outputs))
+
+
+def jobs_to_assess(experiment: Experiment, splits: Sequence[Split]) -> int:
+    """About how many jobs one split takes. Refuses splits that leave too few rows to tune on."""
+    on_splits = replace(experiment, design=Design(experiment.data._rows, splits))
+    contenders = experiment.contenders.values()
+    return 1 + sum(on_splits.inner_jobs(c, competing=len(contenders) > 1) for c in contenders)
