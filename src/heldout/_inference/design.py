@@ -57,6 +57,10 @@ class Design:
         return np.ones(len(self.row)) if weights is None else weights
 
     @cached_property
+    def weighted(self) -> bool:
+        return bool(np.ptp(self.weight) > 0)
+
+    @cached_property
     def clustered(self) -> bool:
         return self.rows.groups is not None or self.rows.time is not None
 

@@ -4,27 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-from scipy import special
-
-from heldout._core.errors import InputError, suggest
-from heldout._inference.bootstrap import bootstrap_values
+from heldout._inference.case import Case, Extra
 from heldout._inference.design import Design
-from heldout._inference.intervals import DEFAULTS, Case
-from heldout._inference.values import influence_of, value_of
+from heldout._inference.methods import DEFAULT, METHODS, check_method, method_name
+from heldout._inference.values import value_of
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Comparison, Estimate, holm
-from heldout.stats._proportions import critical_value
 
-DEFAULT = "default"
-
-
-def check_method(method: str | None, measure: Measure, design: Design) -> str:
-    """The method's name, provided that it fits the metric and the design."""
-    if method not in (None, DEFAULT):
-        raise InputError(f"unknown interval method {method!r}. {suggest(method, [DEFAULT])}")
-    return DEFAULT
+__all__ = ["DEFAULT", "check_method", "compare", "estimate", "method_name", "with_holm"]
 
 
 def _check_units(design: Design) -> None:
@@ -33,8 +21,14 @@ def _check_units(design: Design) -> None:
 
 
 def estimate(
-    measure: Measure, sample: Sample, design: Design, level: float, method: str = DEFAULT
+    measure: Measure,
+    sample: Sample,
+    design: Design,
+    level: float,
+    method: str = DEFAULT,
+    extra: Extra | None = None,
 ) -> Estimate:
+    """The value is the same under every method, and the interval always holds it."""
     try:
         found = value_of(measure, sample, design)
     except Undefined as reason:
@@ -42,37 +36,42 @@ def estimate(
     value = found.value
     try:
         _check_units(design)
-        low, high, name = DEFAULTS[measure.family](Case(measure, sample, design, value, level))
+        bounds = METHODS[method].interval(Case(measure, sample, design, value, level, extra))
     except Undefined as reason:
         return Estimate(value, None, None, level, "none", str(reason))
     least, most = measure.bounds
-    low, high = float(min(max(low, least), value)), float(max(min(high, most), value))
-    return Estimate(value, low, high, level, name, found.remark)
+    low, high = min(max(bounds.low, least), value), max(min(bounds.high, most), value)
+    remark = "; ".join(filter(None, (found.remark, bounds.remark))) or None
+    return Estimate(value, float(low), float(high), level, bounds.method, remark)
 
 
 def compare(
-    measure: Measure, a: Sample, b: Sample, design: Design, level: float, method: str = DEFAULT
+    measure: Measure,
+    a: Sample,
+    b: Sample,
+    design: Design,
+    level: float,
+    method: str = DEFAULT,
+    extras: tuple[Extra | None, Extra | None] = (None, None),
 ) -> Comparison:
-    """A paired t on the differences of the rows' influence values."""
+    """A paired test of a minus b."""
     difference = None
     try:
-        difference = value_of(measure, a, design).value - value_of(measure, b, design).value
+        first, second = (
+            Case(measure, sample, design, value_of(measure, sample, design).value, level, extra)
+            for sample, extra in zip((a, b), extras, strict=True)
+        )
+        difference = first.value - second.value
         _check_units(design)
-        if measure.influence is None:
-            draws = bootstrap_values(measure, [a, b], design)
-            variance, name = float(np.var(draws[:, 0] - draws[:, 1], ddof=1)), "paired-bootstrap"
-        else:
-            paired = influence_of(measure, a, design) - influence_of(measure, b, design)
-            variance, name = design.variance(paired), "paired-t"
+        test = METHODS[method].test(first, second)
     except Undefined as reason:
         return Comparison(
             difference, None, None, None, "none", level, metric=measure.name, reason=str(reason)
         )
-    error, df = math.sqrt(design.overlap * variance), design.degrees_of_freedom
-    p = 2 * float(special.stdtr(df, -abs(difference) / error)) if error else float(not difference)
-    half = critical_value(level, df) * error
+    span = measure.bounds[1] - measure.bounds[0]
+    low, high = min(max(test.low, -span), difference), max(min(test.high, span), difference)
     return Comparison(
-        difference, difference - half, difference + half, p, name, level, metric=measure.name
+        difference, float(low), float(high), test.p_value, test.method, level, metric=measure.name
     )
 
 

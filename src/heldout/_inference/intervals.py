@@ -2,40 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize
 
 from heldout._core.types import Array
 from heldout._inference.bootstrap import bootstrap_values
-from heldout._inference.design import Design
-from heldout._inference.values import influence_of
+from heldout._inference.case import Bounds, Case
 from heldout.metrics._costs import CostMeasure
-from heldout.metrics._measure import Measure
-from heldout.metrics._sample import Sample
 from heldout.stats._proportions import critical_value, wilson_bounds
-
-# (low, high, the method's name)
-Bounds = tuple[float, float, str]
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    measure: Measure
-    sample: Sample
-    design: Design
-    value: float
-    level: float
-
-    @property
-    def z(self) -> float:
-        """Normal for rows; Student's t when the units are groups or blocks."""
-        df = self.design.degrees_of_freedom if self.design.clustered else math.inf
-        return critical_value(self.level, df)
-
-    def influence(self) -> Array:
-        return influence_of(self.measure, self.sample, self.design)
 
 
 def _share(case: Case, hits: Array, among: Array) -> tuple[float, float, float]:
@@ -63,7 +38,7 @@ def _sum_of_shares(case: Case, terms: list[tuple[float, Array, Array]]) -> tuple
     return case.value - math.sqrt(below), case.value + math.sqrt(above)
 
 
-def _shares(case: Case) -> Bounds:
+def _shares(case: Case) -> tuple[float, float, str]:
     assert case.measure.shares is not None
     shares = case.measure.shares(case.sample)
     if len(shares) == 1:
@@ -71,12 +46,12 @@ def _shares(case: Case) -> Bounds:
     return *_sum_of_shares(case, [(1 / len(shares), *share) for share in shares]), "mover"
 
 
-def _f1(case: Case) -> Bounds:
+def _f1(case: Case) -> tuple[float, float, str]:
     low, high, method = _shares(case)
     return 2 * low / (1 + low), 2 * high / (1 + high), method
 
 
-def _cost(case: Case) -> Bounds:
+def _cost(case: Case) -> tuple[float, float, str]:
     assert isinstance(case.measure, CostMeasure)
     table, sample = case.measure.table, case.sample
     costs, everyone = table.matrix.ravel()[sample.cell], np.ones(len(sample), dtype=bool)
@@ -106,7 +81,7 @@ def _log_t(case: Case, mean: float, influence: Array) -> tuple[float, float]:
     return mean / factor, mean * factor
 
 
-def _loss(case: Case) -> Bounds:
+def _loss(case: Case) -> tuple[float, float, str]:
     assert case.measure.loss is not None
     losses = case.measure.loss(case.sample)
     if losses.min() >= 0:
@@ -117,22 +92,22 @@ def _loss(case: Case) -> Bounds:
     return case.value - half, case.value + half, "t"
 
 
-def _root_loss(case: Case) -> Bounds:
-    low, high = _log_t(case, case.value**2, 2 * case.value * case.influence())
+def _root_loss(case: Case) -> tuple[float, float, str]:
+    low, high = _log_t(case, case.value**2, 2 * case.value * case.influence)
     return math.sqrt(low), math.sqrt(high), "log-t"
 
 
-def _r2(case: Case) -> Bounds:
-    low, high = _log_t(case, 1 - case.value, case.influence())
+def _r2(case: Case) -> tuple[float, float, str]:
+    low, high = _log_t(case, 1 - case.value, case.influence)
     return 1 - high, 1 - low, "log-t"
 
 
-def _bounded(case: Case) -> Bounds:
+def _bounded(case: Case) -> tuple[float, float, str]:
     """Wilson, at the size that a share with this variance would have."""
     design, (least, most) = case.design, case.measure.bounds
     span = most - least
     share = (case.value - least) / span
-    variance = design.variance(case.influence()) / span**2
+    variance = design.variance(case.influence) / span**2
     if 1e-12 < share < 1 - 1e-12 and variance > 1e-24:
         size = share * (1 - share) / variance
     else:
@@ -143,7 +118,7 @@ def _bounded(case: Case) -> Bounds:
     return least + span * low, least + span * high, "wilson-influence"
 
 
-def _auc(case: Case) -> Bounds:
+def _auc(case: Case) -> tuple[float, float, str]:
     """Newcombe's score interval (2006, method 5), widened for overlap and for units."""
     if case.sample.score.ndim == 2:
         return _bounded(case)
@@ -151,7 +126,7 @@ def _auc(case: Case) -> Bounds:
     positive = case.sample.truth == case.sample.positive
     sizes, inflation = (design.size(positive), design.size(~positive)), 1.0 if design.fixed else 2.0
     if design.clustered:
-        influence = case.influence()
+        influence = case.influence
         if (by_row := design.variance(influence, by_unit=False)) > 1e-24:
             inflation *= max(design.variance(influence) / by_row, 1)
         else:
@@ -168,14 +143,14 @@ def _auc(case: Case) -> Bounds:
     return low, high, "newcombe"
 
 
-def _bootstrap(case: Case) -> Bounds:
+def _bootstrap(case: Case) -> tuple[float, float, str]:
     draws = bootstrap_values(case.measure, [case.sample], case.design)[:, 0]
     low, middle, high = np.quantile(draws, [(1 - case.level) / 2, 0.5, (1 + case.level) / 2])
     widen = math.sqrt(case.design.overlap) * case.z / critical_value(case.level)
     return case.value - widen * (middle - low), case.value + widen * (high - middle), "bootstrap"
 
 
-DEFAULTS: dict[str, Callable[[Case], Bounds]] = {
+DEFAULTS: dict[str, Callable[[Case], tuple[float, float, str]]] = {
     "share": _shares,
     "f1": _f1,
     "cost": _cost,
@@ -186,3 +161,15 @@ DEFAULTS: dict[str, Callable[[Case], Bounds]] = {
     "auc": _auc,
     "bootstrap": _bootstrap,
 }
+
+
+def default(case: Case) -> Bounds:
+    return Bounds(*DEFAULTS[case.measure.family](case))
+
+
+def wilson(case: Case) -> Bounds:
+    return Bounds(*_shares(case))
+
+
+def bootstrap(case: Case) -> Bounds:
+    return Bounds(*_bootstrap(case))

@@ -1,14 +1,18 @@
 """A record's estimates and comparisons, each computed when it is first asked for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 
 from heldout._core.errors import InputError, ModelError, suggest
-from heldout._core.outputs import join_outputs
+from heldout._core.finding import Finding
+from heldout._core.outputs import Outputs, join_outputs
 from heldout._core.types import Json
 from heldout._inference import estimating
+from heldout._inference.case import Extra
+from heldout._inference.design import Design
+from heldout._inference.doubts import unreliable_intervals
 from heldout._results.record import DELIVERED, Record
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
@@ -24,8 +28,8 @@ class Figures:
         self.measures[record.measure.name] = record.measure
         self._samples: dict[str, Sample] = {}
         self._fold_values: dict[str, list[float]] = {}
-        self._estimates: dict[tuple[str, Measure], Estimate] = {}
-        self._comparisons: dict[tuple[str, str, Measure], Comparison] = {}
+        self._estimates: dict[tuple[str, Measure, str], Estimate] = {}
+        self._comparisons: dict[tuple[str, str, Measure, str], Comparison] = {}
 
     def adopt(self, reported: Json, fold_values: dict[str, list[float]]) -> None:
         """Keep the numbers that a stored run reported, whatever today's methods would give."""
@@ -33,10 +37,13 @@ class Figures:
         for name, entry in (*reported["models"].items(), (DELIVERED, reported["delivered"])):
             for metric, stored in entry["metrics"].items():
                 if metric in self.measures:
-                    self._estimates[self._same_as(name), self.measures[metric]] = Estimate(**stored)
+                    measure = self.measures[metric]
+                    own = (self._same_as(name), measure, self._method(measure))
+                    self._estimates[own] = Estimate(**stored)
         for stored in (*reported["comparisons"], reported["delivered"]["versus_baseline"]):
             if stored is not None:
-                key = (self._same_as(stored["a"]), stored["b"], self.record.measure)
+                pair = (self._same_as(stored["a"]), stored["b"])
+                key = (*pair, self.record.measure, self.record.interval)
                 self._comparisons[key] = Comparison(**stored | {"p_adjusted": None})
 
     def measure(self, metric: str | Metric | None) -> Measure:
@@ -57,7 +64,7 @@ class Figures:
 
     @cached_property
     def _always_chosen(self) -> str | None:
-        chosen = set(self.record.choices)
+        chosen = {*self.record.choices, *self.record.extra_choices}
         return chosen.pop() if len(chosen) == 1 else None
 
     def _same_as(self, name: str) -> str:
@@ -77,8 +84,7 @@ class Figures:
         name, design = self._same_as(name), self.record.design
         if name not in self._samples:
             if name == DELIVERED:
-                picks = zip(self.record.choices, design.folds, strict=True)
-                outputs = join_outputs([self.sample(n).outputs.take(fold) for n, fold in picks])
+                outputs = _joined([self.sample(n).outputs for n in self.record.choices], design)
             else:
                 stored = self.record.trials[name].outputs
                 assert stored is not None
@@ -94,39 +100,69 @@ class Figures:
             self._fold_values[name] = [measure.value_or_nan(sample.take(fold)) for fold in folds]
         return self._fold_values[name]
 
-    def _method(self, measure: Measure) -> str:
-        """A chosen interval method is for the run's own metric; the others keep their default."""
-        own = measure.name == self.record.measure.name
-        return self.record.interval if own else estimating.DEFAULT
+    def _extra(self, name: str) -> Extra | None:
+        record, name = self.record, self._same_as(name)
+        names = record.extra_choices if name == DELIVERED else [name]
+        outputs = [own for n in names if (own := record.trials[n].extra_outputs) is not None]
+        if (design := record.extra_design) is None or len(outputs) < len(names):
+            return None
+        joined = _joined(outputs, design) if name == DELIVERED else outputs[0]
+        return Extra(design, design.sample(joined))
 
-    def estimate(self, name: str, measure: Measure) -> Estimate:
-        record, key = self.record, (self._same_as(name), measure)
+    def _method(self, measure: Measure, interval: str | None = None) -> str:
+        """The run's interval method is for its own metric; the others keep their default."""
+        record = self.record
+        if interval is None:
+            return record.interval if measure.name == record.measure.name else estimating.DEFAULT
+        fitted = estimating.method_name(interval) == record.interval
+        return estimating.check_method(interval, measure, record.design, own_splits=fitted)
+
+    def estimate(self, name: str, measure: Measure, interval: str | None = None) -> Estimate:
+        record, method = self.record, self._method(measure, interval)
         if (error := self.error(name)) is not None:
             return Estimate(None, None, None, record.level, "none", error)
-        if key not in self._estimates:
+        if (key := (self._same_as(name), measure, method)) not in self._estimates:
             self._estimates[key] = estimating.estimate(
-                measure, self.sample(name), record.design, record.level, self._method(measure)
+                measure, self.sample(name), record.design, record.level, method, self._extra(name)
             )
         return self._estimates[key]
 
-    def compare(self, a: str, b: str, measure: Measure) -> Comparison:
+    def compare(self, a: str, b: str, measure: Measure, interval: str | None = None) -> Comparison:
         """One pair, with no correction for the others."""
-        record, key = self.record, (self._same_as(a), self._same_as(b), measure)
+        record, method = self.record, self._method(measure, interval)
         if (error := self.error(a) or self.error(b)) is not None:
             nothing = (None, None, None, None)
             return Comparison(*nothing, "none", record.level, a, b, measure.name, reason=error)
-        if key not in self._comparisons:
-            samples = self.sample(a), self.sample(b)
+        if (key := (self._same_as(a), self._same_as(b), measure, method)) not in self._comparisons:
+            samples, extras = (self.sample(a), self.sample(b)), (self._extra(a), self._extra(b))
             self._comparisons[key] = estimating.compare(
-                measure, *samples, record.design, record.level, self._method(measure)
+                measure, *samples, record.design, record.level, method, extras
             )
         return replace(self._comparisons[key], a=a, b=b)
 
-    def all_pairs(self, measure: Measure) -> tuple[Comparison, ...]:
+    def all_pairs(self, measure: Measure, interval: str | None = None) -> tuple[Comparison, ...]:
         finished = [name for name in self.record.trials if self.error(name) is None]
         return estimating.with_holm(
-            [self.compare(a, b, measure) for a, b in combinations(finished, 2)]
+            [self.compare(a, b, measure, interval) for a, b in combinations(finished, 2)]
         )
+
+    def interval_findings(self) -> list[Finding]:
+        """Why the headline intervals may not keep their level. No switch turns this off."""
+        record = self.record
+        names = [DELIVERED] if record.study == "evaluate" else record.own_models
+        names = [name for name in names if self.error(name) is None]
+        return unreliable_intervals(
+            record.measure,
+            {name: self.sample(name) for name in names},
+            record.design,
+            {name: self.estimate(name, record.measure) for name in names},
+            {name: self._extra(name) for name in names},
+        )
+
+
+def _joined(outputs: Sequence[Outputs], design: Design) -> Outputs:
+    """Each fold's part of the outputs that were picked for it."""
+    return join_outputs([own.take(fold) for own, fold in zip(outputs, design.folds, strict=True)])
 
 
 class Estimates(Mapping[str, Estimate]):

@@ -43,6 +43,8 @@ class Trial:
     candidates: tuple[Mapping[str, Any], ...] = ({},)
     tuning_metric: str | None = None
     error: str | None = None
+    # For the observations of the record's extra design, unless one of those fits failed.
+    extra_outputs: Outputs | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,9 @@ class Record:
     notes: tuple[str, ...] = ()
     # What is needed to repeat the run; see `provenance.py`.
     provenance: Json = field(default_factory=dict)
+    # Splits beyond the plan's own, which only inform intervals, and the model picked in each.
+    extra_design: Design | None = None
+    extra_choices: tuple[str, ...] = ()
 
     @property
     def own_models(self) -> list[str]:

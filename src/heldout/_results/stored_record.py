@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -56,14 +58,20 @@ def record_contents(figures: Figures) -> Contents:
         "cost_shares": costs and costs.shares,
         "selected": record.selected,
         "choices": record.choices,
+        "extra_choices": record.extra_choices,
         "models": {name: _trial_details(trial) for name, trial in record.trials.items()},
     }
+    trials = record.trials.items()
     tables = {
         "rows": _rows_table(design.rows),
         "splits": _splits_table(design),
-        "predictions": _predictions_table(record),
+        "predictions": _predictions_table(design, {n: t.outputs for n, t in trials}),
         **_fit_tables(figures),
     }
+    extra = {name: trial.extra_outputs for name, trial in trials}
+    if record.extra_design is not None and any(extra.values()):
+        tables["extra_splits"] = _splits_table(record.extra_design)
+        tables["extra_predictions"] = _predictions_table(record.extra_design, extra)
     return Contents(to_json(details), tables)
 
 
@@ -75,6 +83,7 @@ def _trial_details(trial: Trial) -> Json:
         "has_prediction": outputs.prediction is not None,
         "has_score": outputs.score is not None,
         "probabilistic": outputs.probabilistic,
+        "has_extra": trial.extra_outputs is not None,
     }
 
 
@@ -100,12 +109,12 @@ def _splits_table(design: Design) -> pa.Table:
     )
 
 
-def _predictions_table(record: Record) -> pa.Table:
+def _predictions_table(design: Design, by_model: Mapping[str, Outputs | None]) -> pa.Table:
     blocks = []
-    for name, trial in record.trials.items():
-        if (outputs := trial.outputs) is None:
+    for name, outputs in by_model.items():
+        if outputs is None:
             continue
-        columns = {"model": pa.repeat(name, len(record.design.row)), "index": record.design.row}
+        columns = {"model": pa.repeat(name, len(design.row)), "index": design.row}
         if outputs.prediction is not None:
             columns["prediction"] = outputs.prediction
         if outputs.score is not None:
@@ -143,6 +152,7 @@ def restore_figures(stored: StoredFolder) -> Figures:
         plan=reported["plan"]["description"],
         trials=_restore_trials(stored, design, fits),
         choices=tuple(details["choices"]),
+        extra_choices=tuple(details["extra_choices"]),
         final=final["model"] and Final(final["model"], final["params"], final["threshold"]),
         measure=_restore_measure(reported["metric"], details["higher_is_better"], rows, costs),
         costs=costs,
@@ -154,6 +164,8 @@ def restore_figures(stored: StoredFolder) -> Figures:
         notes=tuple(reported["notes"]),
         provenance=reported["provenance"],
     )
+    if stored.has("extra_splits.parquet"):
+        record = _with_extra_fits(record, stored)
     figures = Figures(record)
     figures.adopt(reported, fold_values)
     return figures
@@ -218,6 +230,16 @@ def _restore_trials(
             entry["error"],
         )
     return trials
+
+
+def _with_extra_fits(record: Record, stored: StoredFolder) -> Record:
+    rows, models = record.design.rows, stored.manifest["details"]["models"]
+    design = Design(rows, _restore_splits(stored.table("extra_splits"), len(rows)))
+    predictions, size, trials = stored.table("extra_predictions"), len(design.row), {}
+    for i, name in enumerate(name for name in models if models[name]["has_extra"]):
+        outputs = _restore_outputs(predictions.slice(i * size, size), models[name])
+        trials[name] = replace(record.trials[name], extra_outputs=outputs)
+    return replace(record, trials={**record.trials, **trials}, extra_design=design)
 
 
 def _restore_outputs(block: pa.Table, details: Json) -> Outputs:

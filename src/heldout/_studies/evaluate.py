@@ -58,7 +58,8 @@ def evaluate(
         X: Features, or a `Data`.
         y: The target, unless X is a `Data`.
         plan: `kfold`, `holdout`, `leave_one_out`, `forward` or a scikit-learn splitter. By
-            default 3 x 10 folds up to 2,000 rows, 1 x 10 up to 200,000, and a holdout above.
+            default 3 x 10 folds up to 2,000 rows, 1 x 10 up to 200,000, and a holdout above,
+            with a few fits on half the rows that show how much the model still has to learn.
         test: A separate test set, as a `Data` or a pair (X, y), in place of a plan.
         metric: What is tuned for, chosen by and headlined: a name or a `Metric`.
         costs: What each kind of call costs.
@@ -71,7 +72,9 @@ def evaluate(
         training_loss: Add the metric on the training rows, which is optimistic, to `fits`.
         checks: Look for leaks and other faults.
         level: Of every interval and test.
-        interval: Another interval method for the metric.
+        interval: Another method for the metric's interval and tests: "bootstrap", "wilson",
+            "clopper-pearson", "delong", "fold-t", "corrected-t", "wald", "conservative-z" or
+            "bates". The last two make further fits.
         random_state: The seed of the splits, and of every model that has none.
         shortcuts: Share work among the candidates of a grid where that changes no choice.
         n_jobs: Local worker processes; -1 is one a core.
@@ -96,6 +99,7 @@ def evaluate(
         interval=interval,
         random_state=random_state,
         shortcuts=shortcuts,
+        extra_fits=True,
     )
     selecting = select and len(experiment.contenders) > 1
     jobs = expected_jobs(experiment, selecting)
@@ -111,6 +115,7 @@ def evaluate(
         findings += [report_failure(name, t.error) for name, t in trials.items() if t.error]
         record = _record(experiment, nested, trials, selecting)
         figures = Figures(record)
+        findings += figures.interval_findings()
         if checks:
             findings += check_after(_aftermath(figures))
         figures.record = replace(record, findings=worst_first(findings))
@@ -165,6 +170,8 @@ def _record(
             data=experiment.own._origin.name,
             fingerprint=fingerprint(experiment.data),
         ),
+        extra_design=experiment.extra.design if experiment.extra else None,
+        extra_choices=nested.extra_choices,
     )
 
 

@@ -1,7 +1,7 @@
 """What the studies that fit models have in common: their arguments, checked before any fitting."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from heldout._core.split import Split
 from heldout._core.text import count_of
 from heldout._core.types import Array
 from heldout._inference.design import Design
-from heldout._inference.estimating import check_method
+from heldout._inference.estimating import check_method, method_name
 from heldout._plans.choosing import inner_plan, outer_plan, with_row_order_as_time
 from heldout._plans.plan import Plan
+from heldout._studies.extra_fits import ExtraFits, arrange, own_plan
 from heldout._studies.models import kind_of_models, make_contenders, name_models
 from heldout._studies.separate_test import as_test_data, stack
 from heldout._tuning.choosing import Setting, needs_inner_fits
@@ -44,6 +45,7 @@ class Experiment:
     interval: str
     seed: int
     shortcuts: bool
+    extra: ExtraFits | None = None
 
     @property
     def splits(self) -> Sequence[Split]:
@@ -127,7 +129,9 @@ def prepare(
     interval: str | None = None,
     random_state: int | None = 0,
     shortcuts: bool = True,
+    extra_fits: bool = False,
 ) -> Experiment:
+    """`extra_fits` arranges the fits beyond the plan's own that inform the intervals."""
     level = open_share(level, "the level", example=0.95)
     seed = whole_number(0 if random_state is None else random_state, "the seed", least=0)
     named = name_models(models)
@@ -136,7 +140,8 @@ def prepare(
     own = own if by is None else own._with_subgroups(by)
     chosen = None
     if test is None:
-        chosen = outer_plan(plan, own)
+        suited = extra_fits and plan is None and own.groups is None and own._rows.time is None
+        chosen = outer_plan(own_plan(method_name(interval)) if suited else plan, own)
         data = with_row_order_as_time(own, chosen)
         design = Design(data._rows, chosen.splits(data, seed))
     elif plan is not None:
@@ -150,10 +155,14 @@ def prepare(
         design = Design(data._rows, [split], fixed=True)
     goal = _goal(own, design, metric, costs, threshold, prevalence)
     contenders = make_contenders(named, own, goal, tuning_plan=tuning_plan, seed=seed)
-    method = check_method(interval, goal.measure, design)
-    return Experiment(
+    method = check_method(interval, goal.measure, design, own_splits=extra_fits)
+    experiment = Experiment(
         data, own, test, chosen, design, contenders, goal, level, method, seed, bool(shortcuts)
     )
+    if not extra_fits or test is not None:
+        return experiment
+    extra = arrange(method, data, design, seed, plan_given=plan is not None)
+    return replace(experiment, extra=extra)
 
 
 def _check_target(data: Data) -> None:

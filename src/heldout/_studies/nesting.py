@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from heldout._core.seeds import derive_seed
 from heldout._core.split import Split
 from heldout._engine.engine import Engine
 from heldout._engine.job import NO_ROWS, Procedure
 from heldout._results.record import Trial
 from heldout._studies.experiment import Experiment
-from heldout._studies.trials import make_trial, pass_on_warnings
+from heldout._studies.trials import make_trial, pass_on_warnings, with_extra
 from heldout._tuning.assessing import Assessment, Wanted, assess, refit
 from heldout._tuning.choosing import Choice, choose, first_best
 from heldout.metrics._measure import Measure
@@ -22,12 +23,18 @@ class Nested:
     # The model picked on all rows, and its fit on them.
     winner: str | None = None
     final: Assessment | None = None
+    # The model picked in each of the experiment's extra splits.
+    extra_choices: tuple[str, ...] = ()
 
 
 def expected_jobs(experiment: Experiment, selecting: bool) -> int:
     inner = [experiment.inner_jobs(c, competing=selecting) for c in experiment.contenders.values()]
     final = sum(inner if selecting else inner[:1]) + 1 if experiment.test is None else 0
-    return len(experiment.splits) * (sum(inner) + len(inner)) + final
+    jobs = len(experiment.splits) * (sum(inner) + len(inner)) + final
+    if (extra := experiment.extra) is None:
+        return jobs
+    each = len(inner) + (0 if extra.inherit_choices else sum(inner))
+    return jobs + len(extra.design.splits) * each
 
 
 def pick(choices: Mapping[str, Choice], measure: Measure) -> str:
@@ -70,6 +77,7 @@ def run_nested(
         name: make_trial(experiment, experiment.contenders[name], outer[name]) for name in names
     }
     nested = _deliver(engine, experiment, trials, outer, finals)
+    nested = _with_extra_fits(engine, experiment, nested, outer, selecting)
     engine.stop()
     for name in names:
         final = [nested.final] if nested.final and name == nested.winner else []
@@ -102,3 +110,34 @@ def _deliver(
             return Nested(trials, choices, winner, final)
         trials[winner] = Trial(trials[winner].description, error=f"{final.error} (on all rows)")
     return Nested(trials)
+
+
+def _with_extra_fits(
+    engine: Engine,
+    experiment: Experiment,
+    nested: Nested,
+    outer: Mapping[str, Sequence[Assessment]],
+    selecting: bool,
+) -> Nested:
+    extra, trials = experiment.extra, dict(nested.trials)
+    names = [name for name, trial in trials.items() if trial.error is None]
+    if extra is None or not names:
+        return nested
+
+    def on_split(name: str, number: int, split: Split) -> Procedure[Assessment]:
+        contender, setting = experiment.contenders[name], experiment.setting(split)
+        if extra.inherit_choices:
+            return refit(contender, outer[name][number].choice, split.train, split.test, setting)
+        setting = replace(setting, seed=derive_seed(setting.seed, "extra"), competing=selecting)
+        return assess(contender, experiment.data, split.train, split.test, setting)
+
+    splits = list(enumerate(extra.design.splits))
+    answers = engine.run(on_split(name, *split) for split in splits for name in names)
+    done = {name: answers[i :: len(names)] for i, name in enumerate(names)}
+    trials |= {name: with_extra(trials[name], done[name]) for name in names}
+    eligible = names if selecting else names[:1]
+    choices = tuple(
+        pick({name: done[name][i].choice for name in eligible}, experiment.goal.measure)
+        for i, _ in splits
+    )
+    return replace(nested, trials=trials, extra_choices=choices if nested.final else ())

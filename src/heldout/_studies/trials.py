@@ -1,6 +1,7 @@
 """From the assessments of a model on every split to its trial."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from heldout._core.errors import warn
 from heldout._core.finding import Finding
@@ -38,7 +39,18 @@ def baseline_trial(experiment: Experiment, *, training_loss: bool = False) -> Tr
         for split in experiment.splits
     ]
     what = "the cheapest constant call" if goal.costs else "the class shares"
-    return _trial(experiment, what if goal.classes else "the mean", assessments, ({},), None)
+    trial = _trial(experiment, what if goal.classes else "the mean", assessments, ({},), None)
+    if experiment.extra is None or experiment.extra.inherit_choices:
+        return trial
+    splits = experiment.extra.design.splits
+    return with_extra(trial, [assess_baseline(rows, s.train, s.test, goal) for s in splits])
+
+
+def with_extra(trial: Trial, assessments: Sequence[Assessment]) -> Trial:
+    """A failure on an extra split costs the model what they add to its interval, and no more."""
+    blocks = [a.attempt.outputs for a in assessments if a.attempt.outputs is not None]
+    complete = len(blocks) == len(assessments)
+    return replace(trial, extra_outputs=join_outputs(blocks)) if complete else trial
 
 
 def _trial(

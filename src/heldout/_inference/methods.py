@@ -1,0 +1,134 @@
+"""The choices of `--interval`, and which metrics and plans each one fits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from heldout._core.errors import InputError, listing, suggest
+from heldout._inference import intervals, paired, published, textbook
+from heldout._inference.case import Bounds, Case, Spread, Test
+from heldout._inference.design import Design
+from heldout.metrics._measure import Measure
+
+DEFAULT = "default"
+CONSERVATIVE_Z, BATES = "conservative-z", "bates"
+
+
+@dataclass(frozen=True)
+class Need:
+    what: str
+    met: Callable[[Measure, Design], bool]
+
+
+@dataclass(frozen=True)
+class Method:
+    interval: Callable[[Case], Bounds]
+    test: Callable[[Case, Case], Test]
+    needs: tuple[Need, ...] = ()
+
+
+def _partitions(design: Design) -> bool:
+    whole = len(design.row) == design.repeats * len(design.rows)
+    plain = all(split.listed_train is None and len(split.test) > 1 for split in design.splits)
+    return whole and plain and len(design.splits) >= 3 * design.repeats
+
+
+_BINARY_AUC = Need(
+    "the metric 'auc' and two classes",
+    lambda measure, design: measure.family == "auc" and design.rows.task == "binary",
+)
+_ONE_SHARE = Need(
+    "a metric that is one share of the rows, such as accuracy or recall",
+    lambda measure, design: (
+        measure.family == "share"
+        and measure.name not in ("balanced_accuracy", "recall_macro")
+        and (measure.name != "recall" or design.rows.task == "binary")
+    ),
+)
+_ROW_LOSS = Need(
+    "a metric with a loss for each row, such as error, brier or mse",
+    lambda measure, _: measure.loss is not None,
+)
+_PLAIN_ROWS = Need(
+    "independent rows, with no groups, time or weights",
+    lambda _, design: not design.clustered and not design.weighted,
+)
+_ONE_TEST_SET = Need(
+    "one test set (a holdout, a separate test set, or predictions to score)",
+    lambda _, design: len(design.splits) == 1 or (design.pooled and design.times_tested == 1),
+)
+_FOLDS = Need("at least two folds", lambda _, design: len(design.splits) > 1)
+_SMALL_TEST_SETS = Need(
+    "at least two splits, each testing less than half the rows",
+    lambda _, design: (
+        len(design.splits) > 1
+        and all(len(split.test) < len(design.rows) // 2 for split in design.splits)
+    ),
+)
+_K_FOLD = Need(
+    "k-fold cross-validation with at least 3 folds of at least 2 rows",
+    lambda _, design: _partitions(design),
+)
+
+
+def _from_spread(name: str, spread: Callable[[Sequence[Case]], Spread], *needs: Need) -> Method:
+    return Method(
+        lambda case: spread([case]).bounds(case.level, name),
+        lambda a, b: spread([a, b]).test(a.level, name),
+        needs,
+    )
+
+
+METHODS = {
+    DEFAULT: Method(intervals.default, paired.default),
+    "wilson": Method(intervals.wilson, textbook.mcnemar, (_ONE_SHARE,)),
+    "clopper-pearson": Method(
+        textbook.clopper_pearson, textbook.mcnemar, (_ONE_SHARE, _ONE_TEST_SET, _PLAIN_ROWS)
+    ),
+    "delong": Method(
+        textbook.delong, textbook.delong_test, (_BINARY_AUC, _ONE_TEST_SET, _PLAIN_ROWS)
+    ),
+    "bootstrap": Method(intervals.bootstrap, paired.bootstrap),
+    "fold-t": _from_spread("fold-t", published.fold_t, _FOLDS),
+    "corrected-t": _from_spread("corrected-t", published.corrected_t, _FOLDS),
+    "wald": _from_spread("wald", published.wald, _ROW_LOSS, _PLAIN_ROWS),
+    CONSERVATIVE_Z: _from_spread(
+        CONSERVATIVE_Z, published.conservative_z, _PLAIN_ROWS, _SMALL_TEST_SETS
+    ),
+    BATES: _from_spread(BATES, published.bates, _ROW_LOSS, _PLAIN_ROWS, _K_FOLD),
+}
+WITH_OWN_SPLITS = (CONSERVATIVE_Z, BATES)
+_ALIASES = {"bayle": "wald", "corrected-resampled-t": "corrected-t"}
+
+
+def method_name(method: object) -> str:
+    """The name as it is listed, whatever its case, and whether it was written with - or _."""
+    name = DEFAULT if method is None else str(method).strip().casefold().replace("_", "-")
+    return _ALIASES.get(name, name)
+
+
+def _unmet(name: str, measure: Measure, design: Design) -> list[str]:
+    return [need.what for need in METHODS[name].needs if not need.met(measure, design)]
+
+
+def check_method(
+    method: str | None, measure: Measure, design: Design, *, own_splits: bool = False
+) -> str:
+    """The method's name, provided that it fits the metric and the design.
+
+    `own_splits` says that the caller can make the further fits that some methods need.
+    """
+    name = method_name(method)
+    offered = [other for other in METHODS if own_splits or other not in WITH_OWN_SPLITS]
+    if name in offered and not _unmet(name, measure, design):
+        return name
+    fitting = [other for other in offered if not _unmet(other, measure, design)]
+    choices = f"For {measure.name} with this plan, choose from {listing(fitting)}."
+    if name not in METHODS:
+        guess = suggest(name, METHODS)
+        guess = f"{guess} " if guess.endswith("?") else ""
+        raise InputError(f"unknown interval method {method!r}. {guess}{choices}")
+    if name not in offered:
+        lack = f"further fits, which only evaluate(interval={name!r}) makes"
+    else:
+        lack = _unmet(name, measure, design)[0]
+    raise InputError(f"the interval method {name!r} needs {lack}. {choices}")

@@ -1,0 +1,116 @@
+"""Published methods for cross-validation, each as its authors give it.
+
+Each takes one model, for its interval, or two, for the test of the first minus the second.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from heldout._core.types import Array
+from heldout._inference.case import Case, Extra, Spread
+from heldout._inference.design import Design
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample, Undefined
+
+
+def _contrast(cases: Sequence[Case], of: Callable[[Case], Array]) -> Array:
+    return of(cases[0]) if len(cases) == 1 else np.asarray(of(cases[0]) - of(cases[1]))
+
+
+def _extra(case: Case) -> Extra:
+    if case.extra is None:
+        raise Undefined("the further fits that this method needs failed or were not made")
+    return case.extra
+
+
+def _by_fold(measure: Measure, sample: Sample, design: Design) -> Array:
+    return np.array([measure.value_or_nan(sample.take(fold)) for fold in design.folds])
+
+
+def _fold_scores(cases: Sequence[Case]) -> Array:
+    scores = _contrast(cases, lambda case: _by_fold(case.measure, case.sample, case.design))
+    scores = scores[~np.isnan(scores)]
+    if len(scores) < 2:
+        raise Undefined("fewer than two folds have a value")
+    return np.asarray(scores)
+
+
+def fold_t(cases: Sequence[Case]) -> Spread:
+    """The t on the fold scores. Repeats steady the spread, and do not count as more folds."""
+    scores = _fold_scores(cases)
+    folds = len(scores) / cases[0].design.times_tested
+    return Spread(scores.mean(), scores.std(ddof=1) / math.sqrt(folds), max(folds - 1, 1))
+
+
+def corrected_t(cases: Sequence[Case]) -> Spread:
+    """The corrected resampled t (Nadeau and Bengio 2003)."""
+    scores, design = _fold_scores(cases), cases[0].design
+    ratio = len(design.row) / sum(split.train_size for split in design.splits)
+    variance = (1 / len(scores) + ratio) * scores.var(ddof=1)
+    return Spread(scores.mean(), math.sqrt(variance), len(scores) - 1)
+
+
+def conservative_z(cases: Sequence[Case]) -> Spread:
+    """Nadeau and Bengio (2003): the variance is that of the same estimate on half the rows.
+
+    The extra splits come half by half, and consecutive halves are disjoint.
+    """
+
+    def of_halves(case: Case) -> Array:
+        extra = _extra(case)
+        scores = _by_fold(case.measure, extra.sample, extra.design)
+        return scores.reshape(-1, 2, len(case.design.splits))
+
+    scores = np.ma.masked_invalid(_contrast(cases, of_halves)).mean(axis=2)
+    gaps = np.ma.compressed(scores[:, 0] - scores[:, 1])
+    if len(gaps) < 2:
+        raise Undefined("the metric has no value on most halves of the rows")
+    return Spread(_fold_scores(cases).mean(), math.sqrt(np.mean(gaps**2) / 2))
+
+
+def _row_values(case: Case, sample: Sample) -> Array:
+    """Each row's loss on the metric's own scale: to first order, their mean is the value."""
+    measure = case.measure
+    assert measure.loss is not None
+    losses = measure.loss(sample)
+    if measure.family == "root_loss":
+        return np.asarray(case.value + (losses - case.value**2) / (2 * case.value or 1))
+    return 1 - losses if measure.family == "share" and measure.higher_is_better else losses
+
+
+def wald(cases: Sequence[Case]) -> Spread:
+    """Bayle, Bayle, Janson and Mackey (2020), with the variance over all the rows."""
+    values = _contrast(cases, lambda case: _row_values(case, case.sample))
+    return Spread(values.mean(), math.sqrt(values.var() / cases[0].design.size()))
+
+
+def fold_pairs(design: Design) -> list[tuple[int, int]]:
+    """The positions of every two splits of one repeat."""
+    pairs = combinations(range(len(design.splits)), 2)
+    return [(i, j) for i, j in pairs if design.splits[i].repeat == design.splits[j].repeat]
+
+
+def bates(cases: Sequence[Case]) -> Spread:
+    """The nested cross-validation of Bates, Hastie and Tibshirani (2024).
+
+    Each extra split leaves out one of `fold_pairs`, and tests the first fold, then the second.
+    """
+    design = cases[0].design
+    outer = _contrast(cases, lambda case: _row_values(case, case.sample))
+    inner = _contrast(cases, lambda case: _row_values(case, _extra(case).sample))
+    sizes = np.array([len(split.test) for split in design.splits])
+    k, n = len(sizes) / design.repeats, len(design.rows)
+    # For each fold, the cross-validation of the other folds.
+    totals = np.zeros(len(sizes))
+    for (i, j), part in zip(fold_pairs(design), _extra(cases[0]).design.folds, strict=True):
+        totals[j] += inner[part][: sizes[i]].sum()
+        totals[i] += inner[part][sizes[i] :].sum()
+    misses = totals / (n - sizes) - [outer[fold].mean() for fold in design.folds]
+    noise = [outer[fold].var(ddof=1) for fold in design.folds] / sizes
+    squared_error = (k - 1) / k * np.mean(misses**2 - noise)
+    naive = inner.var(ddof=1) / n
+    bias = (1 + (k - 2) / k) * (inner.mean() - outer.mean())
+    return Spread(inner.mean() - bias, math.sqrt(np.clip(squared_error, naive, k * naive)))
