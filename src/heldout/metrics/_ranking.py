@@ -5,67 +5,74 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heldout._core.ordering import by_class, shares_outranked, steps, sweep_rows
 from heldout._core.types import Array
 from heldout.metrics._measure import Measure
+from heldout.metrics._packed import twice_ordered_pairs, worth_packing
 from heldout.metrics._sample import Sample, Undefined
-from heldout.metrics._sweep import Sweep, sweep
+from heldout.metrics._sweep import sweep
 
 
-def _both_classes(positive: Array, score: Array, weights: Array | None) -> Sweep:
-    counts = sweep(positive, score, weights)
-    if not len(counts.tp) or not counts.tp[-1] or not counts.fp[-1]:
+def _class_sizes(positive: Array, weights: Array | None) -> tuple[float, float]:
+    """The weight of the positive rows and of the negative ones. Both must have some."""
+    if weights is None:
+        count = int(np.count_nonzero(positive))
+        sizes: tuple[float, float] = count, len(positive) - count
+    else:
+        sizes = float(weights @ positive), float(weights @ ~positive)
+    if not all(sizes):
         raise Undefined("only one class is present")
-    return counts
-
-
-def _steps(cumulative: Array) -> Array:
-    return np.asarray(np.diff(cumulative, prepend=0.0))
-
-
-def _at_or_above(counts: Sweep, score: Array) -> Array:
-    """The last threshold that is not below each score. Rows without weight may have none."""
-    return np.maximum(np.searchsorted(-counts.thresholds, -score, side="right") - 1, 0)
+    return sizes
 
 
 def binary_auc(positive: Array, score: Array, weights: Array | None = None) -> float:
     """The chance that a positive row outscores a negative one; a tie counts half."""
-    _, tp, fp = _both_classes(positive, score, weights)
-    return min(float(_steps(fp) @ (tp - _steps(tp) / 2) / (tp[-1] * fp[-1])), 1.0)
+    positives, negatives = _class_sizes(positive, weights)
+    if weights is not None:
+        _, tp, fp = sweep(positive, score, weights)
+        return min(float(steps(fp / fp[-1]) @ (tp - steps(tp) / 2) / tp[-1]), 1.0)
+    if worth_packing(score):
+        return twice_ordered_pairs(positive, score) / (2 * positives * negatives)
+    high, low = score[positive], score[~positive]
+    high.sort()
+    low.sort()
+    twice = int((low.searchsorted(high) + low.searchsorted(high, side="right")).sum())
+    return twice / (2 * positives * negatives)
 
 
 def placements(positive: Array, score: Array, weights: Array | None = None) -> Array:
     """For each row, the share of the other class that it is rightly ordered against (DeLong)."""
-    counts = _both_classes(positive, score, weights)
-    _, tp, fp = counts
-    at = _at_or_above(counts, score)
-    below, above = 1 - (fp - _steps(fp) / 2) / fp[-1], (tp - _steps(tp) / 2) / tp[-1]
-    return np.asarray(np.where(positive, below[at], above[at]))
+    _class_sizes(positive, weights)
+    return shares_outranked(positive, score, weights)
 
 
 def _auc_influence(positive: Array, score: Array, weights: Array | None) -> Array:
-    placed = placements(positive, score, weights)
-    share = np.average(positive, weights=weights)
-    auc = np.average(placed * positive, weights=weights) / share
-    return np.asarray((placed - auc) / np.where(positive, share, 1 - share))
+    positives, negatives = _class_sizes(positive, weights)
+    placed = shares_outranked(positive, score, weights)
+    placed -= placed @ (positive if weights is None else positive * weights) / positives
+    placed *= (positives + negatives) / np.where(positive, positives, negatives)
+    return placed
 
 
 def binary_average_precision(positive: Array, score: Array, weights: Array | None = None) -> float:
     """Step-wise: precision at each threshold, weighted by the recall gained there."""
-    _, tp, fp = _both_classes(positive, score, weights)
-    return min(float(_steps(tp) @ (tp / (tp + fp)) / tp[-1]), 1.0)
+    _class_sizes(positive, weights)
+    _, tp, fp = sweep(positive, score, weights)
+    return min(float(steps(tp) @ (tp / (tp + fp)) / tp[-1]), 1.0)
 
 
 def _average_precision_influence(positive: Array, score: Array, weights: Array | None) -> Array:
-    counts = _both_classes(positive, score, weights)
-    _, tp, fp = counts
-    called, gained = tp + fp, _steps(tp)
-    precision = tp / called
+    positives, negatives = _class_sizes(positive, weights)
+    (_, tp, fp), place = sweep_rows(positive, score, weights)
+    called, gained = tp + fp, steps(tp)
+    # The highest scores may belong to rows without weight, and then nothing is called there.
+    called[called == 0] = 1
+    precision, pull = tp / called, gained / called
     # A row changes the precision at its own threshold and at every lower one.
-    raises = np.cumsum((gained * (1 - precision) / called)[::-1])[::-1]
-    lowers = np.cumsum((gained * precision / called)[::-1])[::-1]
-    own = precision - gained @ precision / tp[-1]
-    at = _at_or_above(counts, score)
-    return np.asarray(np.where(positive, (own + raises)[at], -lowers[at]) * called[-1] / tp[-1])
+    raises = (pull * (1 - precision))[::-1].cumsum()[::-1]
+    lowers = (pull * precision)[::-1].cumsum()[::-1]
+    own = precision - gained @ precision / positives
+    return by_class(positive, place, own + raises, -lowers) * (1 + negatives / positives)
 
 
 @dataclass(frozen=True)

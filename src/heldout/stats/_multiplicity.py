@@ -3,14 +3,16 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from heldout._core.columns import as_column, as_numbers
 from heldout._core.errors import InputError
+from heldout._core.origin import Origin
 from heldout._core.types import Array
 
 
 def holm(p_values: ArrayLike) -> Array:
     """Holm's step-down adjusted p-values, in the order given. A NaN is no test, and stays NaN."""
-    p = np.asarray(p_values, dtype=np.float64)
-    if p.ndim != 1 or np.any((p < 0) | (p > 1)):
+    p = as_numbers(as_column(p_values, "p_values"), "p_values", Origin())
+    if np.any((p < 0) | (p > 1)):
         raise InputError("p-values must be a flat list of numbers between 0 and 1.")
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     adjusted = np.full(len(p), np.nan)

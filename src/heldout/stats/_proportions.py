@@ -1,11 +1,12 @@
 """Intervals for a share."""
 
 import math
+from numbers import Real
 
 from scipy import special
 
-from heldout._core.arguments import open_share
 from heldout._core.errors import InputError
+from heldout.stats._inputs import as_level
 from heldout.stats._results import Estimate
 
 
@@ -22,10 +23,25 @@ def wilson_bounds(share: float, size: float, z: float) -> tuple[float, float]:
     return (0.0 if share <= 0 else centre - half), (1.0 if share >= 1 else centre + half)
 
 
-def wilson(successes: float, size: float, *, level: float = 0.95) -> Estimate:
-    """Score interval for `successes` out of `size` (Wilson 1927). It keeps a width at 0 and 1."""
-    level = open_share(level, "the level", example=0.95)
+def _share(successes: float, size: float) -> float:
+    if not isinstance(successes, Real) or not isinstance(size, Real):
+        raise InputError("a share needs two numbers: how many successes, out of how many.")
     if not (0 <= successes <= size and 0 < size < math.inf):
         raise InputError(f"{successes} successes out of {size} is no share. Check their order.")
-    share = successes / size
-    return Estimate(share, *wilson_bounds(share, size, critical_value(level)), level, "wilson")
+    return float(successes) / float(size)
+
+
+def wilson(successes: float, size: float, *, level: float = 0.95) -> Estimate:
+    """Score interval for `successes` out of `size` (Wilson 1927). It keeps a width at 0 and 1."""
+    level, share = as_level(level), _share(successes, size)
+    bounds = wilson_bounds(share, float(size), critical_value(level))
+    return Estimate(share, *bounds, level, "wilson")
+
+
+def clopper_pearson(successes: float, size: float, *, level: float = 0.95) -> Estimate:
+    """Exact interval for `successes` out of `size`: it never covers less often than `level`."""
+    level, share = as_level(level), _share(successes, size)
+    hits, misses, tail = float(successes), float(size - successes), (1 - level) / 2
+    low = float(special.betaincinv(hits, misses + 1, tail)) if hits else 0.0
+    high = float(special.betainccinv(hits + 1, misses, tail)) if misses else 1.0
+    return Estimate(share, low, high, level, "clopper-pearson")

@@ -1,5 +1,6 @@
 """A value with its interval, and a difference with its test."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -75,14 +76,50 @@ class Comparison(Result):
     def _range_text(self) -> str:
         return _range_text(self.low, self.high)
 
-    def _blocks(self) -> Sequence[Block]:
+    def _text(self) -> str:
         text = f"{self.a} minus {self.b}" + (f" in {self.metric}" if self.metric else "")
         text += f": {self._value_text()}"
         if self.low is not None:
             text += f" ({format_level(self.level)} interval {self._range_text()})"
         if self.p_value is None:
-            return [Paragraph(f"{text}; no test: {self.reason}")]
+            return f"{text}; no test: {self.reason}"
         text += f", p {format_p(self.p_value)}"
         if self.p_adjusted is not None:
             text += f" ({format_p(self.p_adjusted)} after Holm's correction)"
-        return [Paragraph(text)]
+        return text
+
+    def _blocks(self) -> Sequence[Block]:
+        return [Paragraph(self._text())]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampledEstimate(Estimate):
+    """An estimate that knows its sampling variance."""
+
+    variance: float | None
+
+    @property
+    def standard_error(self) -> float | None:
+        return None if self.variance is None else math.sqrt(self.variance)
+
+    def _blocks(self) -> Sequence[Block]:
+        caveat = f"; {self.reason}" if self.reason and self.low is not None else ""
+        return [Paragraph(self._text() + caveat)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairedTest(Comparison):
+    """A comparison with the statistic behind its p-value. An F statistic has two `df`."""
+
+    statistic: float | None
+    df: int | tuple[int, int] | None = None
+    standard_error: float | None = None
+
+    def _details(self) -> list[str]:
+        df = " and ".join(map(str, self.df)) if isinstance(self.df, tuple) else self.df
+        return [f"statistic {format_number(self.statistic)}", *([f"df {df}"] if df else [])]
+
+    def _blocks(self) -> Sequence[Block]:
+        caveat = f"; {self.reason}" if self.reason and self.p_value is not None else ""
+        details = f"{self.method}: {', '.join(self._details())}{caveat}"
+        return [[Paragraph(self._text()), Paragraph(details)]]

@@ -1,0 +1,1 @@
+"""Models ranked over several data sets."""

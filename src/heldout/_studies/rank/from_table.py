@@ -1,0 +1,174 @@
+"""Scores from a table: a row for each data set, for each model, or for each pair of the two."""
+
+import re
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from heldout._core.classes import label_text
+from heldout._core.columns import is_missing, refuse_first
+from heldout._core.errors import InputError, describe_error, listing
+from heldout._core.origin import Origin
+from heldout._core.types import Array
+from heldout._readers.data import read_source
+from heldout._readers.table import ReadOptions, Table
+from heldout._studies.rank.scores import Scores, chosen_models, first_repeated
+from heldout.stats._inputs import as_decimals
+
+_DATASET_HEADING = re.compile(r"(data.?sets?|data|tasks?|problems?)(.?(name|id))?", re.IGNORECASE)
+_MODEL_HEADING = re.compile(
+    r"(model|classifier|algorithm|learner|method)s?(.?name)?", re.IGNORECASE
+)
+# Such a first column holds labels even if they are numbers.
+_LABEL_HEADING = re.compile(r"|id|index|name|unnamed.*|(fold|seed|run|repeat)s?", re.IGNORECASE)
+_SPLIT_HEADING = re.compile(r"(fold|split|seed|repeat)s?", re.IGNORECASE)
+
+
+def as_table(given: Any) -> Table:
+    if isinstance(given, Table):
+        return given
+    if isinstance(given, str | PathLike):
+        return read_source(given, ReadOptions())
+    try:
+        if hasattr(given, "columns") and not isinstance(given, pd.DataFrame):
+            given = {name: np.asarray(given[name]) for name in given.columns}
+        frame = pd.DataFrame(dict(given) if isinstance(given, Mapping) else given)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"rank needs a table of scores, or several runs ({describe_error(error)})."
+        ) from None
+    if frame.index.name is not None or frame.index.inferred_type == "string":
+        frame = frame.reset_index(names=frame.index.name or "", allow_duplicates=True)
+    frame = frame.rename(columns=str)
+    if (name := first_repeated(list(frame.columns))) is not None:
+        raise InputError(f"the table has two columns named {name!r}. Rename one.")
+    return Table(frame, "the table", lambda row: f"row {row}")
+
+
+def scores_from_table(
+    table: Table,
+    *,
+    dataset: str | None,
+    model: str | None,
+    metric: str | None,
+    models: Sequence[str] | None,
+    higher_is_better: bool | None,
+) -> Scores:
+    if higher_is_better is None:
+        raise InputError(
+            "say which scores are better: --higher-is-better (such as accuracy) or "
+            "--lower-is-better (such as error). In Python, pass higher_is_better=True or False."
+        )
+    if table.frame.empty:
+        raise InputError(f"{table.name} holds no scores.")
+    dataset, model = (None if name is None else table.find(name) for name in (dataset, model))
+    notes = list(table.notes)
+    if dataset is None and model is None:
+        dataset, model = _label_columns(table)
+    if dataset is not None and model is not None:
+        metric = _score_column(table, metric, (dataset, model))
+        wide = _from_long(table, dataset, model, metric, models, notes)
+    elif model is not None:
+        wide = _from_wide(table, model, None).T
+        wide = wide[chosen_models(models, list(wide.columns), table.name)]
+        notes.append(f"Each row is a model, named by column {model!r}.")
+    else:
+        wide = _from_wide(table, dataset, models)
+        if dataset is not None and _SPLIT_HEADING.fullmatch(dataset):
+            notes.append(
+                f"Each {dataset!r} is taken for an independent data set. Splits of one data set "
+                "are not, and their p-values are too small: use heldout.stats.corrected_t."
+            )
+    values = _complete(wide)
+    names = list(wide.index), list(wide.columns)
+    return Scores(*names, values, metric, higher_is_better, table.name, notes)
+
+
+def _label_columns(table: Table) -> tuple[str | None, str | None]:
+    """The columns that name the data sets and the models, going by headings and by contents."""
+    names = list(table.frame.columns)
+    dataset = next(filter(_DATASET_HEADING.fullmatch, names), None)
+    model = next((n for n in filter(_MODEL_HEADING.fullmatch, names) if _is_text(table, n)), None)
+    first = names[0]
+    labelled = _is_text(table, first) or _LABEL_HEADING.fullmatch(first)
+    return (first if dataset is None and model is None and labelled else dataset), model
+
+
+def _is_text(table: Table, name: str) -> bool:
+    """Mostly text: a few bad cells in a column of scores must be refused, not hide the model."""
+    cells = table.frame[name].dropna().astype(str)
+    return bool(pd.to_numeric(cells, errors="coerce").isna().mean() > 0.5)
+
+
+def _labels(table: Table, name: str) -> list[str]:
+    column, origin = np.asarray(table.frame[name]), Origin(locate=table.locate)
+    refuse_first(is_missing(column), f"column {name!r} is empty", "Name it.", origin, None)
+    return [label_text(value) for value in column]
+
+
+def _numbers(table: Table, name: str) -> Array:
+    if _is_text(table, name):
+        raise InputError(
+            f"column {name!r} holds text, not scores. If it names the data sets or the models, "
+            "say so with --dataset or --model; otherwise choose the columns with --models."
+        )
+    column = np.asarray(table.frame[name])
+    return as_decimals(column, f"column {name!r}", Origin(locate=table.locate))
+
+
+def _from_wide(table: Table, label: str | None, wanted: Sequence[str] | None) -> pd.DataFrame:
+    names = chosen_models(wanted, [n for n in table.frame.columns if n != label], table.name)
+    columns = {name: _numbers(table, name) for name in names}
+    positions = range(len(table.frame))
+    rows = [table.locate(i) for i in positions] if label is None else _labels(table, label)
+    if (row := first_repeated(rows)) is not None:
+        raise InputError(
+            f"{row!r} has several rows in {table.name}. Average them into one: "
+            "folds and repeats are not further data sets."
+        )
+    return pd.DataFrame(columns, index=rows)
+
+
+def _score_column(table: Table, metric: str | None, labels: tuple[str, str]) -> str:
+    if labels[0] == labels[1]:
+        raise InputError(f"column {labels[0]!r} cannot name both the data sets and the models.")
+    if metric is not None:
+        return table.find(metric)
+    rest = [n for n in table.frame.columns if n not in labels and not _SPLIT_HEADING.fullmatch(n)]
+    if len(rest) != 1:
+        raise InputError(
+            f"name the column of scores with --metric: {listing(table.frame.columns)}."
+        )
+    return str(rest[0])
+
+
+def _from_long(
+    table: Table,
+    dataset: str,
+    model: str,
+    metric: str,
+    wanted: Sequence[str] | None,
+    notes: list[str],
+) -> pd.DataFrame:
+    sets, models = _labels(table, dataset), _labels(table, model)
+    cells = pd.Series(_numbers(table, metric), index=[sets, models]).groupby(level=[0, 1])
+    if (cells.size() > 1).any():
+        notes.append("Rows of the same model and data set are averaged.")
+    # One missing fold leaves its mean missing.
+    means = cells.mean().where(cells.count() == cells.size()).unstack()
+    chosen = chosen_models(wanted, list(dict.fromkeys(models)), table.name)
+    return means.loc[list(dict.fromkeys(sets)), chosen]
+
+
+def _complete(wide: pd.DataFrame) -> Array:
+    values: Array = wide.to_numpy(dtype=np.float64)
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        raise InputError(
+            f"{wide.columns[column]!r} has no finite score on {wide.index[row]!r}. "
+            "Ranks need them all: fill it in, remove that data set, or choose other --models."
+        )
+    return values

@@ -1,0 +1,88 @@
+"""Sorting many scores together with their classes, several times faster than `argsort`.
+
+Floats of one sign order as their bits do. Shifting out the sign frees the lowest bit for the
+class, so one sort of plain integers orders both, with the negative rows of a tie first.
+"""
+
+import numpy as np
+
+from heldout._core.ordering import Sweep, ends_of_ties
+from heldout._core.types import Array
+
+# Rows worked on at a time: few enough for the processor's cache.
+_BLOCK = 1 << 15
+# Below this, packing costs more than it saves.
+_FEWEST_ROWS = 2000
+
+
+def worth_packing(score: Array) -> bool:
+    return len(score) >= _FEWEST_ROWS and score.dtype in (np.float32, np.float64)
+
+
+def _sorted_keys(positive: Array, score: Array) -> tuple[Array, int]:
+    """The keys from the lowest score to the highest, and how many of the scores are below zero."""
+    bits = score.view(f"u{score.itemsize}")
+    keys = np.empty(len(score), dtype=bits.dtype)
+    front, back = 0, len(keys)
+    for start in range(0, len(keys), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        # -0.0 is not below zero, and loses its sign in the shift: it ties with 0.0.
+        below = score[rows] < 0
+        count = int(np.count_nonzero(below))
+        rest = keys[back - (len(below) - count) : back]
+        block = np.left_shift(bits[rows], 1, out=None if count else rest)
+        block |= positive[rows]
+        if count:
+            # Below zero, larger bits are lower scores: flip all but the class.
+            flip = ~bits.dtype.type(1)
+            np.bitwise_xor(block.compress(below), flip, out=keys[front : front + count])
+            rest[:] = block.compress(~below)
+        front, back = front + count, back - len(rest)
+    keys[:front].sort()
+    keys[front:].sort()
+    return keys, front
+
+
+def twice_ordered_pairs(positive: Array, score: Array) -> int:
+    """Twice the pairs in which the positive row outscores the negative, plus the tied pairs."""
+    keys, below_zero = _sorted_keys(positive, score)
+    count = int(np.count_nonzero(positive))
+    not_outscored = _sum_of_positive_places(keys) - count * (count - 1) // 2
+    return 2 * not_outscored - _tied_pairs(keys[:below_zero]) - _tied_pairs(keys[below_zero:])
+
+
+def _sum_of_positive_places(keys: Array) -> int:
+    total = 0
+    for start in range(0, len(keys), _BLOCK):
+        places = (keys[start : start + _BLOCK].astype(np.uint8) & 1).view(bool).nonzero()[0]
+        total += int(places.sum()) + start * len(places)
+    return total
+
+
+def _tied_pairs(keys: Array) -> int:
+    total = 0
+    for start in range(0, len(keys), _BLOCK):
+        block = keys[start : start + _BLOCK + 1]
+        # Where only the class changes, a tie's negative rows end and its positive rows begin.
+        border = ((block[1:] ^ block[:-1]) == 1).nonzero()[0] + (start + 1)
+        if len(border):
+            negatives = border - keys.searchsorted(keys[border - 1])
+            positives = keys.searchsorted(keys[border], side="right") - border
+            total += int(negatives @ positives)
+    return total
+
+
+def packed_sweep(positive: Array, score: Array) -> Sweep:
+    keys, below_zero = _sorted_keys(positive, score)
+    tp = (keys.astype(np.uint8) & 1)[::-1].astype(np.float64)
+    np.cumsum(tp, out=tp)
+    keys >>= 1
+    np.invert(keys[:below_zero], out=keys[:below_zero])
+    ranked = keys.view(score.dtype)[::-1]
+    last = ends_of_ties(ranked)
+    if last.all():
+        called = np.arange(1.0, len(ranked) + 1)
+    else:
+        ends = last.nonzero()[0]
+        ranked, tp, called = ranked[ends], tp[ends], ends + 1.0
+    return Sweep(ranked, tp, np.subtract(called, tp, out=called))

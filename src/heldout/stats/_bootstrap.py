@@ -1,0 +1,128 @@
+"""A percentile bootstrap of rows or of groups, for any statistic."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from heldout._core.arguments import whole_number
+from heldout._core.columns import as_column
+from heldout._core.errors import InputError
+from heldout._core.tally import Tally
+from heldout._core.types import Array
+from heldout.stats._inputs import as_level, group_codes
+from heldout.stats._results import SampledEstimate
+
+# Drawing one cell's count costs about as much as drawing this many rows.
+_ROWS_A_CELL = 20
+
+
+def bootstrap(
+    statistic: Callable[..., float],
+    *columns: ArrayLike,
+    groups: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    draws: int = 2000,
+    level: float = 0.95,
+    random_state: int = 0,
+    **options: Any,
+) -> SampledEstimate:
+    """`statistic(*columns, **options)` with a percentile interval.
+
+    All columns, and any `weights`, are redrawn together: by rows, or by whole `groups`. A draw
+    on which the statistic is NaN or raises ValueError is left out, and `reason` says so.
+    """
+    level, draws = as_level(level), whole_number(draws, "draws", least=2)
+    rng = np.random.default_rng(whole_number(random_state, "random_state", least=0))
+    arrays = _as_arrays(statistic, columns)
+    size = len(arrays[0])
+    group = group_codes(groups, size)
+    named = {} if weights is None else {"weights": as_column(weights, "weights", size)}
+    value = _one_number(statistic(*columns, **named, **options))
+    if not math.isfinite(value):
+        reason = "the statistic has no finite value on these rows"
+        return SampledEstimate(None, None, None, level, "bootstrap", reason, variance=None)
+
+    def on_rows(rows: Array) -> float:
+        drawn = [_take(column, array, rows) for column, array in zip(columns, arrays, strict=True)]
+        try:
+            return float(statistic(*drawn, **{k: v[rows] for k, v in named.items()}, **options))
+        except (ValueError, ZeroDivisionError):
+            return math.nan
+
+    offer = getattr(statistic, "_tally", None)
+    if tally := offer and offer(*columns, **named, **options):
+        values = [tally.value(counts) for counts in _drawn_counts(tally, group, draws, rng)]
+    else:
+        with warnings.catch_warnings(action="ignore"):
+            values = [on_rows(rows) for rows in _drawn_rows(size, group, draws, rng)]
+    return _percentiles(value, np.array(values), level)
+
+
+def _as_arrays(statistic: object, columns: Sequence[ArrayLike]) -> list[Array]:
+    if not callable(statistic) or not columns:
+        raise InputError(
+            "pass a function and then its columns, as in bootstrap(heldout.metrics.auc, y, scores)."
+        )
+    arrays = [np.asarray(column) for column in columns]
+    sizes = [len(array) if array.ndim else 1 for array in arrays]
+    if len(set(sizes)) > 1 or sizes[0] < 2:
+        raise InputError(
+            f"the columns have {', '.join(f'{size:,}' for size in sizes)} rows. "
+            "Rows pair by position, so they need equal lengths, of at least 2."
+        )
+    return arrays
+
+
+def _take(column: Any, array: Array, rows: Array) -> Any:
+    """A frame stays a frame, since its column names may name the classes."""
+    if hasattr(column, "columns"):
+        return getattr(column, "iloc", column)[rows]
+    return array[rows]
+
+
+def _one_number(value: Any) -> float:
+    if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf":
+        raise InputError(f"the statistic must return one number, not {type(value).__name__}.")
+    return float(value)
+
+
+def _drawn_rows(
+    size: int, group: Array | None, draws: int, rng: np.random.Generator
+) -> Iterator[Array]:
+    units = size if group is None else int(group.max()) + 1
+    for _ in range(draws):
+        drawn = rng.integers(units, size=units)
+        if group is not None:
+            drawn = np.repeat(np.arange(size), np.bincount(drawn, minlength=units)[group])
+        yield drawn
+
+
+def _drawn_counts(
+    tally: Tally, group: Array | None, draws: int, rng: np.random.Generator
+) -> Iterator[Array]:
+    size, weights = len(tally.cell), tally.weights
+    if group is None and weights is None and tally.cells * _ROWS_A_CELL <= size:
+        shares = np.bincount(tally.cell, minlength=tally.cells) / size
+        yield from (rng.multinomial(size, shares) for _ in range(draws))
+        return
+    # The smallest type keeps the look-up table in the processor's cache.
+    cell = tally.cell.astype(np.min_scalar_type(tally.cells))
+    for rows in _drawn_rows(size, group, draws, rng):
+        yield np.bincount(cell.take(rows), None if weights is None else weights[rows], tally.cells)
+
+
+def _percentiles(value: float, values: Array, level: float) -> SampledEstimate:
+    defined = values[np.isfinite(values)]
+    lost = len(values) - len(defined)
+    reason = f"{lost:,} of {len(values):,} draws gave no value" if lost else None
+    if lost >= len(defined):
+        return SampledEstimate(value, None, None, level, "bootstrap", reason, variance=None)
+    low, high = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    if low == high:
+        reason = reason or "the draws hardly vary, so the interval may be far too narrow"
+    variance = float(defined.var(ddof=1))
+    return SampledEstimate(value, low, high, level, "bootstrap", reason, variance=variance)

@@ -1,0 +1,80 @@
+"""Checks of the arrays that intervals and tests are given."""
+
+from typing import Any
+
+import numpy as np
+
+from heldout._core.arguments import open_share
+from heldout._core.classes import Classes, distinct_labels
+from heldout._core.columns import as_column, as_groups, as_numbers, is_missing, refuse_first
+from heldout._core.errors import InputError, listing
+from heldout._core.origin import Origin
+from heldout._core.types import Array
+
+# Two scores closer than this, for their size, differ only by the rounding of floats.
+ROUNDING = 1e-13
+
+
+def as_level(level: float) -> float:
+    return open_share(level, "the level", example=0.95)
+
+
+def complete_column(values: Any, name: str, length: int | None = None) -> Array:
+    column = as_column(values, name, length)
+    if not len(column):
+        raise InputError(f"{name} is empty. There is nothing to judge.")
+    refuse_first(is_missing(column), f"{name} is missing", "Every row needs one.", Origin(), None)
+    return column
+
+
+def row_scores(values: Any, name: str, length: int) -> Array:
+    """Numbers stay in their own type: converting large integers could tie them."""
+    column = complete_column(values, name, length)
+    if column.dtype.kind in "biuf":
+        return column
+    return complete_column(as_numbers(column, name, Origin()), name)
+
+
+def positive_rows(truth: Any, positive: object) -> Array:
+    values, codes = distinct_labels(complete_column(truth, "truth"))
+    classes = Classes(values)
+    if len(classes) != 2:
+        raise InputError(f"an AUC needs two classes, but truth holds {listing(classes.names)}.")
+    classes = classes.with_positive(positive, codes)
+    if classes.guessed:
+        raise InputError(
+            f"which of {listing(classes.names)} do higher scores mean? Name it with positive=."
+        )
+    return np.asarray(codes == classes.positive)
+
+
+def group_codes(groups: Any, length: int) -> Array | None:
+    if groups is None:
+        return None
+    codes = as_groups(as_column(groups, "groups", length), Origin()).codes
+    if not codes.any():
+        raise InputError("groups holds one group only, so nothing is known of how groups vary.")
+    return codes
+
+
+def as_decimals(column: Array, name: str, origin: Origin) -> Array:
+    """Float64. A float32 is read as it prints, since widening would turn its rounding to digits."""
+    if column.dtype.kind == "f" and column.itemsize < 8:
+        return column.astype(str).astype(np.float64)
+    return as_numbers(column, name, origin)
+
+
+def paired_differences(a: Any, b: Any) -> tuple[Array, Array]:
+    """a minus b, and how far rounding may have moved each. What is only rounding becomes 0."""
+    first = _finite_scores(a, "a", None)
+    second = _finite_scores(b, "b", len(first))
+    noise = ROUNDING * np.maximum(np.abs(first), np.abs(second))
+    differences = first - second
+    return np.where(np.abs(differences) > noise, differences, 0.0), noise
+
+
+def _finite_scores(values: Any, name: str, length: int | None) -> Array:
+    scores = as_decimals(complete_column(values, name, length), name, Origin())
+    cure = "Leave that pair out of both."
+    refuse_first(~np.isfinite(scores), f"{name} is not finite", cure, Origin(), None)
+    return scores
