@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from heldout._results.loading import load
     from heldout._results.run import Run
     from heldout._studies.evaluate import evaluate
+    from heldout._studies.permutation import permutation_test
+    from heldout._studies.simulation import simulate
     from heldout._tuning.tuned import Tuned
     from heldout.metrics._costs import Costs
     from heldout.metrics._custom import Metric
@@ -36,7 +38,9 @@ __all__ = [
     "leave_one_out",
     "load",
     "metrics",
+    "permutation_test",
     "read_data",
+    "simulate",
     "stats",
 ]
 
@@ -53,7 +57,9 @@ _HOMES = {
     "kfold": "_plans.kfold",
     "leave_one_out": "_plans.leave_one_out",
     "load": "_results.loading",
+    "permutation_test": "_studies.permutation",
     "read_data": "_readers.data",
+    "simulate": "_studies.simulation",
 }
 
 if not TYPE_CHECKING:

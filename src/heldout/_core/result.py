@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from heldout._core.layout import Block, to_html, to_text
+from heldout._core.text import stable_repr
 from heldout._core.types import Json
 
 
@@ -46,5 +47,4 @@ def to_json(value: Any) -> Any:
         return {str(key): to_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [to_json(item) for item in value]
-    # A function's repr holds its address, which changes from run to run.
-    return getattr(value, "__qualname__", None) or " ".join(repr(value).split())
+    return getattr(value, "__qualname__", None) or stable_repr(value)

@@ -29,6 +29,11 @@ def shorten(text: str, most: int) -> str:
     return f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"
 
 
+def stable_repr(value: object) -> str:
+    """A repr on one line, without the memory addresses that change from run to run."""
+    return re.sub(r" at 0x[0-9a-fA-F]*", "", " ".join(repr(value).split()))
+
+
 def count_of(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -1,5 +1,6 @@
 """The queue: it drives procedures, and runs the jobs they yield."""
 
+import copy
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -56,7 +57,8 @@ class Engine:
         progress: bool | None = False,
         journal: Journal | None = None,
     ) -> None:
-        self._pool = start_pool(data, n_jobs, executor)
+        # Its own copy, so that nothing remembered about the data outlives this run.
+        self._pool = start_pool(copy.copy(data), n_jobs, executor)
         self._progress = Progress(expected_jobs, progress)
         self._journal = journal
         self._ready: deque[_Ticket] = deque()

@@ -70,6 +70,8 @@ class Attempt:
     # "fit_seconds", "predict_seconds" (a row), "size" (bytes), and whatever a probe adds.
     usage: Mapping[str, float] = field(default_factory=dict)
     model: Estimator = None
+    # How far the first score may be from the ordinary route's, where a shortcut is not exact.
+    slack: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

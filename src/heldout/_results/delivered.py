@@ -21,6 +21,7 @@ from heldout._core.origin import Origin
 from heldout._core.outputs import Outputs
 from heldout._core.predicting import predict_outputs
 from heldout._core.schema import Column, describe_columns, kind_of, match_columns
+from heldout._core.text import stable_repr
 from heldout._core.types import Array, Estimator
 from heldout.metrics._decision import Decision
 
@@ -154,4 +155,4 @@ class DeliveredModel:
 
     def __repr__(self) -> str:
         threshold = "" if self.threshold is None else f", threshold {self.threshold:.4g}"
-        return f"<DeliveredModel: {' '.join(repr(self._estimator).split())}{threshold}>"
+        return f"<DeliveredModel: {stable_repr(self._estimator)}{threshold}>"

@@ -1,8 +1,11 @@
 """From the `models` argument to contenders."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from heldout._catalogue.loading import load_estimator
 from heldout._catalogue.named import CATALOGUE, build_named
@@ -10,12 +13,16 @@ from heldout._core.data import Data
 from heldout._core.errors import InputError, suggest, warn
 from heldout._core.estimators import check_estimator, kind_of_estimator
 from heldout._core.predicting import gives_scores
-from heldout._core.text import shorten
+from heldout._core.text import shorten, stable_repr
 from heldout._engine.fitting import weight_argument
 from heldout._plans.choosing import as_plan
 from heldout._results.record import BASELINE, DELIVERED
 from heldout._tuning.contender import Contender, Goal
 from heldout._tuning.tuned import Tuned
+from heldout.metrics._constant import constant_outputs
+from heldout.metrics._measure import Measure
+from heldout.metrics._registry import is_built_in
+from heldout.metrics._sample import Sample
 
 
 def name_models(models: Any) -> dict[str, Any]:
@@ -79,11 +86,22 @@ def make_contenders(
         tuned = model if isinstance(model, Tuned) else Tuned(model)
         contenders[name] = tuned._contender(data.task, goal.costs, seed)
         _check_fitness(name, contenders[name], data, goal)
+    for measure in {goal.measure, *(c.measure for c in contenders.values() if c.measure)}:
+        _try_out(measure, data)
     # Inner scores only compare when they come from the same inner folds, so a model without a
     # plan of its own follows the first that has one.
     first = next((c.plan for c in contenders.values() if c.plan is not None), None)
     shared = first if tuning_plan is None else as_plan(tuning_plan)
     return {name: replace(c, plan=c.plan or shared) for name, c in contenders.items()}
+
+
+def _try_out(measure: Measure, data: Data) -> None:
+    """A user's metric that returns the wrong shape is refused here, and not after the fits."""
+    if not is_built_in(measure.name):
+        rows = data._rows.take(np.arange(min(len(data), 100)))
+        outputs = constant_outputs(rows.truth, None, rows.classes).take(np.zeros(len(rows), int))
+        with warnings.catch_warnings(action="ignore"):
+            measure.value_or_nan(Sample.of(rows, outputs))
 
 
 def _check_fitness(name: str, contender: Contender, data: Data, goal: Goal) -> None:
@@ -121,4 +139,4 @@ def _warn_of_own_splits(name: str, estimator: Any) -> None:
 
 
 def describe(contender: Contender) -> str:
-    return shorten(" ".join(repr(contender.estimator).split()), 1000)
+    return shorten(stable_repr(contender.estimator), 1000)

@@ -82,7 +82,7 @@ def choose(contender: Contender, data: Data, train: Array, setting: Setting) -> 
         return Choice(error=f"its training rows cannot be split for tuning: {error}")
     measures = (contender.measure, goal.measure) if contender.measure else (goal.measure,)
     template = _inner_job(contender, measures, decision, setting)
-    outcomes = yield [
+    jobs = [
         replace(
             template,
             train=train[split.train],
@@ -91,6 +91,9 @@ def choose(contender: Contender, data: Data, train: Array, setting: Setting) -> 
         )
         for split in splits
     ]
+    outcomes = yield jobs
+    if close := _close_calls(outcomes, measures[0], setting.competing):
+        outcomes = yield from _again_without_shortcuts(close, jobs, outcomes)
     tested = [own._rows.take(split.test) for split in splits]
     return _pick(contender, goal, measures, template, outcomes, tested)
 
@@ -116,6 +119,37 @@ def _inner_job(
         inner=True,
         shortcuts=setting.shortcuts,
     )
+
+
+def _close_calls(outcomes: list[Outcome], measure: Measure, competing: bool) -> list[int]:
+    """Candidates whose scores a shortcut left inexact, where that could decide the choice."""
+    by_candidate = list(zip(*(outcome.attempts for outcome in outcomes), strict=True))
+    slack = np.array([max(attempt.slack for attempt in own) for own in by_candidate])
+    if not slack.any():
+        return []
+    scores = np.array([[a.scores[:1] or (math.nan,) for a in own] for own in by_candidate])
+    merits = measure.sign * _fold_means(scores)[:, 0]
+    merits[[any(attempt.error for attempt in own) for own in by_candidate]] = np.nan
+    if np.isnan(merits).all():
+        return []
+    assured = np.nanmax(merits - slack)
+    close = np.flatnonzero(merits + slack >= assured - 2 * TIE * abs(assured))
+    # A lone winner is safe, unless its score goes on to meet other models' scores.
+    return [int(i) for i in close if slack[i]] if len(close) > 1 or competing else []
+
+
+def _again_without_shortcuts(
+    chosen: list[int], jobs: list[Job], outcomes: list[Outcome]
+) -> Procedure[list[Outcome]]:
+    candidates = tuple(jobs[0].candidates[index] for index in chosen)
+    repeats = yield [replace(job, candidates=candidates, shortcuts=False) for job in jobs]
+    merged = []
+    for first, second in zip(outcomes, repeats, strict=True):
+        exact = dict(zip(chosen, second.attempts, strict=True))
+        attempts = tuple(exact.get(i, attempt) for i, attempt in enumerate(first.attempts))
+        seconds, warnings = first.seconds + second.seconds, first.warnings + second.warnings
+        merged.append(Outcome(attempts, seconds, warnings))
+    return merged
 
 
 @dataclass(frozen=True, eq=False)

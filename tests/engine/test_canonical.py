@@ -1,0 +1,115 @@
+import sys
+import threading
+import types
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from heldout._engine.resume.canonical import Describer, Indescribable
+
+MODEL = """
+import functools
+from dataclasses import dataclass
+import numpy as np
+from sklearn.base import BaseEstimator
+
+SCALE = 2
+
+@functools.cache
+def offset():
+    return 10
+
+@dataclass
+class Settings:
+    floor: int = 0
+
+class Base(BaseEstimator):
+    def fit(self, X, y, sample_weight=None):
+        self.mean_ = np.mean(y) * SCALE + offset()
+        return self
+
+class Model(Base):
+    def __init__(self, depth=1):
+        self.depth = depth
+
+    @property
+    def floor(self):
+        return Settings().floor + 5
+
+    @staticmethod
+    def shape(X):
+        return [len(X) for _ in {"a", "b"}]
+
+    def predict(self, X):
+        import own_helpers
+        return own_helpers.fill(self.mean_)
+"""
+HELPERS = "def fill(value):\n    return value + 100\n"
+
+
+def digest(value):
+    return Describer().digest(value)
+
+
+@pytest.fixture
+def digest_of_code(monkeypatch):
+    def describe(model, helpers):
+        for name, source in (("own_helpers", helpers), ("own_model", model)):
+            module = types.ModuleType(name)
+            module.__file__ = f"{name}.py"
+            monkeypatch.setitem(sys.modules, name, module)
+            exec(source, vars(module))
+        return digest(module.Model())
+
+    return describe
+
+
+def test_equal_code_has_an_equal_digest(digest_of_code):
+    assert digest_of_code(MODEL, HELPERS) == digest_of_code("# A comment.\n" + MODEL, HELPERS)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("SCALE = 2", "SCALE = 3"),
+        ("np.mean", "np.median"),
+        ("return 10", "return 11"),
+        ("depth=1", "depth=2"),
+        ("floor: int = 0", "floor: int = 1"),
+        ("+ 5", "- 5"),
+        ("len(X)", "len(X) + 1"),
+        ("+ 100", "+ 101"),
+    ],
+)
+def test_any_change_to_users_code_changes_it(digest_of_code, old, new):
+    changed = digest_of_code(MODEL.replace(old, new), HELPERS.replace(old, new))
+    assert changed != digest_of_code(MODEL, HELPERS)
+
+
+def test_estimators_with_one_repr_differ():
+    first, second = np.ones(5000), np.ones(5000)
+    second[2500] = 2
+    assert repr(Ridge(first)) == repr(Ridge(second))
+    assert digest(Ridge(first)) != digest(Ridge(second))
+    assert digest(Ridge(first)) == digest(Ridge(first.copy()))
+
+
+def test_closures_count_with_what_they_hold():
+    def scaled(factor):
+        return make_pipeline(FunctionTransformer(lambda X: X * factor), Ridge())
+
+    assert digest(scaled(2)) == digest(scaled(2)) != digest(scaled(3))
+
+
+def test_equal_values_are_equal_however_they_share_memory():
+    word = "".join(["a", "b"])
+    assert digest([word, word]) == digest(["ab", "".join(["a", "b"])])
+    assert len({digest(value) for value in (1, 1.0, True, "1", [1], (1,), np.int64(1))}) == 7
+
+
+def test_what_cannot_be_read_is_not_described():
+    with pytest.raises(Indescribable):
+        digest(Ridge(alpha=threading.Lock()))

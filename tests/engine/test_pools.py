@@ -1,0 +1,126 @@
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+
+import heldout as ho
+from heldout._engine.pools import cluster as cluster_module
+from tests.support.data import figures, loans, numbers
+from tests.support.estimators import DiesOnce, Shrunk
+
+pytestmark = pytest.mark.xdist_group("pools")
+OWN_MODEL = """
+from sklearn.linear_model import Ridge
+
+class Doubled(Ridge):
+    def predict(self, X):
+        return 2 * super().predict(X)
+"""
+
+
+@pytest.fixture(scope="module")
+def client():
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"allowed_failures": 0, "dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(params=["local", "dask"])
+def workers(request):
+    if request.param == "local":
+        return {"n_jobs": 2}
+    return {"executor": request.getfixturevalue("client")}
+
+
+def mixed_run(**how):
+    X = loans()
+    data = ho.Data(X, X.pop("status"), positive="bad")
+    misses = ho.Metric("misses", loss=lambda truth, called: 1.0 * (truth != called))
+    models = ["linear", "tree"]
+    return ho.evaluate(models, data, plan=ho.kfold(3), metric=misses, threshold="youden", **how)
+
+
+def assert_identical(run, other):
+    assert figures(run) == figures(other)
+    pd.testing.assert_frame_equal(run.predictions, other.predictions, check_exact=True)
+    pd.testing.assert_frame_equal(run.tuning, other.tuning, check_exact=True)
+
+
+def test_workers_give_the_numbers_of_one_job(workers):
+    assert_identical(mixed_run(**workers), mixed_run())
+
+
+def test_a_thread_pool_gives_the_numbers_of_one_job():
+    with ThreadPoolExecutor(2) as executor:
+        assert_identical(mixed_run(executor=executor), mixed_run())
+
+
+def test_kept_workers_get_each_studys_own_data(workers):
+    for seed in (1, 2):
+        X, y = numbers(seed=seed)
+        run = ho.evaluate(Shrunk(), X, y, plan=ho.kfold(8), **workers)
+        assert_identical(run, ho.evaluate(Shrunk(), X, y, plan=ho.kfold(8)))
+
+
+def test_a_worker_killed_midway_is_replaced(workers, tmp_path):
+    model = DiesOnce(log=str(tmp_path / "log"))
+    run = ho.evaluate(model, *numbers(), plan=ho.kfold(6), **workers)
+    assert (tmp_path / "log.died").exists()
+    assert_identical(run, ho.evaluate(model, *numbers(), plan=ho.kfold(6)))
+
+
+def test_a_job_that_kills_its_worker_twice_fails_its_model_alone(workers):
+    X, y = numbers()
+    models = {"deadly": Shrunk(needs_row=X[0, 0], deadly=True), "sound": Shrunk()}
+    with pytest.warns(ho.HeldoutWarning, match="deadly failed.*died twice"):
+        run = ho.evaluate(models, X, y, plan=ho.kfold(3), select=False, **workers)
+    assert run.estimate(model="sound") == ho.evaluate(Shrunk(), X, y, plan=ho.kfold(3)).estimate()
+
+
+def test_a_model_from_a_file_runs_on_a_scheduler(client, cli, tmp_path):
+    (tmp_path / "far_model.py").write_text(OWN_MODEL)
+    words = ["evaluate", "example:diabetes", "--models", f"{tmp_path}/far_model.py:Doubled"]
+    words += ["--folds", 3, "--json"]
+    there = cli(*words, "--scheduler", client.scheduler.address, "-o", tmp_path / "run")
+    assert (there.code, there.err) == (0, "")
+    assert figures(there.json) == figures(cli(*words, "--jobs", 1).json)
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(cli, monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        done = cli("evaluate", "example:wine", "--scheduler", address)
+    assert done.code == 2
+    assert f"no Dask scheduler answers at {address}" in done.err
+
+
+def test_a_cluster_without_workers_is_a_clear_error(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(cluster_module, "NO_WORKER_SECONDS", 0.2)
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty,
+        pytest.raises(ho.HeldoutError, match="dask worker ADDRESS"),
+    ):
+        ho.evaluate(Shrunk(), *numbers(), executor=empty.scheduler_address)
+
+
+def test_a_missing_extra_is_a_clear_error(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    done = cli("evaluate", "example:wine", "--scheduler", "tcp://127.0.0.1:1")
+    assert done.code == 2
+    assert "heldout[dask]" in done.err
