@@ -1,0 +1,53 @@
+"""`heldout resources`."""
+
+from typing import Any
+
+import click
+
+from heldout._cli.output import run_and_show
+from heldout._cli.points import parse_points
+from heldout._cli.study_flags import study_arguments, study_flags
+from heldout._core.errors import InputError, suggest
+
+
+@click.command("resources")
+@click.option("--at", metavar="0.25,0.5,1", help="Sizes, as shares or row counts.")
+@click.option(
+    "--reference",
+    metavar="SECONDS|file.py:name",
+    help="The slow procedure that a model would replace: its time a use, or a function to time.",
+)
+@study_flags
+def command(**given: Any) -> None:
+    """Measure what models cost in time and memory, and when that pays.
+
+    \b
+    Example:
+      heldout resources example:wine --models knn,tree --folds 3 --reference 0.5
+    """
+
+    def study() -> Any:
+        from heldout._studies.resources import resources
+
+        own = {"at": parse_points(given["at"]), "reference": _reference(given["reference"])}
+        return resources(**study_arguments(given), **own)
+
+    run_and_show(study, as_json=given["as_json"], strict=given["strict"])
+
+
+def _reference(text: str | None) -> Any:
+    from heldout._core.importing import import_users_code
+
+    if text is None:
+        return None
+    source, _, name = text.rpartition(":")
+    if not source:
+        try:
+            return float(text)
+        except ValueError:
+            raise InputError(f"--reference is seconds or file.py:name, not {text!r}.") from None
+    members = vars(import_users_code(source))
+    if name not in members:
+        functions = [key for key, member in members.items() if callable(member)]
+        raise InputError(f"{source} has no {name!r}. {suggest(name, functions)}")
+    return members[name]

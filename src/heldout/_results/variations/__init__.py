@@ -1,0 +1,1 @@
+"""The results of curves, lesions and resource studies."""

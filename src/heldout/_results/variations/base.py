@@ -1,0 +1,131 @@
+"""What the results of curves, lesions and resource studies share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from heldout._core.finding import Finding
+from heldout._core.layout import Block, Paragraph
+from heldout._core.result import Result
+from heldout._core.text import count_of, format_number, format_p, join_words, shorten
+from heldout._core.types import Json, Task
+from heldout._results.storage import FORMAT, Storable, StoredFolder
+from heldout._results.verdict import distrust, spoken
+
+R = TypeVar("R", bound="Line")
+
+
+class Line(Result):
+    """One line of a study's table."""
+
+    @classmethod
+    def _all_from(cls: type[R], stored: Iterable[Json]) -> tuple[R, ...]:
+        return tuple(cls(**line) for line in stored)
+
+    def _blocks(self) -> Sequence[Block]:
+        return [Paragraph(", ".join(f"{key}: {value}" for key, value in self.to_dict().items()))]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyResult(Storable):
+    task: Task
+    rows: int
+    positive: str | None
+    metric: str
+    higher_is_better: bool
+    level: float
+    plan: Mapping[str, Any]
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    provenance: Json
+
+    @property
+    def format(self) -> int:
+        return FORMAT
+
+    def to_dict(self) -> Json:
+        return {"format": FORMAT, **super().to_dict()}
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    @property
+    def _spoken(self) -> str:
+        return spoken(self.metric)
+
+    @property
+    def _sign(self) -> int:
+        """Multiply by this to make higher better."""
+        return 1 if self.higher_is_better else -1
+
+    @property
+    def _axis_label(self) -> str:
+        return f"{self._spoken} ({'higher' if self.higher_is_better else 'lower'} is better)"
+
+    def _screen(self, verdict: str, body: Sequence[Block], details: Sequence[str]) -> list[Block]:
+        """Errors, the verdict, the tables, and then the small print."""
+        errors = [f._paragraph() for f in self.findings if f.severity == "error"]
+        others = [f._paragraph() for f in self.findings if f.severity != "error"]
+        task = self.task if self.task == "regression" else f"{self.task} classification"
+        positive = "" if self.positive is None else f", positive {self.positive!r}"
+        data = f"Data: {count_of(self.rows, 'row')}, {task}{positive}."
+        lines = [*details, data, *self.notes, f"Plan: {self.plan['description']}."]
+        opening = Paragraph(distrust(self.findings) + verdict, "verdict")
+        return [errors, opening, *body, [Paragraph(line) for line in lines], others]
+
+    @staticmethod
+    def _shared(stored: StoredFolder) -> Json:
+        shared = {field.name: stored.manifest[field.name] for field in fields(StudyResult)}
+        findings = tuple(Finding._from_dict(finding) for finding in shared["findings"])
+        return shared | {"findings": findings, "notes": tuple(shared["notes"])}
+
+
+def frame_of(lines: Sequence[Line], kind: type[Any]) -> pd.DataFrame:
+    """A column a field, with NaN for an undefined number."""
+    columns = {}
+    for field in fields(kind):
+        values = [getattr(line, field.name) for line in lines]
+        has_none = field.type is Any and None in values
+        dtype = float if field.type == float | None else object if has_none else None
+        columns[field.name] = pd.Series(values, dtype=dtype)
+    return pd.DataFrame(columns)
+
+
+def number_within(value: float | None, low: float | None, high: float | None) -> str:
+    """A number with the digits that its interval supports."""
+    return format_number(value, None if low is None or high is None else high - low)
+
+
+def signed_within(value: float | None, low: float | None, high: float | None) -> str:
+    text = number_within(value, low, high)
+    return f"+{text}" if value and value > 0 and text.strip("0.") else text
+
+
+def range_text(low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return "n/a"
+    return f"{number_within(low, low, high)} to {number_within(high, low, high)}"
+
+
+def p_text(p: float | None) -> str:
+    text = format_p(p)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+
+
+def some_of(names: Sequence[str], last: str = "and", most: int = 8) -> str:
+    shown = [shorten(name, 40) for name in names[: most if len(names) <= most else most - 1]]
+    rest = [f"{len(names) - len(shown)} others"] if len(shown) < len(names) else []
+    return join_words(shown + rest, last)
+
+
+def reasons(failures: Iterable[tuple[str, str, str]]) -> list[str]:
+    """A line for each model and reason, from (model, where, reason)."""
+    places: dict[tuple[str, str], list[str]] = {}
+    for model, where, reason in failures:
+        places.setdefault((model, reason), []).append(where)
+    return [
+        f"{model} {some_of(wheres)}: {shorten(reason, 300)}"
+        for (model, reason), wheres in places.items()
+    ]

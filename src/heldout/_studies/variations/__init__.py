@@ -1,0 +1,1 @@
+"""What curves, lesions and resource studies vary: the rows, the data, or the model."""

@@ -1,0 +1,204 @@
+"""Running models under several conditions, all on the same splits."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import Any, TypedDict
+
+import numpy as np
+
+from heldout._checks import check_before
+from heldout._core.errors import InputError, suggest
+from heldout._core.finding import Finding, worst_first
+from heldout._core.fingerprint import fingerprint
+from heldout._core.result import to_json
+from heldout._core.split import Split
+from heldout._core.text import count_of
+from heldout._core.types import Array, Json
+from heldout._engine.engine import Engine
+from heldout._engine.job import Procedure, Variant
+from heldout._inference import estimating
+from heldout._results.provenance import provenance
+from heldout._results.record import Fit, Trial
+from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.running import Running
+from heldout._studies.trials import baseline_trial, make_trial, pass_on_warnings, report_failure
+from heldout._tuning.assessing import Assessment, Wanted, assess
+from heldout._tuning.choosing import Choice
+from heldout._tuning.contender import Contender
+from heldout.metrics._costs import Costs
+from heldout.metrics._custom import Metric
+from heldout.metrics._sample import Sample
+from heldout.stats import Comparison, Estimate
+
+# Predictions are held for this many arms at a time, however many columns a lesion study has.
+ARMS_AT_ONCE = 32
+
+
+class Options(TypedDict, total=False):
+    """The arguments that mean what they mean in `evaluate`."""
+
+    plan: Any
+    test: Any
+    metric: str | Metric | None
+    costs: Costs | None
+    threshold: float | str | None
+    prevalence: float | None
+    tuning_plan: Any
+    checks: bool
+    level: float
+    random_state: int | None
+    shortcuts: bool
+    n_jobs: int | None
+    executor: Any
+    out: str | PathLike[str] | None
+    progress: bool | None
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """One model under one condition. Its functions say what the condition is on each split."""
+
+    model: str
+    contender: Contender
+    variant: Callable[[Split], Variant | None] = lambda split: None
+    train: Callable[[Split], Array] = lambda split: split.train
+    wanted: Callable[[Split], Wanted] = lambda split: Wanted()
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """An arm on every split. One that failed anywhere has no sample and no fits."""
+
+    estimate: Estimate
+    sample: Sample | None = None
+    fits: tuple[Fit, ...] = ()
+    # The mean over the splits of the metric on the training rows, if it was asked for.
+    training: float | None = None
+
+    @property
+    def failure(self) -> str | None:
+        return self.estimate.reason if self.sample is None else None
+
+
+@dataclass(eq=False)
+class Study:
+    experiment: Experiment
+    running: Running
+    checks: bool
+    _findings: list[Finding] = field(default_factory=list)
+    _warned: dict[str, dict[str, None]] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, models: Any, X: Any, y: Any, options: Options) -> "Study":
+        given: dict[str, Any] = dict(options)
+        for name in given.keys() - Options.__optional_keys__:
+            known = sorted(Options.__optional_keys__)
+            raise InputError(f"there is no argument {name!r}. {suggest(name, known)}")
+        how = {name: given.pop(name, None) for name in ("n_jobs", "executor", "out", "progress")}
+        running, checks = Running(**how), given.pop("checks", True)
+        return cls(prepare(models, X, y, **given), running, checks)
+
+    @contextlib.contextmanager
+    def engine(self, arms: Sequence[Arm]) -> Iterator[Engine]:
+        """Runs the checks first. Build and finish the result inside this block."""
+        experiment = self.experiment
+        inner = {c: experiment.inner_jobs(c) for c in dict.fromkeys(a.contender for a in arms)}
+        jobs = len(experiment.splits) * sum(inner[arm.contender] + 1 for arm in arms)
+        if self.checks:
+            self._findings += check_before(experiment.check_context())
+        with self.running.engine(experiment.data, jobs) as engine:
+            yield engine
+        for name, texts in self._warned.items():
+            pass_on_warnings(name, [Assessment(Choice(), warnings=tuple(texts))])
+
+    def measure(self, engine: Engine, arms: Sequence[Arm]) -> Iterator[Measured]:
+        splits = self.experiment.splits
+        for start in range(0, len(arms), ARMS_AT_ONCE):
+            batch = arms[start : start + ARMS_AT_ONCE]
+            failures: dict[Arm, Assessment] = {}
+            done = engine.run([self._assess(a, s, failures) for s in splits for a in batch])
+            for i, arm in enumerate(batch):
+                yield self._measured(arm, done[i :: len(batch)])
+
+    def _assess(
+        self, arm: Arm, split: Split, failures: dict[Arm, Assessment]
+    ) -> Procedure[tuple[Assessment, float]]:
+        """The assessment and the metric on its training rows, whose outputs are then let go."""
+        if arm in failures:
+            return failures[arm], np.nan
+        data, train = self.experiment.data, arm.train(split)
+        if data.classes is not None and not np.ptp(data._rows.truth[train]):
+            reason = f"there is one class only among {count_of(len(train), 'training row')}"
+            done = Assessment(Choice(error=reason))
+        else:
+            setting = replace(self.experiment.setting(split), variant=arm.variant(split))
+            wanted = arm.wanted(split)
+            done = yield from assess(arm.contender, data, train, split.test, setting, wanted)
+        if done.error is not None:
+            failures.setdefault(arm, done)
+        if (outputs := done.attempt.training_outputs) is None:
+            return done, np.nan
+        value = self.experiment.goal.measure.value_or_nan(
+            Sample.of(data._rows.take(train), outputs)
+        )
+        return replace(done, attempt=replace(done.attempt, training_outputs=None)), value
+
+    def _measured(self, arm: Arm, answers: Sequence[tuple[Assessment, float]]) -> Measured:
+        assessments = [assessment for assessment, _ in answers]
+        measured = self._summarise(make_trial(self.experiment, arm.contender, assessments))
+        if measured.failure is not None:
+            return measured
+        said = (text for assessment in assessments for text in assessment.warnings)
+        self._warned.setdefault(arm.model, {}).update(dict.fromkeys(said))
+        values = [value for _, value in answers if not np.isnan(value)]
+        return replace(measured, training=float(np.mean(values)) if values else None)
+
+    def _summarise(self, trial: Trial) -> Measured:
+        design, level = self.experiment.design, self.experiment.level
+        if trial.outputs is None:
+            return Measured(Estimate(None, None, None, level, "none", trial.error))
+        sample = design.sample(trial.outputs)
+        estimate = estimating.estimate(self.experiment.goal.measure, sample, design, level)
+        return Measured(estimate, sample, trial.fits)
+
+    def baseline(self) -> Estimate:
+        return self._summarise(baseline_trial(self.experiment)).estimate
+
+    def compare(self, a: Measured, b: Measured) -> Comparison:
+        """The paired difference a minus b."""
+        design, level = self.experiment.design, self.experiment.level
+        if a.sample is None or b.sample is None:
+            return Comparison(None, None, None, None, "none", level, reason=a.failure or b.failure)
+        return estimating.compare(self.experiment.goal.measure, a.sample, b.sample, design, level)
+
+    def note_failure(self, model: str, measured: Sequence[Measured]) -> None:
+        """A model has failed only if none of its arms could be fitted."""
+        if all(one.failure is not None for one in measured):
+            self._findings.append(report_failure(model, str(measured[-1].failure)))
+
+    def facts(self, *notes: str) -> Json:
+        """The fields that the results of all these studies share."""
+        experiment = self.experiment
+        own, classes = experiment.own, experiment.goal.classes
+        origin = provenance(
+            seed=experiment.seed, data=own._origin.name, fingerprint=fingerprint(experiment.data)
+        )
+        binary = classes is not None and classes.positive is not None
+        return {
+            "task": own.task,
+            "rows": len(own),
+            "positive": classes.names[classes.positive or 0] if classes and binary else None,
+            "metric": experiment.goal.measure.name,
+            "higher_is_better": experiment.goal.measure.higher_is_better,
+            "level": experiment.level,
+            "plan": {
+                "description": experiment.describe_plan(),
+                "splits": len(experiment.splits),
+                "repeats": experiment.design.repeats,
+            },
+            "findings": worst_first(self._findings),
+            "notes": (*experiment.notes, *notes),
+            "provenance": to_json(origin),
+        }
