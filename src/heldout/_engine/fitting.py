@@ -1,5 +1,6 @@
 """The one fitting routine."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -22,15 +23,24 @@ def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
     model = clone(estimator)
     if params:
         model.set_params(**clone(dict(params), safe=False))
-    unseeded = [
-        name
-        for name, value in model.get_params().items()
-        if value is None and name.rsplit("__", 1)[-1] == "random_state"
-    ]
-    if unseeded:
-        # Two like members of an ensemble must not become one model.
-        model.set_params(**{name: (seed + i) % 2**31 for i, name in enumerate(unseeded)})
+    # Two like members of an ensemble must not become one model.
+    seeds = (number % 2**31 for number in itertools.count(seed))
+    for part in _parts(model):
+        unseeded = {
+            name: next(seeds)
+            for name, value in part.get_params().items()
+            if value is None and name.rsplit("__", 1)[-1] == "random_state"
+        }
+        if unseeded:
+            part.set_params(**unseeded)
     return model
+
+
+def _parts(model: Estimator) -> list[Estimator]:
+    """A pipeline's steps. Going through the pipeline to set them costs as much as a small fit."""
+    if type(model) is Pipeline:
+        return [part for _, step in model.steps for part in _parts(step)]
+    return [model] if hasattr(model, "get_params") and not isinstance(model, type) else []
 
 
 def labels_for_fitting(data: Data) -> Array:

@@ -1,0 +1,13 @@
+"""What an inner job returns for a candidate."""
+
+from heldout._core.outputs import Outputs
+from heldout._core.rows import Rows
+from heldout._engine.job import Attempt, Job
+from heldout.metrics._sample import Sample
+
+
+def judged(job: Job, outputs: Outputs, tested: Rows) -> Attempt:
+    if not job.measures:
+        return Attempt(outputs=outputs)
+    sample = Sample.of(tested, job.decision.apply(outputs, tested.classes))
+    return Attempt(scores=tuple(measure.value_or_nan(sample) for measure in job.measures))

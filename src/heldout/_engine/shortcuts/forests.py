@@ -1,0 +1,39 @@
+"""A seeded forest's first trees are the smaller forest, so only the largest is grown."""
+
+import numpy as np
+from sklearn import ensemble
+
+from heldout._engine.job import Attempt
+from heldout._engine.shortcuts.shortcut import Family, Shortcut, is_count
+
+
+def _prefixes(family: Family) -> dict[int, Attempt]:
+    if family.learner().oob_score:
+        return {}  # Small forests warn of rows that were never out of bag.
+    forest = family.fit(max(family.values))
+    classes = getattr(forest, "classes_", None)
+    leaves = forest.apply(family.fold.prepared.test)
+    total = np.zeros((len(leaves), 1 if classes is None else len(classes)))
+    attempts = {}
+    for size, (tree, reached) in enumerate(zip(forest.estimators_, leaves.T, strict=True), 1):
+        total += tree.tree_.value[reached, 0]
+        if size in family.values:
+            mean = total / size
+            if classes is None:
+                attempts[size] = family.judge(mean[:, 0])
+            else:
+                attempts[size] = family.judge(classes[mean.argmax(axis=1)], mean, classes)
+    return attempts
+
+
+PREFIXES = Shortcut(
+    (
+        ensemble.RandomForestClassifier,
+        ensemble.RandomForestRegressor,
+        ensemble.ExtraTreesClassifier,
+        ensemble.ExtraTreesRegressor,
+    ),
+    "n_estimators",
+    is_count,
+    _prefixes,
+)

@@ -1,0 +1,72 @@
+"""A pipeline's transformers, fitted once for all the candidates that leave them alike."""
+
+import copy
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from heldout._core.data import Data
+from heldout._core.predicting import predict_outputs
+from heldout._core.types import Estimator
+from heldout._engine.fitting import configure, fit_model, labels_for_fitting
+from heldout._engine.job import Attempt, Job, Params
+from heldout._engine.judging import judged
+from heldout._engine.shortcuts.grouping import learner_of, steps_of
+
+
+class Features(NamedTuple):
+    train: Any
+    test: Any
+
+
+class Fold:
+    """A job's rows, and their features as the learner meets them. All is computed on demand."""
+
+    def __init__(self, job: Job, data: Data, params: Params) -> None:
+        """`params` are the settings of everything but the learner."""
+        self.job, self.data, self._params = job, data, params
+        self.train, self.test = data._take(job.train), data._take(job.test)
+        # Only to be looked at: it may be the user's own object.
+        self.template = self._configured if params else job.estimator
+        self.steps = steps_of(self.template)
+
+    @cached_property
+    def _configured(self) -> Estimator:
+        return configure(self.job.estimator, self._params, self.job.seed)
+
+    @cached_property
+    def before_last_step(self) -> Features:
+        features = Features(self.train.X, self.test.X)
+        for step in steps_of(self._configured)[:-1] if len(self.steps) > 1 else []:
+            features = self._through(step, features)
+        return features
+
+    @cached_property
+    def prepared(self) -> Features:
+        if not self.steps:
+            return self.before_last_step
+        return self._through(steps_of(self._configured)[-1], _copy(self.before_last_step))
+
+    def _through(self, step: Estimator, features: Features) -> Features:
+        y = labels_for_fitting(self.train)
+        if hasattr(step, "fit_transform"):
+            train = step.fit_transform(features.train, y)
+        else:
+            train = step.fit(features.train, y).transform(features.train)
+        return Features(train, step.transform(features.test))
+
+    def fit(self, params: Params) -> Estimator:
+        """One candidate's learner, with the seed that it has in the whole pipeline."""
+        learner = learner_of(configure(self.job.estimator, params, self.job.seed))
+        return fit_model(learner, _copy(self.prepared.train), self.train, {})
+
+    def judge(self, learner: Estimator) -> Attempt:
+        return self.judge_on(learner, _copy(self.prepared.test))
+
+    def judge_on(self, learner: Estimator, X: Any) -> Attempt:
+        outputs, _ = predict_outputs(learner, X, self.data._rows.classes, self.job.needs)
+        return judged(self.job, outputs, self.test._rows)
+
+
+def _copy(features: Any) -> Any:
+    """A step or a learner may write into what it is given."""
+    return copy.deepcopy(features)

@@ -1,0 +1,108 @@
+"""One eigendecomposition gives ridge regression's predictions under every penalty.
+
+They differ from the estimator's by rounding, so each comes with a bound on the difference. A
+penalty whose bound is not tiny is left out, and close calls are settled by the ordinary route.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import StandardScaler
+
+from heldout._core.rows import Rows
+from heldout._core.types import Array, Estimator
+from heldout._engine.job import Attempt
+from heldout._engine.shortcuts.ridge_algebra import Problem, solve_path
+from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
+from heldout.metrics._losses import MAE, MSE, R2, RMSE
+from heldout.metrics._measure import Measure
+
+# The largest bound that is accepted, as a share of the test rows' RMSE.
+MOST_DOUBT = 1e-6
+
+
+def _path(family: Family) -> dict[float, Attempt]:
+    fold, ridge = family.fold, family.learner()
+    measures = fold.job.measures
+    if not (measures and _is_direct(ridge) and all(map(_is_smooth, measures))):
+        return {}
+    penalties = np.array(family.values, dtype=np.float64)
+    # Anything that overflows or is missing ends as NaN, and is left out below.
+    with np.errstate(all="ignore"):
+        if (problem := _problem(family, ridge)) is None:
+            return {}
+        predictions, doubt = solve_path(problem, penalties)
+        scored = _scores(predictions, doubt, fold.test._rows)
+        sound = doubt <= MOST_DOUBT * scored[RMSE.name][0]
+    scores = np.column_stack([scored[measure.name][0] for measure in measures])
+    slack = scored[measures[0].name][1]
+    sound &= np.isfinite(scores).all(axis=1)
+    rows = zip(family.values, scores.tolist(), slack.tolist(), sound.tolist(), strict=True)
+    return {value: Attempt(scores=tuple(row), slack=most) for value, row, most, ok in rows if ok}
+
+
+def _is_direct(ridge: Estimator) -> bool:
+    """Iterative solvers stop short of the exact solution."""
+    solved_exactly = ridge.solver in ("auto", "cholesky", "svd") and ridge.positive is False
+    valid = (
+        type(ridge.fit_intercept) is type(ridge.copy_X) is bool
+        and (ridge.max_iter is None or is_count(ridge.max_iter))
+        and _is_penalty(ridge.tol)
+        and (ridge.random_state is None or _is_seed(ridge.random_state))
+    )
+    return solved_exactly and valid
+
+
+def _is_smooth(measure: Measure) -> bool:
+    """A user's own metric may jump at the least change of a prediction."""
+    return any(measure.value is known.value for known in (MSE, RMSE, MAE, R2))
+
+
+def _is_penalty(value: Any) -> bool:
+    return type(value) in (int, float, np.float64) and 0 <= value < math.inf
+
+
+def _is_seed(value: Any) -> bool:
+    return type(value) is int and 0 <= value < 2**32
+
+
+def _problem(family: Family, ridge: Estimator) -> Problem | None:
+    fold = family.fold
+    rows, last = fold.train._rows, fold.steps[-1] if fold.steps else None
+    # Scaling is part of the same sums, and the scaler's own checks take longer than they do.
+    standard = type(last) is StandardScaler and last.with_mean is last.with_std is True
+    for scale in (True, False) if standard and ridge.fit_intercept else (False,):
+        train, test = map(as_float64, fold.before_last_step if scale else fold.prepared)
+        if train is None or test is None:
+            return None
+        problem = Problem.of(train, test, rows, centre=ridge.fit_intercept, scale=scale)
+        if problem is not None:
+            return problem
+    return None
+
+
+def _scores(predictions: Array, doubt: Array, rows: Rows) -> dict[str, tuple[Array, Array]]:
+    """Each measure under every penalty, and the most that the doubt could move it."""
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    share = weights / weights.sum()
+    errors = predictions - rows.truth[:, None]
+    mse = share @ errors**2
+    rmse = np.sqrt(mse)
+    # The doubt is a plain root mean square, and heavy rows may hold most of it.
+    moved = doubt * math.sqrt(len(rows) * share.max()) + 1e-14 * rmse
+    squares_moved = moved * (2 * rmse + moved)
+    counted = rows.truth[weights > 0]
+    spread = share @ (rows.truth - share @ rows.truth) ** 2 if np.ptp(counted) else np.nan
+    # The mean that the spread is taken around has its own rounding.
+    spread_moved = 1e-14 + (1e-15 * np.abs(counted).max()) ** 2 / spread
+    return {
+        MSE.name: (mse, squares_moved),
+        RMSE.name: (rmse, moved),
+        MAE.name: (share @ np.abs(errors), moved),
+        R2.name: (1 - mse / spread, (squares_moved + mse * spread_moved) / spread + 1e-15),
+    }
+
+
+PATH = Shortcut((Ridge,), "alpha", _is_penalty, _path)
