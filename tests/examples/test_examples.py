@@ -34,7 +34,7 @@ def test_the_polynomial_overfits_then_fits_then_underfits(run_example):
     true = errors.lines[1].get_ydata()
     assert ln_penalty / np.log(2) == pytest.approx(np.arange(-30, 31))
     assert np.all(np.diff(training) > 0)
-    assert true.min() < 0.9 * min(true[0], true[-1])
+    assert -18 < ln_penalty[true.argmin()] < 0
 
     # Summed squared error, unscaled powers and a penalised intercept, solved directly.
     powers = np.vander(x, 10, increasing=True)

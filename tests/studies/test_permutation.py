@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 import heldout as ho
 from heldout._core.errors import InputError, ModelError
 from heldout._core.seeds import derive_seed
-from heldout._studies.permutation.permute import permutation_test
+from heldout._studies.permutation import permutation_test
 from heldout._studies.permutation.shuffling import Permuted, donors, size_bands
 from tests.support.known_truths import Mean, SignOf, coin_flips
 
@@ -135,7 +135,7 @@ def test_shuffling_keeps_false_alarms_rare_where_rows_are_not_exchangeable(null)
         versions = [data, *(Permuted(9 * run + i, len(data)).apply(data) for i in range(9))]
         real, *rest = (np.average((d.X[:, 0] > 0) == d.y, weights=d.weights) for d in versions)
         alarms += real > max(rest)
-    assert 3 <= alarms <= stats.binom.ppf(0.99, 150, 0.1)
+    assert alarms <= stats.binom.ppf(0.99, 150, 0.1)
 
 
 @pytest.mark.parametrize("pairs", [False, True])

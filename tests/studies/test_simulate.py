@@ -14,8 +14,7 @@ from sklearn.naive_bayes import GaussianNB
 import heldout as ho
 from heldout._core.errors import InputError, ModelError
 from heldout._results.estimator_errors import Reading, describe_errors
-from heldout._studies.simulation import problems
-from heldout._studies.simulation.simulate import simulate
+from heldout._studies.simulation import problems, simulate
 from tests.support.known_truths import Mean, SignOf, coin_flips, unit_noise
 
 SMALL = {"rows": 12, "replicates": 4, "folds": 2, "test_rows": 200}

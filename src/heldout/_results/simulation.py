@@ -92,7 +92,7 @@ class Simulation(Storable):
 
     def _errors(self, line: EstimatorErrors) -> Array:
         errors = np.array([r.error for r in readings_of(self._readings, line.estimator, line.x)])
-        return errors[np.isfinite(errors)]
+        return np.extract(np.isfinite(errors), errors)
 
     def _blocks(self) -> Sequence[Block]:
         sweep: list[Block] = []

@@ -38,7 +38,7 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._studies.simulation.simulate import simulate
+        from heldout._studies.simulation import simulate
 
         at = None if given["at"] is None else [_number(text) for text in split_list(given["at"])]
         return simulate(

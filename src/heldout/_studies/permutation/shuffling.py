@@ -10,7 +10,8 @@ from heldout._core.types import Array
 from heldout._plans.dealing import unit_codes
 
 # Groups trade labels within bands of like size. A band is widened until it has this many.
-LEAST_GROUPS_A_BAND = 6
+# Wider bands find skill more often, but raise false alarms where size goes with the label.
+LEAST_GROUPS_A_BAND = 3
 
 
 @dataclass(frozen=True)
