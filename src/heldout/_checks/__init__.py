@@ -1,18 +1,63 @@
 """Checks for leaks and for plans that the data cannot carry. None of them changes the data."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
-from heldout._checks import no_skill, rare_class
+import numpy as np
+
+from heldout._checks import (
+    duplicate_rows,
+    grid_edge,
+    id_column,
+    imbalance,
+    no_skill,
+    overlap,
+    rare_class,
+    repeated_groups,
+    target_leak,
+    time_order,
+)
 from heldout._checks.context import Aftermath, Context
+from heldout._checks.survey import Survey
+from heldout._core.errors import describe_error
 from heldout._core.finding import Finding
 
 __all__ = ["Aftermath", "Context", "check_after", "check_before"]
 
+Subject = TypeVar("Subject")
+
+BEFORE = {
+    "target-leak": target_leak.check,
+    "train-test-overlap": overlap.check,
+    "id-column": id_column.check,
+    "duplicate-rows": duplicate_rows.check,
+    "repeated-groups": repeated_groups.check,
+    "time-order": time_order.check,
+    "rare-class": rare_class.check,
+    "imbalance": imbalance.check,
+}
+AFTER = {"no-better-than-baseline": no_skill.check, "grid-edge": grid_edge.check}
+
 
 def check_before(context: Context) -> Sequence[Finding]:
     """Every check that needs no fitted model."""
-    return list(rare_class.check(context))
+    return _run(BEFORE, Survey(context))
 
 
 def check_after(aftermath: Aftermath) -> Sequence[Finding]:
-    return list(no_skill.check(aftermath))
+    return _run(AFTER, aftermath)
+
+
+def _run(
+    checks: Mapping[str, Callable[[Subject], Iterable[Finding]]], subject: Subject
+) -> list[Finding]:
+    """A check that breaks must neither stop the study nor pass for one that found nothing."""
+    findings: list[Finding] = []
+    for code, check in checks.items():
+        try:
+            with np.errstate(all="ignore"):
+                findings.extend(check(subject))
+        except Exception as error:
+            message = f"The check for {code} could not run ({describe_error(error)})."
+            findings.append(Finding("check-failed", "warning", message, evidence={"check": code}))
+    return findings

@@ -1,6 +1,6 @@
 """What a check may look at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,12 @@ class Context:
     metric: str
     seed: int = 0
 
+    @property
+    def in_time(self) -> bool:
+        """Whether the user has said that the rows follow each other in time."""
+        forward = self.plan is not None and self.plan._gap is not None
+        return forward or self.data._rows.time is not None
+
 
 @dataclass(frozen=True, eq=False)
 class Aftermath:
@@ -34,3 +40,5 @@ class Aftermath:
     winners: Mapping[str, Sequence[int]]
     inner_scores: Mapping[str, Sequence[Sequence[float]]]
     delivered: str | None
+    # The models whose grid is the catalogue's, and so not the user's to extend.
+    from_catalogue: Collection[str] = ()

@@ -8,13 +8,18 @@ from heldout._core.finding import Finding
 
 def check(aftermath: Aftermath) -> Iterator[Finding]:
     comparison = aftermath.versus_baseline
-    if comparison.p_value is None or comparison.difference is None:
+    difference, p_value = comparison.difference, comparison.p_value
+    if difference is None:
         return
-    ahead = (comparison.difference > 0) == aftermath.higher_is_better
-    if not ahead or comparison.p_value >= 1 - comparison.level:
-        yield Finding(
-            "no-better-than-baseline",
-            "warning",
-            "The model has no proven skill. Try more rows, other features or other models.",
-            evidence={"difference": comparison.difference, "p_value": comparison.p_value},
-        )
+    ahead = difference > 0 if aftermath.higher_is_better else difference < 0
+    proven = p_value is not None and p_value < 1 - comparison.level
+    if ahead and (proven or p_value is None):
+        return
+    if proven and difference:
+        message = "The model does worse than the baseline, which ignores the features. Try a "
+        message += "simpler model, or look for a difference between the training and test rows."
+    else:
+        message = "The model is not shown to beat the baseline, which ignores the features. "
+        message += "Try more rows, other features or other models."
+    evidence = {key: getattr(comparison, key) for key in ("difference", "low", "high", "p_value")}
+    yield Finding("no-better-than-baseline", "warning", message, evidence=evidence)

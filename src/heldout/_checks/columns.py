@@ -1,0 +1,153 @@
+"""Any X as columns of plain numbers, which is all that the checks need."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from heldout._core.features import as_pandas, is_frame
+from heldout._core.rows import Rows
+from heldout._core.schema import kind_of
+from heldout._core.types import Array
+
+# Of a wider matrix, only the columns that follow the target most closely are looked at singly.
+MOST_DENSE_COLUMNS, MOST_SPARSE_COLUMNS = 500, 60
+_GLANCE = 200
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    # A frame's label, or an array's position.
+    label: Any
+    kind: Literal["number", "date", "text"]
+    # NaN where missing. Texts are numbered in order of appearance, which carries no meaning.
+    values: Array
+    # Some of the distinct texts.
+    examples: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return str(self.label)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [word.lower() for word in _WORD.findall(self.name)]
+
+    @cached_property
+    def is_code(self) -> bool:
+        """Whether it holds texts or whole numbers, as identifiers do."""
+        if self.kind != "number":
+            return self.kind == "text"
+        return not any((part % 1 > 0).any() for part in (self.values[:_GLANCE], self.values))
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many rows hold each distinct value."""
+        codes = pd.factorize(self.values)[0]
+        return np.bincount(codes[codes >= 0])
+
+    @property
+    def words_per_text(self) -> float:
+        return sum(len(text.split()) for text in self.examples) / max(len(self.examples), 1)
+
+
+def read_columns(X: Any, rows: Rows) -> list[Column]:
+    X = as_table(X)
+    if isinstance(X, pd.DataFrame):
+        return [_from_series(label, values) for label, values in X.items()]
+    if sparse.issparse(X):
+        kept = _shortlist(X, rows, MOST_SPARSE_COLUMNS)
+        block = X[:, kept].astype(float).toarray(order="F")
+        return [Column(label, "number", block[:, i]) for i, label in enumerate(kept)]
+    kept = _shortlist(X, rows, MOST_DENSE_COLUMNS)
+    return [Column(i, "number", X[:, i].astype(float, copy=False)) for i in kept]
+
+
+def as_table(X: Any) -> Any:
+    """A pandas frame, a CSR matrix or a matrix of numbers."""
+    if sparse.issparse(X):
+        return sparse.csr_array(X)
+    if is_frame(X):
+        return as_pandas(X)
+    if isinstance(X, pd.Series):
+        return X.to_frame()
+    if isinstance(X, list):
+        records = all(isinstance(row, dict) for row in X)
+        return pd.DataFrame(X) if records else pd.Series(X, dtype=object).to_frame()
+    if nw.dependencies.is_into_series(X):
+        return nw.from_native(X, series_only=True).to_pandas().to_frame()
+    X = np.asarray(X).reshape(len(X), -1)
+    return X if X.dtype.kind in "biuf" else as_pandas(X)
+
+
+def stack_tables(first: Any, second: Any) -> Any:
+    first, second = as_table(first), as_table(second)
+    if sparse.issparse(first) or sparse.issparse(second):
+        return sparse.vstack([sparse.csr_array(first), sparse.csr_array(second)], format="csr")
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return np.concatenate([first, second])
+    first = as_pandas(first)
+    return pd.concat([first, as_pandas(second).set_axis(first.columns, axis=1)], ignore_index=True)
+
+
+def _from_series(label: Any, values: pd.Series) -> Column:
+    kind = "number" if values.dtype.kind in "biuf" else kind_of(values)
+    if isinstance(values.dtype, pd.PeriodDtype):
+        kind, values = "date", values.dt.to_timestamp()
+    if kind == "date":
+        return _from_dates(label, values)
+    if values.dtype.kind == "m":
+        values = values / pd.Timedelta(days=1)
+    if kind != "text":
+        try:
+            return Column(label, "number", values.to_numpy(dtype=float, na_value=np.nan))
+        except (TypeError, ValueError):
+            pass
+    return _from_texts(label, values)
+
+
+def _from_dates(label: Any, values: pd.Series) -> Column:
+    moments = pd.to_datetime(values, utc=True, format="ISO8601", errors="coerce")
+    days = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+    return Column(label, "date", days.to_numpy(dtype=float, na_value=np.nan))
+
+
+def _from_texts(label: Any, values: pd.Series) -> Column:
+    try:
+        codes, distinct = pd.factorize(values)
+    except (TypeError, NotImplementedError):
+        codes, distinct = pd.factorize(np.array([_spell(cell) for cell in values], dtype=object))
+    examples = tuple(str(text) for text in distinct[:_GLANCE].tolist())
+    if examples and all(_ISO_DATE.fullmatch(text) for text in examples):
+        return _from_dates(label, values.astype(object))
+    return Column(label, "text", np.where(codes < 0, np.nan, codes), examples)
+
+
+def _spell(cell: object) -> str:
+    """A cell that cannot be hashed, in full: the repr of a long array leaves out its middle."""
+    return repr(cell.tolist() if isinstance(cell, np.ndarray) else cell)
+
+
+def _shortlist(X: Any, rows: Rows, most: int) -> list[int]:
+    """The columns whose variance the target explains best, and the first, where ids stand."""
+    size, width = X.shape
+    if width <= most:
+        return list(range(width))
+    picked = np.random.default_rng(0).permutation(size)[: 20_000 if sparse.issparse(X) else 2_000]
+    part, truth = X[picked].astype(float), rows.truth[picked]
+    if not sparse.issparse(part):
+        part = np.nan_to_num(part)
+    if rows.classes is None:
+        truth = np.searchsorted(np.quantile(truth, np.linspace(0, 1, 11)[1:-1]), truth)
+    counts = np.bincount(truth)
+    members = sparse.csr_array((counts[truth] ** -0.5, (truth, np.arange(len(truth)))))
+    sums, centre = members @ part, part.sum(axis=0) ** 2 / len(truth)
+    explained = ((sums * sums).sum(axis=0) - centre) / ((part * part).sum(axis=0) - centre + 1e-9)
+    return sorted({0, *np.argsort(-np.nan_to_num(explained), kind="stable")[: most - 1].tolist()})

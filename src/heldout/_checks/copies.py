@@ -1,0 +1,130 @@
+"""Rows that are equal, and whether chance explains it.
+
+A table of a few categories is full of equal rows that are different people. Equal rows count as
+copies only if their values are too rare to meet by chance, and if the table does not hold about
+as many rows that differ in just one column, as it would if chance were at work.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from heldout._checks.columns import MOST_DENSE_COLUMNS, Column
+from heldout._core.types import Array
+
+# A row is telling when fewer twins than this are expected of chance.
+MOST_EXPECTED_TWINS = 0.05
+TIMES_CHANCE = 4
+_PROBED_COLUMNS, _PROBED_ROWS = 16, 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    # A row shares its code with its copies, and with no other row.
+    codes: Array
+    # The first row of each code.
+    originals: Array
+
+
+def find_copies(X: Any, columns: Sequence[Column], truth: Array) -> Copies:
+    """Rows with the same target and the same values in these columns of X."""
+    every = np.arange(len(truth))
+    wide = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X[0].size > MOST_DENSE_COLUMNS
+    cells = _sparse_cells(X) if sparse.issparse(X) else None
+    keys = _scramble(truth, 0)
+    if cells is not None:
+        keys += _row_sums(*cells)
+    else:
+        parts = X.reshape(len(X), -1).T if wide else (column.values for column in columns)
+        for position, values in enumerate(parts, 1):
+            keys += _scramble(values, position)
+    codes, distinct = pd.factorize(keys)
+    if len(distinct) == len(keys):
+        return Copies(every, every)
+    firsts = np.unique(codes, return_index=True)[1]
+    if cells is not None:
+        surprise = _sparse_surprise(*cells, firsts, codes)
+    else:
+        surprise = _dense_surprise(columns, firsts, enough=3 * np.log(len(keys)) + 10)
+    telling = np.log(len(keys)) - surprise < np.log(MOST_EXPECTED_TWINS)
+    sizes = np.bincount(codes)
+    repeated = np.count_nonzero(telling & (sizes > 1))
+    if not repeated or (cells is None and not wide and _like_chance(columns, keys, firsts, sizes)):
+        return Copies(every, every)
+    source = np.where(telling[codes], firsts[codes], every)
+    return Copies(source, np.flatnonzero(source == every))
+
+
+def _scramble(values: Array, salt: Any) -> Array:
+    """A 64-bit hash of each value in its column. A row's key is the sum of its cells' hashes."""
+    # Adding 0 turns -0.0 into 0.0, and NaN comes in many bit patterns.
+    plain = np.add(values, 0.0, dtype=float)
+    plain[np.isnan(plain)] = np.nan
+    bits = plain.view(np.uint64)
+    bits += np.asarray(salt, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        bits ^= bits >> np.uint64(31)
+        bits *= np.uint64(factor)
+    return np.asarray(bits ^ (bits >> np.uint64(31)))
+
+
+def _sparse_cells(X: Any) -> tuple[Array, Array]:
+    """The hashes of the cells that are not zero, and where each row's begin."""
+    X = sparse.csr_array(X, copy=True)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    return _scramble(X.data, X.indices + 1), X.indptr
+
+
+def _row_sums(cells: Array, starts: Array) -> Array:
+    return np.diff(np.concatenate([np.zeros(1, cells.dtype), np.cumsum(cells)])[starts])
+
+
+def _sparse_surprise(cells: Array, starts: Array, firsts: Array, codes: Array) -> Array:
+    cell_codes = pd.factorize(cells)[0]
+    share_of_row = np.repeat(1 / np.bincount(codes)[codes], np.diff(starts))
+    holders = np.bincount(cell_codes, share_of_row)
+    return np.asarray(_row_sums(np.log(len(firsts) / holders)[cell_codes], starts)[firsts])
+
+
+def _dense_surprise(columns: Sequence[Column], firsts: Array, enough: float) -> Array:
+    """Minus the log of each distinct row's chance, were its columns independent."""
+    surprise = np.zeros(len(firsts))
+    for column in columns:
+        codes, distinct = pd.factorize(column.values[firsts], use_na_sentinel=False)
+        others = np.bincount(codes) - 1 + _crowding(column, distinct)
+        # Columns of two values are seldom independent: they are often one category, spread out.
+        weight = 0.5 if len(distinct) <= 2 else 1.0
+        surprise += weight * np.log(len(firsts) / others)[codes]
+        if surprise.min() > enough:
+            break
+    return surprise
+
+
+def _crowding(column: Column, distinct: Array) -> float:
+    """About what share of the values that a column could hold it does hold."""
+    if column.kind == "text":
+        return 0.001 if column.words_per_text >= 3 else 1.0
+    gaps = np.diff(np.sort(distinct[np.isfinite(distinct)]))
+    return max(float(gaps.min() / np.median(gaps)), 0.001) if len(gaps) > 10 else 1.0
+
+
+def _like_chance(columns: Sequence[Column], keys: Array, firsts: Array, sizes: Array) -> bool:
+    """Whether the rows that differ in one column only foretell the number of equal rows."""
+    # Taking a share of the distinct rows keeps that share of the repeats, but its square of pairs.
+    share = min(_PROBED_ROWS / len(firsts), 1.0)
+    rows = firsts[keys[firsts] / 2.0**64 <= share]
+    stride = -(-len(columns) // _PROBED_COLUMNS)
+    for position, column in list(enumerate(columns, 1))[::stride]:
+        cells = _scramble(column.values[rows], position)
+        match = float(np.sum((np.bincount(pd.factorize(cells)[0]) / len(rows)) ** 2))
+        near = np.bincount(pd.factorize(keys[rows] - cells)[0])
+        pairs = np.sum(near * (near - 1)) / 2 / share**2
+        expected = pairs * match / (1 - match) if match < 0.9 else 0.0
+        if TIMES_CHANCE * expected > np.count_nonzero(sizes > 1):
+            return True
+    return False

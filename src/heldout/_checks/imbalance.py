@@ -1,0 +1,36 @@
+"""An accuracy that always calling the largest class would match."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from heldout._checks.survey import Survey
+from heldout._core.finding import Finding
+
+# The largest class's share that earns a warning when accuracy is the metric, and a note otherwise.
+LOPSIDED, VERY_LOPSIDED = 0.8, 0.9
+
+
+def check(survey: Survey) -> Iterator[Finding]:
+    rows, metric = (survey.context.test or survey.context.data)._rows, survey.context.metric
+    if rows.classes is None:
+        return
+    totals = np.bincount(rows.truth, rows.weights)
+    share, name = float(totals.max() / totals.sum()), rows.classes.names[int(totals.argmax())]
+    misleads = metric in ("accuracy", "error")
+    if share < (LOPSIDED if misleads else VERY_LOPSIDED):
+        return
+    cure = None
+    advice = "Read any accuracy against that."
+    if misleads:
+        cure = survey.origin.option("--metric balanced_accuracy", "metric='balanced_accuracy'")
+        advice = f"Judge by {cure}, or give the costs of the errors."
+    target = survey.origin.columns.get("y")
+    yield Finding(
+        "imbalance",
+        "warning" if misleads else "note",
+        f"Always calling {name!r} has an accuracy of {share:.1%}. {advice}",
+        () if target is None else (target,),
+        {"majority": name, "share": round(share, 6), "metric": metric},
+        cure,
+    )

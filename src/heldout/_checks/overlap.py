@@ -1,0 +1,94 @@
+"""Rows or groups shared with a separate test set, or across the sides of a user's splitter."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from heldout._checks.columns import read_columns, stack_tables
+from heldout._checks.copies import find_copies
+from heldout._checks.survey import Survey
+from heldout._core.classes import label_text
+from heldout._core.data import Data
+from heldout._core.finding import Finding
+from heldout._core.rows import Rows
+from heldout._core.text import count_of
+from heldout._plans.splitter import Splitter
+
+CODE = "train-test-overlap"
+# Real tables hold the odd pair of equal rows, and a fair split may part one.
+FEWEST_ROWS, LEAST_SHARE = 3, 0.01
+
+
+def check(survey: Survey) -> Iterator[Finding]:
+    context = survey.context
+    if context.test is not None:
+        yield from _rows_in_test_set(survey, context.test)
+        yield from _groups_in_test_set(survey, context.test)
+    elif isinstance(context.plan, Splitter):
+        yield from _across_splitter(survey)
+
+
+def _rows_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
+    size, X = len(survey.rows), stack_tables(survey.context.data.X, test.X)
+    truth = np.concatenate([survey.rows.truth, test._rows.truth])
+    # A copy is still one after it has been given a new number.
+    ids = {column.label for column in survey.identifiers}
+    both = read_columns(X, Rows(truth, survey.rows.classes, np.arange(len(truth))))
+    source = find_copies(X, [c for c in both if c.label not in ids], truth).codes[size:]
+    if not (count := int(np.count_nonzero(source < size))):
+        return
+    first = int(np.argmax(source < size))
+    copy, original = int(test._rows.position[first]), int(survey.rows.position[source[first]])
+    matters = count >= max(min(FEWEST_ROWS, len(test)), LEAST_SHARE * len(test))
+    yield Finding(
+        CODE,
+        "error" if matters else "warning",
+        f"The training rows hold {count:,} of the {count_of(len(test), 'test row')}: "
+        f"{test._origin.row(copy)} of the test set, for one, is {survey.origin.row(original)} "
+        "of the data. Remove them from one side.",
+        evidence={"shared_rows": count, "test_rows": len(test), "example": [original, copy]},
+    )
+
+
+def _groups_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
+    own, other = survey.rows.groups, test._rows.groups
+    if own is None or other is None:
+        return
+    known, tested = (
+        {label_text(value) for value in side.values[np.unique(side.codes)].tolist()}
+        for side in (own, other)
+    )
+    if shared := sorted(known & tested):
+        yield Finding(
+            CODE,
+            "error",
+            f"The training rows hold {len(shared):,} of the test set's "
+            f"{count_of(len(tested), 'group')}, such as {shared[0]!r}. "
+            "Move each group wholly to one side.",
+            _group_column(survey),
+            {"shared_groups": len(shared), "test_groups": len(tested)},
+        )
+
+
+def _across_splitter(survey: Survey) -> Iterator[Finding]:
+    listed = any(split.listed_train is not None for split in survey.context.splits)
+    cure = "plan=kfold(10)"
+    if listed and (count := int(survey.straddling(np.arange(len(survey.rows))).sum())):
+        message = (
+            f"The splitter tests {count_of(count, 'row')} that it also trains on. "
+            f"Keep its sides apart, or use {cure}."
+        )
+        yield Finding(CODE, "error", message, (), {"shared_rows": count}, cure)
+    if (groups := survey.rows.groups) is None:
+        return
+    if count := len(np.unique(groups.codes[survey.straddling(groups.codes)])):
+        message = (
+            f"The splitter puts {count_of(count, 'group')} on both sides of a split. Use one "
+            f"that keeps groups whole, such as GroupKFold, or {cure}."
+        )
+        yield Finding(CODE, "error", message, _group_column(survey), {"shared_groups": count}, cure)
+
+
+def _group_column(survey: Survey) -> tuple[str, ...]:
+    name = survey.origin.columns.get("groups")
+    return () if name is None else (name,)

@@ -1,0 +1,181 @@
+"""The columns that predict the target well on their own, and how each does it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from heldout._checks.columns import Column
+from heldout._checks.skill import class_skill, number_skill, ranks, smoothness
+from heldout._checks.survey import Survey
+from heldout._core.types import Array
+
+MOST_ROWS, ROWS_OF_RARE_CLASS, FEWEST_ROWS = 10_000, 100, 12
+# Below this smoothness of the target along a column, the column is not worth measuring.
+GLIMMER = 0.2
+# Luck must be less likely than e to the minus this, after allowing for the number of columns.
+LUCK = 9
+
+# "derived": the column can be computed from the target, though not always the other way round.
+Form = Literal["copy", "category", "missing", "measurement", "derived"]
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    column: Column
+    form: Form
+    skill: float
+    rows: int
+    # The one class, of several, that the column's being missing gives away.
+    of_class: int | None = None
+
+
+def find_suspects(survey: Survey) -> list[Suspect]:
+    """At most one for each column. A skill that luck could explain does not count."""
+    rows = _independent_rows(survey)
+    truth = survey.rows.truth[rows]
+    if len(rows) < FEWEST_ROWS or truth.min() == truth.max():
+        return []
+    judge = (_Numbers if survey.rows.classes is None else _Classes)(survey, truth)
+    suspects = []
+    for column in survey.columns:
+        found = [s for s in judge.suspects(column, column.values[rows]) if math.isfinite(s.skill)]
+        if found:
+            # Of near equals the first is kept, whose form is the plainer.
+            best = max(suspect.skill for suspect in found)
+            plain = [s for s in found if s.skill >= best - (0.03 if s.form == "missing" else 0.005)]
+            suspects.append(plain[0])
+    return sorted(suspects, key=lambda suspect: -suspect.skill)
+
+
+def _independent_rows(survey: Survey) -> Array:
+    """Shuffled rows with no copies, and only one of each group if groups share their target."""
+    truth, labels = survey.rows.truth, survey.rows.classes is not None
+    rows = survey.rng("leak").permutation(survey.copies.originals)
+    if (units := survey.units) is not None:
+        together = rows[np.argsort(units[rows], kind="stable")]
+        firsts = np.sort(np.unique(units[rows], return_index=True)[1])
+        if smoothness(truth[together], labels=labels) > 0.5 and len(firsts) >= FEWEST_ROWS:
+            rows = rows[firsts]
+    kept = np.arange(len(rows)) < MOST_ROWS
+    if labels and len(rows) > MOST_ROWS:
+        # The first rows of each class, for as long as it takes to see enough of it.
+        reach = len(rows) * ROWS_OF_RARE_CLASS / np.bincount(truth[rows]).clip(1)
+        kept |= np.arange(len(rows)) < reach[truth[rows]]
+    return np.asarray(rows[kept])
+
+
+def _count_levels(values: Array) -> int:
+    return len(np.unique(values[~np.isnan(values)]))
+
+
+def _is_memorable(column: Column, levels: int, rows: int, few: int) -> bool:
+    return levels <= few or (column.is_code and rows >= 10 * levels)
+
+
+class _Classes:
+    def __init__(self, survey: Survey, truth: Array) -> None:
+        self._truth, self._counts = truth, np.bincount(truth)
+        self._classes = np.count_nonzero(self._counts)
+        self._needed = LUCK + math.log(max(len(survey.columns), 1))
+        self._in_time = survey.context.in_time
+        self._orders = _log_orders(self._counts)
+
+    def suspects(self, column: Column, values: Array) -> Iterator[Suspect]:
+        missing, size = np.isnan(values), len(values)
+        if 3 <= np.count_nonzero(missing) <= size - 3:
+            yield from self._by_missing(column, missing)
+        in_order = self._truth[np.argsort(values, kind="stable")]
+        if smoothness(in_order, labels=True) < GLIMMER:
+            return
+        levels, text = _count_levels(values), column.kind == "text"
+        few = 2 * self._classes + 1
+        skill = class_skill(
+            values,
+            self._truth,
+            ordered=not text and not (column.kind == "date" and self._in_time),
+            memorable=_is_memorable(column, levels, size, few if not text else max(few, 20)),
+        )
+        if skill * self._orders >= self._needed:
+            form: Form = "category" if text or levels <= few else "measurement"
+            yield Suspect(column, "copy" if levels <= self._classes else form, skill, size)
+
+    def _by_missing(self, column: Column, missing: Array) -> Iterator[Suspect]:
+        """The one class, against all others, that having a value or lacking one marks best."""
+        size, counts = len(missing), self._counts
+        inside = np.bincount(self._truth[missing], minlength=len(counts))
+        skills = np.nan_to_num(inside / counts - (missing.sum() - inside) / (size - counts))
+        best = int(np.argmax(np.abs(skills)))
+        skill = abs(float(skills[best]))
+        marked = missing if skills[best] > 0 else ~missing
+        precision = np.mean(self._truth[marked] == best)
+        orders = _log_orders(np.array([counts[best], size - counts[best]]))
+        several = self._classes > 2
+        if precision >= (0.7 if several else 0.25) and skill * orders >= self._needed:
+            yield Suspect(column, "missing", skill, size, best if several else None)
+
+
+def _log_orders(counts: Array) -> float:
+    """The log of the number of ways to deal these classes to the rows."""
+    return math.lgamma(counts.sum() + 1) - sum(math.lgamma(count + 1) for count in counts.tolist())
+
+
+class _Numbers:
+    def __init__(self, survey: Survey, truth: Array) -> None:
+        self._truth, self._ranks = truth / np.abs(truth).max(), ranks(truth)
+        self._by_truth = np.argsort(truth, kind="stable")
+        self._needed = LUCK + math.log(max(len(survey.columns), 1))
+        self._identifiers = survey.identifiers
+
+    def suspects(self, column: Column, values: Array) -> Iterator[Suspect]:
+        size, missing = len(values), np.isnan(values)
+        if missing.any() and (skill := self._follows(missing.astype(np.intp))) >= 0.8:
+            yield Suspect(column, "missing", skill, size)
+        order = np.argsort(values, kind="stable")
+        if column.kind == "date" or column in self._identifiers:
+            # A target that wanders with time follows these closely, and that is no leak.
+            # A file that was sorted by the target before it was numbered is one.
+            if column.kind == "number" and (skill := _r2(ranks(values), self._ranks)) > 0.9999:
+                yield Suspect(column, "derived", skill, size)
+            return
+        if smoothness(self._ranks[order], labels=False) >= GLIMMER:
+            yield from self._as_predictor(column, values)
+        if column.kind == "text":
+            skill = self._follows(np.nan_to_num(values + 1).astype(np.intp))
+        else:
+            rank = np.searchsorted(values[order], values).astype(float)
+            skill = smoothness(rank[self._by_truth], labels=False)
+        if skill >= 0.99 and size >= 50:
+            # Only what the column cannot predict needs this second way of showing a leak.
+            predicts = any(s.skill >= 0.98 for s in self._as_predictor(column, values))
+            if not predicts:
+                yield Suspect(column, "derived", skill, size)
+
+    def _follows(self, codes: Array) -> float:
+        """How nearly some labels are bands of the target. Each band may begin once for free."""
+        sizes = np.bincount(codes)
+        sizes = sizes[sizes > 0]
+        if len(sizes) < 2 or len(codes) - sizes.max() < 15 or len(codes) < 10 * len(sizes):
+            return 0.0
+        changes = np.count_nonzero(np.diff(codes[self._by_truth])) - (len(sizes) - 1)
+        return float(1 - changes / (len(codes) - sizes @ sizes / len(codes)))
+
+    def _as_predictor(self, column: Column, values: Array) -> Iterator[Suspect]:
+        size, text = len(values), column.kind == "text"
+        memorable = _is_memorable(column, _count_levels(values), size, 20)
+        skill = number_skill(values, self._ranks, ordered=not text, memorable=memorable)
+        present = ~np.isnan(values)
+        if not text and skill > 0.5 and present.mean() > 0.8:
+            # Noise of one size blurs the ranks of a skewed target, but not its straight line.
+            # The ranks must agree in part, since one outlier can make a straight line too.
+            pairs = ((values, self._truth), (ranks(values), self._ranks))
+            skill = max(skill, *(_r2(x[present], y[present]) for x, y in pairs))
+        if skill >= 1 or -(size - 3) / 2 * math.log1p(-skill) >= self._needed:
+            yield Suspect(column, "category" if text else "measurement", skill, size)
+
+
+def _r2(first: Array, second: Array) -> float:
+    first, second = first - first.mean(), second - second.mean()
+    return min(float((first @ second) ** 2 / (first @ first) / (second @ second)), 1.0)
