@@ -7,16 +7,19 @@ from statistics import fmean
 from types import MappingProxyType
 from typing import Any
 
+from heldout._core.classes import label_text
 from heldout._core.layout import Block, Grid, Paragraph
 from heldout._core.result import Result
 from heldout._core.text import format_level, format_params
+from heldout._core.types import Json
 from heldout._results.confusion import Confusion
 from heldout._results.figures import Estimates, Figures
 from heldout._results.record import BASELINE, DELIVERED, Trial
+from heldout._results.scoring import BestThreshold, FoldValues, Scoring
 from heldout.stats import Comparison, Estimate
 
 
-def _metrics_grid(metrics: Mapping[str, Estimate]) -> Grid:
+def metrics_grid(metrics: Mapping[str, Estimate]) -> Grid:
     level = format_level(next(iter(metrics.values())).level)
     rows = [[name, e._value_text(), e._range_text()] for name, e in metrics.items()]
     return Grid(["metric", "value", f"{level} interval"], rows)
@@ -44,9 +47,21 @@ class ModelEntry(Result):
     # In how many outer folds it was the choice among the models.
     chosen: int
     error: str | None
+    # For predictions made elsewhere: the threshold that was given or that a rule picks on all
+    # rows; with costs, the best one; and with folds, the run's metric in each.
+    threshold: float | None = None
+    best_threshold: BestThreshold | None = None
+    folds: FoldValues | None = None
+
+    def to_dict(self) -> Json:
+        optional = ("threshold", "best_threshold", "folds")
+        return {k: v for k, v in super().to_dict().items() if v is not None or k not in optional}
 
     def _blocks(self) -> Sequence[Block]:
-        return [Paragraph(f"Failed: {self.error}") if self.error else _metrics_grid(self.metrics)]
+        if self.error:
+            return [Paragraph(f"Failed: {self.error}")]
+        extras = (extra for extra in (self.best_threshold, self.folds) if extra is not None)
+        return [metrics_grid(self.metrics), *(block for e in extras for block in e._blocks())]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +81,11 @@ class DeliveredEntry(Result):
             return [Paragraph(f"Nothing is delivered: {self.reason}")]
         return [
             Paragraph(f"{self.model} {format_params(self.params)}"),
-            _metrics_grid(self.metrics),
+            metrics_grid(self.metrics),
         ]
 
 
-def model_entry(figures: Figures, name: str) -> ModelEntry:
+def model_entry(figures: Figures, name: str, scoring: Scoring | None) -> ModelEntry:
     trial = figures.record.trials[name]
     keys = dict.fromkeys(key for fit in trial.fits for key in fit.usage)
     means = {key: fmean(fit.usage[key] for fit in trial.fits if key in fit.usage) for key in keys}
@@ -80,9 +95,23 @@ def model_entry(figures: Figures, name: str) -> ModelEntry:
         _confusion(figures, name),
         MappingProxyType(means),
         _wins(trial),
-        figures.record.choices.count(name),
+        figures.record.choices.count(name) if scoring is None else 0,
         trial.error,
+        scoring and scoring.thresholds[name],
+        scoring and scoring.best.get(name),
+        scoring and _fold_values(figures, name, scoring),
     )
+
+
+def _fold_values(figures: Figures, name: str, scoring: Scoring) -> FoldValues | None:
+    record, design = figures.record, figures.record.design
+    if not scoring.folds:
+        return None
+    labels = [
+        f"{split.repeat}/" * (design.repeats > 1) + label_text(scoring.folds[split.fold])
+        for split in design.splits
+    ]
+    return FoldValues._of(record.measure.name, labels, figures.fold_values(name))
 
 
 def delivered_entry(figures: Figures) -> DeliveredEntry:

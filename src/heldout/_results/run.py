@@ -13,13 +13,23 @@ from heldout._core.finding import Finding
 from heldout._core.layout import Block
 from heldout._core.result import to_json
 from heldout._core.types import Json, Task
-from heldout._results import tables, verdict
+from heldout._results import score_screen, tables, verdict
+from heldout._results.calibration import Calibration, calibration_of
 from heldout._results.confusion import Confusion
+from heldout._results.contests import Contest
+from heldout._results.cost_curve import CostCurve, cost_curve_of
 from heldout._results.entries import DeliveredEntry, ModelEntry, delivered_entry, model_entry
 from heldout._results.figures import Figures
+from heldout._results.hull import RocHull, hull_of
+from heldout._results.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._results.record import DELIVERED, Record
+from heldout._results.roc import Roc, roc_of
+from heldout._results.scoring import Scoring
 from heldout._results.storage import FORMAT, Contents, Storable, StoredFolder
 from heldout._results.stored_record import record_contents, restore_figures
+from heldout._results.subgroups import Subgroups, subgroups_of
+from heldout._results.worst_rows import worst_rows_of
+from heldout.metrics._costs import Costs
 from heldout.metrics._custom import Metric
 from heldout.stats import Comparison, Estimate
 
@@ -28,8 +38,8 @@ if TYPE_CHECKING:
 
 _JSON_KEYS = (
     *("format", "task", "rows", "classes", "positive", "metric", "level", "interval"),
-    *("threshold_rule", "plan", "models", "delivered", "comparisons", "findings", "notes"),
-    "provenance",
+    *("threshold_rule", "plan", "models", "delivered", "comparisons", "subgroups"),
+    *("findings", "notes", "provenance"),
 )
 
 
@@ -38,12 +48,15 @@ class Run(Storable):
     """An immutable record of held-out predictions, and all that follows from them.
 
     Wherever `model` is left out, it means the delivered model, judged with its tuning and with
-    the choice among models included.
+    the choice among models included. Of predictions made elsewhere, it means the first model.
     """
 
     _figures: Figures
     # The fitted model, or the folder that may hold one.
     _model: "DeliveredModel | StoredFolder | None" = None
+    _scoring: Scoring | None = None
+    # As a stored run reported them.
+    _subgroups: Subgroups | None = None
     _kind: ClassVar[str] = "run"
 
     @property
@@ -100,7 +113,8 @@ class Run(Storable):
 
     @cached_property
     def models(self) -> Mapping[str, ModelEntry]:
-        return MappingProxyType({n: model_entry(self._figures, n) for n in self._record.trials})
+        names = self._record.trials
+        return MappingProxyType({n: model_entry(self._figures, n, self._scoring) for n in names})
 
     @cached_property
     def delivered(self) -> DeliveredEntry:
@@ -110,6 +124,11 @@ class Run(Storable):
     def comparisons(self) -> tuple[Comparison, ...]:
         """Every pair of models in the run's metric, with Holm's correction."""
         return self._figures.all_pairs(self._record.measure)
+
+    @cached_property
+    def subgroups(self) -> Subgroups | None:
+        """Every metric for each value of `by`, or None if that was not given."""
+        return self._subgroups or subgroups_of(self._figures)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -125,24 +144,71 @@ class Run(Storable):
         """The command, seed, data fingerprint and library versions."""
         return dict(to_json(self._record.provenance))
 
-    def estimate(self, metric: str | Metric | None = None, model: str | None = None) -> Estimate:
+    def estimate(
+        self,
+        metric: str | Metric | None = None,
+        model: str | None = None,
+        *,
+        interval: str | None = None,
+    ) -> Estimate:
+        """A value and its interval. `interval` names another method that needs no new fits."""
         figures = self._figures
-        return figures.estimate(figures.name(model), figures.measure(metric))
+        return figures.estimate(figures.name(model), figures.measure(metric), interval)
 
-    def compare(self, a: str, b: str, metric: str | Metric | None = None) -> Comparison:
+    def compare(
+        self, a: str, b: str, metric: str | Metric | None = None, *, interval: str | None = None
+    ) -> Comparison:
         """A paired test of a minus b."""
         figures = self._figures
         measure = figures.measure(metric)
-        comparison = figures.compare(figures.name(a), figures.name(b), measure)
-        family = figures.all_pairs(measure) if DELIVERED not in (a, b) else ()
+        comparison = figures.compare(figures.name(a), figures.name(b), measure, interval)
+        family = figures.all_pairs(measure, interval) if DELIVERED not in (a, b) else ()
         adjusted = next((c.p_adjusted for c in family if {c.a, c.b} == {a, b}), None)
         return replace(comparison, p_adjusted=adjusted)
 
     def confusion(self, model: str | None = None) -> Confusion:
         if self.task == "regression":
-            raise InputError("a regression has no confusion matrix. See run.predictions.")
+            raise InputError("a regression has no confusion matrix. See run.worst_rows().")
         sample = self._figures.sample(self._figures.name(model))
+        if sample.outputs.prediction is None:
+            raise InputError("no threshold could be learned, so no row is called. Give a number.")
         return Confusion._of(sample, self._record.design.repeats)
+
+    def roc(self, model: str | None = None, *, label: object = None, corners: bool = False) -> Roc:
+        """The ROC curve: a point for each distinct score, or with `corners` only where it bends.
+
+        Among more than two classes it is `label` against the rest, or else the classes' mean.
+        """
+        return roc_of(Contest.of(self._figures, model, label), corners=corners)
+
+    def precision_recall(
+        self, model: str | None = None, *, label: object = None
+    ) -> PrecisionRecall:
+        return precision_recall_of(Contest.of(self._figures, model, label))
+
+    def calibration(
+        self, model: str | None = None, *, label: object = None, bins: int = 10
+    ) -> Calibration:
+        """How often rows with about the same probability came true."""
+        return calibration_of(Contest.of(self._figures, model, label), bins)
+
+    def roc_hull(self, *, prevalence: float | None = None) -> RocHull:
+        """For which ratios of the two costs each model is the cheapest."""
+        return hull_of(self._figures, prevalence)
+
+    def cost_curve(
+        self,
+        model: str | None = None,
+        *,
+        costs: Costs | None = None,
+        prevalence: float | None = None,
+    ) -> CostCurve:
+        """The cost per row at each threshold, under the run's costs or else under these."""
+        return cost_curve_of(self._figures, model, costs, prevalence)
+
+    def worst_rows(self, model: str | None = None, *, n: int = 10) -> pd.DataFrame:
+        """The rows with the largest errors. See docs/predictions.md for what `error` is."""
+        return worst_rows_of(self._figures, self._figures.name(model), n)
 
     def summary(self) -> pd.DataFrame:
         """A row a model: the run's metric with its interval, then every other metric."""
@@ -165,7 +231,9 @@ class Run(Storable):
 
     def _table(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         if (key := f"_{name}_table") not in self.__dict__:
-            self.__dict__[key] = build()
+            table = self.__dict__[key] = build()
+            if self._scoring and self._scoring.folds:
+                table["fold"] = table["fold"].map(dict(enumerate(self._scoring.folds)))
         return self.__dict__[key].copy()
 
     @cached_property
@@ -187,13 +255,15 @@ class Run(Storable):
         return {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
 
     def _blocks(self) -> Sequence[Block]:
-        return verdict.screen(self)
+        return (verdict if self._scoring is None else score_screen).screen(self)
 
     def __repr__(self) -> str:
         return str(self)
 
     def _contents(self) -> Contents:
-        return replace(record_contents(self._figures), files=self._model_files())
+        contents = record_contents(self._figures)
+        labels = {"fold_labels": to_json(self._scoring.folds)} if self._scoring else {}
+        return replace(contents, details=contents.details | labels, files=self._model_files())
 
     def _model_files(self) -> dict[str, bytes]:
         if self._model is None:
@@ -212,4 +282,8 @@ class Run(Storable):
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
         figures = restore_figures(stored)
-        return cls(figures, stored if figures.record.study == "evaluate" else None)
+        reported = stored.manifest.get("subgroups")
+        subgroups = Subgroups._from_dict(reported) if reported else None
+        if figures.record.study == "score":
+            return cls(figures, None, Scoring.restore(stored.manifest), subgroups)
+        return cls(figures, stored, None, subgroups)

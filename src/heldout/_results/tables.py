@@ -56,7 +56,7 @@ def fits_table(figures: Figures) -> pd.DataFrame:
             line |= {"params": dict(trial.candidates[fit.winner]), "threshold": fit.threshold}
             line |= dict.fromkeys(USAGE_COLUMNS) | dict(fit.usage)
             line[measure.name] = values[i]
-            line["chosen"] = record.choices[i : i + 1] == (name,)
+            line["chosen"] = record.study != "score" and record.choices[i : i + 1] == (name,)
             if fit.training_value is not None:
                 line[f"training_{measure.name}_optimistic"] = fit.training_value
             lines.append(line)

@@ -1,5 +1,7 @@
 """A run on one screen: the verdict in plain words, a table, and what the figures assume."""
 
+import math
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -17,6 +19,7 @@ from heldout._core.text import (
     shorten,
 )
 from heldout._results.record import BASELINE, DELIVERED, Record
+from heldout._results.scoring import threshold_text
 from heldout.stats import Comparison, Estimate
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 _SPOKEN = {"auc": "AUC", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "r2": "R²", "f1": "F1"}
 _SPOKEN |= {"mcc": "MCC", "npv": "NPV", "brier": "Brier score", "cost": "cost per row"}
+_SPOKEN |= {"auc_weighted": "weighted AUC", "auc_hand_till": "Hand-Till AUC"}
 _SECOND_METRIC = {
     "binary": ("auc", "accuracy"),
     "multiclass": ("accuracy", "f1"),
@@ -37,9 +41,15 @@ def spoken(metric: str) -> str:
 
 
 def screen(run: "Run") -> Sequence[Block]:
+    return framed(run, [Paragraph(verdict(run), "verdict"), table(run)], details(run))
+
+
+def framed(run: "Run", body: Sequence[Block], remarks: list[Paragraph]) -> Sequence[Block]:
+    """Errors come before the figures that they put in doubt, and lesser findings last."""
     errors = [finding._paragraph() for finding in run.findings if finding.severity == "error"]
     others = [finding._paragraph() for finding in run.findings if finding.severity != "error"]
-    return [errors, Paragraph(verdict(run), "verdict"), table(run), details(run), others]
+    subgroups = run.subgroups._summary() if run.subgroups else ()
+    return [errors, *body, *subgroups, remarks, others]
 
 
 def distrust(findings: Sequence[Finding]) -> str:
@@ -52,7 +62,12 @@ def distrust(findings: Sequence[Finding]) -> str:
 def verdict(run: "Run") -> str:
     if run.delivered.model is None:
         return f"No model is delivered, because {run.delivered.reason}"
-    sentences = (_advice(run), _expectation(run), _against_baseline(run), _against_rivals(run))
+    sentences = (
+        _advice(run),
+        _expectation(run),
+        against_baseline(run, run.delivered.versus_baseline),
+        against_rivals(run, run.delivered.model),
+    )
     return distrust(run.findings) + " ".join(filter(None, sentences))
 
 
@@ -76,12 +91,18 @@ def _advice(run: "Run") -> str:
     if delivered.params:
         text += f" ({format_params(delivered.params)})"
     if delivered.threshold is not None:
-        text += f", calling {run.positive!r} at a score of {delivered.threshold:.3g} or more"
+        text += f", {_calling(run.positive, delivered.threshold)}"
     elif record.threshold_rule == "cost" and run.task == "multiclass":
         text += ", calling the class of least expected cost"
     if distrust(run.findings) or not _beats_baseline(run):
         return f"The delivered model is {text}."
     return f"Use {text}."
+
+
+def _calling(positive: str | None, threshold: float) -> str:
+    if abs(threshold) == sys.float_info.max or threshold == math.nextafter(1, 2):
+        return f"calling {'no' if threshold > 0 else 'every'} row {positive!r}"
+    return f"calling {positive!r} at a score of {threshold_text(threshold)} or more"
 
 
 def _expectation(run: "Run") -> str:
@@ -91,14 +112,13 @@ def _expectation(run: "Run") -> str:
     return f"On new data, expect {metric} {estimate._text()}."
 
 
-def _against_baseline(run: "Run") -> str:
-    comparison = run.delivered.versus_baseline
+def against_baseline(run: "Run", comparison: Comparison | None) -> str:
     if comparison is None or comparison.p_value is None:
         return "It could not be tested against the baseline."
     baseline = f"the baseline's {run.estimate(model=BASELINE)._value_text()}"
-    p = format_p(comparison.p_value)
+    p = format_p(comparison.p_value if comparison.p_adjusted is None else comparison.p_adjusted)
     p = f"p < {p[1:]}" if p.startswith("<") else f"p = {p}"
-    better = _beats_baseline(run)
+    better = is_better(comparison, run._record.measure.higher_is_better)
     if better is None:
         return (
             f"It is not shown to beat {baseline} ({p}); the difference could be "
@@ -107,9 +127,8 @@ def _against_baseline(run: "Run") -> str:
     return f"That {'beats' if better else 'is worse than'} {baseline} ({p})."
 
 
-def _against_rivals(run: "Run") -> str:
-    own, higher = run.delivered.model, run._record.measure.higher_is_better
-    assert own is not None
+def against_rivals(run: "Run", own: str) -> str:
+    higher = run._record.measure.higher_is_better
     rivals = [run.compare(own, name) for name in run._record.own_models if name != own]
     tested = [(c, is_better(c, higher)) for c in rivals if c.p_value is not None]
     sentences = []
@@ -143,7 +162,7 @@ def table(run: "Run") -> Grid:
         row = [name, own._value_text(), own._range_text()]
         row.append(run.estimate(second, model=name)._value_text())
         rows.append(row + ([""] * 4 if name in (DELIVERED, BASELINE) else _resources(run, name)))
-    return Grid([*header, "fit", "tuning", "a row", "size"], rows)
+    return Grid([*header, "fit", "tune", "predict", "size"], rows)
 
 
 def _resources(run: "Run", name: str) -> list[str]:
@@ -154,7 +173,10 @@ def _resources(run: "Run", name: str) -> list[str]:
 
 def details(run: "Run") -> list[Paragraph]:
     record = run._record
-    lines = [*_choices(run), describe_data(record), *record.notes, f"Plan: {record.plan}."]
+    lines = ["Times are for one fold, but 'predict' is for one row.", *_choices(run)]
+    if run.task == "multiclass" and run.delivered.confusion:
+        lines += [paragraph.text for paragraph in run.delivered.confusion._mistakes(2)]
+    lines += [describe_data(record), *record.notes, f"Plan: {record.plan}."]
     if run.delivered.model is not None:
         estimate = run.estimate()
         if estimate.low is not None and estimate.reason:
@@ -198,7 +220,6 @@ def assumption(record: Record) -> str:
     text = "Assumes new data from the same distribution"
     if record.design.fixed or record.training_share is None:
         return f"{text} as the test rows."
-    return (
-        f"{text}. Folds trained on {record.training_share:.0%} of the rows, "
-        "so the figure is slightly pessimistic."
-    )
+    share = record.training_share
+    effect = "is slightly pessimistic" if share >= 0.8 else "may be well on the pessimistic side"
+    return f"{text}. Folds trained on {share:.0%} of the rows, so the figure {effect}."

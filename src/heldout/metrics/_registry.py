@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from heldout._core.errors import InputError, listing, suggest
 from heldout._core.types import Task
-from heldout.metrics import _counts, _losses, _ranking
+from heldout.metrics import _class_aucs, _counts, _losses, _ranking, _scorers
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
@@ -43,14 +43,25 @@ _BUILT_IN: dict[Task, tuple[Measure, ...]] = {
     "regression": (_losses.MSE, _losses.RMSE, _losses.MAE, _losses.R2),
 }
 
-# Averages that scikit-learn's scorers name. They are computed on request only.
-_ON_REQUEST = (
+_AVERAGES = (
     replace(_counts.MACRO_PRECISION, name="precision_macro"),
     replace(_counts.MACRO_RECALL, name="recall_macro"),
     replace(_counts.MACRO_F1, name="f1_macro"),
     _counts.WEIGHTED_PRECISION,
     _counts.WEIGHTED_F1,
+    *_scorers.MEAN_JACCARDS,
 )
+_CLASS_AUCS = (
+    _class_aucs.WEIGHTED_ONE_VS_REST,
+    _class_aucs.HAND_TILL,
+    _class_aucs.WEIGHTED_ONE_VS_ONE,
+)
+# What scikit-learn's scorers name besides. These are computed on request only.
+_ON_REQUEST: dict[Task, tuple[Measure, ...]] = {
+    "binary": (*_AVERAGES, _scorers.JACCARD),
+    "multiclass": (*_AVERAGES, *_CLASS_AUCS, _scorers.TOP_TWO),
+    "regression": _scorers.REGRESSION,
+}
 
 # A `neg_` scorer maps to the loss itself: heldout never flips a sign.
 ALIASES = {
@@ -60,6 +71,9 @@ ALIASES = {
     "ppv": "precision",
     "roc_auc": "auc",
     "roc_auc_ovr": "auc",
+    "roc_auc_ovr_weighted": "auc_weighted",
+    "roc_auc_ovo": "auc_hand_till",
+    "roc_auc_ovo_weighted": "auc_ovo_weighted",
     "matthews_corrcoef": "mcc",
     "cohen_kappa": "kappa",
     "f1_micro": "accuracy",
@@ -75,9 +89,15 @@ ALIASES = {
     "neg_root_mean_squared_error": "rmse",
     "mean_absolute_error": "mae",
     "neg_mean_absolute_error": "mae",
+    **{f"neg_{m.name}": m.name for m in _scorers.REGRESSION if not m.higher_is_better},
 }
-_MULTICLASS_ALIASES = {"precision_macro": "precision", "recall_macro": "recall", "f1_macro": "f1"}
-_NAMES = {"cost", *(m.name for ms in (*_BUILT_IN.values(), _ON_REQUEST) for m in ms)}
+# Averages that coincide with a reported metric in one task.
+_SAME: dict[Task, dict[str, str]] = {
+    "binary": {measure.name: "auc" for measure in _CLASS_AUCS},
+    "multiclass": {"precision_macro": "precision", "recall_macro": "recall", "f1_macro": "f1"},
+    "regression": {},
+}
+_NAMES = {"cost", *(m.name for ms in (*_BUILT_IN.values(), *_ON_REQUEST.values()) for m in ms)}
 
 
 def is_built_in(name: str) -> bool:
@@ -99,9 +119,10 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
             "Wrap a function as Metric('name', loss=...) or Metric('name', score=...)."
         )
     name = metric.strip().casefold().replace("-", "_")
-    name = (ALIASES | (_MULTICLASS_ALIASES if task == "multiclass" else {})).get(name, name)
+    name = ALIASES.get(name, name)
+    name = _SAME[task].get(name, name)
     reported = measures_for(task, costs)
-    known = reported | ({} if task == "regression" else {m.name: m for m in _ON_REQUEST})
+    known = reported | {measure.name: measure for measure in _ON_REQUEST[task]}
     if name in known:
         return known[name]
     if name == "cost" and task != "regression":
@@ -111,7 +132,10 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
             f"the metric {name!r} does not apply to a {task} task. "
             f"Choose from {listing(reported, most=20)}, or set the task."
         )
-    raise InputError(f"unknown metric {metric!r}. {suggest(name, [*known, *ALIASES])}")
+    raise InputError(
+        f"unknown metric {metric!r}. {suggest(name, [*known, *ALIASES])} "
+        "In Python, any function can be a Metric."
+    )
 
 
 def _custom_measure(metric: Metric, task: Task) -> Measure:

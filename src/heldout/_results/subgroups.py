@@ -1,0 +1,155 @@
+"""Every metric again, for each value of a column."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from heldout._core.classes import label_text
+from heldout._core.layout import Block, Grid, Paragraph
+from heldout._core.result import Result
+from heldout._core.text import count_of, format_level, shorten
+from heldout._core.types import Array, Json
+from heldout._inference.estimating import DEFAULT
+from heldout._plots import subgroups as pictures
+from heldout._results.entries import metrics_grid
+from heldout._results.figures import Estimates, Figures
+from heldout._results.record import BASELINE, DELIVERED, Trial
+from heldout.stats import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_SUBGROUPS = 100
+_MOST_ON_SCREEN = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Subgroup(Result):
+    value: str
+    rows: int
+    # Estimates by model, then by metric.
+    models: Mapping[str, Mapping[str, Estimate]]
+
+    def _blocks(self) -> Sequence[Block]:
+        blocks: list[Block] = [Paragraph(f"{self.value}: {count_of(self.rows, 'row')}")]
+        for name, metrics in self.models.items():
+            blocks += [Paragraph(name), metrics_grid(metrics)]
+        return blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Subgroups(Result):
+    """The same predictions, judged apart for each value of the column `by`.
+
+    Only the 100 largest subgroups are kept; `omitted` counts the others.
+    """
+
+    by: str
+    metric: str
+    entries: tuple[Subgroup, ...]
+    omitted: int = 0
+
+    @classmethod
+    def _from_dict(cls, stored: Json) -> "Subgroups":
+        def estimates(metrics: Json) -> Mapping[str, Estimate]:
+            return MappingProxyType({name: Estimate(**e) for name, e in metrics.items()})
+
+        entries = tuple(
+            Subgroup(e["value"], e["rows"], {n: estimates(m) for n, m in e["models"].items()})
+            for e in stored["entries"]
+        )
+        return cls(stored["by"], stored["metric"], entries, stored["omitted"])
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each subgroup, model and metric."""
+        lines = [
+            (entry.value, entry.rows, model, metric, e.value, e.low, e.high)
+            for entry in self.entries
+            for model, metrics in entry.models.items()
+            for metric, e in metrics.items()
+        ]
+        numbers = ["value", "low", "high"]
+        frame = pd.DataFrame(lines, columns=["subgroup", "rows", "model", "metric", *numbers])
+        return frame.astype(dict.fromkeys(numbers, float))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The run's metric with its interval."""
+        spans = {
+            model: np.array([(e.value, e.low, e.high) for e in self._of(model)], dtype=float)
+            for model in self._shown_models()
+        }
+        labels = [(entry.value, entry.rows) for entry in self.entries]
+        return pictures.draw_subgroups(ax, self.by, self.metric, labels, spans)
+
+    def _of(self, model: str) -> list[Estimate]:
+        return [entry.models[model][self.metric] for entry in self.entries]
+
+    def _shown_models(self) -> list[str]:
+        return [name for name in self.entries[0].models if name != BASELINE]
+
+    def _blocks(self) -> Sequence[Block]:
+        return self._table(self._shown_models(), len(self.entries))
+
+    def _summary(self) -> Sequence[Block]:
+        """What fits on a run's screen: the delivered procedure, or else the first models."""
+        models = self._shown_models()
+        return self._table(models[: 1 if DELIVERED in models else 2], _MOST_ON_SCREEN)
+
+    def _table(self, models: list[str], most: int) -> Sequence[Block]:
+        shown = _largest(np.array([entry.rows for entry in self.entries]), most)
+        header = [f"{self.metric} by {shorten(self.by, 24)}", "rows"]
+        rows = [[shorten(self.entries[i].value, 30), f"{self.entries[i].rows:,}"] for i in shown]
+        for model in models:
+            estimates = self._of(model)
+            header += [shorten(model, 18), f"{format_level(estimates[0].level)} interval"]
+            for row, i in zip(rows, shown, strict=True):
+                row += [estimates[i]._value_text(), estimates[i]._range_text()]
+        rest = self.omitted + len(self.entries) - len(shown)
+        more = [Paragraph(f"Not shown: {count_of(rest, 'smaller subgroup')}.")] if rest else []
+        return [Grid(header, rows), more]
+
+
+def _largest(sizes: Array, most: int) -> list[int]:
+    return sorted(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))].tolist())
+
+
+def subgroups_of(figures: Figures) -> Subgroups | None:
+    record, design = figures.record, figures.record.design
+    if (by := design.rows.by) is None:
+        return None
+    sizes, entries = np.bincount(by.codes[np.unique(design.row)]), []
+    names = [*([DELIVERED] if record.selected else []), *record.trials]
+    for code in _largest(sizes, MOST_SUBGROUPS):
+        own = _within(figures, by.codes == code)
+        models = MappingProxyType({name: Estimates(own, name) for name in names})
+        entries.append(Subgroup(label_text(by.values[code]), int(sizes[code]), models))
+    omitted = int(np.count_nonzero(sizes)) - len(entries)
+    return Subgroups(by.name or "by", record.measure.name, tuple(entries), omitted)
+
+
+def _within(figures: Figures, member: Array) -> Figures:
+    """The run as if only these rows had been tested."""
+    record, design = figures.record, figures.record.design
+    splits = [replace(split, test=split.test[member[split.test]]) for split in design.splits]
+    kept = [i for i, split in enumerate(splits) if len(split.test)]
+    observed = np.flatnonzero(member[design.row])
+    trials = {
+        name: Trial(t.description, t.outputs and t.outputs.take(observed), error=t.error)
+        for name, t in record.trials.items()
+    }
+    return Figures(
+        replace(
+            record,
+            design=replace(design, splits=[splits[i] for i in kept]),
+            trials=trials,
+            # Further fits, and the methods that rest on them, describe all the rows.
+            interval=record.interval if record.study == "score" else DEFAULT,
+            extra_design=None,
+            extra_choices=(),
+            choices=tuple(record.choices[i] for i in kept) if record.choices else (),
+        )
+    )

@@ -1,0 +1,99 @@
+"""Thresholds for scores made elsewhere, each learned on other rows than it is judged on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from heldout._core.outputs import Outputs
+from heldout._core.seeds import derive_seed
+from heldout._core.types import Array
+from heldout._inference import estimating
+from heldout._inference.design import Design
+from heldout._plans.dealing import deal_groups, rows_of_parts
+from heldout._results.scoring import BestThreshold
+from heldout.metrics._costs import CostTable
+from heldout.metrics._decision import Decision
+from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._thresholds import Rule, learn_threshold
+from heldout.stats import Estimate
+
+PARTS = 10
+# Each part costs a pass over all the rows, so the folds of leave-one-out cannot serve.
+_MOST_GIVEN_FOLDS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class CrossFitter:
+    design: Design
+    costs: CostTable | None
+    seed: int
+
+    def calls(self, rule: Rule, outputs: Outputs) -> tuple[float, Outputs]:
+        """The threshold learned on all rows, and the outputs with cross-fitted calls."""
+        design, sample = self.design, self.design.sample(outputs)
+        overall = learn_threshold(rule, sample, self.costs)
+        if design.units < 2:
+            raise Undefined(f"one {design.unit_name} leaves no other to learn a threshold on")
+        called = np.empty(len(sample), dtype=np.intp)
+        for judged in self._parts(sample):
+            held = np.zeros(len(sample), dtype=bool)
+            held[design.unit[judged]] = True
+            others = sample.take(~held[design.unit])
+            called[judged] = self._call(rule, others, sample.score[judged])
+        return overall, replace(outputs, prediction=called)
+
+    def best_threshold(
+        self, outputs: Outputs, level: float, known: tuple[float, Outputs] | None = None
+    ) -> BestThreshold:
+        """`known` is what `calls` gave for the rule of least cost, if that has been asked."""
+        assert self.costs is not None
+        design = self.design
+        try:
+            threshold, crossed = known or self.calls(Rule("cost"), outputs)
+        except Undefined as reason:
+            nothing = Estimate(None, None, None, level, "none", str(reason))
+            return BestThreshold(None, None, nothing, str(reason))
+        apparent = design.sample(Decision(threshold).apply(outputs, design.rows.classes))
+        cost = estimating.estimate(self.costs.measure(), design.sample(crossed), design, level)
+        return BestThreshold(threshold, self.costs.value(apparent), cost)
+
+    def _call(self, rule: Rule, others: Sample, score: Array) -> Array:
+        try:
+            threshold = learn_threshold(rule, others, self.costs)
+        except Undefined:
+            # Having seen one class only, a rule can only call that class.
+            seen = np.bincount(others.truth, others.weights, minlength=2)
+            return np.full(len(score), seen.argmax())
+        return np.where(score >= threshold, others.positive, 1 - others.positive)
+
+    def _parts(self, sample: Sample) -> list[Array]:
+        """The observations of each part: the user's folds if they can serve, or else new ones."""
+        design = self.design
+        few = design.repeats < len(design.splits) <= _MOST_GIVEN_FOLDS
+        if few and not count_split_groups(design):
+            return [np.arange(fold.start, fold.stop) for fold in design.folds]
+        rng = np.random.default_rng(derive_seed(self.seed, "cross-fitting"))
+        count = min(PARTS, design.units)
+        if design.rows.groups is not None:
+            return rows_of_parts(deal_groups(design.rows, [1 / count] * count, rng)[design.row])
+        once = np.unique(design.row, return_index=True)[1]
+        # Starting from sorted rows makes the parts the same whatever the order of the file.
+        order = np.lexsort((sample.weight[once], sample.truth[once], sample.score[once]))
+        order = rng.permutation(order)
+        order = order[np.argsort(sample.truth[once][order], kind="stable")]
+        part = np.empty(len(order), dtype=np.intp)
+        part[order] = np.arange(len(order)) % count
+        return rows_of_parts(part[design.row])
+
+
+def count_split_groups(design: Design) -> int:
+    """How many groups are tested in more than one fold of a repeat."""
+    if design.rows.groups is None:
+        return 0
+    groups, split_groups = design.rows.groups.codes, set()
+    tested: dict[int, list[Array]] = {}
+    for split in design.splits:
+        tested.setdefault(split.repeat, []).append(np.unique(groups[split.test]))
+    for folds in tested.values():
+        split_groups |= set(np.flatnonzero(np.bincount(np.concatenate(folds)) > 1).tolist())
+    return len(split_groups)

@@ -1,0 +1,191 @@
+"""Judge predictions that were made elsewhere."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from heldout._core.arguments import open_share, whole_number
+from heldout._core.errors import InputError, warn
+from heldout._core.finding import worst_first
+from heldout._core.outputs import Outputs
+from heldout._core.text import count_of
+from heldout._inference.design import Design
+from heldout._inference.estimating import check_method
+from heldout._results.figures import Figures
+from heldout._results.provenance import provenance
+from heldout._results.record import BASELINE, Final, Fit, Record, Trial
+from heldout._results.run import Run
+from heldout._results.scoring import Scoring
+from heldout._studies.running import Running
+from heldout._studies.score_calls import Called, Caller
+from heldout._studies.score_columns import sheet_of_arrays
+from heldout._studies.score_findings import findings_of
+from heldout._studies.score_sheet import Scored, Sheet, read_sheet
+from heldout.metrics._costs import Costs, CostTable, settle_costs
+from heldout.metrics._custom import Metric
+from heldout.metrics._measure import Measure
+from heldout.metrics._registry import default_metric, find_measure
+
+
+def score(
+    truth: Any,
+    scores: Any = None,
+    *,
+    predictions: Any = None,
+    probabilities: Any = None,
+    positive: object = None,
+    task: str | None = None,
+    groups: Any = None,
+    weights: Any = None,
+    folds: Any = None,
+    rows: Any = None,
+    repeats: Any = None,
+    by: Any = None,
+    metric: str | Metric | None = None,
+    costs: Costs | None = None,
+    threshold: float | str | None = None,
+    prevalence: float | None = None,
+    level: float = 0.95,
+    interval: str | None = None,
+    random_state: int | None = 0,
+    out: str | PathLike[str] | None = None,
+) -> Run:
+    """Judge held-out predictions from any source, with intervals, tests and a baseline.
+
+    Give one of `scores`, `predictions` and `probabilities`: one model's, or a dict of several by
+    name. Rows pair by position. No model is chosen; where none is named, the first is meant.
+
+    Args:
+        truth: Labels or numbers. Or, with nothing else, the `predictions` table of a run.
+        scores: A number a row, higher for the positive class. A frame has a column a model.
+        predictions: Labels, or the numbers of a regression. A frame has a column a model.
+        probabilities: A column a class, named after it or else in sorted order.
+        positive: The positive class. Needed unless the labels are 0/1, -1/1, false/true or no/yes.
+        task: "classification" or "regression"; by default guessed.
+        groups: Rows of one group are not independent. Intervals and tests count groups.
+        weights: Each row's relative importance.
+        folds: Each prediction's fold, if they come from cross-validation.
+        rows: What identifies a row that is predicted more than once. It then counts once.
+        repeats: Each prediction's repeat of the cross-validation.
+        by: Each row's subgroup, to report apart.
+        metric: What is headlined and compared: a name or a `Metric`.
+        costs: What each kind of call costs. Each model then gets its `best_threshold`.
+        threshold: A number (0.5), or a rule: "cost", "youden", "recall=0.9", "specificity=0.9"
+            or "precision=0.9". A rule calls each row at a threshold learned on the others.
+        prevalence: The share of positive rows in use, for the cost and its threshold.
+        level: Of every interval and test.
+        interval: Another interval method for the metric, such as "delong".
+        random_state: The seed of the parts in which thresholds are cross-fitted.
+        out: A folder to save the run in.
+    """
+    sheet = sheet_of_arrays(
+        truth,
+        {"scores": scores, "predictions": predictions, "probabilities": probabilities},
+        {"groups": groups, "weights": weights, "by": by}
+        | {"folds": folds, "rows": rows, "repeats": repeats},
+    )
+    asked = Asked(
+        positive, task, metric, costs, threshold, prevalence, level, interval, random_state, out
+    )
+    return score_sheet(sheet, asked)
+
+
+@dataclass(frozen=True, eq=False)
+class Asked:
+    """The arguments of `score` that are no columns."""
+
+    positive: object
+    task: str | None
+    metric: str | Metric | None
+    costs: Costs | None
+    threshold: float | str | None
+    prevalence: float | None
+    level: float
+    interval: str | None
+    seed: int | None
+    out: str | PathLike[str] | None
+
+
+def score_sheet(sheet: Sheet, asked: Asked) -> Run:
+    running = Running(out=asked.out)
+    level = open_share(asked.level, "the level", example=0.95)
+    seed = whole_number(0 if asked.seed is None else asked.seed, "the seed", least=0)
+    scored = read_sheet(sheet, asked.task, asked.positive)
+    design = scored.design
+    costs = settle_costs(asked.costs, asked.prevalence, design.rows.classes)
+    measure = _measure(asked.metric, scored, costs)
+    interval = check_method(asked.interval, measure, design)
+    caller = Caller.of(scored, costs, asked.threshold, level, seed)
+    called = {name: caller.call(name, outputs) for name, outputs in scored.outputs.items()}
+    called[BASELINE] = caller.baseline()
+    first = next(iter(called))
+    record = Record(
+        study="score",
+        design=design,
+        plan=_describe_plan(design),
+        trials={name: _trial(own, design) for name, own in called.items()},
+        choices=(first,) * len(design.splits),
+        final=Final(first, {}, called[first].threshold),
+        measure=measure,
+        costs=costs,
+        threshold_rule=None if caller.rule is None else str(caller.rule),
+        level=level,
+        interval=interval,
+        notes=(*scored.notes, *caller.notes(scored.outputs)),
+        provenance=provenance(
+            seed=seed, data=sheet.origin.name, fingerprint=_fingerprint(design, scored.outputs)
+        ),
+    )
+    figures = Figures(record)
+    figures.record = replace(record, findings=worst_first(findings_of(figures, sheet.origin)))
+    scoring = Scoring(
+        {name: own.threshold for name, own in called.items()},
+        {name: own.best for name, own in called.items() if own.best is not None},
+        scored.fold_labels,
+    )
+    return running.finish(Run(figures, _scoring=scoring))
+
+
+def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | None) -> Measure:
+    rows, outputs = scored.design.rows, scored.outputs.values()
+    if metric is None:
+        metric = default_metric(rows.task, costs=costs is not None)
+        if metric == "auc" and any(own.score is None for own in outputs):
+            metric = "accuracy"
+    measure = find_measure(metric, rows.task, costs)
+    if measure.needs != "prediction" and all(own.score is None for own in outputs):
+        raise InputError(
+            f"the metric {measure.name!r} needs {measure.needs.replace('score', 'scores')}, but "
+            "only predicted labels were given. Give those, or choose a metric such as 'accuracy'."
+        )
+    if isinstance(metric, Metric) and rows.weights is not None and not metric._takes_weights():
+        warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
+    return measure
+
+
+def _trial(called: Called, design: Design) -> Trial:
+    fits = () if design.fixed else (Fit(threshold=called.threshold),) * len(design.splits)
+    return Trial(called.description, called.outputs, fits)
+
+
+def _describe_plan(design: Design) -> str:
+    text = "predictions made elsewhere, all rows pooled"
+    if not design.fixed:
+        text = f"cross-validated predictions, pooled over {count_of(len(design.splits), 'fold')}"
+    if design.repeats > 1:
+        text += f" in {design.repeats} repeats; a repeated row counts once"
+    if design.rows.groups is not None:
+        text += f"; the units are {count_of(design.units, 'group')}"
+    return text
+
+
+def _fingerprint(design: Design, outputs: Mapping[str, Outputs]) -> str:
+    rows, digest = design.rows, hashlib.sha256()
+    parts = [design.row, rows.truth, rows.weights, rows.groups and rows.groups.codes]
+    for part in (*parts, *(p for own in outputs.values() for p in (own.prediction, own.score))):
+        digest.update(b"none" if part is None else np.ascontiguousarray(part).data)
+    return digest.hexdigest()

@@ -1,0 +1,172 @@
+"""The ways of handing predictions to `score`: arrays, a file's columns, or a run's own table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from heldout._core.classes import Classes, distinct_labels, label_text
+from heldout._core.columns import as_column, is_missing, refuse_first
+from heldout._core.errors import InputError
+from heldout._core.origin import Origin
+from heldout._core.text import join_words
+from heldout._core.types import Array
+from heldout._readers.table import Table
+from heldout._results.record import BASELINE, DELIVERED
+from heldout._studies.score_sheet import Entrant, Sheet
+from heldout.metrics._given import Given, Kind, is_table
+from heldout.metrics._labels import code_of, column_labels
+
+LONE_MODEL = "model"
+# The columns of `Run.predictions` that say which prediction a line holds.
+_PLACES = {"repeats": "repeat", "folds": "fold", "rows": "row"}
+
+
+def sheet_of_arrays(truth: Any, outputs: Mapping[Kind, Any], roles: Mapping[str, Any]) -> Sheet:
+    outputs = {kind: values for kind, values in outputs.items() if values is not None}
+    roles = {role: values for role, values in roles.items() if values is not None}
+    if not outputs and _is_run_table(truth) and "truth" in truth.columns:
+        return _sheet_of_run_table(truth, roles)
+    if len(outputs) != 1:
+        raise InputError("give exactly one of scores, predictions= and probabilities=.")
+    ((kind, values),) = outputs.items()
+    labels = as_column(truth, "truth")
+    named = {role: as_column(column, role, len(labels)) for role, column in roles.items()}
+    models = {
+        name: Entrant((Given.of(kind, what, column, len(labels)),), np.arange(len(labels)))
+        for name, what, column in _name_models(kind, values, labels)
+    }
+    by = str(getattr(roles.get("by"), "name", None) or "by")
+    return _checked(Sheet(Origin(columns={"y": "truth", "by": by}), {"y": labels, **named}, models))
+
+
+def _name_models(kind: Kind, values: Any, truth: Array) -> list[tuple[str, str, Any]]:
+    """Each model's name, what messages call it, and its values."""
+    if isinstance(values, Mapping):
+        if kind == "probabilities" and not any(map(is_table, values.values())):
+            import pandas as pd
+
+            frame = pd.DataFrame({k: as_column(v, repr(k), len(truth)) for k, v in values.items()})
+            return [(LONE_MODEL, kind, frame)]
+        return [(str(name), f"column {str(name)!r}", column) for name, column in values.items()]
+    if hasattr(values, "columns") and not _scores_classes(kind, values, truth):
+        return [(str(name), f"column {str(name)!r}", values[name]) for name in values.columns]
+    name = getattr(values, "name", None)
+    usable = isinstance(name, str) and name not in ("", BASELINE, DELIVERED)
+    return [(str(name), f"column {name!r}", values) if usable else (LONE_MODEL, kind, values)]
+
+
+def _scores_classes(kind: Kind, frame: Any, truth: Array) -> bool:
+    """Whether a frame has a column for each class, and not one for each model."""
+    if kind != "scores" or not is_table(frame):
+        return kind == "probabilities"
+    classes = Classes(distinct_labels(truth[~is_missing(truth)])[0])
+    names = column_labels(classes, [label_text(name) for name in frame.columns])
+    return set(range(len(classes))) <= {code_of(classes, name) for name in names}
+
+
+def sheet_of_table(
+    table: Table, kind: Kind, names: Sequence[str], roles: Mapping[str, str | None]
+) -> Sheet:
+    frame, notes = table.frame, table.notes
+    found = {role: table.find(name) for role, name in roles.items() if name is not None}
+    columns = [table.find(name) for name in names]
+    _check_distinct(columns, found["y"])
+    if kind == "probabilities" and len(columns) < 2:
+        raise InputError("--probabilities needs a column for each class. For one, use --scores.")
+    if implied := _implied_places(frame, found):
+        found |= implied
+        named = join_words([repr(name) for name in implied.values()])
+        notes = (*notes, f"Also read from the file, by name: {named}.")
+    tables = {LONE_MODEL: frame[columns]} if kind == "probabilities" else None
+    lines = np.arange(len(frame))
+    models = {
+        name: Entrant((Given.of(kind, f"column {name!r}", values, len(frame)),), lines)
+        for name, values in (tables or {name: frame[name] for name in columns}).items()
+    }
+    given = {role: as_column(frame[name], name) for role, name in found.items()}
+    sheet = Sheet(Origin(table.name, found, table.locate), given, models, notes)
+    stacked = _is_run_table(frame) and len(models) == 1 and "model" not in columns
+    return _checked(_unstacked(sheet, as_column(frame["model"], "model")) if stacked else sheet)
+
+
+def _implied_places(frame: Any, found: Mapping[str, str]) -> dict[str, str]:
+    """Beside folds, `row` and `repeat` mean what they do in a run's table.
+
+    To overlook them would count every repeat as more data.
+    """
+    if "folds" not in found and not _is_run_table(frame):
+        return {}
+    return {r: name for r, name in _PLACES.items() if name in frame.columns and r not in found}
+
+
+def _check_distinct(columns: Sequence[str], truth: str) -> None:
+    for name in columns:
+        if name == truth:
+            raise InputError(f"column {name!r} is the truth, and cannot be a prediction too.")
+        if columns.count(name) > 1:
+            raise InputError(f"column {name!r} is named twice. Name it once.")
+
+
+def _is_run_table(frame: Any) -> bool:
+    return {"model", *_PLACES.values()} <= set(getattr(frame, "columns", ()))
+
+
+def _sheet_of_run_table(frame: Any, roles: Mapping[str, Any]) -> Sheet:
+    """The models keep their own calls, which may come from thresholds tuned inside each fold."""
+    size, names = len(frame), {"y": "truth", **_PLACES}
+    by_class = [name for name in frame.columns if str(name).startswith("p_")]
+    givens = [Given.of("scores", "the scores", frame[by_class], size)] if by_class else []
+    kinds: dict[str, Kind] = {"score": "scores", "prediction": "predictions"}
+    for name, kind in kinds.items():
+        if name in frame.columns:
+            givens.append(Given.of(kind, f"column {name!r}", frame[name], size))
+    if not givens:
+        raise InputError("the table has no column 'prediction' or 'score'. Pass run.predictions.")
+    columns = {role: frame[name] for role, name in names.items()} | dict(roles)
+    sheet = Sheet(
+        Origin(columns=names),
+        {role: as_column(column, role, size) for role, column in columns.items()},
+        {LONE_MODEL: Entrant(tuple(givens), np.arange(size))},
+    )
+    sheet = _unstacked(sheet, as_column(frame["model"], "model"), keep_names=True)
+    return _checked(replace(sheet, models={n: _filled(e) for n, e in sheet.models.items()}))
+
+
+def _filled(entrant: Entrant) -> Entrant:
+    """Without the columns that only other models have."""
+    givens = tuple(given for given in entrant.givens if not is_missing(given.columns[0]).all())
+    return replace(entrant, givens=givens or entrant.givens)
+
+
+def _unstacked(sheet: Sheet, model: Array, *, keep_names: bool = False) -> Sheet:
+    """From one model under another to models side by side. `score` makes its own baseline."""
+    what, cure = "column 'model' is missing", "Give every line a model."
+    refuse_first(is_missing(model), what, cure, sheet.origin, None)
+    (entrant,) = sheet.models.values()
+    names, code = distinct_labels(model)
+    own = [i for i in dict.fromkeys(code.tolist()) if names[i] != BASELINE]
+    if not own or (len(names) == 1 and not keep_names):
+        return sheet
+    keys = np.array([sheet.coded(role).codes for role in ("rows", "folds", "repeats", "y")])
+    order = np.lexsort(keys[:3])
+    lines = {label_text(names[i]): order[code[order] == i] for i in own}
+    first, *_ = lines
+    for name, theirs in lines.items():
+        if not np.array_equal(keys[:, theirs], keys[:, lines[first]]):
+            raise InputError(
+                f"{first!r} and {name!r} were not tested on the same rows in the same folds, so "
+                "they cannot be paired. Score each by itself."
+            )
+    return replace(sheet.take(lines[first]), models={n: entrant.take(i) for n, i in lines.items()})
+
+
+def _checked(sheet: Sheet) -> Sheet:
+    if not sheet.models:
+        raise InputError("there are no predictions to judge. Give those of at least one model.")
+    if not len(sheet.position):
+        raise InputError(f"{sheet.origin.name or 'truth'} holds no rows. Give at least one.")
+    # A column of this name is the user's own model, and the name belongs to the run's.
+    taken = {name: f"{name} (given)" for name in (BASELINE, DELIVERED)}
+    return replace(sheet, models={taken.get(n, n): e for n, e in sheet.models.items()})

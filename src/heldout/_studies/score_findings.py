@@ -1,0 +1,81 @@
+"""What to know before trusting the figures of predictions made elsewhere."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from heldout._core.errors import listing, warn
+from heldout._core.finding import Finding
+from heldout._core.origin import Origin
+from heldout._core.text import count_of
+from heldout._inference.design import Design
+from heldout._results.figures import Figures
+from heldout._studies.cross_fitting import count_split_groups
+
+
+def findings_of(figures: Figures, origin: Origin) -> Iterator[Finding]:
+    design = figures.record.design
+    yield from _absent_classes(design, origin)
+    yield from _backwards_scores(figures, origin)
+    yield from _split_groups(design, origin)
+    yield from figures.interval_findings()
+
+
+def _columns(origin: Origin, *roles: str) -> tuple[str, ...]:
+    return tuple(origin.columns[role] for role in roles if role in origin.columns)
+
+
+def _absent_classes(design: Design, origin: Origin) -> Iterator[Finding]:
+    rows = design.rows
+    if rows.classes is None:
+        return
+    sizes = np.bincount(rows.truth, rows.weights, len(rows.classes))
+    absent = [name for name, size in zip(rows.classes.names, sizes, strict=True) if not size]
+    if not absent:
+        return
+    if np.count_nonzero(sizes) == 1:
+        message = (
+            f"Only one class is present in {origin.column('y')}: "
+            f"{rows.classes.names[sizes.argmax()]!r}, and no {listing(absent)}. "
+            "AUC and the other metrics that need two are undefined."
+        )
+    else:
+        message = (
+            f"No row of {origin.column('y')} is {listing(absent)}. "
+            "Recall and AUC are means over the classes that are present."
+        )
+    warn(message)
+    yield Finding("absent-class", "warning", message, _columns(origin, "y"), {"classes": absent})
+
+
+def _backwards_scores(figures: Figures, origin: Origin) -> Iterator[Finding]:
+    record, classes = figures.record, figures.record.design.rows.classes
+    if classes is None:
+        return
+    if classes.positive is None:
+        hint = "Check that each column is that of its class."
+    else:
+        hint = (
+            f"A higher score is taken to mean {classes.names[classes.positive]!r}. If the "
+            f"direction is the opposite, change {origin.option('--positive', 'positive=')} or "
+            "negate the scores."
+        )
+    for name in record.own_models:
+        auc = figures.estimate(name, figures.measures["auc"])
+        if auc.value is not None and auc.value < 0.5 - 1e-12:
+            message = f"The AUC of {name} is {auc._value_text()}, below the 0.5 of chance. {hint}"
+            evidence = {"model": name, "auc": auc.value}
+            yield Finding("reversed-scores", "warning", message, evidence=evidence)
+
+
+def _split_groups(design: Design, origin: Origin) -> Iterator[Finding]:
+    if not design.fixed and (count := count_split_groups(design)):
+        yield Finding(
+            "groups-across-folds",
+            "warning",
+            f"{count_of(count, 'group has', 'groups have')} rows in more than one fold, so the "
+            "models were trained on groups that they were tested on. For new groups the figures "
+            "are too good. Cross-validate again with each group in one fold.",
+            _columns(origin, "groups", "folds"),
+            {"groups": count},
+        )

@@ -1,0 +1,90 @@
+"""Plain arrays as the input of a measure."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from heldout._core.columns import as_column, as_weights, is_missing, refuse_first
+from heldout._core.errors import InputError, warn
+from heldout._core.origin import Origin
+from heldout._core.types import Array
+from heldout.metrics._given import Given, Kind, is_table
+from heldout.metrics._intake import Intake
+from heldout.metrics._sample import Sample, Undefined
+
+ORIGIN = Origin(columns={"y": "truth"})
+
+
+def as_sample(
+    truth: Any,
+    values: Any,
+    kind: Kind,
+    *,
+    positive: object = None,
+    weights: Any = None,
+    task: str = "classification",
+    symmetric: bool = False,
+) -> Sample:
+    """`symmetric`: the measure is the same whichever class is positive."""
+    labels = as_column(truth, "truth")
+    if not len(labels):
+        raise InputError("truth holds no rows. Pass at least one.")
+    refuse_first(is_missing(labels), "truth is missing", "Remove the row.", ORIGIN, None)
+    given = Given.of(kind, kind, values, len(labels))
+    intake = Intake(ORIGIN, np.arange(len(labels)))
+    codes, classes = intake.truth(labels, [given], task, positive)
+    if not symmetric and len(given.columns) == 1:
+        intake.require_positive(classes)
+    sample = Sample(codes, intake.outputs(given, classes), classes)
+    return replace(sample, weights=_weights(weights, len(labels)))
+
+
+def _weights(weights: Any, length: int) -> Array | None:
+    return None if weights is None else as_weights(as_column(weights, "weights", length), ORIGIN)
+
+
+def as_ranking(
+    truth: Any, scores: Any, positive: object, weights: Any
+) -> tuple[Array, Array, Array | None]:
+    """Which rows are positive, their scores and their weights. The usual input is not copied."""
+    labels = as_column(truth, "truth")
+    hits = _positive_rows(labels, positive)
+    if hits is not None and not is_table(scores):
+        score = as_column(scores, "scores", len(labels))
+        if score.dtype.kind in "biuf" and not np.isnan(score.min()):
+            return hits, score, _weights(weights, len(labels))
+    sample = as_sample(truth, scores, "scores", positive=positive, weights=weights)
+    if sample.class_count > 2:
+        raise InputError(
+            f"this needs two classes, but truth has {sample.class_count}. "
+            "Pass truth == label, and the scores of that class."
+        )
+    Intake(ORIGIN, sample.truth).require_positive(sample.classes)
+    return sample.truth == sample.positive, sample.score, sample.weights
+
+
+def _positive_rows(labels: Array, positive: object) -> Array | None:
+    """For a truth of two numbers, in a few cheap passes. None leaves it to the full checks."""
+    if not len(labels) or labels.dtype.kind not in "biuf":
+        return None
+    wanted = 1 if positive is None else positive
+    if not isinstance(wanted, int | float | np.number | np.bool_):
+        return None
+    if labels.dtype.kind == "b" and wanted == 1:
+        return labels
+    hits = np.asarray(labels == wanted)
+    other, count = labels[hits.argmin()], np.count_nonzero(hits)
+    if not count or not np.isfinite(other) or (positive is None and other not in (0, -1)):
+        return None
+    return hits if count + np.count_nonzero(labels == other) == len(labels) else None
+
+
+def value_or_nan(name: str, function: Callable[..., float], *arguments: Any) -> float:
+    try:
+        return float(function(*arguments))
+    except Undefined as reason:
+        warn(f"{name} is undefined: {reason}.")
+        return math.nan

@@ -1,0 +1,91 @@
+"""One model's outputs as a user hands them over, and the checks of their numbers."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from heldout._core.classes import label_text
+from heldout._core.columns import as_column, as_numbers, refuse_first
+from heldout._core.errors import listing
+from heldout._core.origin import Origin
+from heldout._core.types import Array
+
+Kind: TypeAlias = Literal["scores", "predictions", "probabilities"]
+# Wide enough for a few probabilities that were printed with two decimals.
+SUM_TOLERANCE = 0.0201
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    kind: Kind
+    # What messages call it, such as "column 'glm'".
+    name: str
+    # One column, or one for each class.
+    columns: tuple[Array, ...]
+    # The names of several columns, where they have any.
+    labels: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, kind: Kind, name: str, values: Any, length: int) -> "Given":
+        if kind == "predictions" or not is_table(values):
+            return cls(kind, name, (as_column(values, name, length),))
+        if hasattr(values, "columns"):
+            keys = list(values.columns)
+            columns = tuple(as_column(values[key], f"column {key!r}", length) for key in keys)
+            return cls(kind, name, columns, tuple(map(label_text, keys)))
+        return cls(kind, name, tuple(as_column(c, name, length) for c in np.asarray(values).T))
+
+    def take(self, rows: Array) -> "Given":
+        return replace(self, columns=tuple(column[rows] for column in self.columns))
+
+    def numbers(self, origin: Origin, position: Array | None) -> Array:
+        """As they are: never flipped, rescaled or rounded."""
+        parts = [
+            complete_numbers(column, self._column_name(i), origin, position)
+            for i, column in enumerate(self.columns)
+        ]
+        return parts[0] if len(parts) == 1 else np.column_stack(parts)
+
+    def are_probabilities(self, numbers: Array, origin: Origin, position: Array | None) -> bool:
+        """Refuses what is meant as probabilities and is not."""
+        outside = ((numbers < 0) | (numbers > 1)).reshape(len(numbers), -1)
+        if outside.any():
+            if self.kind != "probabilities":
+                return False
+            name = self._column_name(int(outside[outside.any(axis=1).argmax()].argmax()))
+            cure = "A probability lies between 0 and 1."
+            refuse_first(outside.any(axis=1), f"{name} is no probability", cure, origin, position)
+        if numbers.ndim == 2:
+            totals = numbers.sum(axis=1)
+            wrong = np.abs(totals - 1) > SUM_TOLERANCE
+            name = self.name if self.labels is None else f"columns {listing(self.labels)}"
+            what = f"the probabilities in {name} add up to {totals[wrong.argmax()]:.4g}, not 1,"
+            refuse_first(wrong, what, "Give one column for each class.", origin, position)
+        return True
+
+    def _column_name(self, index: int) -> str:
+        if self.labels is not None:
+            return f"column {self.labels[index]!r}"
+        return self.name if len(self.columns) == 1 else f"column {index} of {self.name}"
+
+
+def is_table(values: Any) -> bool:
+    """Whether it has several columns."""
+    try:
+        shape = np.shape(values)
+    except ValueError:
+        return False
+    return len(shape) == 2 and shape[1] > 1
+
+
+def complete_numbers(column: Array, name: str, origin: Origin, position: Array | None) -> Array:
+    numbers = as_numbers(column, name, origin, position)
+    if column.dtype.kind in "iu" and np.abs(numbers).max() >= 2**53:
+        # As floats, different whole numbers of this size would tie.
+        return column
+    # The minimum is NaN if any value is, and finding it allocates nothing.
+    if np.isnan(numbers.min()):
+        cure = "Give every row a value, or remove the row."
+        refuse_first(np.isnan(numbers), f"{name} is missing", cure, origin, position)
+    return numbers

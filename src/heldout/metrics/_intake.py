@@ -1,0 +1,149 @@
+"""From a truth and outputs made elsewhere to the task, the classes and checked `Outputs`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout._core.classes import MAX_CLASSES, Classes, distinct_labels, label_text
+from heldout._core.columns import is_missing, refuse_first
+from heldout._core.errors import InputError, listing
+from heldout._core.origin import Origin
+from heldout._core.outputs import Outputs
+from heldout._core.target import settle_target
+from heldout._core.types import Array
+from heldout.metrics._given import Given
+from heldout.metrics._labels import code_of, codes_of, column_labels, completed, widened
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    origin: Origin
+    # Where each row stands in the user's data.
+    position: Array
+
+    def truth(
+        self, labels: Array, givens: Sequence[Given], task: str | None, positive: object
+    ) -> tuple[Array, Classes | None]:
+        """Class codes or numbers. A positive class that nobody named is marked as guessed."""
+        truth, classes = self._target(labels, task, None)
+        if task is None and classes and len(classes) > 2 and any(map(_is_quantity, givens)):
+            task, classes = "regression", None
+        if classes is None:
+            return self._target(labels, task, positive)
+        own = Classes(classes.values)
+        others = [label for given in givens for label in self._labels(given, own, truth, task)]
+        every = completed(widened(own, dict.fromkeys(others)), positive)
+        truth = every.codes(own.values)[truth]
+        return truth, every.with_positive(positive, truth)
+
+    def require_positive(self, classes: Classes | None) -> None:
+        if classes is not None and classes.guessed:
+            raise InputError(
+                f"{self.origin.column('y')} does not say which class is positive, and a wrong "
+                f"guess would turn the result round. Set {self._option('positive')} to one of "
+                f"{listing(classes.names)}."
+            )
+
+    def outputs(self, given: Given, classes: Classes | None) -> Outputs:
+        if classes is None:
+            return Outputs(self._quantities(given))
+        if given.kind == "predictions":
+            return Outputs(codes_of(classes, given.columns[0]))
+        order = self._column_order(given, classes)
+        score = given.numbers(self.origin, self.position)
+        probabilistic = given.are_probabilities(score, self.origin, self.position)
+        if order is None:
+            return Outputs(None, score, probabilistic)
+        if classes.positive is None:
+            return Outputs(None, score[:, order], probabilistic)
+        own, other = score[:, order[classes.positive]], score[:, order[1 - classes.positive]]
+        # Of two logits, only the difference orders the rows.
+        return Outputs(None, own.copy() if probabilistic else own - other, probabilistic)
+
+    def _target(
+        self, labels: Array, task: str | None, positive: object
+    ) -> tuple[Array, Classes | None]:
+        return settle_target(
+            labels, task=task, positive=positive, origin=self.origin, position=self.position
+        )
+
+    def _option(self, name: str, value: str = "") -> str:
+        python = f"{name}={value!r}" if value else f"{name}="
+        return self.origin.option(f"--{name} {value}".strip(), python)
+
+    def _refuse(self, bad: Array, what: str, cure: str) -> None:
+        refuse_first(bad, what, cure, self.origin, self.position)
+
+    def _labels(
+        self, given: Given, own: Classes, truth: Array, task: str | None
+    ) -> Iterator[object]:
+        """The classes that these outputs know of."""
+        if given.kind == "predictions":
+            yield from self._called_labels(given, own, task)
+        elif given.labels is not None:
+            labels = column_labels(own, given.labels)
+            lacking = ~np.isin(truth, [code_of(own, label) for label in labels])
+            what = f"{self.origin.column('y')} has {own.names[truth[lacking.argmax()]]!r}"
+            cure = f"No column is named after that class: there are {listing(given.labels)}."
+            self._refuse(lacking, what, cure)
+            yield from labels
+        elif (count := len(given.columns)) > len(own) and np.isin(own.values, range(count)).all():
+            yield from range(count)
+
+    def _called_labels(self, given: Given, own: Classes, task: str | None) -> list[object]:
+        calls = given.columns[0]
+        self._refuse(is_missing(calls), f"{given.name} is missing", "Give every row a prediction.")
+        if _is_quantity(given) and own.for_fitting is own.values:
+            self._refuse(
+                calls % 1 != 0,
+                f"{given.name} has a fraction, which is no class,",
+                f"Pass scores as {self._option('scores')}, or set "
+                f"{self._option('task', 'regression')}.",
+            )
+        distinct, inverse = distinct_labels(calls)
+        too_many = len(distinct) > MAX_CLASSES
+        new = (own.codes(distinct) if too_many else codes_of(own, distinct)) < 0
+        # A class may be absent from the truth, but a third among two is more likely a slip.
+        third = len(own) == 2 and task in (None, "binary")
+        if new.any() and (too_many or third or (new.all() and len(own) > 1)):
+            first = label_text(calls[new[inverse].argmax()])
+            cure = f"The classes of {self.origin.column('y')} are {listing(own.names)}. Correct it"
+            if not too_many and not new.all():
+                cure += f", or set {self._option('task', 'multiclass')} if it is a class too"
+            self._refuse(new[inverse], f"{given.name} has the label {first!r}", f"{cure}.")
+        return list(distinct[new].tolist())
+
+    def _column_order(self, given: Given, classes: Classes) -> list[int] | None:
+        """Each class's column. None for the single column of a positive class."""
+        count = len(given.columns)
+        if count == 1 and len(classes) == 2:
+            return None
+        codes = list(range(count))
+        if given.labels is not None:
+            codes = [code_of(classes, label) for label in column_labels(classes, given.labels)]
+        if sorted(codes) != list(range(len(classes))):
+            raise InputError(
+                f"{self.origin.column('y')} has {len(classes)} classes ({listing(classes.names)}),"
+                f" which {given.name} cannot score. Give one column a class as "
+                f"{self._option('probabilities')}, or labels as {self._option('predictions')}."
+            )
+        return [codes.index(code) for code in range(count)]
+
+    def _quantities(self, given: Given) -> Array:
+        if given.kind != "predictions":
+            raise InputError(
+                f"{given.kind} are for classes, but {self.origin.column('y')} is taken as a "
+                f"quantity. Pass a regression's numbers as {self._option('predictions')}, or set "
+                f"{self._option('task', 'classification')}."
+            )
+        numbers = given.numbers(self.origin, self.position).astype(np.float64, copy=False)
+        self._refuse(np.isinf(numbers), f"{given.name} is infinite", "Correct it.")
+        return numbers
+
+
+def _is_quantity(given: Given) -> bool:
+    column = given.columns[0]
+    if given.kind != "predictions" or column.dtype.kind != "f":
+        return False
+    return bool(np.any(column[np.isfinite(column)] % 1))
