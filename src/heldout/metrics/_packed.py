@@ -64,10 +64,14 @@ def _tied_pairs(keys: Array) -> int:
     for start in range(0, len(keys), _BLOCK):
         block = keys[start : start + _BLOCK + 1]
         # Where only the class changes, a tie's negative rows end and its positive rows begin.
-        border = ((block[1:] ^ block[:-1]) == 1).nonzero()[0] + (start + 1)
-        if len(border):
-            negatives = border - keys.searchsorted(keys[border - 1])
-            positives = keys.searchsorted(keys[border], side="right") - border
+        before = ((block[1:] ^ block[:-1]) == 1).nonzero()[0]
+        if len(before):
+            # Searching only the keys that can match keeps the search in the cache.
+            first = keys.searchsorted(block[0])
+            near = keys[first : keys.searchsorted(block[-1], side="right")]
+            border = before + (start + 1 - first)
+            negatives = border - near.searchsorted(block[before])
+            positives = near.searchsorted(block[before + 1], side="right") - border
             total += int(negatives @ positives)
     return total
 

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,7 @@ def bootstrap(
     rng = np.random.default_rng(whole_number(random_state, "random_state", least=0))
     arrays = _as_arrays(statistic, columns)
     size = len(arrays[0])
+    _refuse_columns_among(options, size)
     group = group_codes(groups, size)
     named = {} if weights is None else {"weights": as_column(weights, "weights", size)}
     value = _one_number(statistic(*columns, **named, **options))
@@ -75,6 +76,15 @@ def _as_arrays(statistic: object, columns: Sequence[ArrayLike]) -> list[Array]:
             "Rows pair by position, so they need equal lengths, of at least 2."
         )
     return arrays
+
+
+def _refuse_columns_among(options: dict[str, Any], size: int) -> None:
+    for name, option in options.items():
+        if isinstance(option, Sized) and not isinstance(option, str) and len(option) == size:
+            raise InputError(
+                f"{name}= holds a value for each row, but options are not redrawn. "
+                "Pass it as one more column, to a function that takes it by position."
+            )
 
 
 def _take(column: Any, array: Array, rows: Array) -> Any:

@@ -21,7 +21,7 @@ from heldout._core.errors import InputError
 @click.option("--dataset", metavar="COL", help="The column that names the data sets.")
 @click.option("--model", metavar="COL", help="The column that names the models.")
 @click.option("--post-hoc", metavar="nemenyi|wilcoxon", help="The test of pairs that decides.")
-@click.option("--level", type=float, default=0.95, metavar="L", help="Confidence level (0.95).")
+@click.option("--level", type=float, default=0.95, help="Of the tests (0.95).")
 @file_flags
 @out_flag
 @json_flag

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -15,16 +16,15 @@ from heldout._core.origin import Origin
 from heldout._core.types import Array
 from heldout._readers.data import read_source
 from heldout._readers.table import ReadOptions, Table
+from heldout._studies.rank.headings import SPLIT, is_id, is_text, label_columns
 from heldout._studies.rank.scores import Scores, chosen_models, first_repeated
 from heldout.stats._inputs import as_decimals
 
-_DATASET_HEADING = re.compile(r"(data.?sets?|data|tasks?|problems?)(.?(name|id))?", re.IGNORECASE)
-_MODEL_HEADING = re.compile(
-    r"(model|classifier|algorithm|learner|method)s?(.?name)?", re.IGNORECASE
+_SUMMARY = re.compile(r"(mean|average|avg\.?|median|total|overall)(.rank)?", re.IGNORECASE)
+_SPLITS_ARE_NO_DATASETS = (
+    "Each row is taken for an independent data set. Splits of one data set are not, and their "
+    "p-values are too small: use heldout.stats.corrected_t."
 )
-# Such a first column holds labels even if they are numbers.
-_LABEL_HEADING = re.compile(r"|id|index|name|unnamed.*|(fold|seed|run|repeat)s?", re.IGNORECASE)
-_SPLIT_HEADING = re.compile(r"(fold|split|seed|repeat)s?", re.IGNORECASE)
 
 
 def as_table(given: Any) -> Table:
@@ -64,10 +64,12 @@ def scores_from_table(
         )
     if table.frame.empty:
         raise InputError(f"{table.name} holds no scores.")
-    dataset, model = (None if name is None else table.find(name) for name in (dataset, model))
+    dataset, model = label_columns(table, dataset, model)
     notes = list(table.notes)
-    if dataset is None and model is None:
-        dataset, model = _label_columns(table)
+    kept = (dataset, model, metric, *(models or ()))
+    if ids := [name for name in table.frame if is_id(table, name) and name not in kept]:
+        table = replace(table, frame=table.frame.drop(columns=ids))
+        notes.append(f"Left out, as row numbers or ids: {listing(ids)}.")
     if dataset is not None and model is not None:
         metric = _score_column(table, metric, (dataset, model))
         wide = _from_long(table, dataset, model, metric, models, notes)
@@ -77,30 +79,14 @@ def scores_from_table(
         notes.append(f"Each row is a model, named by column {model!r}.")
     else:
         wide = _from_wide(table, dataset, models)
-        if dataset is not None and _SPLIT_HEADING.fullmatch(dataset):
-            notes.append(
-                f"Each {dataset!r} is taken for an independent data set. Splits of one data set "
-                "are not, and their p-values are too small: use heldout.stats.corrected_t."
-            )
+    if dataset is not None and SPLIT.fullmatch(dataset):
+        notes.append(_SPLITS_ARE_NO_DATASETS)
+    if summaries := list(filter(_SUMMARY.fullmatch, wide.index)):
+        wide = wide.drop(index=summaries)
+        notes.append(f"Left out, as a summary of the data sets: {listing(summaries)}.")
     values = _complete(wide)
     names = list(wide.index), list(wide.columns)
     return Scores(*names, values, metric, higher_is_better, table.name, notes)
-
-
-def _label_columns(table: Table) -> tuple[str | None, str | None]:
-    """The columns that name the data sets and the models, going by headings and by contents."""
-    names = list(table.frame.columns)
-    dataset = next(filter(_DATASET_HEADING.fullmatch, names), None)
-    model = next((n for n in filter(_MODEL_HEADING.fullmatch, names) if _is_text(table, n)), None)
-    first = names[0]
-    labelled = _is_text(table, first) or _LABEL_HEADING.fullmatch(first)
-    return (first if dataset is None and model is None and labelled else dataset), model
-
-
-def _is_text(table: Table, name: str) -> bool:
-    """Mostly text: a few bad cells in a column of scores must be refused, not hide the model."""
-    cells = table.frame[name].dropna().astype(str)
-    return bool(pd.to_numeric(cells, errors="coerce").isna().mean() > 0.5)
 
 
 def _labels(table: Table, name: str) -> list[str]:
@@ -110,7 +96,7 @@ def _labels(table: Table, name: str) -> list[str]:
 
 
 def _numbers(table: Table, name: str) -> Array:
-    if _is_text(table, name):
+    if is_text(table, name):
         raise InputError(
             f"column {name!r} holds text, not scores. If it names the data sets or the models, "
             "say so with --dataset or --model; otherwise choose the columns with --models."
@@ -137,7 +123,7 @@ def _score_column(table: Table, metric: str | None, labels: tuple[str, str]) -> 
         raise InputError(f"column {labels[0]!r} cannot name both the data sets and the models.")
     if metric is not None:
         return table.find(metric)
-    rest = [n for n in table.frame.columns if n not in labels and not _SPLIT_HEADING.fullmatch(n)]
+    rest = [n for n in table.frame.columns if n not in labels and not SPLIT.fullmatch(n)]
     if len(rest) != 1:
         raise InputError(
             f"name the column of scores with --metric: {listing(table.frame.columns)}."
