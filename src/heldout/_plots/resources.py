@@ -26,7 +26,7 @@ def draw_frontier(
     styles = model_styles(by_model)
     if len(unbeaten) > 1:
         costs, values = np.array([by_model[model][:2] for model in unbeaten]).T
-        ax.step(costs, values, where="post", color=GREY, linewidth=1)
+        ax.step(costs, values, where="post", color=GREY, linewidth=1, label="best for the cost")
     for model, (cost, value, low, high) in by_model.items():
         colour, marker = styles[model]["color"], styles[model]["marker"]
         face = colour if model in unbeaten else "white"

@@ -1,6 +1,7 @@
 """Learning curves: how models fare as the rows, the noise or a parameter changes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations, groupby, pairwise
 from typing import Any, Unpack
 
@@ -40,17 +41,15 @@ def learning_curve(
         noise: What gets the noise: the training "labels" (the default) or the "features".
         where: Which rows' features are corrupted: "both" (the default), "train" or "test".
         **options: As in `evaluate`: plan, test, metric, costs, threshold, prevalence,
-            tuning_plan, checks, level, random_state, shortcuts, n_jobs, executor, out, progress.
+            tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out
+            and progress.
     """
     study = Study.open(models, X, y, options)
     sweep = make_sweep(study.experiment, over, at, noise, where)
     arms = [arm for own in sweep.arms.values() for arm in own]
     with study.engine(arms) as engine:
-        done = iter(list(study.measure(engine, arms)))
+        curves = study.measure_models(engine, arms)
         engine.stop()
-        curves = {model: [next(done) for _ in own] for model, own in sweep.arms.items()}
-        for model, curve in curves.items():
-            study.note_failure(model, curve)
         result = LearningCurve(
             **study.facts(*sweep.notes),
             over=sweep.over,
@@ -79,22 +78,14 @@ def _reference(study: Study, sweep: Sweep, curve: Sequence[Measured]) -> int | N
 def _points(study: Study, sweep: Sweep, model: str, curve: Sequence[Measured]) -> Iterator[Point]:
     reference = _reference(study, sweep, curve)
     for i, (x, point) in enumerate(zip(sweep.xs, curve, strict=True)):
-        own, change = point.estimate, (None, None, None)
+        own = point.estimate
+        line = Point(model, to_json(x), own.value, own.low, own.high, reason=own.reason)
         if reference is not None and i != reference:
-            paired = study.compare(point, curve[reference])
-            change = (paired.difference, paired.low, paired.high)  # type: ignore[assignment]
+            change = study.compare(point, curve[reference])
+            line = replace(line, difference=change.difference)
+            line = replace(line, difference_low=change.low, difference_high=change.high)
         best = sweep.over == "parameter" and i == reference
-        yield Point(
-            model,
-            to_json(x),
-            own.value,
-            own.low,
-            own.high,
-            *change,
-            point.training,
-            best,
-            own.reason,
-        )
+        yield replace(line, training=point.training, optimistic=best)
 
 
 def _trend(study: Study, sweep: Sweep, model: str, curve: Sequence[Measured]) -> Iterator[Trend]:

@@ -36,16 +36,15 @@ def lesion(
         hold_constant: Give a removed column one value in every row, in place of dropping it. By
             default this is done for the models that pick columns by name or position.
         **options: As in `evaluate`: plan, test, metric, costs, threshold, prevalence,
-            tuning_plan, checks, level, random_state, shortcuts, n_jobs, executor, out, progress.
+            tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out
+            and progress.
     """
     study = Study.open(models, X, y, options)
     experiment = study.experiment
     cuts = _plan_cuts(experiment, find_parts(parts, experiment), hold_constant)
     whole = [Arm(model, contender) for model, contender in experiment.contenders.items()]
     with study.engine([*whole, *(cut.arm(experiment) for cut in cuts)]) as engine:
-        full = dict(zip(experiment.contenders, study.measure(engine, whole), strict=True))
-        for model, measured in full.items():
-            study.note_failure(model, [measured])
+        full = {model: own for model, (own,) in study.measure_models(engine, whole).items()}
         done = _run(study, engine, [c for c in cuts if full[c.model].failure is None], full)
         if hold_constant is None:
             done = _with_failed_drops_held_constant(study, engine, done, full)
@@ -119,7 +118,7 @@ def _lesions(experiment: Experiment, done: Sequence[_Done]) -> tuple[Lesion, ...
                 part.kind,
                 one.estimate.value,
                 *(paired.difference, paired.low, paired.high, paired.p_value, paired.p_adjusted),
-                effect="unclear" if better is None else "hurts" if better else "helps",
+                effect="unclear" if better is None else "better" if better else "worse",
                 columns=tuple(str(names[i]) for i in part.positions),
                 held_constant=one.cut.held_constant,
                 reason=paired.reason if paired.p_value is None else None,

@@ -17,8 +17,6 @@ from heldout._studies.variations.subsets import build_ladder, is_number
 from heldout._tuning.assessing import Wanted
 
 SIZE_POINTS = 5
-# Fixed overheads hide the growth at small sizes, so only the largest few say how it goes on.
-POINTS_FOR_GROWTH = 3
 REFERENCE_PATIENCE = 2.0
 
 
@@ -41,7 +39,8 @@ def resources(
         reference: The slow procedure that a model would replace: its seconds a use, or a function
             to time, which is called with one row of X at a time, as `predict` would be.
         **options: As in `evaluate`: plan, test, metric, costs, threshold, prevalence,
-            tuning_plan, checks, level, random_state, shortcuts, n_jobs, executor, out, progress.
+            tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out
+            and progress.
     """
     study = Study.open(models, X, y, options)
     experiment = study.experiment
@@ -59,15 +58,15 @@ def resources(
         for step in range(len(ladder.sizes))
     ]
     with study.engine(arms) as engine:
-        done = list(study.measure(engine, arms))
+        done = study.measure_models(engine, arms)
         engine.stop()
-        curves, measured = {}, iter(done)
-        for model in experiment.contenders:
-            own = [next(measured) for _ in ladder.sizes]
-            study.note_failure(model, own)
-            curves[model] = [_usage(model, *pair) for pair in zip(ladder.sizes, own, strict=True)]
+        curves = {
+            model: [_usage(model, *pair) for pair in zip(ladder.sizes, own, strict=True)]
+            for model, own in done.items()
+        }
         largest = [curve[-1] for curve in curves.values() if curve[-1].value is not None]
-        native = any("resident_peak" in fit.usage for one in done for fit in one.fits)
+        fits = (fit for own in done.values() for one in own for fit in one.fits)
+        native = any("resident_peak" in fit.usage for fit in fits)
         result = ResourceStudy(
             **study.facts(),
             points=tuple(point for curve in curves.values() for point in curve),
@@ -122,7 +121,9 @@ def growth(curve: Sequence[Usage], resource: str) -> float | None:
     known = [(p.x, getattr(p, resource)) for p in curve if getattr(p, resource)]
     if len(known) < 2:
         return None
-    rows, used = np.log(known[-POINTS_FOR_GROWTH:]).T
+    # Fixed overheads hide the growth at small sizes, so only the last two doublings count.
+    first = max((i for i, (x, _) in enumerate(known) if x <= 0.26 * known[-1][0]), default=0)
+    rows, used = np.log(known[first:]).T
     return float(np.polyfit(rows, used, 1)[0])
 
 

@@ -6,7 +6,7 @@ import click
 
 from heldout._cli.output import run_and_show
 from heldout._cli.points import parse_points
-from heldout._cli.study_flags import study_arguments, study_flags
+from heldout._cli.study_flags import interval_flag, study_arguments, study_flags
 
 
 @click.command("curve")
@@ -20,6 +20,7 @@ from heldout._cli.study_flags import study_arguments, study_flags
 @click.option("--noise", metavar="labels|features", help="What gets the noise (labels).")
 @click.option("--where", metavar="both|train|test", help="Whose features are corrupted (both).")
 @study_flags
+@interval_flag
 def command(**given: Any) -> None:
     """Show how models fare with more rows, noise or another setting.
 
@@ -33,7 +34,7 @@ def command(**given: Any) -> None:
     def study() -> Any:
         from heldout._studies.learning_curve import learning_curve
 
-        own = {name: given[name] for name in ("over", "noise", "where")}
+        own = {name: given[name] for name in ("over", "noise", "where", "interval")}
         return learning_curve(**study_arguments(given), **own, at=parse_points(given["at"]))
 
     run_and_show(study, as_json=given["as_json"], strict=given["strict"])

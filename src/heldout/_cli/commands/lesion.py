@@ -6,13 +6,14 @@ import click
 
 from heldout._cli.flags import split_list
 from heldout._cli.output import run_and_show
-from heldout._cli.study_flags import study_arguments, study_flags
+from heldout._cli.study_flags import interval_flag, study_arguments, study_flags
 
 
 @click.command("lesion")
 @click.option("--parts", metavar="a,b", multiple=True, help="By default, each column in turn.")
 @click.option("--hold-constant", is_flag=True, help="Make removed columns constant; keep them in.")
 @study_flags
+@interval_flag
 def command(**given: Any) -> None:
     """Retrain without each part, to see which earn their place.
 
@@ -32,7 +33,7 @@ def command(**given: Any) -> None:
         from heldout._core.features import column_names
         from heldout._studies.lesion import lesion
 
-        arguments = study_arguments(given)
+        arguments = study_arguments(given) | {"interval": given["interval"]}
         # A column with a comma in its name gets a --parts of its own.
         names = column_names(arguments["X"].X) or []
         parts = [

@@ -6,7 +6,7 @@ import click
 
 from heldout._cli.output import run_and_show
 from heldout._cli.points import parse_points
-from heldout._cli.study_flags import study_arguments, study_flags
+from heldout._cli.study_flags import interval_flag, study_arguments, study_flags
 from heldout._core.errors import InputError, suggest
 
 
@@ -18,6 +18,7 @@ from heldout._core.errors import InputError, suggest
     help="The slow procedure that a model would replace: its time a use, or a function to time.",
 )
 @study_flags
+@interval_flag
 def command(**given: Any) -> None:
     """Measure what models cost in time and memory, and when that pays.
 
@@ -30,7 +31,7 @@ def command(**given: Any) -> None:
         from heldout._studies.resources import resources
 
         own = {"at": parse_points(given["at"]), "reference": _reference(given["reference"])}
-        return resources(**study_arguments(given), **own)
+        return resources(**study_arguments(given), **own, interval=given["interval"])
 
     run_and_show(study, as_json=given["as_json"], strict=given["strict"])
 

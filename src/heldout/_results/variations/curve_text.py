@@ -18,6 +18,8 @@ from heldout._results.variations.curve_lines import Crossing, Point, Trend
 if TYPE_CHECKING:
     from heldout._results.variations.curve import LearningCurve
 
+# Doubling the rows surely moved the model by less than this share of its lead over the baseline.
+LEVELLED_OFF = 0.02
 _REFERENCE = {"size": "the largest size", "parameter": "the best point"}
 
 
@@ -42,7 +44,7 @@ class CurveText:
             return self._of_parameter(fitted, trend)
         assert trend is not None
         if self.curve.over == "size":
-            return self._of_size(trend)
+            return self._of_size(trend, fitted[-1])
         effect = {"worsening": "gets worse", "improving": "improves"}.get(trend.direction)
         first, last = (number_within(p.value, p.low, p.high) for p in (fitted[0], fitted[-1]))
         return (
@@ -50,12 +52,17 @@ class CurveText:
             f"{self.curve._spoken} goes from {first} to {last}, by {_change(trend)}."
         )
 
-    def _of_size(self, trend: Trend) -> str:
+    def _of_size(self, trend: Trend, last: Point) -> str:
         state, advice = {
             "improving": ("is still improving", ", so more rows should help"),
             "worsening": ("is getting worse", ""),
-            "unclear": ("is not shown to be still improving", ""),
+            "unclear": ("is not clearly improving", ""),
         }[trend.direction]
+        lead = self.curve._sign * ((last.value or 0) - (self.curve.baseline.value or 0))
+        bounds = [abs(bound) for bound in (trend.low, trend.high) if bound is not None]
+        doubled = trend.end >= 1.5 * trend.start
+        if doubled and bounds and max(bounds) < LEVELLED_OFF * lead:
+            state, advice = "has levelled off", ", so more rows should add little"
         return (
             f"{trend.model} {state}: from {self._span(trend)} its {self.curve._spoken} "
             f"changes by {_change(trend)}{advice}."

@@ -46,7 +46,7 @@ class Lesion(Line):
     p_value: float | None
     # After Holm's correction for all the lesions of the study.
     p_adjusted: float | None
-    # What the part does for the model: "helps", "hurts", or "unclear" when the data cannot tell.
+    # How the model does without the part: "worse", "better", or "unclear".
     effect: str
     columns: tuple[str, ...] = ()
     # The columns were held constant, and not dropped.
@@ -100,8 +100,8 @@ class LesionStudy(StudyResult):
         if full.value is None:
             return f"{model} has no value even in full."
         sentences = [f"In full, {model} has {self._spoken} {full._text()}."]
-        for effect, word in (("helps", "worse"), ("hurts", "better")):
-            named = [one for one in own if one.effect == effect]
+        for word in ("worse", "better"):
+            named = [one for one in own if one.effect == word]
             if parts := [one.without for one in named if one.kind != "variant"]:
                 sentences.append(f"It does {word} without {some_of(parts, 'or')}.")
             if variants := [one.without for one in named if one.kind == "variant"]:

@@ -122,22 +122,24 @@ class ResourceStudy(StudyResult):
 
     def _blocks(self) -> Sequence[Block]:
         largest = [point for point in self.points if point.x == self.points[-1].x]
-        sentences = [self._best(largest), *self._unbeaten(), *map(self._payback, self.paybacks)]
-        tables = [self._table(), *self._growth_table()]
-        return self._screen(" ".join(sentences), tables, self._details())
+        tables = [self._table(), self._growth_table(), self._payback_table()]
+        verdict = " ".join([*self._best(largest), *self._unbeaten()])
+        return self._screen(verdict, [table for table in tables if table.rows], self._details())
 
-    def _best(self, largest: list[Usage]) -> str:
+    def _best(self, largest: list[Usage]) -> list[str]:
         rows = count_of(largest[0].x, "training row")
         fitted = [point for point in largest if point.value is not None]
         if not fitted:
-            return f"No model has a value on {rows}."
+            return [f"No model has a value on {rows}."]
         best = max(fitted, key=lambda point: self._sign * (point.value or 0))
         value = f"{self._spoken} {number_within(best.value, best.low, best.high)}"
-        return (
-            f"On {rows}, {best.model} {'scores best, with' if len(fitted) > 1 else 'has'} {value}. "
-            f"It learns in {format_seconds(best.learn_seconds)} and answers one row in "
-            f"{format_seconds(best.row_seconds)}."
-        )
+        verb = "scores best, with" if len(fitted) > 1 else "has"
+        return [
+            f"On {rows}, {best.model} {verb} {value}.",
+            f"It learns in {format_seconds(best.learn_seconds)}",
+            f"and answers one row in {format_seconds(best.row_seconds)}.",
+            *(_payback_text(own) for own in self.paybacks if own.model == best.model),
+        ]
 
     def _unbeaten(self) -> list[str]:
         alike: dict[tuple[str, ...], list[str]] = {}
@@ -150,19 +152,6 @@ class ResourceStudy(StudyResult):
             if models and len(self.growth) > 1
         ]
 
-    def _payback(self, payback: Payback) -> str:
-        bulk = f"in bulk it is {_times(payback.bulk_speedup)} as fast"
-        if payback.break_even_uses is None:
-            return (
-                f"Row by row, {payback.model} is no faster than the reference, so it never "
-                f"repays its training; {bulk}."
-            )
-        return (
-            f"{payback.model} is {_times(payback.speedup)} as fast as the reference ({bulk}), "
-            f"and repays its training after {count_of(payback.break_even_uses, 'use')}, or "
-            f"{payback.break_even_uses_with_labels:,} if the reference must label the rows."
-        )
-
     def _table(self) -> Grid:
         rows = [
             [p.model, f"{p.x:,}", number_within(p.value, p.low, p.high)]
@@ -172,19 +161,33 @@ class ResourceStudy(StudyResult):
         headings = (resource.heading for resource in RESOURCES.values())
         return Grid(["model", "rows", shorten(self.metric, 18), *headings], rows)
 
-    def _growth_table(self) -> list[Grid]:
+    def _growth_table(self) -> Grid:
         rows = [
             [model, *("n/a" if p is None else f"{round(p, 1) + 0:.1f}" for p in powers.values())]
             for model, powers in self.growth.items()
             if any(power is not None for power in powers.values())
         ]
         headings = (resource.heading for resource in RESOURCES.values())
-        return [Grid(["grows as rows to the power", *headings], rows)] if rows else []
+        return Grid(["grows as rows to the power", *headings], rows)
+
+    def _payback_table(self) -> Grid:
+        rows = [
+            [p.model, _ratio(p.speedup), _ratio(p.bulk_speedup)]
+            + [
+                "never" if uses is None else f"{uses:,}"
+                for uses in (p.break_even_uses, p.break_even_uses_with_labels)
+            ]
+            for p in self.paybacks
+        ]
+        return Grid(["model", "speed-up", "in bulk", "uses to repay", "with labelling"], rows)
 
     def _details(self) -> list[str]:
         lines = reasons((p.model, f"at {p.x:,} rows", p.reason) for p in self.points if p.reason)
         if self.reference_seconds is not None:
-            lines.append(f"The reference takes {format_seconds(self.reference_seconds)} a use.")
+            lines.append(
+                f"The reference takes {format_seconds(self.reference_seconds)} a use. 'with "
+                "labelling' also repays one use of it for each training row."
+            )
         return [
             *lines,
             "Times are medians over the splits, on one thread. 'learn' includes tuning, and "
@@ -205,6 +208,15 @@ class ResourceStudy(StudyResult):
         )
 
 
-def _times(ratio: float) -> str:
+def _payback_text(payback: Payback) -> str:
+    if payback.break_even_uses is None:
+        return "That is no faster than the reference, so row by row it never repays its training."
+    return (
+        f"That is {_ratio(payback.speedup)} times as fast as the reference, and repays the "
+        f"training after {count_of(payback.break_even_uses, 'use')}."
+    )
+
+
+def _ratio(ratio: float) -> str:
     places = max(1 - math.floor(math.log10(ratio)), 0)
-    return f"{float(f'{ratio:.2g}'):,.{places}f} times"
+    return f"{float(f'{ratio:.2g}'):,.{places}f}"

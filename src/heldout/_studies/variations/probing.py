@@ -36,7 +36,7 @@ class ResourceProbe:
         bulk = test._take(np.arange(count) % len(test)).X
         found = {
             "row_seconds": median_seconds(fitted.predict, single_rows(test), patience=0.1),
-            "bulk_seconds": median_seconds(fitted.predict, [bulk], patience=0) / count,
+            "bulk_seconds": median_seconds(fitted.predict, [bulk] * 3, patience=0.1) / count,
         }
         if self.memory:
             with _ONE_WATCH:

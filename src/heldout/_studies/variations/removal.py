@@ -51,7 +51,7 @@ class HoldConstant:
     def _in(self, X: Any) -> Any:
         first = X.first if isinstance(X, Stacked) else X
         if not sparse.issparse(first):
-            return edit_columns(X, lambda i, v: _constant(v) if i in self.positions else v)
+            return edit_columns(X, lambda _, values: _constant(values), self.positions)
         if isinstance(X, Stacked):
             return Stacked(self._in(X.first), self._in(X.second))
         emptied = X.tocsr(copy=True)

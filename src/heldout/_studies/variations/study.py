@@ -1,7 +1,7 @@
 """Running models under several conditions, all on the same splits."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any, TypedDict
@@ -19,6 +19,7 @@ from heldout._core.types import Array, Json
 from heldout._engine.engine import Engine
 from heldout._engine.job import Procedure, Variant
 from heldout._inference import estimating
+from heldout._inference.doubts import unreliable_intervals
 from heldout._results.provenance import provenance
 from heldout._results.record import Fit, Trial
 from heldout._studies.experiment import Experiment, prepare
@@ -48,6 +49,7 @@ class Options(TypedDict, total=False):
     tuning_plan: Any
     checks: bool
     level: float
+    interval: str | None
     random_state: int | None
     shortcuts: bool
     n_jobs: int | None
@@ -122,6 +124,27 @@ class Study:
             for i, arm in enumerate(batch):
                 yield self._measured(arm, done[i :: len(batch)])
 
+    def measure_models(self, engine: Engine, arms: Sequence[Arm]) -> dict[str, list[Measured]]:
+        """Each model's arms, in order. A model has failed only if none could be fitted."""
+        by_model: dict[str, list[Measured]] = {}
+        for arm, measured in zip(arms, self.measure(engine, arms), strict=True):
+            by_model.setdefault(arm.model, []).append(measured)
+        for model, own in by_model.items():
+            if all(one.failure is not None for one in own):
+                self._findings.append(report_failure(model, str(own[-1].failure)))
+        self._doubt_intervals(by_model)
+        return by_model
+
+    def _doubt_intervals(self, by_model: Mapping[str, Sequence[Measured]]) -> None:
+        """Each model's last arm with a value speaks for the rest, which share its test rows."""
+        samples, estimates = {}, {}
+        for model, own in by_model.items():
+            for one in own:
+                if one.sample is not None and one.estimate.value is not None:
+                    samples[model], estimates[model] = one.sample, one.estimate
+        measure, design = self.experiment.goal.measure, self.experiment.design
+        self._findings += unreliable_intervals(measure, samples, design, estimates, gap=False)
+
     def _assess(
         self, arm: Arm, split: Split, failures: dict[Arm, Assessment]
     ) -> Procedure[tuple[Assessment, float]]:
@@ -159,8 +182,8 @@ class Study:
         design, level = self.experiment.design, self.experiment.level
         if trial.outputs is None:
             return Measured(Estimate(None, None, None, level, "none", trial.error))
-        sample = design.sample(trial.outputs)
-        estimate = estimating.estimate(self.experiment.goal.measure, sample, design, level)
+        measure, sample = self.experiment.goal.measure, design.sample(trial.outputs)
+        estimate = estimating.estimate(measure, sample, design, level, self.experiment.interval)
         return Measured(estimate, sample, trial.fits)
 
     def baseline(self) -> Estimate:
@@ -171,12 +194,8 @@ class Study:
         design, level = self.experiment.design, self.experiment.level
         if a.sample is None or b.sample is None:
             return Comparison(None, None, None, None, "none", level, reason=a.failure or b.failure)
-        return estimating.compare(self.experiment.goal.measure, a.sample, b.sample, design, level)
-
-    def note_failure(self, model: str, measured: Sequence[Measured]) -> None:
-        """A model has failed only if none of its arms could be fitted."""
-        if all(one.failure is not None for one in measured):
-            self._findings.append(report_failure(model, str(measured[-1].failure)))
+        measure, method = self.experiment.goal.measure, self.experiment.interval
+        return estimating.compare(measure, a.sample, b.sample, design, level, method)
 
     def facts(self, *notes: str) -> Json:
         """The fields that the results of all these studies share."""

@@ -1,6 +1,6 @@
 """Changing the cells or the columns of X, whatever container it is in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -23,11 +23,16 @@ def as_table(X: Any) -> pd.DataFrame:
     return as_pandas(X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X)
 
 
-def edit_columns(X: Any, edit: Callable[[int, pd.Series], pd.Series]) -> Any:
-    """A copy of X in its own kind of container, with each column passed through `edit`."""
+def edit_columns(
+    X: Any, edit: Callable[[int, pd.Series], pd.Series], only: Sequence[int] | None = None
+) -> Any:
+    """A copy of X in its own kind of container, with columns passed through `edit`."""
     table = as_table(X)
-    columns = (values.reset_index(drop=True) for _, values in table.items())
-    edited = pd.DataFrame({i: edit(i, values) for i, values in enumerate(columns)})
+    edited = table.reset_index(drop=True)
+    if only is None:
+        edited = pd.DataFrame({i: edit(i, v) for i, (_, v) in enumerate(edited.items())})
+    for position in only or ():
+        edited.isetitem(position, edit(position, edited.iloc[:, position]))
     return _like(X, edited.set_axis(table.columns, axis="columns").set_axis(table.index))
 
 
