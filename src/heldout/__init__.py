@@ -15,8 +15,13 @@ if TYPE_CHECKING:
     from heldout._readers.data import read_data
     from heldout._results.loading import load
     from heldout._results.run import Run
+    from heldout._studies.check import check
     from heldout._studies.evaluate import evaluate
+    from heldout._studies.learning_curve import learning_curve
+    from heldout._studies.lesion import lesion
     from heldout._studies.permutation import permutation_test
+    from heldout._studies.resources import resources
+    from heldout._studies.score import score
     from heldout._studies.simulation import simulate
     from heldout._tuning.tuned import Tuned
     from heldout.metrics._costs import Costs
@@ -31,15 +36,20 @@ __all__ = [
     "Metric",
     "Run",
     "Tuned",
+    "check",
     "evaluate",
     "forward",
     "holdout",
     "kfold",
+    "learning_curve",
     "leave_one_out",
+    "lesion",
     "load",
     "metrics",
     "permutation_test",
     "read_data",
+    "resources",
+    "score",
     "simulate",
     "stats",
 ]
@@ -51,14 +61,19 @@ _HOMES = {
     "Metric": "metrics._custom",
     "Run": "_results.run",
     "Tuned": "_tuning.tuned",
+    "check": "_studies.check",
     "evaluate": "_studies.evaluate",
     "forward": "_plans.forward",
     "holdout": "_plans.holdout",
     "kfold": "_plans.kfold",
+    "learning_curve": "_studies.learning_curve",
     "leave_one_out": "_plans.leave_one_out",
+    "lesion": "_studies.lesion",
     "load": "_results.loading",
     "permutation_test": "_studies.permutation",
     "read_data": "_readers.data",
+    "resources": "_studies.resources",
+    "score": "_studies.score",
     "simulate": "_studies.simulation",
 }
 

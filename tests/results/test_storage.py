@@ -1,13 +1,17 @@
 import json
+import pickle
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor, StackingRegressor
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import ShuffleSplit
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, SplineTransformer, StandardScaler
 
 import heldout as ho
 from heldout._results import storage
@@ -66,6 +70,31 @@ def test_catalogue_models_load_without_trust(name, tmp_path):
     X, y = numbers(40)
     ho.evaluate(name, X, y, plan=ho.holdout(), tuning_plan=ho.holdout(), out=tmp_path / "run")
     assert np.corrcoef(ho.load(tmp_path / "run").model.predict(X), y)[0, 1] > 0.7
+
+
+@pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")
+@pytest.mark.parametrize(
+    "model",
+    [
+        GridSearchCV(Ridge(), {"alpha": [1, 2]}, cv=2),
+        StackingRegressor([("ridge", Ridge())], cv=2),
+        make_pipeline(SplineTransformer(), SelectKBest(f_regression), GaussianProcessRegressor()),
+        HistGradientBoostingRegressor(max_iter=2),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_scikit_learns_own_models_load_without_trust(model, tmp_path):
+    X, y = numbers(40)
+    X = pd.DataFrame(X).add_prefix("x").assign(level=pd.Categorical([1, 2] * 20))
+    run = ho.evaluate(model, X, y, plan=ho.holdout(), out=tmp_path / "run")
+    np.testing.assert_array_equal(ho.load(tmp_path / "run").model.predict(X), run.model.predict(X))
+
+
+def test_a_run_can_be_pickled():
+    run, X = binary_run()
+    twin = pickle.loads(pickle.dumps(run))
+    assert twin.to_dict() == run.to_dict()
+    np.testing.assert_array_equal(twin.model.predict(X), run.model.predict(X))
 
 
 def test_a_tuned_pipeline_step_is_stored_as_its_winner(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn import metrics
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
@@ -102,6 +103,13 @@ def test_margins_point_at_the_positive_class_and_give_no_log_loss():
     log_loss = run.to_dict()["delivered"]["metrics"]["log_loss"]
     assert (log_loss["value"], log_loss["reason"]) == (None, "the model gives no probabilities")
     assert not hasattr(run.model, "predict_proba")
+
+
+def test_a_stack_gives_probabilities_and_a_model_without_scores_is_judged_by_accuracy():
+    X, y = two_classes()
+    members = [("nb", GaussianNB())]
+    assert ho.evaluate(StackingClassifier(members, cv=2), X, y, plan=FOLDS).metric == "auc"
+    assert ho.evaluate(VotingClassifier(members), X, y, plan=FOLDS).metric == "accuracy"
 
 
 def test_a_class_missing_from_a_folds_training_rows_keeps_the_columns_right():

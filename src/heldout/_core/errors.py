@@ -57,4 +57,6 @@ def listing(items: Iterable[object], *, most: int = 12) -> str:
 
 def describe_error(error: BaseException) -> str:
     """Someone else's exception in one line."""
-    return f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")
+    text = " ".join(str(error).split())
+    text = text if len(text) <= 600 else f"{text[:400]} … {text[-200:]}"
+    return f"{type(error).__name__}: {text}".removesuffix(": ")

@@ -26,8 +26,8 @@ def check_estimator(estimator: Any, name: str) -> None:
     if isinstance(estimator, type):
         raise InputError(f"model {name!r} is a class. Pass an instance: {estimator.__name__}().")
     for method in ("fit", "predict", "get_params"):
-        # A stacking ensemble shows `predict` only once it is fitted.
-        if not hasattr(estimator, method) and not hasattr(estimator, "final_estimator"):
+        # The class is asked too, since a stack shows `predict` only once it is fitted.
+        if not hasattr(estimator, method) and not hasattr(type(estimator), method):
             raise InputError(
                 f"model {name!r} has no {method} method. Pass a scikit-learn-compatible "
                 "classifier or regressor, or a name from the catalogue."

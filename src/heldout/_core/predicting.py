@@ -12,11 +12,28 @@ from heldout._core.outputs import Outputs
 from heldout._core.types import Array, Estimator
 
 
+def gives_probabilities(model: Estimator) -> bool:
+    """Whether it has `predict_proba`, or will have once it is fitted."""
+    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    # A stack shows the methods of its default final estimator only after fitting.
+    default_stack = getattr(last, "final_estimator", False) is None and hasattr(
+        last, "stack_method"
+    )
+    return default_stack or hasattr(model, "predict_proba")
+
+
 def gives_scores(model: Estimator, classes: Classes | None) -> bool:
     if classes is None:
         return False
     binary_margin = len(classes) == 2 and hasattr(model, "decision_function")
-    return hasattr(model, "predict_proba") or binary_margin
+    return gives_probabilities(model) or binary_margin
+
+
+def can_give(model: Estimator, needs: str, classes: Classes | None) -> bool:
+    """Whether the model has the output that a metric needs."""
+    if needs == "probabilities":
+        return gives_probabilities(model)
+    return needs == "prediction" or gives_scores(model, classes)
 
 
 def predict_outputs(

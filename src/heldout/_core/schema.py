@@ -11,6 +11,11 @@ from heldout._core.errors import InputError, listing, suggest
 from heldout._core.features import as_pandas, column_names, is_frame, select_columns
 
 Kind: TypeAlias = Literal["number", "text", "date", "boolean"]
+MISSING_MARKS = frozenset(
+    {"NA", "N/A", "n/a", "N/a", "na", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NAN", "NaT", "?"}
+    | {"NULL", "null", "Null", "\\N"}
+    | {"#N/A", "#NA", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,8 @@ class Column:
     kind: Kind
     # The levels of a pandas categorical, whose codes some learners rely on.
     categories: tuple[Any, ...] | None = None
+    # Values of a text column that a file could also use for a missing cell, such as "NA".
+    literal: tuple[str, ...] = ()
 
 
 def kind_of(values: pd.Series) -> Kind:
@@ -38,10 +45,14 @@ def describe_columns(X: Any) -> tuple[Column, ...] | None:
     """None when X is not a frame."""
     if not is_frame(X):
         return None
-    return tuple(
-        Column(name if isinstance(name, int) else str(name), kind_of(values), _levels(values))
-        for name, values in as_pandas(X).items()
-    )
+    return tuple(_describe(name, values) for name, values in as_pandas(X).items())
+
+
+def _describe(name: object, values: pd.Series) -> Column:
+    kind = kind_of(values)
+    cells = values.dropna().astype(str).unique() if kind == "text" else ()
+    literal = tuple(sorted(MISSING_MARKS.intersection(cells)))
+    return Column(name if isinstance(name, int) else str(name), kind, _levels(values), literal)
 
 
 def _levels(values: pd.Series) -> tuple[Any, ...] | None:

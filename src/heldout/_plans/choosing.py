@@ -53,6 +53,11 @@ def inner_plan(plan: object, data: Data, gap: int) -> Plan:
         return _in_time(as_plan(plan), data._rows, gap)
     if data._rows.time is not None:
         return _longest_forward(data, INNER_FOLDS, gap)
+    if data._rows.groups is not None and count_units(data._rows) < 2:
+        raise InputError(
+            "they hold one group. Tuning inside folds needs at least 3 groups in all; "
+            "with fewer, evaluate one model of your own that has no grid."
+        )
     return KFold(feasible_folds(data._rows, INNER_FOLDS))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from heldout import _results
-from heldout._core.errors import HeldoutError, describe_error
+from heldout._core.errors import HeldoutError, InputError, describe_error
 from heldout._results.storage import Storable, StoredFolder, damaged
 
 
@@ -18,6 +18,8 @@ def load(folder: str | PathLike[str], *, trust: str | type | Sequence[str | type
     A model that holds classes from outside scikit-learn opens only if `trust` lists each, as the
     class itself, as "module.Class" or as "file.py:Class".
     """
+    if trust and isinstance(trust, bool):
+        raise InputError("trust takes the classes that you trust, as in trust=[MyModel].")
     trusted = [trust] if isinstance(trust, str | type) else list(trust or ())
     stored = StoredFolder.open(Path(folder), trusted)
     for module in pkgutil.walk_packages(_results.__path__, f"{_results.__name__}."):

@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import cloudpickle
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -88,6 +89,13 @@ class Storable(Result):
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
         raise NotImplementedError
+
+    def __getstate__(self) -> bytes:
+        # Metrics hold small functions that plain pickle cannot carry to another process.
+        return bytes(cloudpickle.dumps(self.__dict__))
+
+    def __setstate__(self, state: bytes) -> None:
+        self.__dict__.update(cloudpickle.loads(state))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the result into a new or empty folder, or over an earlier result."""

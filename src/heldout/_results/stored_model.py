@@ -1,6 +1,7 @@
 """The delivered model on disk: a skops file with no class of heldout's, and JSON beside it."""
 
 import copy
+import importlib
 import json
 import sys
 import warnings
@@ -21,13 +22,15 @@ from heldout._results.delivered import DeliveredModel, Inputs
 from heldout.metrics._decision import Decision
 
 ESTIMATOR_FILE, DETAILS_FILE = "model.skops", "model.json"
-# Parts of ordinary fitted scikit-learn models that skops does not list. They hold only data.
-_KNOWN_TYPES = frozenset({"numpy.dtype", "collections.OrderedDict", "numpy.number"})
+# Parts of ordinary fitted scikit-learn models that skops does not list: the classes of these
+# modules, and these names.
 _KNOWN_MODULES = (
     "sklearn.calibration.",
     "sklearn.compose._column_transformer.",
     "sklearn.ensemble._hist_gradient_boosting.",
+    "sklearn.gaussian_process.",
     "sklearn.metrics._dist_metrics.",
+    "sklearn.metrics._scorer.",
     "sklearn.model_selection._split.",
     "sklearn.neighbors._ball_tree.",
     "sklearn.neighbors._kd_tree.",
@@ -35,27 +38,31 @@ _KNOWN_MODULES = (
     "sklearn.tree._tree.",
     "sklearn.utils._bunch.",
 )
-_KNOWN_FUNCTIONS = frozenset(
-    f"sklearn.feature_selection.{name}"
-    for name in (
-        "_univariate_selection.f_classif",
-        "_univariate_selection.f_regression",
-        "_univariate_selection.chi2",
-        "_mutual_info.mutual_info_classif",
-        "_mutual_info.mutual_info_regression",
-    )
+_KNOWN_NAMES = (
+    "collections.OrderedDict",
+    "functools.partial",
+    "numpy.dtype",
+    "numpy.number",
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",
+    "scipy.interpolate._bsplines.BSpline",
+    "sklearn.feature_selection._mutual_info.mutual_info_classif",
+    "sklearn.feature_selection._mutual_info.mutual_info_regression",
+    "sklearn.feature_selection._univariate_selection.chi2",
+    "sklearn.feature_selection._univariate_selection.f_classif",
+    "sklearn.feature_selection._univariate_selection.f_regression",
+    "sklearn.utils.validation.check_array",
 )
 
 
 def _is_known(name: str) -> bool:
-    if name in _KNOWN_TYPES or name in _KNOWN_FUNCTIONS:
+    if name in _KNOWN_NAMES:
         return True
     module, _, last = name.rpartition(".")
     if not any(f"{module}.".startswith(known) for known in _KNOWN_MODULES):
         return False
     # A module also holds whatever it imports, and only its own classes are vouched for.
     try:
-        found = getattr(__import__(module, fromlist=[last]), last, None)
+        found = getattr(importlib.import_module(module), last, None)
     except ImportError:
         return False
     return isinstance(found, type) and found.__module__ == module
@@ -132,8 +139,8 @@ def restore_model(files: dict[str, bytes], trust: Sequence[Any]) -> DeliveredMod
         estimator.steps.insert(0, (encoder["step"], step))
     inputs, costs = details["inputs"], details["costs"]
     columns = inputs["columns"] and tuple(
-        Column(c["name"], c["kind"], None if c["categories"] is None else tuple(c["categories"]))
-        for c in inputs["columns"]
+        Column(**{key: tuple(v) if isinstance(v, list) else v for key, v in column.items()})
+        for column in inputs["columns"]
     )
     return DeliveredModel(
         estimator,

@@ -9,10 +9,11 @@ import numpy as np
 
 from heldout._catalogue.loading import load_estimator
 from heldout._catalogue.named import CATALOGUE, build_named
+from heldout._core.classes import Classes
 from heldout._core.data import Data
 from heldout._core.errors import InputError, suggest, warn
 from heldout._core.estimators import check_estimator, kind_of_estimator
-from heldout._core.predicting import gives_scores
+from heldout._core.predicting import can_give, gives_scores
 from heldout._core.text import shorten, stable_repr
 from heldout._engine.fitting import weight_argument
 from heldout._plans.choosing import as_plan
@@ -73,6 +74,12 @@ def kind_of_models(models: Mapping[str, Any]) -> str | None:
     return next((kind for kind in kinds if kind), None)
 
 
+def all_can_give(models: Mapping[str, Any], needs: str, classes: Classes | None) -> bool:
+    """The catalogue's models are built to give whatever is needed."""
+    own = (m.estimator if isinstance(m, Tuned) else m for m in models.values())
+    return all(isinstance(model, str) or can_give(model, needs, classes) for model in own)
+
+
 def make_contenders(
     models: Mapping[str, Any], data: Data, goal: Goal, *, tuning_plan: Any, seed: int
 ) -> dict[str, Contender]:
@@ -109,18 +116,13 @@ def _check_fitness(name: str, contender: Contender, data: Data, goal: Goal) -> N
     kind, task = kind_of_estimator(estimator), "classification" if classes else "regression"
     if kind not in (None, task):
         raise InputError(f"model {name!r} is for {kind}, but the task is {task}. Change one.")
-    has = {
-        "prediction": True,
-        "score": gives_scores(estimator, classes),
-        "probabilities": hasattr(estimator, "predict_proba"),
-    }
     for measure in filter(None, (goal.measure, contender.measure)):
-        if not has[measure.needs]:
+        if not can_give(estimator, measure.needs, classes):
             raise InputError(
                 f"the metric {measure.name!r} needs {measure.needs.removesuffix('s')}s, which "
                 f"model {name!r} does not give. Choose another metric, such as 'accuracy'."
             )
-    if goal.rule is not None and not has["score"]:
+    if goal.rule is not None and not gives_scores(estimator, classes):
         warn(f"{name} gives no scores, so its own calls stand in place of the rule '{goal.rule}'.")
     if data.weights is not None and not weight_argument(estimator):
         warn(f"{name} takes no sample_weight, so it is fitted without the weights.")

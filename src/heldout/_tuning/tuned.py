@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from heldout._core.data import Data
 from heldout._core.errors import InputError, ModelError, warn
 from heldout._core.estimators import check_estimator, kind_of_estimator
+from heldout._core.predicting import can_give
 from heldout._core.seeds import derive_seed
 from heldout._core.types import Estimator, Task
 from heldout._engine.engine import Engine
@@ -99,11 +100,10 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             plan.splits(data)  # A plan that does not fit the data is bad input, not a failed model.
         one_class_folds = isinstance(plan, LeaveOneOut) and data.groups is None
         default = default_metric(data.task, costs=False, one_class_folds=one_class_folds)
-        if default == "brier" and not hasattr(self.estimator, "predict_proba"):
-            default = "accuracy"
-        if default == "auc" and not hasattr(self, "predict_proba"):
-            default = "auc" if hasattr(self, "decision_function") else "accuracy"
-        goal = Goal(contender.measure or find_measure(default, data.task), data._rows.classes)
+        measure, classes = find_measure(default, data.task), data._rows.classes
+        if not can_give(self.estimator, measure.needs, classes):
+            measure = find_measure("accuracy", data.task)
+        goal = Goal(contender.measure or measure, classes)
         setting = Setting(goal, derive_seed(self.random_state or 0, "final"), plan._gap or 0)
         procedure = assess(contender, data, np.arange(len(data)), NO_ROWS, setting, Wanted(True))
         with Engine(data) as engine:
