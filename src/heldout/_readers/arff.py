@@ -1,0 +1,163 @@
+"""Weka's ARFF, dense and sparse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from heldout._core.errors import InputError
+from heldout._core.schema import Kind
+from heldout._readers import limits
+from heldout._readers.grid import SPACES, Grid, SparseColumn, quoted
+from heldout._readers.source import Source
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_TOKEN = re.compile(rf"""{_QUOTED}|[^\s,{{}}%'"][^\s,{{}}%]*|%.*|\S""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_JAVA_DATE = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+    "d": "%d",
+    "HH": "%H",
+    "hh": "%I",
+    "mm": "%M",
+    "ss": "%S",
+    "SSS": "%f",
+    "a": "%p",
+    "Z": "%z",
+}
+
+
+class _Malformed(Exception):
+    """What is wrong with the line that is being read."""
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    name: str
+    kind: Kind
+    # What a sparse row means by leaving the attribute out.
+    default: str | None = None
+    levels: frozenset[str] | None = None
+    date_format: str | None = None
+
+    def cell(self, token: str) -> str | None:
+        if token == "?":
+            return None
+        value = _unquote(token)
+        if self.levels is not None and value not in self.levels:
+            raise _Malformed(f"has {quoted(value)}, which {quoted(self.name)} does not declare")
+        if self.date_format is None:
+            return value
+        try:
+            return datetime.strptime(value, self.date_format).isoformat()
+        except (ValueError, re.error):
+            raise _Malformed(
+                f"has {quoted(value)}, not a date as {quoted(self.name)} declares"
+            ) from None
+
+
+def read_arff(source: Source) -> Grid:
+    number = 0
+
+    def content() -> Iterator[str]:
+        nonlocal number
+        for line in source.lines():
+            number += 1
+            if (line := line.strip(SPACES)) and not line.startswith("%"):
+                yield line
+
+    lines, numbers = content(), list[int]()
+    try:
+        attributes = _header(lines, source.name)
+        columns = [SparseColumn(attribute.default) for attribute in attributes]
+        for line in lines:
+            for position, token in _row(_tokens(line), len(attributes)):
+                columns[position].add(len(numbers), attributes[position].cell(token))
+            numbers.append(number)
+            limits.check_shape(source.name, len(numbers), len(columns), limits.MAX_SPARSE_CELLS)
+    except _Malformed as fault:
+        raise InputError(f"line {number} of {source.name} {fault}. Correct the line.") from None
+    return Grid(
+        [attribute.name for attribute in attributes],
+        [column.filled(len(numbers)) for column in columns],
+        np.array(numbers),
+        declared={attribute.name: attribute.kind for attribute in attributes},
+    )
+
+
+def _header(lines: Iterator[str], name: str) -> list[_Attribute]:
+    attributes: dict[str, _Attribute] = {}
+    for line in lines:
+        if line.lower().startswith("@data") and attributes:
+            return list(attributes.values())
+        if found := _ATTRIBUTE.fullmatch(line):
+            attribute = _attribute(_unquote(found[1]), _tokens(found[2]))
+            if attributes.setdefault(attribute.name, attribute) is not attribute:
+                raise _Malformed(f"repeats the column name {quoted(attribute.name)}")
+            limits.check_shape(name, 1, len(attributes))
+        elif not line.lower().startswith("@relation"):
+            raise _Malformed("should declare an @attribute with a name and a type")
+    raise _Malformed("is the last, but no @data line has come, so the file may be cut off")
+
+
+def _attribute(name: str, tokens: list[str]) -> _Attribute:
+    word = tokens[0].lower() if tokens else ""
+    if word.partition("[")[0] in ("numeric", "real", "integer"):
+        return _Attribute(name, "number", "0")
+    if word == "string":
+        return _Attribute(name, "text")
+    if word == "date":
+        return _Attribute(name, "date", date_format=_date_format(tokens[1]) if tokens[1:] else None)
+    if word == "{" and "}" in tokens[2:]:
+        levels = [_unquote(value) for value in _values(tokens[1 : tokens.index("}")])] or [""]
+        return _Attribute(name, "text", levels[0], frozenset(levels))
+    raise _Malformed(f"gives {quoted(name)} a type that is not numeric, string, date or {{a,b}}")
+
+
+def _date_format(java: str) -> str:
+    pieces = r"'([^']*)'|([A-Za-z])\2*"
+    return re.sub(pieces, lambda m: m[1] or _JAVA_DATE.get(m[0], m[0]), _unquote(java))
+
+
+def _tokens(text: str) -> list[str]:
+    tokens = [token for token in _TOKEN.findall(text) if not token.startswith("%")]
+    if "'" in tokens or '"' in tokens:
+        raise _Malformed("opens a quote that is not closed")
+    return tokens
+
+
+def _unquote(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _values(tokens: list[str]) -> list[str]:
+    """Commas or spaces set values apart."""
+    return [token for token in tokens if token != ","]
+
+
+def _row(tokens: list[str], width: int) -> list[tuple[int, str]]:
+    """Each value with the position of its attribute."""
+    values = _values(tokens)
+    if "{" in values[1:]:
+        raise _Malformed("has a row weight in braces; weights belong in a column, for --weight")
+    if values[:1] != ["{"]:
+        if len(values) != width:
+            raise _Malformed(f"has {len(values):,} values, but {width:,} are declared")
+        return list(enumerate(values))
+    if values[-1] != "}" or len(values) % 2:
+        raise _Malformed("is no whole sparse row, such as {0 1.5, 3 yes}")
+    positions = [int(p) if p.isdecimal() and len(p) < 10 else width for p in values[1:-1:2]]
+    if max(positions, default=0) >= width or len(set(positions)) < len(positions):
+        raise _Malformed(f"must number its values from 0 to {width - 1}, each once")
+    return list(zip(positions, values[2:-1:2], strict=True))

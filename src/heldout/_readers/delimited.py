@@ -1,0 +1,216 @@
+"""CSV and TSV.
+
+pyarrow reads a file whose every line is one full row. Any other file, and any fault, is left to
+the slower reader of `records`, which knows the line of each row.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from heldout._core.errors import InputError
+from heldout._core.text import count_of
+from heldout._readers import limits, records
+from heldout._readers.grid import SPACES, TEXT, Cells, Grid, empty_rows
+from heldout._readers.header import Row, Start, find_start, usual_width
+from heldout._readers.missing import MISSING_MARKS
+from heldout._readers.numbers import evident_decimal
+from heldout._readers.options import ReadOptions
+from heldout._readers.source import Source
+
+_BLOCK_BYTES, _BATCH_CELLS = 1 << 22, 500_000
+# Given a file's names, the positions of the columns that must stay text.
+TextColumns = Callable[[Sequence[str]], Collection[int]]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    source: Source
+    separator: str
+    quotes: bool
+    width: int
+    # The lines above the first row of data.
+    skip: int
+
+
+def read_delimited(source: Source, options: ReadOptions, as_text: TextColumns) -> Grid:
+    """The source is valid UTF-8."""
+    stated = records.stated_separator(source)
+    skip, quotes = max(options.skip_rows or 0, stated is not None), options.quotes
+    separator = (
+        options.separator or stated or records.guess_separator(source, quotes=quotes, skip=skip)
+    )
+    with records.long_cells_allowed():
+        head = records.first_rows(records.read_records(source, separator, quotes=quotes, skip=skip))
+        start = find_start(head, options, source.name, "line")
+        names = _names(start)
+        limits.check_shape(source.name, 1, len(names))
+        grid = Grid(names, [pa.array([], TEXT)] * len(names), np.arange(0), separator=separator)
+        if start.body:
+            layout = _Layout(source, separator, quotes, len(names), start.body[0].line - 1)
+            # A user's own missing marks, such as -999, must be seen as text.
+            text = range(len(names)) if options.missing else as_text(names)
+            if not _read_regular(grid, layout, _floats(start.body, layout, text, options.decimal)):
+                _read_row_by_row(grid, layout)
+    grid.headless, grid.header_line = not start.header, start.header.line if start.header else None
+    if separator != "," and not (options.separator or stated):
+        grid.guesses.append(f"{records.SEPARATORS[separator]} between cells (--separator)")
+    grid.guesses += start.guesses
+    return grid
+
+
+def _names(start: Start) -> list[str]:
+    if start.header is None:
+        return [""] * usual_width(start.body)
+    names = [cell.strip(SPACES) for cell in start.header.cells]
+    widths = {len(row.cells) for row in start.body}
+    if widths == {len(names) + 1}:
+        if not any(row.cells[-1].strip(SPACES) for row in start.body):
+            return [*names, ""]
+        # R's write.table leaves out the name of its row names.
+        row_names = {row.cells[0] for row in start.body}
+        if len(row_names) == len(start.body) > 1 and not any("." in name for name in row_names):
+            return ["", *names]
+    while not names[-1] and len(names) > max(widths, default=0):
+        names.pop()
+    return names
+
+
+@dataclass(frozen=True)
+class _Floats:
+    """The columns that pyarrow may parse itself, which spares holding their text."""
+
+    positions: frozenset[int] = frozenset()
+    decimal: str = "."
+    marks: frozenset[str] = frozenset()
+
+
+def _floats(
+    body: list[Row], layout: _Layout, text: Collection[int], decimal: str | None
+) -> _Floats:
+    rows = [row.cells for row in body if len(row.cells) == layout.width]
+    columns = {i: set(cells) for i, cells in enumerate(zip(*rows, strict=True)) if i not in text}
+    for mark in decimal or ".,":
+        positions = [
+            i for i, cells in columns.items() if evident_decimal(cells - MISSING_MARKS - {""}, mark)
+        ]
+        if positions:
+            marks = frozenset(cell for i in positions for cell in columns[i] & MISSING_MARKS)
+            return _Floats(frozenset(positions), mark, marks)
+    return _Floats()
+
+
+def _read_regular(grid: Grid, layout: _Layout, floats: _Floats) -> bool:
+    """Fill the grid, if each line is one full row."""
+    line_count, has_quotes, plain = _survey(layout)
+    limits.check_shape(layout.source.name, line_count - layout.skip, layout.width)
+    if not plain:
+        return False
+    columns = _parse(layout, floats, has_quotes)
+    # A row of missing marks must not pass for an empty one.
+    if floats.positions and (columns is None or (floats.marks and empty_rows(columns).any())):
+        columns = _parse(layout, floats := _Floats(), has_quotes)
+    if columns is None or (has_quotes and len(columns[0]) != line_count - layout.skip):
+        return False
+    grid.columns, grid.marks = columns, set(floats.marks)
+    grid.lines = np.arange(len(columns[0])) + layout.skip + 1
+    grid.decimals = {floats.decimal} if floats.positions else set()
+    return True
+
+
+def _survey(layout: _Layout) -> tuple[int, bool, bool]:
+    """The number of lines, whether there are quotes, and whether pyarrow reads them rightly."""
+    line_count, has_quotes, spaced, before, last = 0, False, False, b"", b""
+    spaced_quote = re.compile(b'" +(?:%s|\n)' % re.escape(layout.separator.encode()))
+    for chunk in layout.source.chunks():
+        line_count += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+        if layout.quotes and b'"' in chunk:
+            has_quotes = True
+            # Backwards, the search can start from the quotes, which are rarer than separators.
+            spaced = spaced or (
+                b' "' in chunk and bool(spaced_quote.search((last[-99:] + chunk)[::-1]))
+            )
+        before, last = last, chunk
+    last_line = (before + last).rstrip(b"\r\n").rpartition(b"\n")[2]
+    left_open = has_quotes and last_line.count(b'"') % 2
+    plain = not (spaced or left_open or layout.separator == " ")
+    return line_count + (not last.endswith(b"\n")), has_quotes, plain
+
+
+def _parse(layout: _Layout, floats: _Floats, has_quotes: bool) -> list[Cells] | None:
+    types = {str(i): pa.float64() if i in floats.positions else TEXT for i in range(layout.width)}
+    try:
+        table = csv.read_csv(
+            layout.source.open(),
+            csv.ReadOptions(
+                column_names=list(types),
+                skip_rows=layout.skip,
+                block_size=_BLOCK_BYTES,
+                use_threads=layout.source.size > _BLOCK_BYTES,
+            ),
+            csv.ParseOptions(
+                delimiter=layout.separator,
+                quote_char='"' if has_quotes else False,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(
+                column_types=types,
+                null_values=["", *floats.marks],
+                decimal_point=floats.decimal,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return list(table.columns)
+
+
+def _read_row_by_row(grid: Grid, layout: _Layout) -> None:
+    rows = _full_rows(layout)
+    chunks: list[list[Cells]] = [[] for _ in range(layout.width)]
+    lines = []
+    while batch := list(islice(rows, 1 + _BATCH_CELLS // layout.width)):
+        lines.append(np.array([row.line for row in batch]))
+        for column, cells in zip(
+            chunks, zip(*(row.cells for row in batch), strict=True), strict=True
+        ):
+            column.append(pa.array(cells, TEXT))
+    grid.columns = [pa.chunked_array(column) for column in chunks]
+    grid.lines = np.concatenate(lines)
+
+
+def _full_rows(layout: _Layout) -> Iterator[Row]:
+    source, width = layout.source, layout.width
+    rows = records.read_records(source, layout.separator, quotes=layout.quotes, skip=layout.skip)
+    for row in rows:
+        if len(row.cells) == width:
+            yield row
+        elif not row.filled:
+            yield Row(row.line, [""] * width)
+        elif (
+            len(row.cells) > width
+            and not Row(row.line, row.cells[width:]).filled
+            and not row.cells[width - 1]
+        ):
+            yield Row(row.line, row.cells[:width])
+        else:
+            raise _ragged(row, layout, last=next(rows, None) is None)
+
+
+def _ragged(row: Row, layout: _Layout, *, last: bool) -> InputError:
+    if len(row.cells) > layout.width:
+        cure = f"Put quotes round a cell that holds {layout.separator!r}, or set --separator."
+    elif last:
+        cure = "The file may be cut off. Complete the line, or remove it."
+    else:
+        cure = "Complete the line, or remove it."
+    return InputError(
+        f"line {row.line} of {layout.source.name} has {count_of(len(row.cells), 'cell')}, "
+        f"but the table has {count_of(layout.width, 'column')}. {cure}"
+    )

@@ -1,0 +1,42 @@
+"""Tells a file's format from its content, so that a wrong or absent suffix does no harm."""
+
+import re
+
+from heldout._core.errors import InputError
+from heldout._readers.arff import read_arff
+from heldout._readers.delimited import TextColumns, read_delimited
+from heldout._readers.encoding import as_utf8
+from heldout._readers.grid import Grid
+from heldout._readers.json_lines import read_json_lines
+from heldout._readers.options import ReadOptions
+from heldout._readers.parquet import read_parquet
+from heldout._readers.source import Source
+from heldout._readers.workbook import read_workbook
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_PACKINGS = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf")
+_ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|\})')
+_MARKUP = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+
+
+def read_grid(source: Source, options: ReadOptions, as_text: TextColumns) -> Grid:
+    head = source.head(8)
+    if head.startswith(b"PAR1") and not head.decode("latin-1").isprintable():
+        return read_parquet(source)
+    if head.startswith(_WORKBOOKS):
+        return read_workbook(source, options)
+    if _OTHER_PACKINGS.match(head):
+        raise InputError(f"{source.name} is packed, and not with gzip. Unpack it first.")
+    source, guesses = as_utf8(source, options.encoding)
+    text = source.head().decode("utf-8-sig", "ignore")
+    if _MARKUP.match(text):
+        raise InputError(f"{source.name} is a web page or XML, not a table. Export it as CSV.")
+    if _ARFF.match(text):
+        grid = read_arff(source)
+    elif _JSON.match(text) or source.name.lower().endswith((".jsonl", ".ndjson")):
+        grid = read_json_lines(source)
+    else:
+        grid = read_delimited(source, options, as_text)
+    grid.guesses[:0] = guesses
+    return grid

@@ -1,0 +1,98 @@
+"""A file's cells, whatever its format, before their kinds are settled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from heldout._core.schema import Kind
+from heldout._core.text import shorten
+from heldout._core.types import Array
+
+# One column, as a pyarrow array.
+Cells: TypeAlias = Any
+TEXT = pa.large_string()
+# Fixed-width exports pad with NUL, and DOS ends a file with \x1a.
+SPACES = " \t\r\n\xa0\u2009\u202f\u3000\ufeff\0\x1a"
+
+
+@dataclass(eq=False)
+class Grid:
+    # A column without a name has an empty one.
+    names: list[str]
+    columns: list[Cells]
+    # The line of the file on which each row starts.
+    lines: Array
+    # What a line is called in this format.
+    unit: str = "line"
+    # None if the format has no row of names, or the file has none.
+    header_line: int | None = None
+    headless: bool = False
+    # The kinds that the file itself states, by column name.
+    declared: dict[str, Kind] = field(default_factory=dict)
+    # Only delimited text has one. In other formats, a plain number never depends on the locale.
+    separator: str | None = None
+    # The decimal marks of the columns that are numbers already.
+    decimals: set[str] = field(default_factory=set)
+    # The missing marks in those columns.
+    marks: set[str] = field(default_factory=set)
+    guesses: list[str] = field(default_factory=list)
+    # Why a column cannot be used, by its name.
+    faults: dict[str, str] = field(default_factory=dict)
+
+
+class SparseColumn:
+    """The text of a column that most rows may leave out."""
+
+    def __init__(self, default: str | None = None) -> None:
+        self._cells = [default]
+        self._rows: list[int] = []
+
+    def add(self, row: int, cell: str | None) -> None:
+        self._rows.append(row)
+        self._cells.append(cell)
+
+    def filled(self, length: int) -> Cells:
+        positions = np.zeros(length, dtype=np.int64)
+        positions[self._rows] = np.arange(1, len(self._cells))
+        return pa.array(self._cells, TEXT).take(positions)
+
+
+def is_text(cells: Cells) -> bool:
+    return bool(cells.type == TEXT)
+
+
+def trimmed(cells: Cells) -> Cells:
+    return pc.utf8_trim(cells, SPACES)
+
+
+def as_mask(flags: Cells) -> Array:
+    return np.asarray(flags.fill_null(False))
+
+
+def matches(cells: Cells, pattern: str) -> Cells:
+    return pc.match_substring_regex(cells, f"^(?:{pattern})$")
+
+
+def spread_sample(cells: Cells, size: int = 100) -> list[Any]:
+    """Values from all over a column."""
+    present = cells.drop_null()
+    return [present[i].as_py() for i in range(0, len(present), max(1, len(present) // size))]
+
+
+def empty_rows(columns: Sequence[Cells]) -> Array:
+    empty = np.ones(len(columns[0]), dtype=bool)
+    for cells in sorted(columns, key=is_text):
+        blank = pc.equal(trimmed(cells), "").fill_null(True) if is_text(cells) else cells.is_null()
+        empty &= np.asarray(blank)
+        if not empty.any():
+            break
+    return empty
+
+
+def quoted(cell: object) -> str:
+    """A cell in a message."""
+    return repr(shorten(str(cell), 40))

@@ -1,0 +1,144 @@
+"""Where a table starts, and whether its first row is names or data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from heldout._core.errors import InputError
+from heldout._core.text import count_of
+from heldout._readers.grid import SPACES
+from heldout._readers.missing import GAP_MARKS
+from heldout._readers.options import ReadOptions
+
+_MOST_TITLE_ROWS = 50
+_NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]{0,40}([eE][+-]?\d+)?", re.ASCII)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [text for cell in self.cells if (text := cell.strip(SPACES))]
+
+
+@dataclass(frozen=True)
+class Start:
+    header: Row | None
+    # The first rows of data.
+    body: list[Row]
+    guesses: list[str]
+
+
+def find_start(head: Sequence[Row], options: ReadOptions, name: str, unit: str) -> Start:
+    """`head` is a file's first rows, without the blank ones and those that the user skips."""
+    if not head:
+        cure = "Skip fewer rows." if options.skip_rows else "Save or export the table again."
+        raise InputError(f"{name} is empty: it has no row with a value. {cure}")
+    titles = 0 if options.skip_rows is not None else _count_titles(head, options.header)
+    first, *rest = head[titles:]
+    guesses = []
+    if titles:
+        skipped = count_of(titles, "title row")
+        guesses.append(f"{skipped} above {unit} {first.line} left out (--skip-rows)")
+    if options.header is False:
+        return Start(None, [first, *rest], guesses)
+    if options.header is None and _looks_like_data(first, rest):
+        if not _could_be_names(first, rest):
+            raise InputError(
+                f"{unit} {first.line} of {name} looks like data, not column names. "
+                "Add --no-header, or --header if these are the names."
+            )
+        guesses.append(f"the numbers in {unit} {first.line} as column names (--no-header)")
+    return Start(first, rest, guesses)
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    counts = Counter(len(row.cells) for row in rows)
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _count_titles(head: Sequence[Row], header: bool | None) -> int:
+    later = head[len(head) // 2 :]
+    width = usual_width(later)
+    used = len({i for row in later for i, cell in enumerate(row.cells) if cell.strip(SPACES)})
+    top = head[: _MOST_TITLE_ROWS + 1]
+    # Details of an export are set off from the table by a blank row.
+    apart = 0
+    for count, (row, below) in enumerate(pairwise(top), start=1):
+        if len(row.filled) >= used:
+            break
+        if below.line > row.line + 1 and len(below.filled) >= used - 1:
+            apart = count
+            break
+    for count in (apart, 0):
+        while count < len(top) - 1 and _is_title(top[count], width, used):
+            count += 1
+        if header is False:
+            # A first row of data may well be nearly empty.
+            if all(len(row.cells) < width and len(row.filled) == 1 for row in top[apart:count]):
+                return count
+        elif _is_header(head[count], head[count + 1 :], top[:count], used):
+            return count
+    return apart if header is False else 0
+
+
+def _is_title(row: Row, width: int, used: int) -> bool:
+    filled = row.filled
+    if filled[0].startswith("#") and len(row.cells) != width:
+        return True
+    if len(filled) >= used:
+        return False
+    if len(filled) == 1:
+        # Of two columns, the first may be an unnamed index.
+        return used > 2 or bool(row.cells[0].strip(SPACES))
+    return filled[0].endswith(":") or (
+        len(row.cells) == width and len(filled) <= (used + 1) // 2 < used - 1
+    )
+
+
+def _is_header(row: Row, below: Sequence[Row], titles: Sequence[Row], used: int) -> bool:
+    """Whether this row is a better header than the titles, which may hold the real one."""
+    if _looks_like_data(row, below):
+        return all(len(title.cells) == 1 for title in titles) and used > 2
+    if len(row.filled) < used - 1:
+        return False
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row.filled)
+    return not numbers or any(len(title.filled) == 1 for title in titles[-1:])
+
+
+def _columns(first: Row, rest: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """Each cell of the first row, with the values below it."""
+    rows = [row.cells for row in rest[:50] if len(row.cells) == len(first.cells)]
+    columns = (
+        [cell.strip(SPACES) for cell in cells] for cells in zip(first.cells, *rows, strict=True)
+    )
+    return [(top, [c for c in below if c and c not in GAP_MARKS]) for top, *below in columns]
+
+
+def _looks_like_data(first: Row, rest: Sequence[Row]) -> bool:
+    columns = _columns(first, rest)
+    tops = [top for top, below in columns if below and all(map(_NUMBER.fullmatch, below))]
+    if tops := [top for top in tops if top and top not in GAP_MARKS]:
+        return all(map(_NUMBER.fullmatch, tops))
+    if not rest:
+        return 2 * sum(bool(_NUMBER.fullmatch(top)) for top, _ in columns) >= len(columns)
+    return len(columns) > 1 and all(top in below for top, below in columns)
+
+
+def _could_be_names(first: Row, rest: Sequence[Row]) -> bool:
+    """Positions, years and wavelengths rise; classes are whole numbers above probabilities."""
+    columns = [(top, below) for top, below in _columns(first, rest) if top]
+    if any(top in below for top, below in columns if not _NUMBER.fullmatch(top)):
+        return False
+    numeric = [(top, below) for top, below in columns if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", top)]
+    if len(numeric) < 2 or not rest or len({top for top, _ in columns}) < len(columns):
+        return False
+    steps = [float(b) - float(a) for (a, _), (b, _) in pairwise(numeric)]
+    if set(steps) == {1} or (len(steps) >= 5 and min(steps) > 0):
+        return True
+    return all("." not in top and not any(map(str.isdigit, below)) for top, below in numeric)

@@ -1,0 +1,52 @@
+"""How large a file may be. Each limit is checked before the memory is taken."""
+
+from heldout._core.errors import InputError
+from heldout._core.text import format_bytes
+
+MAX_BYTES = 4_000_000_000
+# Real tables pack to a hundredth at best. Small files may expand as they like.
+MAX_EXPANSION, FREE_BYTES = 200, 100_000_000
+MAX_COLUMNS = 100_000
+MAX_CELLS = 500_000_000
+# Of formats in which a few bytes can stand for many cells, each of which costs an object.
+MAX_SPARSE_CELLS = 100_000_000
+MAX_SHEET_CELLS = 50_000_000
+MAX_CELL_LENGTH = 1_000_000
+MAX_LINE_LENGTH = 20_000_000
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{name} holds more than the limit of {format_bytes(MAX_BYTES)}. "
+            "Use a sample of its rows."
+        )
+
+
+def check_unpacked(name: str, size: int, packed: int) -> None:
+    check_size(name, size)
+    if size > (limit := max(FREE_BYTES, MAX_EXPANSION * packed)):
+        raise InputError(
+            f"{name} unpacks to more than {format_bytes(limit)}, the limit for a file of its size. "
+            "If it is a real table, save it as plain CSV."
+        )
+
+
+def check_shape(name: str, rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Check that each row is on a line of its own, or use fewer columns."
+        )
+    if rows * columns > most_cells:
+        raise InputError(
+            f"{name} spans {rows:,} rows by {columns:,} columns, and the limit is "
+            f"{most_cells:,} cells. Use fewer rows or columns."
+        )
+
+
+def long_cell(name: str, where: str) -> InputError:
+    return InputError(
+        f"{name} has a cell at {where} that is longer than the limit of {MAX_CELL_LENGTH:,} "
+        "characters. Shorten it, or close its quote."
+    )

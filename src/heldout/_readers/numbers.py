@@ -1,0 +1,138 @@
+"""Numbers as people write them. pyarrow turns the digits into the nearest float."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from heldout._readers.grid import TEXT, Cells, matches, spread_sample
+
+_EXPONENT = "(?:[eE][+-]?[0-9]+)?"
+_GAP = "[ '’\xa0\u2009\u202f]"
+_SPECIAL = "(?i:inf|infinity|nan)"
+_CURRENCY = "[$€£¥₹]"
+_OTHER = {".": ",", ",": "."}
+_SHAPE = re.compile(
+    rf"[-+−(]?{_CURRENCY}? ?[-−]?[.,]?\d(?:[\d.,]|{_GAP}(?=\d)){{0,400}}{_EXPONENT}[-)]?( ?[%€£$]| [^\W\d]{{1,8}})?|[-+]?{_SPECIAL}"
+)
+_UNIT = re.compile(rf"{_CURRENCY}|%$|(?<=\d )[^\W\d]{{1,8}}$")
+# One mark before three digits may set off thousands or decimals.
+_EITHER = {mark: rf"[+-]?(?:[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}|[0-9]+)" for mark in ".,"}
+_PLAIN = {
+    mark: re.compile(rf" *[+-]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT} *")
+    for mark in ".,"
+}
+_EXACT_WHOLE = 2**53
+
+
+def _pattern(decimal: str) -> str:
+    thousands = f"[1-9][0-9]{{0,2}}(?:(?:[{_OTHER[decimal]}][0-9]{{3}})+|(?:{_GAP}[0-9]{{3}})+)"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
+    digits = f"(?:[0-9]+|{thousands}{lakhs})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    return f"[+-]?(?:(?:{digits}){_EXPONENT}|{_SPECIAL})"
+
+
+def evident_decimal(cells: Collection[str], mark: str) -> bool:
+    """Whether these are plain numbers that can only have this decimal mark."""
+    return all(map(_PLAIN[mark].fullmatch, cells)) and any(
+        mark in cell and not re.fullmatch(_EITHER[mark], cell.strip()) for cell in cells
+    )
+
+
+def looks_numeric(sample: Collection[str]) -> bool:
+    return 3 * sum(bool(_SHAPE.fullmatch(cell)) for cell in sample) >= len(sample)
+
+
+def cast(cells: Cells, to: pa.DataType) -> Cells | None:
+    """None unless every cell converts."""
+    try:
+        # A cast that fails runs to the end, and slowly.
+        cells[:20].cast(to)
+        return cells.cast(to)
+    except pa.ArrowInvalid:
+        return None
+
+
+def plain_integers(cells: Cells) -> Cells | None:
+    """None unless every cell is a whole number without a leading zero."""
+    numbers = cast(cells, pa.int64())
+    if numbers is None:
+        return None
+    # This also catches hexadecimal, which pyarrow accepts.
+    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
+    return None if pc.any(padded).as_py() or _rounded_by_gaps(numbers) else numbers
+
+
+def _rounded_by_gaps(numbers: Cells) -> bool:
+    """pandas holds whole numbers with a gap as floats."""
+    if not 0 < numbers.null_count < len(numbers):
+        return False
+    return max(abs(end) for end in pc.min_max(numbers).as_py().values()) > _EXACT_WHOLE
+
+
+def are_codes(cells: Cells) -> bool:
+    """Whether these are digits that would lose something as numbers."""
+    for part in (cells[:20], cells):
+        if pc.all(matches(part, "-?[0-9]+")).as_py() is False:
+            return False
+    return plain_integers(cells) is None
+
+
+def reads_both_ways(cells: Cells, mark: str) -> bool:
+    """Whether every cell with this mark is like 1,234."""
+    for part in (cells[:20], cells):
+        if pc.all(matches(part, _EITHER[mark])).as_py() is False:
+            return False
+    return bool(pc.any(pc.match_substring(cells, mark)).as_py())
+
+
+@dataclass(frozen=True)
+class Written:
+    """A column's text with signs in front and without its unit."""
+
+    cells: Cells
+    unit: str | None
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Written":
+        sample = spread_sample(cells)
+        units = Counter(found[0] for cell in sample if (found := _UNIT.search(cell[:60])))
+        unit = next((u for u, count in units.most_common(1) if 2 * count > len(sample)), None)
+        if unit is not None:
+            cells = pc.replace_substring_regex(
+                cells, f"[ \xa0]?{re.escape(unit)}[ \xa0]?", "", max_replacements=1
+            )
+        if pc.any(pc.match_substring_regex(cells, "−|[-)]$")).as_py():
+            cells = pc.replace_substring(cells, "−", "-")
+            cells = pc.replace_substring_regex(cells, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+        return cls(cells, unit)
+
+    def fits(self, decimal: str) -> Cells:
+        return matches(self.cells, _pattern(decimal))
+
+    def has(self, mark: str) -> bool:
+        return bool(pc.any(pc.match_substring(self.cells, mark)).as_py())
+
+    def numbers(self, decimal: str) -> Cells:
+        """Every cell fits the decimal mark."""
+        digits = pc.replace_substring_regex(self.cells, rf"^\+|[{_OTHER[decimal]}]|{_GAP}", "")
+        digits = pc.replace_substring(digits, ",", ".")
+        if self.unit == "%":
+            # Shifting the digits gives the float that 0.07 has; 7 / 100 may not.
+            return pc.replace_substring_regex(digits, "^([-0-9.]+)$", r"\1e-2").cast(pa.float64())
+        whole = plain_integers(digits)
+        return digits.cast(pa.float64()) if whole is None else whole
+
+
+def shown_decimals(columns: Iterable[Cells]) -> set[str]:
+    """The decimal marks that the first rows of these columns leave no doubt about."""
+    shown = set()
+    for cells in columns:
+        if cells.type == TEXT and (sample := spread_sample(cells)) and looks_numeric(sample):
+            written = Written.of(cells[:2000])
+            fitting = [mark for mark in ".," if pc.all(written.fits(mark)).as_py()]
+            shown.update(fitting if len(fitting) == 1 else ())
+    return shown

@@ -1,0 +1,108 @@
+"""What a user, or a fitted model, knows about a file before it is read."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from heldout._core.arguments import whole_number
+from heldout._core.errors import InputError
+from heldout._core.schema import Column, Kind, match_name
+
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+_DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides of what the reader would guess. Each field is a keyword of `read_data`."""
+
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    skip_rows: int | None = None
+    quotes: bool = True
+    sheet: str | int | None = None
+    missing: Sequence[str] = ()
+    text: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    dates: str | None = None
+    exact_labels: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("missing", "text", "numbers"):
+            object.__setattr__(self, name, as_texts(getattr(self, name)))
+        if self.separator is not None:
+            object.__setattr__(self, "separator", _separator(self.separator))
+        if self.decimal is not None:
+            if self.decimal not in _DECIMALS:
+                raise InputError(f"the decimal mark is 'point' or 'comma', not {self.decimal!r}.")
+            object.__setattr__(self, "decimal", _DECIMALS[self.decimal])
+        if self.header not in (None, True, False) or type(self.header) is int:
+            raise InputError(
+                f"header must be True or False, not {self.header!r}. "
+                "To skip lines above the header, use skip_rows."
+            )
+        if self.dates not in (None, "day-first", "month-first"):
+            raise InputError(f"dates are 'day-first' or 'month-first', not {self.dates!r}.")
+        if self.skip_rows is not None:
+            whole_number(self.skip_rows, "the number of rows to skip", least=0)
+        if self.encoding is not None:
+            _check_encoding(self.encoding)
+
+
+def as_texts(values: object) -> tuple[str, ...]:
+    """One value or several."""
+    if isinstance(values, str) or not isinstance(values, Collection):
+        values = () if values is None else (values,)
+    return tuple(str(value) for value in values)
+
+
+def _separator(given: str) -> str:
+    mark = _SEPARATORS.get(given, str(given))
+    if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
+        raise InputError(f"the separator must be one mark, such as ';', or 'tab'; not {given!r}.")
+    return mark
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"there is no encoding {encoding!r}. Use one such as utf-8, cp1252 or shift-jis."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The columns of an earlier table. A file of a few rows is too small to guess them from."""
+
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    # For each text column, the marks such as "NA" that were real values in it.
+    literal: Mapping[str, Collection[str]] = field(default_factory=dict)
+    # The names of a file without a header, if it has just so many columns.
+    order: Sequence[str] = ()
+    # Columns that are also wanted as they were written.
+    keep: Sequence[str] = ()
+    # The first column names the rows, whatever it holds and whether or not it has a name.
+    labelled_rows: bool = False
+
+    @classmethod
+    def like(cls, columns: Sequence[Column], keep: Sequence[str] = ()) -> "Expected":
+        kinds = {str(column.name): _kind_in_file(column) for column in columns}
+        literal = {str(column.name): getattr(column, "literal", ()) for column in columns}
+        return cls(kinds, literal, list(kinds), keep)
+
+    def names_for(self, present: Sequence[str]) -> dict[str, str]:
+        """The name here of each of a file's columns that is expected."""
+        exact = set(present) & set(self.kinds)
+        spare = [name for name in present if name not in exact]
+        loose = {match_name(name, spare): name for name in self.kinds if name not in exact}
+        return {name: name for name in exact} | {k: v for k, v in loose.items() if k is not None}
+
+
+def _kind_in_file(column: Column) -> Kind:
+    levels = column.categories
+    if not levels or any(isinstance(level, str) for level in levels):
+        return column.kind
+    return "boolean" if isinstance(levels[0], bool) else "number"

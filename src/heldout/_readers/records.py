@@ -1,0 +1,110 @@
+"""Delimited text row by row, with true line numbers; and the guess of its separator."""
+
+import contextlib
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from heldout._core.errors import InputError
+from heldout._readers import limits
+from heldout._readers.header import Row
+from heldout._readers.source import Source
+
+# On a tie the first wins: commas also occur in numbers and in prose.
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_HEAD_ROWS, _HEAD_CHARACTERS, _FEWEST_HEAD_ROWS = 200, 500_000, 4
+
+
+@contextlib.contextmanager
+def long_cells_allowed() -> Iterator[None]:
+    """The csv module keeps its limit for the whole process, so it is put back."""
+    before = csv.field_size_limit(limits.MAX_CELL_LENGTH)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def read_records(source: Source, separator: str, *, quotes: bool, skip: int) -> Iterator[Row]:
+    """The rows below the first `skip` lines."""
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in islice(source.lines(), skip, None):
+            limits.check_shape(source.name, 1, 1 if '"' in line else line.count(separator) + 1)
+            taken.append(line)
+            yield line
+        if taken:
+            raise _open_quote(source.name, number)
+
+    number = skip + 1
+    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    try:
+        for cells in csv.reader(
+            lines(), delimiter=separator, skipinitialspace=True, quoting=quoting
+        ):
+            if len(taken) > 1 and not _is_well_quoted(taken, separator):
+                raise _open_quote(source.name, number)
+            yield Row(number, cells)
+            number += len(taken)
+            taken.clear()
+    except csv.Error:
+        raise limits.long_cell(source.name, f"line {number}") from None
+
+
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    """A stray quote swallows the rows down to the next one, which then ends no cell."""
+    tidy = (re.sub(f'" +(?={re.escape(separator)}|\r|$)', '"', line) for line in lines)
+    try:
+        list(csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _open_quote(name: str, line: int) -> InputError:
+    return InputError(
+        f"line {line} of {name} opens a quote that is not closed. The file may be cut off. "
+        "Close the quote, or add --no-quotes if quotes are plain text here."
+    )
+
+
+def first_rows(rows: Iterable[Row]) -> list[Row]:
+    """Enough rows to guess from, without the blank ones."""
+    head: list[Row] = []
+    size = 0
+    for row in rows:
+        if row.filled:
+            head.append(row)
+            size += sum(map(len, row.cells)) + len(row.cells)
+        if len(head) == _HEAD_ROWS or (size > _HEAD_CHARACTERS and len(head) >= _FEWEST_HEAD_ROWS):
+            break
+    return head
+
+
+def stated_separator(source: Source) -> str | None:
+    """That of a first line such as `sep=;`, which Excel obeys."""
+    stated = re.match(
+        rb'(?:\xef\xbb\xbf)?"?sep=([\t -!#-/:-@^|~])"?[,;\t ]*[\r\n]', source.head(200), re.I
+    )
+    return stated[1].decode() if stated else None
+
+
+def guess_separator(source: Source, *, quotes: bool, skip: int) -> str:
+    """The one that cuts the most lines into equally many cells."""
+    rows = first_rows(Row(0, [line]) for line in islice(source.lines(), skip, None))
+    text = "".join(row.cells[0] for row in rows)
+    if quotes:
+        text = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', "q", text)
+    lines = re.split("[\r\n]+", text.strip("\r\n"))
+
+    def agreement(separator: str) -> int:
+        counts = Counter(line.count(separator) for line in lines)
+        most = max((times for count, times in counts.items() if count), default=0)
+        at_an_end = separator in lines[0] or (most > 1 and separator in lines[-1])
+        return most if at_an_end or 2 * most > len(lines) else 0
+
+    best = max(SEPARATORS, key=agreement)
+    return best if agreement(best) else ","

@@ -1,0 +1,104 @@
+"""Rows and columns of a grid that hold no data, and columns without a usable name."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from heldout._core.errors import InputError, listing
+from heldout._core.text import count_of
+from heldout._readers import limits
+from heldout._readers.grid import SPACES, Cells, Grid, as_mask, empty_rows, is_text, quoted
+
+INDEX = "index"
+# What pandas and R call an unnamed column once they have read it and saved it again.
+_SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+
+
+def refuse_long_cells(grid: Grid, name: str) -> None:
+    for cells in grid.columns:
+        if is_text(cells) and cells.nbytes > limits.MAX_CELL_LENGTH:
+            if pc.max(pc.binary_length(cells)).as_py() <= limits.MAX_CELL_LENGTH:
+                continue
+            long = as_mask(pc.greater(pc.utf8_length(cells), limits.MAX_CELL_LENGTH))
+            if long.any():
+                raise limits.long_cell(name, f"{grid.unit} {grid.lines[np.argmax(long)]}")
+
+
+def drop_empty_rows(grid: Grid, *, keep_inner: bool) -> None:
+    empty = empty_rows(grid.columns)
+    end = 0 if empty.all() else len(empty) - int(np.argmin(empty[::-1]))
+    grid.columns, grid.lines = [cells[:end] for cells in grid.columns], grid.lines[:end]
+    if not keep_inner and (inner := empty[:end]).any():
+        first = f"{grid.unit} {grid.lines[np.argmax(inner)]}"
+        grid.guesses.append(f"{count_of(int(inner.sum()), 'empty row')} left out, from {first}")
+        grid.columns = [cells.filter(pa.array(~inner)) for cells in grid.columns]
+        grid.lines = grid.lines[~inner]
+
+
+def positional_names(count: int, order: Sequence[str]) -> list[str]:
+    """For a file without a header."""
+    return list(order) if len(order) == count else [f"column_{i + 1}" for i in range(count)]
+
+
+def settle_names(grid: Grid, name: str, order: Sequence[str]) -> tuple[str, ...]:
+    """Name each column, drop those with neither name nor value, and return the index columns."""
+    if grid.headless:
+        while len(grid.columns) > max(len(order), 1) and empty_rows(grid.columns[-1:]).all():
+            grid.columns.pop()
+        grid.names = positional_names(len(grid.columns), order)
+        if grid.names == list(order) != positional_names(len(order), ()):
+            grid.guesses.append(f"its columns as {listing(order, most=4)}, by position")
+        return ()
+    written = [unicodedata.normalize("NFC", given.strip(SPACES)) for given in grid.names]
+    _refuse_repeated(written, grid, name)
+    columns: dict[str, Cells] = {}
+    index: list[str] = []
+    for position, (given, cells) in enumerate(zip(written, grid.columns, strict=True)):
+        if not given and empty_rows([cells]).all():
+            continue
+        if _SAVED_INDEX.fullmatch(given) or (not given and len(index) == len(columns)):
+            index.append(given := given or _unused(INDEX, [*written, *columns]))
+        elif not given:
+            given = _unused(f"column_{position + 1}", [*written, *columns])
+            grid.guesses.append(f"a column without a name as {given!r}")
+        columns[given] = cells
+    grid.names, grid.columns = list(columns), list(columns.values())
+    return tuple(index)
+
+
+def _unused(name: str, taken: Sequence[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _refuse_repeated(names: Sequence[str], grid: Grid, file: str) -> None:
+    first: dict[str, int] = {}
+    for position, name in enumerate(names, start=1):
+        if name and first.setdefault(name, position) != position:
+            where = f" at {grid.unit} {grid.header_line}" if grid.header_line else ""
+            cure = ", or add --no-header if this is data" if grid.header_line else ""
+            raise InputError(
+                f"{file} repeats the column name {quoted(name)}{where}, in columns {first[name]} "
+                f"and {position}. Rename one{cure}."
+            )
+
+
+def refuse_totals(grid: Grid, columns: Sequence[Cells], name: str) -> None:
+    """A last row that is called a total, and is one, would pass for a huge observation."""
+    lasts = (cells[-1].as_py() for cells in columns if is_text(cells))
+    if len(grid.lines) < 3 or not any(last and _TOTAL.fullmatch(last) for last in lasts):
+        return
+    for cells in columns:
+        if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+            values = np.asarray(cells, dtype=float)
+            if values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4):
+                raise InputError(
+                    f"{grid.unit} {grid.lines[-1]} of {name} is a row of totals, not data. "
+                    "Remove it."
+                )

@@ -1,0 +1,123 @@
+"""Excel workbooks."""
+
+import datetime
+import io
+import re
+import zipfile
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from heldout._core.errors import InputError, describe_error, listing, suggest
+from heldout._core.schema import match_name
+from heldout._readers import limits
+from heldout._readers.grid import SPACES, TEXT, Grid
+from heldout._readers.header import Row, find_start
+from heldout._readers.options import ReadOptions
+from heldout._readers.records import first_rows
+from heldout._readers.source import CHUNK, Source
+
+_TAG = rb"<(?:\w+:)?%s\b"
+_FILLED_CELL = re.compile(
+    _TAG % b"c" + rb"""[^<>]*?\sr\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>"""
+)
+_SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})<""")
+
+
+def read_workbook(source: Source, options: ReadOptions) -> Grid:
+    content = source.head(source.size)
+    try:
+        if content.startswith(b"PK"):
+            _check_archive(content, source.name)
+        cells, guesses = _read_sheet(content, options.sheet, source.name)
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    # A panic in the Rust parser is no Exception.
+    except BaseException as error:
+        raise InputError(
+            f"{source.name} cannot be read as a workbook ({describe_error(error)}). It may be "
+            "damaged, truncated or locked with a password. Save it again as .xlsx or CSV."
+        ) from error
+    rows = [Row(line, [_text(cell) for cell in row]) for line, row in enumerate(cells, start=1)]
+    start = find_start(first_rows(rows[options.skip_rows :]), options, source.name, "row")
+    body = rows[start.body[0].line - 1 :] if start.body else []
+    width = len(rows[0].cells)
+    return Grid(
+        [cell.strip(SPACES) for cell in start.header.cells] if start.header else [""] * width,
+        [pa.array([row.cells[i] for row in body], TEXT) for i in range(width)],
+        np.array([row.line for row in body]),
+        unit="row",
+        header_line=start.header.line if start.header else None,
+        headless=start.header is None,
+        guesses=guesses + start.guesses,
+    )
+
+
+def _read_sheet(content: bytes, wanted: str | int | None, name: str) -> tuple[Any, list[str]]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    if wanted is not None:
+        candidates = [_find_sheet(str(wanted), book.sheet_names, name)]
+    else:
+        candidates = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        ]
+    for title in candidates:
+        sheet = book.get_sheet_by_name(title)
+        if sheet.end is not None:
+            limits.check_shape(name, sheet.end[0] + 1, sheet.end[1] + 1, limits.MAX_SHEET_CELLS)
+            guess = f"sheet {title!r} of {listing(candidates, most=5)} (--sheet)"
+            return sheet.to_python(skip_empty_area=False), [guess] * (len(candidates) > 1)
+    return [], []
+
+
+def _find_sheet(wanted: str, titles: list[str], name: str) -> str:
+    if (title := match_name(wanted, titles)) is not None:
+        return str(title)
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(titles):
+        return titles[int(wanted) - 1]
+    raise InputError(f"{name} has no sheet {wanted!r}. {suggest(wanted, titles)}")
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18:
+        return str(int(cell))
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
+
+
+def _check_archive(content: bytes, name: str) -> None:
+    """The parser builds a sheet's whole rectangle, with a copy of a shared text in each cell."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = archive.infolist()
+        if not any(member.filename.lower().endswith("workbook.xml") for member in members):
+            raise InputError(
+                f"{name} is a zip archive, but no .xlsx workbook. "
+                "Unpack it, or save it as .xlsx or CSV."
+            )
+        size = sum(member.file_size for member in members)
+        limits.check_unpacked(name, size, len(content))
+        lengths: list[int] = []
+        for member in sorted(members, key=lambda m: "sharedstrings" not in m.filename.lower()):
+            with archive.open(member) as stream:
+                # Reading stops at the stated size, and fails if that was not the true one.
+                xml = b"".join(iter(lambda: stream.read(CHUNK), b""))
+            if "sharedstrings" in member.filename.lower():
+                lengths = [len(text) for text in re.split(_TAG % b"si", xml)[1:]]
+            elif b"sheetData" in xml:
+                limits.check_shape(name, *_extent(xml), limits.MAX_SHEET_CELLS)
+                shared = (int(found[1]) for found in _SHARED_CELL.finditer(xml))
+                size += sum(lengths[i] for i in shared if i < len(lengths))
+                limits.check_unpacked(name, size, len(content))
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    rows, letters = 0, set()
+    for found in _FILLED_CELL.finditer(xml):
+        rows = max(rows, int(found[2]))
+        letters.add(found[1])
+    numbers = (sum((c - 64) * 26**i for i, c in enumerate(text.upper()[::-1])) for text in letters)
+    return rows, max(numbers, default=0)
