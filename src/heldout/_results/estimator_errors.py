@@ -101,7 +101,8 @@ def describe_errors(
     coverage: float | None = sum(r.low <= r.true_loss <= r.high for r in sound) / len(sound)
     if all(math.isnan(one.low) for one in sound):
         coverage = None
-        reasons.append(f"no coverage: {sound[0].reason or 'this estimate has no interval'}")
+        cause = f" ({sound[0].reason})" if sound[0].reason else ""
+        reasons.append(f"it has no interval{cause}, and so no coverage")
     errors = np.array([one.error for one in sound])
     lower, median, upper = np.quantile(errors, [0.25, 0.5, 0.75]).tolist()
     variance = float(errors.var(ddof=1))

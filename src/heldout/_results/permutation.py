@@ -69,10 +69,10 @@ class PermutationTest(Storable):
         return f"p = {self.p_value:.3g}"
 
     def _blocks(self) -> Sequence[Block]:
-        chosen = ", the choice among them included" if len(self.models) > 1 else ""
+        chosen = ", and so was the choice of a model" if len(self.models) > 1 else ""
         method = (
             f"{join_words(self.models)} on {count_of(self.rows, 'row')}, by {self.plan}. Labels "
-            f"were {self.shuffling}, and all fitting and tuning was done again each time{chosen}."
+            f"were {self.shuffling}. All fitting and tuning was done again each time{chosen}."
         )
         return [
             Paragraph(self._verdict(), "verdict"),
