@@ -63,7 +63,13 @@ def weight_argument(model: Estimator) -> str | None:
     return weight_argument(model.estimator) if is_search else None
 
 
+def seed_global_generator(job: Job) -> None:
+    """Some models draw from it and take no seed, as `TargetEncoder` does for its folds."""
+    np.random.seed(derive_seed(job.seed, "global generator"))
+
+
 def fit_candidate(job: Job, params: Params, train: Data) -> Estimator:
+    seed_global_generator(job)
     model = configure(job.estimator, params, job.seed)
     if not callable(job.fit_params):
         return fit_model(model, train.X, train, job.fit_params or {})

@@ -1,7 +1,8 @@
-"""What surrounds every job: one thread for its sums, and its warnings kept.
+"""What surrounds every job: one thread for its sums, its warnings kept, and NumPy's global
+generator put back.
 
-Both are settings of the whole process, and jobs may run in several of its threads. So the first
-job to start makes them, and the last to end undoes them.
+These belong to the whole process, and jobs may run in several of its threads. So the first job to
+start changes them, and the last to end restores them.
 """
 
 import contextlib
@@ -12,6 +13,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 _UNINTERESTING = (DeprecationWarning, PendingDeprecationWarning, ResourceWarning)
@@ -32,6 +34,7 @@ def isolated() -> Iterator[list[str]]:
             undo_here.callback(_leave, thread, _heard.get(thread))
             if not _heard:
                 _divert_warnings()
+                _undo.callback(np.random.set_state, np.random.get_state(legacy=False))
             _heard[thread] = said
             _use_one_thread(undo_here)
         yield said
@@ -76,10 +79,17 @@ def _use_one_thread(undo_here: contextlib.ExitStack) -> None:
     """Sums split over threads round differently, so every job has one wherever it runs."""
     for library in _libraries(len(sys.modules)):
         if (threads := library.get_num_threads()) not in (1, None):
-            library.set_num_threads(1)
+            _set_threads(library, 1)
             # OpenMP keeps a limit for each thread, and BLAS one for the process.
-            undo = undo_here if library.user_api == "openmp" else _undo
-            undo.callback(library.set_num_threads, threads)
+            own = "openmp" in (library.user_api, getattr(library, "threading_layer", None))
+            (undo_here if own else _undo).callback(_set_threads, library, threads)
+
+
+def _set_threads(library: Any, count: int) -> None:
+    library.set_num_threads(count)
+    # Newer threadpoolctl reserves the limit for the thread that set it, and another may undo it.
+    if hasattr(library, "clear_controlling_thread"):
+        library.clear_controlling_thread()
 
 
 @functools.lru_cache(maxsize=1)

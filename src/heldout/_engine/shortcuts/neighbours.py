@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.utils.extmath import row_norms
+from sklearn.utils.extmath import row_norms, weighted_mode
 
 from heldout._core.features import take_rows
 from heldout._core.types import Array, Estimator
@@ -21,7 +21,7 @@ from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_
 _METRICS = ("minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev")
 # Neighbours beyond the most that are wanted, to see where a run of ties ends.
 _SPARE = 4
-# Numbers this close, relative to their size, might swap places under other rounding.
+# Squared distances this close, relative to their size, might swap places under other rounding.
 _CLOSE = 1e-11
 
 
@@ -31,24 +31,39 @@ def _one_query(family: Family) -> dict[int, Attempt]:
     counts = {k for k in family.values if k < len(fold.train) // 2}
     if len(counts) < 2 or not _is_known(family.learner()):
         return {}
-    queries = _in_double_precision(fold.prepared.test)
-    if queries is None or _in_double_precision(fold.prepared.train) is None:
+    if any(_in_double_precision(X) is None for X in fold.prepared):
         return {}
     model = family.fit(max(counts))
-    distances, nearest = model.kneighbors(
-        fold.prepared.test, min(max(counts) + _SPARE, len(fold.train))
-    )
-    classes = getattr(model, "classes_", None)
-    y = labels_for_fitting(fold.train)
-    targets = (y if classes is None else np.unique(y, return_inverse=True)[1])[nearest]
-    weights = None if model.weights == "uniform" else _inverse(distances)
-    doubts = _depends_on_ties(distances, targets, row_norms(queries, squared=True))
-    if classes is None or weights is not None:
+    classes, y = getattr(model, "classes_", None), labels_for_fitting(fold.train)
+    targets = y if classes is None else np.unique(y, return_inverse=True)[1]
+    attempts = {}
+    for k, distances, nearest in _neighbourhoods(model, fold.prepared.test, counts, targets):
+        weights = None if model.weights == "uniform" else _inverse(distances)
+        if classes is None:
+            attempts[k] = family.judge(_average(targets[nearest], weights))
+        else:
+            winners, shares = _vote(targets[nearest], weights, len(classes))
+            attempts[k] = family.judge(classes[winners], shares, classes)
+    return attempts
+
+
+def _neighbourhoods(
+    model: Estimator, X: Any, counts: set[int], targets: Array
+) -> Iterator[tuple[int, Array, Array]]:
+    """Each count with the distances and positions that the estimator would use, where known."""
+    distances, nearest = model.kneighbors(X, min(max(counts) + _SPARE, len(targets)))
+    lengths = row_norms(_in_double_precision(X), squared=True)
+    doubts = _depends_on_ties(distances, targets[nearest], lengths)
+    if type(model) is KNeighborsRegressor or model.weights == "distance":
         # Sums of fractions round by their order, so a tie among the first k counts too.
         doubts = np.logical_or.accumulate(doubts, axis=1)
-    if classes is None:
-        return _averages(family, model, counts, targets, weights, doubts)
-    return _elections(family, model, _votes(counts, targets, weights, len(classes)), doubts)
+    for k in counts:
+        own_distances, own_nearest = distances[:, :k].copy(), nearest[:, :k].copy()
+        if len(rows := np.flatnonzero(doubts[:, k - 1])):
+            if not _answers_row_by_row(model):
+                continue
+            own_distances[rows], own_nearest[rows] = model.kneighbors(take_rows(X, rows), k)
+        yield k, own_distances, own_nearest
 
 
 def _is_known(learner: Estimator) -> bool:
@@ -82,63 +97,21 @@ def _depends_on_ties(distances: Array, targets: Array, squared_lengths: Array) -
     return np.asarray(tied & mixed[run[:, 1:]])
 
 
-def _averages(
-    family: Family,
-    model: Estimator,
-    counts: set[int],
-    targets: Array,
-    weights: Array | None,
-    doubts: Array,
-) -> dict[int, Attempt]:
-    attempts = {}
-    for k in counts:
-        doubted = np.flatnonzero(doubts[:, k - 1])
-        if len(doubted) and not _answers_row_by_row(model):
-            continue
-        if weights is None:
-            prediction = targets[:, :k].mean(axis=1)
-        else:
-            prediction = (targets[:, :k] * weights[:, :k]).sum(axis=1) / weights[:, :k].sum(axis=1)
-        if len(doubted):
-            model.n_neighbors = k
-            prediction[doubted] = model.predict(take_rows(family.fold.prepared.test, doubted))
-        attempts[k] = family.judge(prediction)
-    return attempts
+def _average(targets: Array, weights: Array | None) -> Array:
+    if weights is None:
+        return np.asarray(targets.mean(axis=1))
+    return np.asarray((targets * weights).sum(axis=1) / weights.sum(axis=1))
 
 
-def _votes(
-    counts: set[int], targets: Array, weights: Array | None, class_count: int
-) -> Iterator[tuple[int, Array]]:
-    """Each class's share of the first k votes."""
-    rows = np.arange(len(targets))
-    votes = np.zeros((len(targets), class_count))
-    for k in range(1, max(counts) + 1):
-        votes[rows, targets[:, k - 1]] += 1 if weights is None else weights[:, k - 1]
-        if k in counts:
-            yield k, votes / votes.sum(axis=1, keepdims=True)
-
-
-def _elections(
-    family: Family, model: Estimator, votes: Iterator[tuple[int, Array]], doubts: Array
-) -> dict[int, Attempt]:
-    attempts = {}
-    needs = family.fold.job.needs
-    for k, shares in votes:
-        doubt = doubts[:, k - 1]
-        if model.weights == "distance" and "prediction" in needs:
-            doubt = doubt | ((shares >= shares.max(axis=1, keepdims=True) - _CLOSE).sum(axis=1) > 1)
-        prediction = model.classes_[shares.argmax(axis=1)]
-        if len(doubted := np.flatnonzero(doubt)):
-            if not _answers_row_by_row(model):
-                continue
-            model.n_neighbors = k
-            X = take_rows(family.fold.prepared.test, doubted)
-            if "prediction" in needs:
-                prediction[doubted] = model.predict(X)
-            if "score" in needs:
-                shares[doubted] = model.predict_proba(X)
-        attempts[k] = family.judge(prediction, shares, model.classes_)
-    return attempts
+def _vote(codes: Array, weights: Array | None, class_count: int) -> tuple[Array, Array]:
+    """Each row's winning class, and each class's share of its votes."""
+    cells = codes + class_count * np.arange(len(codes))[:, None]
+    flat_weights = None if weights is None else weights.ravel()
+    votes = np.bincount(cells.ravel(), flat_weights, len(codes) * class_count)
+    votes = votes.reshape(len(codes), class_count)
+    # The estimator adds up weights a second time for its call, in another order.
+    winners = votes.argmax(axis=1) if weights is None else weighted_mode(codes, weights, axis=1)[0]
+    return winners.ravel().astype(np.intp), votes / votes.sum(axis=1, keepdims=True)
 
 
 def _answers_row_by_row(model: Estimator) -> bool:

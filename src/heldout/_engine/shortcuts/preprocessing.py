@@ -4,10 +4,12 @@ import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from heldout._core.data import Data
 from heldout._core.predicting import predict_outputs
 from heldout._core.types import Estimator
-from heldout._engine.fitting import configure, fit_model, labels_for_fitting
+from heldout._engine.fitting import configure, fit_model, labels_for_fitting, seed_global_generator
 from heldout._engine.job import Attempt, Job, Params
 from heldout._engine.judging import judged
 from heldout._engine.shortcuts.grouping import learner_of, steps_of
@@ -35,6 +37,7 @@ class Fold:
 
     @cached_property
     def before_last_step(self) -> Features:
+        seed_global_generator(self.job)
         features = Features(self.train.X, self.test.X)
         for step in steps_of(self._configured)[:-1] if len(self.steps) > 1 else []:
             features = self._through(step, features)
@@ -45,6 +48,11 @@ class Fold:
         if not self.steps:
             return self.before_last_step
         return self._through(steps_of(self._configured)[-1], _copy(self.before_last_step))
+
+    @cached_property
+    def _generator_after_steps(self) -> Any:
+        self.prepared  # noqa: B018 - fit them now
+        return np.random.get_state(legacy=False)
 
     def _through(self, step: Estimator, features: Features) -> Features:
         y = labels_for_fitting(self.train)
@@ -57,6 +65,7 @@ class Fold:
     def fit(self, params: Params) -> Estimator:
         """One candidate's learner, with the seed that it has in the whole pipeline."""
         learner = learner_of(configure(self.job.estimator, params, self.job.seed))
+        np.random.set_state(self._generator_after_steps)
         return fit_model(learner, _copy(self.prepared.train), self.train, {})
 
     def judge(self, learner: Estimator) -> Attempt:

@@ -14,7 +14,9 @@ from sklearn.preprocessing import StandardScaler
 from heldout._core.rows import Rows
 from heldout._core.types import Array, Estimator
 from heldout._engine.job import Attempt
+from heldout._engine.shortcuts.preprocessing import Features, Fold
 from heldout._engine.shortcuts.ridge_algebra import Problem, solve_path
+from heldout._engine.shortcuts.ridge_sums import by_subtraction
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
 from heldout.metrics._losses import MAE, MSE, R2, RMSE
 from heldout.metrics._measure import Measure
@@ -31,7 +33,7 @@ def _path(family: Family) -> dict[float, Attempt]:
     penalties = np.array(family.values, dtype=np.float64)
     # Anything that overflows or is missing ends as NaN, and is left out below.
     with np.errstate(all="ignore"):
-        if (problem := _problem(family, ridge)) is None:
+        if (problem := _problem(fold, ridge)) is None:
             return {}
         predictions, doubt = solve_path(problem, penalties)
         scored = _scores(predictions, doubt, fold.test._rows)
@@ -68,19 +70,24 @@ def _is_seed(value: Any) -> bool:
     return type(value) is int and 0 <= value < 2**32
 
 
-def _problem(family: Family, ridge: Estimator) -> Problem | None:
-    fold = family.fold
-    rows, last = fold.train._rows, fold.steps[-1] if fold.steps else None
+def _problem(fold: Fold, ridge: Estimator) -> Problem | None:
+    last = fold.steps[-1] if fold.steps else None
     # Scaling is part of the same sums, and the scaler's own checks take longer than they do.
     standard = type(last) is StandardScaler and last.with_mean is last.with_std is True
-    for scale in (True, False) if standard and ridge.fit_intercept else (False,):
-        train, test = map(as_float64, fold.before_last_step if scale else fold.prepared)
-        if train is None or test is None:
-            return None
-        problem = Problem.of(train, test, rows, centre=ridge.fit_intercept, scale=scale)
-        if problem is not None:
+    if standard and ridge.fit_intercept:
+        problem = by_subtraction(fold, scale=True) if len(fold.steps) == 1 else None
+        if problem := problem or _from_rows(fold, fold.before_last_step, centre=True, scale=True):
             return problem
-    return None
+    plain = ridge.fit_intercept and not fold.steps
+    problem = by_subtraction(fold, scale=False) if plain else None
+    return problem or _from_rows(fold, fold.prepared, centre=ridge.fit_intercept, scale=False)
+
+
+def _from_rows(fold: Fold, features: Features, *, centre: bool, scale: bool) -> Problem | None:
+    train, test = map(as_float64, features)
+    if train is None or test is None:
+        return None
+    return Problem.of(train, test, fold.train._rows, centre=centre, scale=scale)
 
 
 def _scores(predictions: Array, doubt: Array, rows: Rows) -> dict[str, tuple[Array, Array]]:

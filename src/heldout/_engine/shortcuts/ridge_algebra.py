@@ -33,6 +33,8 @@ class Problem:
     centre_length: float
     rows: int
     wide: bool
+    # How many times larger than usual the rounding in the products may be.
+    cancellation: float = 1.0
 
     @classmethod
     def of(
@@ -50,7 +52,7 @@ class Problem:
             # A pipeline gives its scaler no weights.
             plain = X if rows.weights is None else X - X.mean(axis=0)
             spread = np.sqrt(np.einsum("ij,ij->j", plain, plain) / size)
-            if not (spread > _LEAST_SPREAD * np.abs(means) + 1e-100).all():
+            if not varies(spread, means):
                 return None
         if rows.weights is not None:
             roots = np.sqrt(rows.weights)
@@ -63,6 +65,11 @@ class Problem:
             return cls(X @ X.T, y, test @ X.T, offset, *lengths, size, wide=True)
         gram = X.T @ X / np.outer(spread, spread)
         return cls(gram, y @ X / spread, test, offset, *lengths, size, wide=False)
+
+
+def varies(spread: Array, means: Array) -> bool:
+    """Whether the scaler surely takes no column for a constant."""
+    return bool((spread > _LEAST_SPREAD * np.abs(means) + 1e-100).all())
 
 
 def solve_path(problem: Problem, penalties: Array) -> tuple[Array, Array]:
@@ -79,7 +86,7 @@ def solve_path(problem: Problem, penalties: Array) -> tuple[Array, Array]:
     target_error = problem.y_length * (1 if problem.wide else math.sqrt(largest))
     residual = (largest + penalties) * lengths + target_error
     reach = np.einsum("ij,ij->j", cross, cross) / len(cross)
-    solving = np.sqrt(reach @ inverse**2) * residual
+    solving = np.sqrt(reach @ inverse**2) * residual * problem.cancellation
     # Means and products round too, in step with the size of the coefficients.
     coefficients = lengths * (math.sqrt(largest) if problem.wide else 1)
     centring = math.sqrt(problem.rows) * (
