@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heldout import stats
-from heldout._core.errors import InputError
+from heldout._core.errors import HeldoutWarning, InputError
 
 seeds = st.integers(0, 2**32 - 1)
 TRUTH, SCORES = [0, 0, 1, 0, 1, 1], [0.1, 0.4, 0.35, 0.2, 0.8, 0.4]
@@ -70,9 +70,9 @@ def test_delong_neither_flips_nor_hides_a_degenerate_answer():
 
 @given(st.integers(0, 40), st.integers(0, 40))
 def test_mcnemar_is_a_binomial_test_of_the_disagreements(wins, losses):
-    truth = ["x"] * (wins + losses) + ["y", "z", "z"]
-    a = ["x"] * wins + ["y"] * losses + ["y", "x", "z"]
-    b = ["z"] * wins + ["x"] * losses + ["y", "y", "z"]
+    truth = ["x"] * (wins + losses) + ["x", "y", "z"]
+    a = ["x"] * wins + ["y"] * losses + ["x", "x", "z"]
+    b = ["z"] * wins + ["x"] * losses + ["x", "z", "z"]
     found = stats.mcnemar(truth, a, b)
     expected = scipy.stats.binomtest(wins, wins + losses).pvalue if wins + losses else 1
     assert (found.only_a_right, found.only_b_right) == (wins, losses)
@@ -84,6 +84,11 @@ def test_mcnemar_is_a_binomial_test_of_the_disagreements(wins, losses):
 @pytest.mark.parametrize("form", [{}, {"exact": False}, {"exact": False, "continuity": False}])
 def test_mcnemar_on_an_even_split_gives_one(count, form):
     assert stats.mcnemar_counts(count, count, **form).p_value == 1
+
+
+def test_mcnemar_warns_of_a_label_that_the_truth_lacks():
+    with pytest.warns(HeldoutWarning, match="a holds '-1'"):
+        assert stats.mcnemar([1, 0, 1], [1, -1, 1], [1, 0, 1]).only_b_right == 1
 
 
 def test_mcnemar_chi_square():

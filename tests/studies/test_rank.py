@@ -114,6 +114,7 @@ def test_two_data_sets_that_agree_are_no_certainty(tmp_path):
         (TABLE.assign(openml_id=range(12)), {}),
         (pd.concat([TABLE, TABLE.mean().to_frame("Average").T]), {}),
         (LONG, {}),
+        (LONG.groupby(["dataset", "model"]).auc.mean(), {}),
         (LONG.reset_index(), {}),
         (LONG.rename(columns={"model": "who"}), {"model": "who"}),
         (pd.concat([LONG.assign(fold=1), LONG.assign(fold=2)]), {}),

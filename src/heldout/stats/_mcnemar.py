@@ -9,7 +9,7 @@ from scipy import special
 
 from heldout._core.arguments import whole_number
 from heldout._core.classes import Classes, distinct_labels
-from heldout._core.errors import InputError, listing
+from heldout._core.errors import InputError, listing, warn
 from heldout._core.types import Array
 from heldout.stats._inputs import as_level, complete_column
 from heldout.stats._proportions import critical_value
@@ -58,6 +58,8 @@ def _right(predictions: ArrayLike, name: str, classes: Classes, truth: Array) ->
             f"{name} holds {str(unknown[0])!r}, where truth holds {listing(classes.names)}. "
             "Pass predicted labels, spelled as in truth."
         )
+    if len(unknown) and len(classes) > 1:
+        warn(f"{name} holds {str(unknown[0])!r}, which truth never does. Such rows count as wrong.")
     return np.asarray(codes == truth)
 
 

@@ -40,8 +40,9 @@ def as_table(given: Any) -> Table:
         raise InputError(
             f"rank needs a table of scores, or several runs ({describe_error(error)})."
         ) from None
-    if frame.index.name is not None or frame.index.inferred_type == "string":
-        frame = frame.reset_index(names=frame.index.name or "", allow_duplicates=True)
+    if any(frame.index.names) or frame.index.inferred_type == "string":
+        names = [name or "" for name in frame.index.names]
+        frame = frame.reset_index(names=names, allow_duplicates=True)
     frame = frame.rename(columns=str)
     if (name := first_repeated(list(frame.columns))) is not None:
         raise InputError(f"the table has two columns named {name!r}. Rename one.")

@@ -50,7 +50,7 @@ def rank(
         raise InputError(f"unknown post-hoc test {post_hoc!r}. {suggest(post_hoc, TEST_NAMES)}")
     if not isinstance(higher_is_better, bool | None):
         raise InputError(f"higher_is_better must be True or False, not {higher_is_better!r}.")
-    wanted = [models] if isinstance(models, str) else None if models is None else list(models)
+    wanted = [models] if isinstance(models, str) else [*map(str, () if models is None else models)]
     choices: dict[str, Any] = {
         "metric": metric,
         "models": wanted,
