@@ -1,36 +1,61 @@
 """CSV that a spreadsheet shows and never runs."""
 
 import os
+import re
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TextIO
 
 import pandas as pd
 
 from heldout._core.errors import InputError
 from heldout._core.text import inert, inert_cell
 
+# Where a spreadsheet splits at semicolons or tabs, these too could start a cell.
+_NEEDS_QUOTES = re.compile('[",;\t\r\n]')
+_SIGNED_NUMBER = re.compile(r"[+-][0-9][0-9.,]*")
+_WITHIN_LINE = re.compile("(?:[^\t\r\n]|\r(?!\n))+")
+_BATCH_ROWS = 50_000
 
-def write_csv(frame: pd.DataFrame, target: Path | TextIO) -> None:
-    terminal = not isinstance(target, Path) and target.isatty()
 
-    def safe(cell: object) -> object:
-        return inert_cell(inert(cell) if terminal else cell) if isinstance(cell, str) else cell
+def print_csv(frame: pd.DataFrame) -> None:
+    """Control codes are shown, not sent: even a pipe tends to end in a terminal."""
+    encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+    sys.stdout.flush()
+    for text in _lines(frame, lambda cell: _WITHIN_LINE.sub(lambda m: inert(m[0]), cell)):
+        sys.stdout.buffer.write(text.encode(encoding, "replace"))
+    sys.stdout.buffer.flush()
 
-    columns = [
-        c if c.dtype.kind in "biufM" else c.astype(object).map(safe) for _, c in frame.items()
-    ]
-    frame = pd.concat(columns, axis="columns").set_axis([safe(str(n)) for n in frame], axis=1)
-    if not isinstance(target, Path):
-        frame.to_csv(target, index=False, lineterminator="\n")
-        return
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
     # A device or a pipe cannot be replaced; a file is, so that a failure leaves the old one whole.
-    direct = target.exists() and not target.is_file()
+    direct = path.exists() and not path.is_file()
+    target = path if direct else path.resolve()
     draft = target if direct else target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
-        frame.to_csv(draft, index=False, lineterminator="\n", compression=None)
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            file.writelines(_lines(frame, str))
         if not direct:
             os.replace(draft, target)
     except OSError as error:
-        if not direct:
-            draft.unlink(missing_ok=True)
-        raise InputError(f"{target} could not be written: {error.strerror or error}.") from error
+        raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
+    finally:
+        if not direct and draft.exists():
+            draft.unlink()
+
+
+def _lines(frame: pd.DataFrame, shown: Callable[[str], str]) -> Iterator[str]:
+    def text(value: object) -> str:
+        cell = shown(str(value))
+        cell = cell if _SIGNED_NUMBER.fullmatch(cell) else inert_cell(cell)
+        return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+    def cells(column: pd.Series) -> list[str]:
+        write = str if column.dtype.kind in "biufM" else text
+        pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
+        return ["" if missing else write(value) for value, missing in pairs]
+
+    yield ",".join(map(text, frame.columns)) + "\n"
+    for start in range(0, len(frame), _BATCH_ROWS):
+        columns = [cells(column) for _, column in frame.iloc[start : start + _BATCH_ROWS].items()]
+        yield "".join(",".join(row) + "\n" for row in zip(*columns, strict=True))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heldout._cli.flags import Given, flags, split_list
+from heldout._core.errors import InputError
 
 if TYPE_CHECKING:
     from heldout._core.data import Data
@@ -12,6 +13,18 @@ if TYPE_CHECKING:
 
 file_flags = flags(
     click.option("--no-header", is_flag=True, help="The first row is data, not column names."),
+    click.option("--header", is_flag=True, help="It is column names, though it looks like data."),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number."),
+    click.option("--separator", metavar="MARK", help="Between cells, such as ';' or tab."),
+    click.option("--decimal", metavar="point|comma", help="The decimal mark."),
+    click.option("--dates", metavar="day-first|month-first", help="How to read 03/04/2020."),
+    click.option("--encoding", metavar="NAME", help="Of the text, such as cp1250."),
+    click.option("--skip-rows", type=int, metavar="N", help="Lines above the table."),
+    click.option("--no-quotes", is_flag=True, help="Quotes in the file are plain text."),
+    click.option("--missing", metavar="a,b", multiple=True, help="More marks of a missing value."),
+    click.option("--text", metavar="a,b", multiple=True, help="Columns to read as categories."),
+    click.option("--numbers", metavar="a,b", multiple=True, help="Columns to read as numbers."),
+    click.option("--exact-labels", is_flag=True, help="Merge no spellings of a label."),
 )
 
 positive_flag = click.option("--positive", metavar="LABEL", help="The positive class of two.")
@@ -36,29 +49,34 @@ data_flags = flags(
 def read_options(given: Given) -> "ReadOptions":
     from heldout._readers.table import ReadOptions
 
-    return ReadOptions(header=not given["no_header"])
+    if given["header"] and given["no_header"]:
+        raise InputError("--header and --no-header contradict each other. Use one.")
+    as_given = ("sheet", "separator", "decimal", "dates", "encoding", "skip_rows", "exact_labels")
+    return ReadOptions(
+        header=False if given["no_header"] else given["header"] or None,
+        quotes=not given["no_quotes"],
+        **{name: given[name] for name in as_given},
+        **{name: split_list(given[name]) for name in ("missing", "text", "numbers")},
+    )
 
 
 def read_given_data(given: Given) -> "tuple[Data, Data | None]":
     """The data and any separate test set, as `data_flags` describe them."""
-    from heldout._core.schema import describe_columns
-    from heldout._readers.data import read_source, table_as_data
+    from heldout._readers.data import read_source, read_test_set, table_as_data
 
-    options = read_options(given)
-    roles = {name: given[name] for name in ("target", "group", "time", "weight")}
-    table = read_source(given["data"], options)
-    drop = split_list(given["drop"])
-    data = table_as_data(table, **roles, positive=given["positive"], task=given["task"], drop=drop)
+    if given["data"] == given["test"] == "-":
+        raise InputError("standard input holds one table. Name a file for DATA or for --test.")
+    table = read_source(given["data"], read_options(given))
+    roles = ("target", "group", "time", "weight", "positive", "task")
+    data = table_as_data(
+        table, **{name: given[name] for name in roles}, drop=split_list(given["drop"])
+    )
     if given["test"] is None:
         return _with_subgroups(data, table, given), None
-    kinds = {str(column.name): column.kind for column in describe_columns(table.frame) or ()}
-    roles["target"] = data._origin.columns["y"]
-    task = "regression" if data.task == "regression" else "classification"
-    test_table = read_source(given["test"], options, kinds=kinds)
-    test = table_as_data(test_table, **roles, task=task)
+    test_table, test = read_test_set(given["test"], table, data)
     return _with_subgroups(data, table, given), _with_subgroups(test, test_table, given)
 
 
 def _with_subgroups(data: "Data", table: "Table", given: Given) -> "Data":
     by = given.get("by")
-    return data if by is None else data._with_subgroups(table.frame[table.find(by)])
+    return data if by is None else data._with_subgroups(table.frame[table.find(by, as_text=True)])

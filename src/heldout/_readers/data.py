@@ -1,19 +1,26 @@
 """A file as `Data`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
-from typing import Any
+
+import pandas as pd
 
 from heldout._core.data import Data
-from heldout._core.errors import InputError, listing
+from heldout._core.errors import InputError, listing, warn
 from heldout._core.origin import Origin
-from heldout._core.schema import Kind, match_name
+from heldout._core.schema import Kind, describe_columns, match_columns, match_name
 from heldout._readers import examples
+from heldout._readers.labels import read_labels
+from heldout._readers.options import Expected, as_texts
 from heldout._readers.table import ReadOptions, Table, read_table
 
 
 def read_source(
-    path: str | PathLike[str], options: ReadOptions, *, kinds: Mapping[str, Kind] | None = None
+    path: str | PathLike[str],
+    options: ReadOptions,
+    *,
+    kinds: Mapping[str, Kind] | Expected | None = None,
 ) -> Table:
     """A file, or one of the examples."""
     if str(path).startswith(examples.PREFIX):
@@ -31,16 +38,62 @@ def read_data(
     positive: object = None,
     task: str | None = None,
     drop: str | Sequence[str] = (),
-    **options: Any,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    skip_rows: int | None = None,
+    quotes: bool = True,
+    sheet: str | int | None = None,
+    missing: str | Sequence[str] = (),
+    text: str | Sequence[str] = (),
+    numbers: str | Sequence[str] = (),
+    dates: str | None = None,
+    exact_labels: bool = False,
 ) -> Data:
-    """Read a file, or an example such as "example:wine".
+    """Read CSV, TSV, Excel, Parquet, JSON Lines or ARFF, plain or gzipped.
 
-    The target, group, time, weight and dropped columns are no features; all others are.
-    `target="last"` names the last column, unless one has that name.
+    Whatever is guessed is said in a `HeldoutWarning`, which names the overriding flag. Each flag
+    is a keyword here: `--skip-rows` is `skip_rows`, and `--no-header` is `header=False`.
+
+    Args:
+        path: A file, "-" for standard input, or an example such as "example:wine".
+        target: The column to predict. "last" names the last one, unless one has that name.
+        group: The column whose groups are never split across a fold's sides.
+        time: The column of numbers or dates that orders the rows.
+        weight: The column of each row's relative importance.
+        positive: The positive class of two.
+        task: "classification" or "regression". By default it is guessed.
+        drop: Columns that are no features. All others without a role are.
+        header: Whether the first row holds names. If not, they are column_1, column_2, ...
+        separator: The mark between cells, such as ";" or "tab".
+        decimal: "point" or "comma". The other one may set off thousands.
+        encoding: Any that Python knows, such as "cp1250".
+        skip_rows: The number of lines above the table.
+        quotes: False if quotes are plain text.
+        sheet: A workbook's sheet, by name or by number from 1.
+        missing: More marks of a missing value, such as "unknown" or "-999".
+        text: Columns to read as categories, in which marks such as "NA" are values too.
+        numbers: Columns to read as numbers, even with leading zeros.
+        dates: "day-first" or "month-first", for dates such as 03/04/2020.
+        exact_labels: Merge no spellings of the target's labels.
     """
-    table = read_source(path, ReadOptions(**options))
+    options = ReadOptions(
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        skip_rows=skip_rows,
+        quotes=quotes,
+        sheet=sheet,
+        missing=missing,
+        text=text,
+        numbers=numbers,
+        dates=dates,
+        exact_labels=exact_labels,
+    )
     return table_as_data(
-        table,
+        read_source(path, options),
         target=target,
         group=group,
         time=time,
@@ -62,30 +115,81 @@ def table_as_data(
     task: str | None = None,
     drop: str | Sequence[str] = (),
 ) -> Data:
-    frame = table.frame
-    named = {"y": _target(table, target), "groups": group, "time": time, "weights": weight}
-    roles = {role: table.find(name) for role, name in named.items() if name is not None}
-    if list(roles.values()).count(roles["y"]) > 1:
-        raise InputError(f"column {roles['y']!r} is the target, and cannot have a second role.")
-    dropped = [table.find(name) for name in ([drop] if isinstance(drop, str) else drop)]
-    features = frame.drop(columns=[*roles.values(), *dropped])
+    roles = _roles(
+        table, {"y": _target(table, target), "groups": group, "time": time, "weights": weight}
+    )
+    dropped = [table.find(name, as_text=True) for name in as_texts(drop)]
+    features = table.frame.drop(columns=[*roles.values(), *dropped, *table.row_names])
+    table.require(features.columns)
+    if empty := list(features.columns[features.isna().all()]):
+        features = features.drop(columns=empty)
+        note = f"Left out the empty column{'s' * (len(empty) > 1)} {listing(empty, most=5)}."
+        table = replace(table, notes=(*table.notes, note))
+        warn(note)
     if not features.shape[1]:
-        raise InputError(f"{table.name} has no column left to learn from. Drop fewer.")
+        cure = "Drop fewer." if dropped else "If it has more columns, set --separator."
+        raise InputError(f"{table.name} has no column left to learn from. {cure}")
     if positive is None and task != "regression" and roles["y"] == examples.TARGET:
         positive = examples.POSITIVE.get(table.name)
-    data = Data(
-        features,
-        **{role: frame[name] for role, name in roles.items()},
-        positive=positive,
-        task=task,
-        _origin=Origin(table.name, roles, table.locate),
+    return _as_data(table, features, roles, positive=positive, task=task)
+
+
+def read_test_set(path: str | PathLike[str], table: Table, data: Data) -> tuple[Table, Data]:
+    """A second file, read as the table behind `data` was. It may be in another dialect."""
+    roles, features = data._origin.columns, list(data.X.columns)
+    expected = Expected.like(describe_columns(table.frame) or ())
+    # Labels and groups may be spelled otherwise, and are then still no fault.
+    free = {roles.get("groups"), roles["y"]}
+    kinds = {n: kind for n, kind in expected.kinds.items() if n not in free or kind == "text"}
+    test = read_source(path, table.options, kinds=replace(expected, kinds=kinds))
+    test.require(
+        replace(expected, kinds=dict.fromkeys(features, "text")).names_for(list(test.frame))
     )
-    data._notes = (*table.notes, *data._notes)
+    task = "regression" if data.task == "regression" else "classification"
+    X = match_columns(test.frame, features, test.name)
+    return test, _as_data(test, X, _roles(test, roles), task=task, known=data.classes or ())
+
+
+def _roles(table: Table, named: Mapping[str, str | None]) -> dict[str, str]:
+    roles = {
+        role: table.find(name, as_text=role == "groups")
+        for role, name in named.items()
+        if name is not None
+    }
+    if list(roles.values()).count(roles["y"]) > 1:
+        raise InputError(f"column {roles['y']!r} is the target, and cannot have a second role.")
+    return roles
+
+
+def _as_data(
+    table: Table,
+    features: pd.DataFrame,
+    roles: dict[str, str],
+    *,
+    task: str | None,
+    positive: object = None,
+    known: Sequence[object] = (),
+) -> Data:
+    columns = {role: table.frame[name] for role, name in roles.items()}
+    notes: tuple[str, ...] = ()
+    if task != "regression":
+        (columns["y"],), notes = read_labels(table, [roles["y"]], known=known)
+    if "time" in columns:
+        columns["time"] = _padded_as_numbers(columns["time"])
+    origin = Origin(table.name, roles, table.locate)
+    data = Data(features, **columns, positive=positive, task=task, _origin=origin)
+    data._notes = (*table.notes, *notes, *data._notes)
     return data
 
 
+def _padded_as_numbers(time: pd.Series) -> pd.Series:
+    """Weeks 01 to 52 are kept as text for their zeros, but they have an order."""
+    padded = time.dtype.kind == "O" and time.astype(str).str.fullmatch("[0-9]{1,18}").all()
+    return time.astype("int64") if padded else time
+
+
 def _target(table: Table, target: str | None) -> str:
-    columns = list(table.frame.columns)
+    columns = [name for name in table.frame if name not in table.row_names] or list(table.frame)
     if target is None:
         if table.name.startswith(examples.PREFIX):
             return examples.TARGET

@@ -14,11 +14,11 @@ import pyarrow as pa
 from pyarrow import csv
 
 from heldout._core.errors import InputError
+from heldout._core.schema import MISSING_MARKS
 from heldout._core.text import count_of
 from heldout._readers import limits, records
 from heldout._readers.grid import SPACES, TEXT, Cells, Grid, empty_rows
 from heldout._readers.header import Row, Start, find_start, usual_width
-from heldout._readers.missing import MISSING_MARKS
 from heldout._readers.numbers import evident_decimal
 from heldout._readers.options import ReadOptions
 from heldout._readers.source import Source

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout._core.errors import listing
-from heldout._core.schema import Kind
+from heldout._core.schema import MISSING_MARKS, Kind
 from heldout._readers import dates, numbers
 from heldout._readers.grid import (
     TEXT,
@@ -22,7 +22,7 @@ from heldout._readers.grid import (
     spread_sample,
     trimmed,
 )
-from heldout._readers.missing import GAP_MARKS, MISSING_MARKS, holds_codes, without
+from heldout._readers.missing import GAP_MARKS, holds_codes, without
 from heldout._readers.options import ReadOptions
 
 _EMPTY = {"text": TEXT, "date": dates.TIMESTAMP}

@@ -6,37 +6,9 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from heldout._core.schema import MISSING_MARKS
 from heldout._readers.grid import TEXT, Cells
 
-MISSING_MARKS = frozenset(
-    {
-        "NA",
-        "N/A",
-        "n/a",
-        "N/a",
-        "na",
-        "n.a.",
-        "N.A.",
-        "<NA>",
-        "NaN",
-        "nan",
-        "NAN",
-        "NaT",
-        "NULL",
-        "null",
-        "Null",
-        "\\N",
-        "?",
-        "#N/A",
-        "#NA",
-        "#NULL!",
-        "#DIV/0!",
-        "#VALUE!",
-        "#REF!",
-        "#NUM!",
-        "#NAME?",
-    }
-)
 # Among numbers and dates these can mean nothing else. Among words they are often real values.
 GAP_MARKS = MISSING_MARKS | {"None", "none", "NONE", "-", "--", "–", "—", ".", "..", "-nan", "Na"}
 

@@ -16,7 +16,8 @@ _SPECIAL = "(?i:inf|infinity|nan)"
 _CURRENCY = "[$€£¥₹]"
 _OTHER = {".": ",", ",": "."}
 _SHAPE = re.compile(
-    rf"[-+−(]?{_CURRENCY}? ?[-−]?[.,]?\d(?:[\d.,]|{_GAP}(?=\d)){{0,400}}{_EXPONENT}[-)]?( ?[%€£$]| [^\W\d]{{1,8}})?|[-+]?{_SPECIAL}"
+    rf"[-+−(]?{_CURRENCY}? ?[-−]?[.,]?\d(?:[\d.,]|{_GAP}(?=\d)){{0,400}}{_EXPONENT}"
+    rf"[-)]?( ?[%€£$]| [^\W\d]{{1,8}})?|[-+]?{_SPECIAL}"
 )
 _UNIT = re.compile(rf"{_CURRENCY}|%$|(?<=\d )[^\W\d]{{1,8}}$")
 # One mark before three digits may set off thousands or decimals.

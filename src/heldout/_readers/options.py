@@ -90,7 +90,7 @@ class Expected:
     @classmethod
     def like(cls, columns: Sequence[Column], keep: Sequence[str] = ()) -> "Expected":
         kinds = {str(column.name): _kind_in_file(column) for column in columns}
-        literal = {str(column.name): getattr(column, "literal", ()) for column in columns}
+        literal = {str(column.name): column.literal for column in columns}
         return cls(kinds, literal, list(kinds), keep)
 
     def names_for(self, present: Sequence[str]) -> dict[str, str]:

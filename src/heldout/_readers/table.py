@@ -1,23 +1,22 @@
-"""A file that has been read."""
+"""The one reader behind every command: a file as a table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
 
-from heldout._core.errors import InputError
-from heldout._core.schema import Kind, find_column
+from heldout._core.errors import InputError, listing, warn
+from heldout._core.schema import MISSING_MARKS, Kind, find_column, match_name
+from heldout._readers import tidying
+from heldout._readers.formats import read_grid
+from heldout._readers.grid import TEXT, Cells, Grid
+from heldout._readers.kinds import Converter
+from heldout._readers.options import Expected, ReadOptions
+from heldout._readers.source import open_source
 
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """Overrides of what the reader would guess. Each field is a keyword of `read_data`."""
-
-    header: bool = True
+__all__ = ["ReadOptions", "Table", "read_table"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,30 +26,113 @@ class Table:
     # Turns a row's position into words such as "line 12".
     locate: Callable[[int], str]
     # What was guessed or dropped.
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
+    # The index columns that pandas or R wrote. They are never features.
+    row_names: tuple[str, ...] = ()
+    # Why a column could only be read as text: a stray word, or an ambiguous spelling.
+    faults: Mapping[str, str] = field(default_factory=dict)
+    # The columns of `Expected.keep`, as they were written.
+    written: Mapping[str, pd.Series] = field(default_factory=dict)
+    options: ReadOptions = field(default_factory=ReadOptions)
 
-    def find(self, name: str) -> str:
-        """The column that a user means by this name."""
-        return str(find_column(name, list(self.frame.columns), self.name))
+    def find(self, name: str, *, as_text: bool = False) -> str:
+        """The column that a user means. One at fault is refused, unless text will do."""
+        found = str(find_column(name, list(self.frame.columns), self.name))
+        if not as_text:
+            self.require([found])
+        return found
+
+    def require(self, columns: Iterable[str]) -> None:
+        """Refuse the first of these columns that is at fault."""
+        for column in columns:
+            if column in self.faults:
+                raise InputError(f"in {self.name}, {self.faults[column]}")
 
 
 def read_table(
     path: str | PathLike[str],
     options: ReadOptions | None = None,
     *,
-    kinds: Mapping[str, Kind] | None = None,
+    kinds: Mapping[str, Kind] | Expected | None = None,
 ) -> Table:
-    """`kinds` says how to read some columns: as a model knew them, or as text to pass through."""
+    """Read a file, or standard input for "-", and warn of what was guessed.
+
+    `kinds` says how to read some columns: as a model knew them, or as text to pass through.
+    """
     options = options or ReadOptions()
-    types = {name: pa.string() for name, kind in (kinds or {}).items() if kind == "text"}
-    try:
-        table = csv.read_csv(
-            path,
-            csv.ReadOptions(autogenerate_column_names=not options.header),
-            csv.ParseOptions(newlines_in_values=True),
-            csv.ConvertOptions(column_types=types, strings_can_be_null=True),
-        )
-    except (OSError, pa.ArrowInvalid) as error:
-        raise InputError(f"{path} cannot be read as CSV: {error}") from error
-    first_line = 1 + options.header
-    return Table(table.to_pandas(), Path(path).name, lambda row: f"line {row + first_line}")
+    expected = kinds if isinstance(kinds, Expected) else Expected(kinds or {})
+    source = open_source(path)
+    name = source.name
+    grid = read_grid(source, options, lambda names: _text_positions(names, options, expected))
+    row_names = _tidy(grid, name, expected)
+    written = {
+        column: grid.columns[grid.names.index(column)].cast(TEXT).to_pandas()
+        for column in (find_column(kept, grid.names, name) for kept in expected.keep)
+    }
+    columns = _convert(grid, name, options, expected)
+    tidying.refuse_totals(grid, columns, name)
+    notes = (f"Read {name} with {'; '.join(grid.guesses)}.",) if grid.guesses else ()
+    for note in notes:
+        warn(note)
+    unit, lines = grid.unit, grid.lines
+    return Table(
+        pa.table(columns, names=grid.names).to_pandas(),
+        name,
+        lambda row: f"{unit} {lines[row]}",
+        notes,
+        row_names,
+        grid.faults,
+        written,
+        options,
+    )
+
+
+def _text_positions(names: Sequence[str], options: ReadOptions, expected: Expected) -> set[int]:
+    if not any(names):
+        names = tidying.positional_names(len(names), expected.order)
+    known = expected.names_for(names)
+    asked = {match_name(name, names) for name in (*options.text, *expected.keep)}
+    asked |= {name for name in known if expected.kinds[known[name]] in ("text", "date")}
+    return {
+        i for i, name in enumerate(names) if name in asked or (expected.labelled_rows and not i)
+    }
+
+
+def _tidy(grid: Grid, name: str, expected: Expected) -> tuple[str, ...]:
+    if grid.columns:
+        tidying.refuse_long_cells(grid, name)
+        # In a lone column, a blank line is the only way to write a missing value.
+        tidying.drop_empty_rows(grid, keep_inner=len(grid.columns) == len(expected.order) == 1)
+    if not grid.columns or not len(grid.lines):
+        below = f" below the names at {grid.unit} {grid.header_line}" if grid.header_line else ""
+        raise InputError(f"{name} has no rows{below}. Save or export the table again.")
+    row_names = tidying.settle_names(grid, name, expected.order)
+    if row_names and not expected.labelled_rows:
+        grid.guesses.append(f"the index column {listing(row_names)} as row names")
+    return row_names
+
+
+def _convert(grid: Grid, name: str, options: ReadOptions, expected: Expected) -> list[Cells]:
+    known = expected.names_for(grid.names)
+    kinds = {column: expected.kinds[known[column]] for column in known}
+    literal = {column: expected.literal.get(known[column]) for column in known}
+    for column in _named(options.numbers, grid, name, expected):
+        kinds[column] = "number"
+    labels = grid.names[:1] if expected.labelled_rows else []
+    for column in (*labels, *_named(options.text, grid, name, expected)):
+        kinds[column], literal[column] = "text", MISSING_MARKS
+    converter = Converter(grid, options)
+    columns = [
+        converter.convert(column, cells, kinds.get(column), literal.get(column))
+        for column, cells in zip(grid.names, grid.columns, strict=True)
+    ]
+    grid.guesses += converter.guesses()
+    grid.columns = []
+    return columns
+
+
+def _named(names: Sequence[str], grid: Grid, file: str, expected: Expected) -> list[str]:
+    """A second file need not have the columns that were named for the first."""
+    if expected.order:
+        names = [name for name in names if match_name(name, grid.names) is not None]
+    return [find_column(name, grid.names, file) for name in names]

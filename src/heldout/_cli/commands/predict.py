@@ -1,6 +1,5 @@
 """`heldout predict`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +7,11 @@ import click
 
 from heldout._cli.file_flags import file_flags, read_options
 from heldout._cli.flags import Given, split_list
-from heldout._cli.output import complain, only_results_on_stdout
+from heldout._cli.output import only_results_on_stdout
 from heldout._core.errors import HeldoutError, InputError, ModelError, describe_error
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from heldout._core.schema import Kind
 
 
 @click.command("predict")
@@ -32,14 +29,15 @@ if TYPE_CHECKING:
 def command(**given: Any) -> None:
     """Apply a saved run's model to new rows.
 
-    Prints CSV in the input's order. Columns are matched by name.
+    Prints CSV in the input's order. Columns are matched by name. NEW_DATA may be - for
+    standard input.
 
     \b
     Example:
       heldout evaluate example:wine --models linear -o wine
       heldout predict wine example:wine --keep target
     """
-    from heldout._cli.csv_output import write_csv
+    from heldout._cli.csv_output import print_csv, write_csv
 
     out = given["out"] and Path(given["out"])
     if (
@@ -51,7 +49,10 @@ def command(**given: Any) -> None:
         raise InputError(f"-o would overwrite the input, {out}. Name another file.")
     with only_results_on_stdout():
         frame = _predict(given)
-    write_csv(frame, out or sys.stdout)
+    if out:
+        write_csv(frame, out)
+    else:
+        print_csv(frame)
 
 
 def _predict(given: Given) -> "pd.DataFrame":
@@ -59,6 +60,7 @@ def _predict(given: Given) -> "pd.DataFrame":
 
     from heldout._core.origin import Origin
     from heldout._readers.data import read_source
+    from heldout._readers.options import Expected
     from heldout._results.loading import load
     from heldout._results.tables import output_columns
 
@@ -66,14 +68,14 @@ def _predict(given: Given) -> "pd.DataFrame":
     if not hasattr(type(run), "model"):
         raise InputError(f"{given['folder']} holds no model. Name a folder from `evaluate -o`.")
     model, keep = run.model, split_list(given["keep"])
-    known = {str(column.name): column.kind for column in model._inputs.columns or ()}
-    # Kept columns that are no features pass through as text, so that an id keeps its zeros.
-    kinds: dict[str, Kind] = {**dict.fromkeys(keep, "text"), **known}
-    table = read_source(given["new_data"], read_options(given), kinds=kinds)
-    for note in table.notes:
-        complain(f"note: {note}")
-    kept = [table.find(name) for name in keep]
-    features = table.frame if known else table.frame.drop(columns=kept)
+    expected = Expected.like(model._inputs.columns or (), keep)
+    table = read_source(given["new_data"], read_options(given), kinds=expected)
+    kept = [table.find(name, as_text=True) for name in keep]
+    if expected.kinds:
+        features = table.frame[list(expected.names_for(list(table.frame)))]
+    else:
+        features = table.frame.drop(columns=[*kept, *table.row_names])
+    table.require(features.columns)
     try:
         outputs = model._outputs(features, Origin(table.name, locate=table.locate))
     except HeldoutError:
@@ -81,4 +83,8 @@ def _predict(given: Given) -> "pd.DataFrame":
     except Exception as error:
         raise ModelError(f"the model failed on these rows: {describe_error(error)}") from error
     predicted = pd.DataFrame(output_columns(outputs, model._classes, labels_as_text=True))
-    return pd.concat([table.frame[kept].reset_index(drop=True), predicted], axis="columns")
+    copies = {
+        f"{name}_kept" if name in predicted else name: table.written.get(name, table.frame[name])
+        for name in kept
+    }
+    return pd.DataFrame({**copies, **dict(predicted.items())})

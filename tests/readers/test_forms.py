@@ -1,0 +1,239 @@
+"""Each way of saving a table gives what its clean twin gives."""
+
+import csv
+import gzip
+import io
+import json
+import sys
+import unicodedata
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pandas.testing import assert_frame_equal
+from pyarrow import parquet
+
+from heldout import HeldoutWarning, read_data
+from heldout._core.errors import InputError
+from heldout._readers import source
+from heldout._readers.cost_matrix import read_cost_matrix
+from heldout._readers.table import read_table
+from tests.support.tables import CLEAN, ROWS, TWIN, delimited, read, save, values, workbook
+
+SEMICOLONS = delimited(ROWS, ";")
+COMMAS = SEMICOLONS.replace(".", ",")
+CELLS = [list(TWIN), *(values(row) for row in TWIN.astype(object).to_numpy())]
+JSON_LINES = "".join(
+    json.dumps({k: v for k, v in zip(TWIN, row, strict=True) if v is not None}, default=str) + "\n"
+    for row in CELLS[1:]
+)
+ARFF_HEAD = """% A comment
+@RELATION 'a table'
+@attribute day date "dd/MM/yyyy"
+@attribute 'amount' REAL
+@attribute count integer % another
+@attribute city string
+@attribute paid {false, true}
+@attribute label{no,yes}
+@data
+"""
+ARFF = f"""{ARFF_HEAD}01/03/2024,1234.5,3,Zürich,true,yes
+14/03/2024, 20.25, 12000, 'New York', false, no
+25/04/2024,-3.75,5,"Köln",true,yes
+02/05/2024,?,7,'Paris, TX',false,no
+%
+"""
+SPARSE = f"""{ARFF_HEAD}{{0 01/03/2024,1 1234.5,2 3,3 Zürich,4 true,5 yes}}
+{{0 14/03/2024, 1 20.25, 2 12000, 3 'New York'}}
+{{0 25/04/2024,1 -3.75,2 5,3 Köln,4 true,5 yes}}
+{{0 02/05/2024,1 ?,2 7,3 'Paris, TX'}}
+"""
+# The content, and words of its note.
+FORMS = {
+    "clean": (CLEAN, None),
+    "semicolons": (SEMICOLONS, "semicolons"),
+    "tabs": (delimited(ROWS, "\t"), "tabs"),
+    "bars": (delimited(ROWS, "|"), "bars"),
+    "decimal commas": (COMMAS, "decimal commas"),
+    "quoted decimal commas": (
+        delimited([[c.replace(".", ",") for c in r] for r in ROWS]),
+        "decimal commas",
+    ),
+    "thousands commas": (
+        CLEAN.replace("1234.5", '"1,234.5"').replace("12000", '"12,000"'),
+        "thousands",
+    ),
+    "thousands points": (COMMAS.replace("1234", "1.234").replace("12000", "12.000"), "thousands"),
+    "thousands spaces": (COMMAS.replace("1234", "1\xa0234").replace("12000", "12 000"), "decimal"),
+    "accountants' minus": (CLEAN.replace("-3.75", "(3.75)"), None),
+    "typographic minus": (CLEAN.replace("-3.75", "−3.75"), None),
+    "BOM": (CLEAN.encode("utf-8-sig"), None),
+    "UTF-16": (CLEAN.encode("utf-16"), "UTF-16"),
+    "UTF-16 without BOM": (CLEAN.encode("utf-16-be"), "UTF-16"),
+    "Windows-1252": (CLEAN.encode("cp1252"), "Windows-1252"),
+    "separate accents": (unicodedata.normalize("NFD", CLEAN), None),
+    "CRLF": (CLEAN.replace("\n", "\r\n"), None),
+    "CR": (CLEAN.replace("\n", "\r"), None),
+    "no last line end": (CLEAN.rstrip(), None),
+    "sep line": ("sep=;\r\n" + SEMICOLONS, None),
+    "title": ("Sales, by city\n\n" + SEMICOLONS, "1 title row above line 3"),
+    "padded titles": ("Sales,,,,,\nBy:,Finance,,,,\n" + CLEAN, "2 title rows"),
+    "comments": ("# one, two\n# three\n" + CLEAN, "2 title rows"),
+    "blank lines": ("\n" + CLEAN.replace("yes\n", "yes\n\n  \n,,,,,\n") + "\n", "6 empty rows"),
+    "empty columns": (delimited([["", *r[:2], "", *r[2:], ""] for r in ROWS]), None),
+    "separator after each row": (delimited([ROWS[0], *([*r, ""] for r in ROWS[1:])]), None),
+    "spaces": (
+        "".join(" , ".join(f'"{c}"' if "," in c else c for c in r) + " \n" for r in ROWS),
+        None,
+    ),
+    "all quoted": (delimited(ROWS, quoting=csv.QUOTE_ALL), None),
+    "capital booleans": (CLEAN.replace("true", "TRUE"), None),
+    **{
+        mark: (CLEAN.replace(",,", f",{mark},"), mark)
+        for mark in ("NA", "?", "#N/A", "NULL", "-", "None")
+    },
+    "gzip": (gzip.compress(CLEAN.encode()), None),
+    "workbook": (workbook(data=CELLS), None),
+    "workbook of text": (workbook(data=ROWS), None),
+    "workbook with a title": (
+        workbook(none=[], data=[["Sales"], [], *([None, *r] for r in CELLS)]),
+        "title",
+    ),
+    "Parquet": (TWIN.to_parquet(), None),
+    "Parquet with categories": (TWIN.astype({"city": "category"}).to_parquet(), None),
+    "JSON Lines": (JSON_LINES, None),
+    "gzipped JSON Lines": (gzip.compress(JSON_LINES.encode()), None),
+    "ARFF": (ARFF, None),
+    "sparse ARFF": (SPARSE, None),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_form_equals_its_clean_twin_and_says_its_guesses_in_one_line(tmp_path, form):
+    content, said = FORMS[form]
+    table = read(tmp_path, content)
+    assert_frame_equal(table.frame, TWIN, check_exact=True, check_like=True)
+    assert [said in note for note in table.notes] == ([True] if said else [])
+
+
+@pytest.mark.parametrize("form", ["clean", "spaces", "UTF-16", "gzip", "Parquet", "workbook"])
+def test_a_file_too_large_to_hold_is_read_from_the_disk(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(source, "_MOST_BYTES_HELD", 0)
+    assert_frame_equal(read(tmp_path, FORMS[form][0]).frame, TWIN)
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS["gzip"][0])))
+    table = read_table("-")
+    assert_frame_equal(table.frame, TWIN)
+    assert table.name == "standard input"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TWIN.to_csv(),
+        TWIN.reset_index(names="Unnamed: 0").to_csv(),
+        delimited([ROWS[0], *([i, *row] for i, row in enumerate(ROWS[1:]))]),
+        TWIN.set_axis([7, 1, 2, 9]).to_parquet(),
+    ],
+    ids=["pandas", "saved twice", "write.table", "Parquet"],
+)
+def test_an_index_is_never_a_feature(tmp_path, content):
+    with pytest.warns(HeldoutWarning, match="row names"):
+        data = read_data(save(tmp_path, content), target="last")
+    assert_frame_equal(data.X, TWIN.drop(columns="label"))
+
+
+def test_no_header_is_suggested_and_obeyed(tmp_path):
+    with pytest.raises(InputError, match="line 1 .* looks like data.*--no-header"):
+        read(tmp_path, delimited(ROWS[1:]))
+    frame = read(tmp_path, delimited(ROWS[1:]), header=False).frame
+    assert_frame_equal(frame, TWIN.set_axis([f"column_{i}" for i in range(1, 7)], axis=1))
+    assert len(read(tmp_path, delimited(ROWS[1:]), header=True).frame) == 3
+
+
+def test_a_nearly_empty_first_row_of_data_is_no_title(tmp_path):
+    assert len(read(tmp_path, "1,,,\n2,3,4,5\n6,7,8,9\n", header=False).frame) == 3
+
+
+@pytest.mark.parametrize("names", ["0,1,2", "name,2019,2020", "y,1,0"])
+def test_numbers_can_be_names(tmp_path, names):
+    first = "0.5" if names[0] == "0" else "a"
+    assert list(
+        read(tmp_path, f"{names}\n{first},0.2,0.8\n{first},0.6,0.4\n").frame
+    ) == names.split(",")
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (delimited(ROWS, "^"), {"separator": "^"}),
+        (delimited(ROWS, " "), {"separator": "space"}),
+        (CLEAN.encode("cp850"), {"encoding": "cp850"}),
+        ("a,b,c,d,e,f\n" + CLEAN, {"skip_rows": 1}),
+        (CLEAN.replace(",,", ",-999,"), {"missing": "-999"}),
+        (TWIN.fillna(-999).to_parquet(), {"missing": [-999]}),
+        (workbook(first=[["a"], [1]], second=CELLS), {"sheet": " Second"}),
+        (workbook(first=[["a"], [1]], second=CELLS), {"sheet": 2}),
+    ],
+    ids=lambda value: str(value) if isinstance(value, dict) else "",
+)
+def test_an_option_overrides_the_guess(tmp_path, content, options):
+    table = read(tmp_path, content, **options)
+    assert_frame_equal(table.frame, TWIN)
+    assert not table.notes
+
+
+def test_quotes_can_be_plain_text(tmp_path):
+    table = read(tmp_path, 'a\tb\n"so\t1\nno\t2\n', quotes=False)
+    assert table.frame["a"].tolist() == ['"so', "no"]
+
+
+def test_the_sheet_that_was_taken_is_named(tmp_path):
+    content = workbook(first=CELLS, second=CELLS)
+    assert "sheet 'first' of 'first', 'second'" in read(tmp_path, content).notes[0]
+    with pytest.raises(InputError, match="no sheet 'secnd'. Did you mean 'second'"):
+        read(tmp_path, content, sheet="secnd")
+
+
+@pytest.mark.parametrize(
+    ("content", "places"),
+    [
+        ("Title\n\na,b,c\n1,x,2\n\n2,y,3\n", ["line 4", "line 6"]),
+        ('sep=,\na,"b\nc"\n1,"x\r\n\ny"\n2,y\n', ["line 4", "line 7"]),
+        ("a,b\r1,x\r \r2,y\r", ["line 2", "line 4"]),
+        ('{"a": 1}\n\n{"a": 2}\n', ["line 1", "line 3"]),
+        ("@relation r\n@attribute a real\n@data\n1\n% c\n2\n", ["line 4", "line 6"]),
+        (workbook(s=[[], ["a", "b"], [1, 2], [], [3, 4]]), ["row 3", "row 5"]),
+    ],
+    ids=range(6),
+)
+def test_a_row_is_located_at_its_true_line(tmp_path, content, places):
+    table = read(tmp_path, content)
+    assert [table.locate(row) for row in range(len(table.frame))] == places
+
+
+def test_a_row_of_missing_marks_is_a_row(tmp_path):
+    assert len(read(tmp_path, "a,b\n0.5,1.5\nNA,NA\n2.5,3.5\n").frame) == 3
+
+
+def test_parquet_keeps_its_kinds(tmp_path):
+    columns = {"code": ["1", "NA"], "id": [2**60 + 1, None], "nested": [[1], [2]], "y": [0, 1]}
+    parquet.write_table(pa.table(columns), path := tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="'nested' holds list.*--drop"):
+        read_data(path, target="y")
+    frame = read_data(path, target="y", drop="nested").X
+    assert (values(frame["code"]), values(frame["id"])) == (["1", "NA"], [str(2**60 + 1), None])
+
+
+@pytest.mark.parametrize("corner", ["", "true"])
+@pytest.mark.parametrize(
+    "classes", [["0", "1"], ["1", "0"], ["01", "NA"], ["true", "false"], ["0.5", "2"]]
+)
+def test_a_cost_matrix_keeps_its_class_names(tmp_path, corner, classes):
+    a, b = classes
+    corner = corner.replace("true", "truth")
+    matrix = read_cost_matrix(save(tmp_path, f"{corner},{a},{b}\n{a},0,1\n{b},5,0\n"))
+    expected = pd.DataFrame([[0, 1], [5, 0]], index=classes, columns=classes)
+    assert_frame_equal(matrix, expected, check_names=False)
