@@ -78,3 +78,8 @@ def test_bad_input_exits_with_2(cli, file, arguments, message):
     done = cli(*arguments, file, *QUICK, "--models", "tree")
     assert (done.code, done.out) == (2, "")
     assert message in done.err
+
+
+def test_one_among_shares_is_a_share_and_among_counts_a_count():
+    assert repr(parse_points("0.5,1")) == "[0.5, 1.0]"
+    assert repr(parse_points("1,2")) == "[1, 2]"

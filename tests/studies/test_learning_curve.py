@@ -240,3 +240,26 @@ def test_a_curve_saves_loads_plots_and_shows_progress(tmp_path, capsys):
     assert loaded.plot().lines[0].get_ydata().tolist() == values(curve)
     assert loaded.to_frame().value.tolist() == values(curve)
     assert "<table>" in loaded._repr_html_()
+
+
+@pytest.mark.filterwarnings("error::heldout.HeldoutWarning")
+@pytest.mark.parametrize("over", ["noise", "missing"])
+def test_an_interrupted_curve_resumes_to_the_same_figures(over, tmp_path, monkeypatch):
+    fit, fits = DecisionTreeRegressor.fit, []
+
+    def counted(self, X, y):
+        fits.append(len(y))
+        if len(fits) == 7:
+            raise KeyboardInterrupt
+        return fit(self, X, y)
+
+    def curve(**more):
+        tree = DecisionTreeRegressor()
+        return ho.learning_curve(tree, *numbers(), over=over, at=[0.1, 0.3, 0.5], **more, **QUICK)
+
+    whole = curve()
+    monkeypatch.setattr(DecisionTreeRegressor, "fit", counted)
+    with pytest.raises(KeyboardInterrupt):
+        curve(out=tmp_path / "c")
+    assert curve(out=tmp_path / "c").points == whole.points
+    assert len(fits) == 9 + 1

@@ -199,3 +199,14 @@ def test_a_lesion_study_saves_loads_and_plots(tmp_path):
     assert (loaded.to_dict(), loaded.lesions) == (study.to_dict(), study.lesions)
     assert [tick.get_text() for tick in loaded.plot().get_yticklabels()] == list(X)
     assert loaded.to_frame().without.tolist() == ["noise", "strong", "weak"]
+
+
+def test_a_long_table_and_its_picture_keep_the_largest_effects_in_both_directions():
+    X, y = planted(100)
+    X["noise"] *= 100
+    X = X.assign(**{f"flat{i}": 0.0 for i in range(42)})
+    study = ho.lesion(KNeighborsRegressor(), X, y, plan=ho.holdout(0.5), checks=False)
+    assert by_part(study)["noise"].effect == "better"
+    assert any(line.startswith("noise ") for line in str(study).splitlines())
+    assert "(5 smaller, in the JSON)" in " ".join(str(study).split())
+    assert study.plot().get_yticklabels()[-1].get_text() == "noise"

@@ -40,7 +40,8 @@ def draw_learning_curves(
         unfitted = int(np.isnan(own.value).sum())
         label = plain_label(model) + (f" (no value at {unfitted} of {len(xs)})" if unfitted else "")
         ax.plot(x, own.value, markersize=4, label=label, **style)
-        ax.vlines(x, own.low, own.high, color=style["color"], linewidth=1.2)
+        # Lines, unlike a collection of them, keep the legend off the bars.
+        ax.plot([x, x], [own.low, own.high], color=style["color"], linewidth=1.2)
         ax.plot(x, own.training, color=style["color"], linestyle="--", linewidth=1, alpha=0.7)
         if own.best is not None:
             _star(ax, [x[own.best]], [own.value[own.best]], style["color"])

@@ -73,8 +73,10 @@ class LesionStudy(StudyResult):
         """Each difference with its interval, the most missed part first."""
         from heldout._plots.lesions import draw_lesions
 
-        parts = list(dict.fromkeys(lesion.without for lesion in self._ranked(self.lesions)))
-        shown = {part: i for i, part in enumerate(parts[:MOST_ROWS_IN_A_PICTURE])}
+        parts = list(dict.fromkeys(one.without for one in _most_notable(self.lesions)))
+        notable = set(parts[:MOST_ROWS_IN_A_PICTURE])
+        ranked = (one.without for one in self._ranked(self.lesions) if one.without in notable)
+        shown = {part: i for i, part in enumerate(dict.fromkeys(ranked))}
         by_model = {model: np.full((len(shown), 4), np.nan) for model in self.full}
         for one in self.lesions:
             if one.without in shown:
@@ -122,9 +124,10 @@ class LesionStudy(StudyResult):
         for model, full in self.full.items():
             own = self._of(model)
             rows.append([model, "(full)", full._value_text(), *[""] * 4])
-            rows += [_row(lesion, full) for lesion in own[:MOST_ROWS_A_MODEL]]
+            shown = self._ranked(_most_notable(own)[:MOST_ROWS_A_MODEL])
+            rows += [_row(lesion, full) for lesion in shown]
             if (rest := len(own) - MOST_ROWS_A_MODEL) > 0:
-                rows.append([model, f"({rest:,} more in the JSON)", *[""] * 5])
+                rows.append([model, f"({rest:,} smaller, in the JSON)", *[""] * 5])
         if len(self.full) == 1:
             return Grid(header[1:], [row[1:] for row in rows])
         return Grid(header, rows, text_columns=2)
@@ -147,6 +150,11 @@ class LesionStudy(StudyResult):
         found = stored.manifest
         full = {model: Estimate(**estimate) for model, estimate in found["full"].items()}
         return cls(**cls._shared(stored), full=full, lesions=Lesion._all_from(found["lesions"]))
+
+
+def _most_notable(lesions: Sequence[Lesion]) -> list[Lesion]:
+    """Significant ones first, and then by the size of the difference in either direction."""
+    return sorted(lesions, key=lambda one: (one.effect == "unclear", -abs(one.difference or 0)))
 
 
 def _row(lesion: Lesion, full: Estimate) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from heldout._core.errors import InputError, suggest
 from heldout._core.layout import Block, Grid
-from heldout._core.text import count_of, format_bytes, format_seconds, join_words, shorten
+from heldout._core.text import count_of, format_bytes, format_seconds, shorten
 from heldout._core.types import Array
 from heldout._results.storage import StoredFolder
 from heldout._results.variations.base import (
@@ -145,12 +145,13 @@ class ResourceStudy(StudyResult):
         alike: dict[tuple[str, ...], list[str]] = {}
         for resource, models in self.frontier.items():
             alike.setdefault(tuple(sorted(models)), []).append(RESOURCES[resource].words)
-        return [
-            f"No other model beats {some_of(models, 'or')} on both {self._spoken} and "
-            f"{'any cost' if len(words) == len(RESOURCES) else join_words(words, 'or')}."
+        listed = "; ".join(
+            f"{some_of(models)} ({'all costs' if len(alike) == 1 else ', '.join(words)})"
             for models, words in alike.items()
-            if models and len(self.growth) > 1
-        ]
+            if models
+        )
+        opening = f"The models that no other beats on both {self._spoken} and cost"
+        return [f"{opening}: {listed}."] if listed and len(self.growth) > 1 else []
 
     def _table(self) -> Grid:
         rows = [

@@ -46,4 +46,4 @@ def _like(X: Any, table: pd.DataFrame) -> Any:
         return table
     arrow = pa.Table.from_pandas(table, preserve_index=False)
     backend = nw.from_native(X, eager_only=True).implementation
-    return nw.from_arrow(arrow, backend=backend).to_native()  # type: ignore[arg-type]
+    return nw.from_arrow(arrow, backend=backend).to_native()
