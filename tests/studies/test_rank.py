@@ -239,3 +239,11 @@ def test_the_command(cli, tmp_path, folders):
         refused = cli("rank", path, *flags)
         assert (refused.code, refused.out) == (2, "")
         assert "--lower-is-better" in refused.err
+
+
+def test_a_stray_word_in_a_file_never_hides_a_model(cli, tmp_path):
+    (path := tmp_path / "scores.csv").write_text("a,b,c\n" + "0.1,0.2,0.3\n" * 30 + "crash,1,2\n")
+    refused = cli("rank", path, "--higher-is-better")
+    assert refused.code == 2
+    assert "'crash'" in refused.err
+    assert "line 32" in refused.err

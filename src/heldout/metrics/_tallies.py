@@ -12,6 +12,8 @@ from heldout.metrics._measure import Measure
 from heldout.metrics._ranking import AUC
 from heldout.metrics._sample import Sample
 
+__all__ = ["Tally", "tally_of"]
+
 
 def tally_of(measure: Measure, sample: Sample) -> Tally | None:
     if measure is AUC and sample.score.ndim == 1:

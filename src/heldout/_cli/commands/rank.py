@@ -33,9 +33,9 @@ def command(sources: tuple[str, ...], **given: Any) -> None:
 
     \b
     Example:
-      heldout evaluate example:wine --models linear,tree --folds 3 -o wine
-      heldout evaluate example:breast-cancer --models linear,tree --folds 3 -o cancer
-      heldout rank wine cancer --metric accuracy
+      heldout evaluate example:wine --models knn,tree --folds 3 -o wine
+      heldout evaluate example:digits --models knn,tree --folds 3 -o digits
+      heldout rank wine digits
     """
 
     def study() -> Any:

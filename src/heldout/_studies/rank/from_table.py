@@ -66,7 +66,7 @@ def scores_from_table(
     if table.frame.empty:
         raise InputError(f"{table.name} holds no scores.")
     dataset, model = label_columns(table, dataset, model)
-    notes = list(table.notes)
+    notes: list[str] = []
     kept = (dataset, model, metric, *(models or ()))
     if ids := [name for name in table.frame if is_id(table, name) and name not in kept]:
         table = replace(table, frame=table.frame.drop(columns=ids))
@@ -97,6 +97,7 @@ def _labels(table: Table, name: str) -> list[str]:
 
 
 def _numbers(table: Table, name: str) -> Array:
+    table.require([name])
     if is_text(table, name):
         raise InputError(
             f"column {name!r} holds text, not scores. If it names the data sets or the models, "

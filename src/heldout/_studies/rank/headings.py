@@ -15,7 +15,9 @@ SPLIT = re.compile(r"(fold|split|seed|repeat|run)s?", re.IGNORECASE)
 def is_text(table: Table, name: str) -> bool:
     """Mostly text: a few bad cells in a column of scores must be refused, not hide the model."""
     cells = table.frame[name].dropna().astype(str)
-    return bool(pd.to_numeric(cells, errors="coerce").isna().mean() > 0.5)
+    return name not in table.faults and bool(
+        pd.to_numeric(cells, errors="coerce").isna().mean() > 0.5
+    )
 
 
 def is_id(table: Table, name: str) -> bool:
@@ -27,7 +29,8 @@ def label_columns(
     table: Table, dataset: str | None, model: str | None
 ) -> tuple[str | None, str | None]:
     """The columns that name the data sets and the models: those given, or else those headed so."""
-    dataset, model = (None if name is None else table.find(name) for name in (dataset, model))
+    dataset = None if dataset is None else table.find(dataset, as_text=True)
+    model = None if model is None else table.find(model, as_text=True)
     free = [name for name in table.frame if name not in (dataset, model)]
     texts = [name for name in free if is_text(table, name)]
     if dataset is None:
