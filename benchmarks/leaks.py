@@ -203,9 +203,7 @@ def false_errors(table, seeds):
 def main(seeds=3):
     warnings.simplefilter("ignore", ho.HeldoutWarning)
     real, plain = list(tables()), Counter()
-    print(
-        "| Fault | Plain | Planted | Found | Only warned | Not found in |\n|---|---|---|---|---|---|"
-    )
+    print("| Fault | Plain | Planted | Found | Only warned | Not found in |\n" + "|---" * 6 + "|")
     for fault in faults():
         results = defaultdict(list)
         for table in (table for table in real if fault.task in (None, table.task)):

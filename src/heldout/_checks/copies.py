@@ -1,8 +1,8 @@
 """Rows that are equal, and whether chance explains it.
 
 A table of a few categories is full of equal rows that are different people. Equal rows count as
-copies only if their values are too rare to meet by chance, and if the table does not hold about
-as many rows that differ in just one column, as it would if chance were at work.
+copies only if their values are too rare to meet by chance, and if few of them have a twin that
+differs in just one column. Chance makes near twins more often than exact ones; copying makes none.
 """
 
 from collections.abc import Sequence
@@ -18,8 +18,8 @@ from heldout._core.types import Array
 
 # A row is telling when fewer twins than this are expected of chance.
 MOST_EXPECTED_TWINS = 0.05
-TIMES_CHANCE = 4
-_PROBED_COLUMNS, _PROBED_ROWS = 16, 100_000
+TIMES_CHANCE, MOST_NEAR_TWINS = 3, 0.4
+_PROBED_COLUMNS, _FEW_LEVELS = 20, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +50,14 @@ def find_copies(X: Any, columns: Sequence[Column], truth: Array) -> Copies:
         surprise = _sparse_surprise(*cells, firsts, codes)
     else:
         surprise = _dense_surprise(columns, firsts, enough=3 * np.log(len(keys)) + 10)
-    telling = np.log(len(keys)) - surprise < np.log(MOST_EXPECTED_TWINS)
-    sizes = np.bincount(codes)
-    repeated = np.count_nonzero(telling & (sizes > 1))
-    if not repeated or (cells is None and not wide and _like_chance(columns, keys, firsts, sizes)):
+    twins = len(keys) * np.exp(-surprise)
+    telling = twins < MOST_EXPECTED_TWINS
+    repeated, by_chance = telling & (np.bincount(codes) > 1), twins[telling].sum() / 2
+    probed = [] if cells is not None or wide else [column.values for column in columns]
+    if (
+        repeated.sum() <= TIMES_CHANCE * by_chance + 3 * by_chance**0.5
+        or _has_near_twin([truth, *probed], keys, firsts)[repeated].mean() > MOST_NEAR_TWINS
+    ):
         return Copies(every, every)
     source = np.where(telling[codes], firsts[codes], every)
     return Copies(source, np.flatnonzero(source == every))
@@ -113,18 +117,11 @@ def _crowding(column: Column, distinct: Array) -> float:
     return max(float(gaps.min() / np.median(gaps)), 0.001) if len(gaps) > 10 else 1.0
 
 
-def _like_chance(columns: Sequence[Column], keys: Array, firsts: Array, sizes: Array) -> bool:
-    """Whether the rows that differ in one column only foretell the number of equal rows."""
-    # Taking a share of the distinct rows keeps that share of the repeats, but its square of pairs.
-    share = min(_PROBED_ROWS / len(firsts), 1.0)
-    rows = firsts[keys[firsts] / 2.0**64 <= share]
-    stride = -(-len(columns) // _PROBED_COLUMNS)
-    for position, column in list(enumerate(columns, 1))[::stride]:
-        cells = _scramble(column.values[rows], position)
-        match = float(np.sum((np.bincount(pd.factorize(cells)[0]) / len(rows)) ** 2))
-        near = np.bincount(pd.factorize(keys[rows] - cells)[0])
-        pairs = np.sum(near * (near - 1)) / 2 / share**2
-        expected = pairs * match / (1 - match) if match < 0.9 else 0.0
-        if TIMES_CHANCE * expected > np.count_nonzero(sizes > 1):
-            return True
-    return False
+def _has_near_twin(parts: Sequence[Array], keys: Array, firsts: Array) -> Array:
+    """Whether another row differs from each distinct one only in its target or in one category."""
+    coarse = [i for i, values in enumerate(parts) if len(pd.unique(values[:1000])) <= _FEW_LEVELS]
+    found = np.zeros(len(firsts), dtype=bool)
+    for position in {0, *coarse[:: len(coarse) // _PROBED_COLUMNS + 1]}:
+        rest = keys[firsts] - _scramble(parts[position][firsts], position)
+        found |= pd.Index(rest).duplicated(keep=False)
+    return found

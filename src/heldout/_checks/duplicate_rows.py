@@ -8,6 +8,7 @@ from heldout._checks import cures
 from heldout._checks.survey import Survey
 from heldout._core.finding import Finding
 from heldout._core.text import count_of
+from heldout._plans.splitter import Splitter
 
 # A stray pair moves no figure, unless it is a large part of its class.
 FEWEST_COPIES, LEAST_SHARE, LEAST_SHARE_OF_CLASS = 2, 0.005, 0.05
@@ -19,10 +20,10 @@ def check(survey: Survey) -> Iterator[Finding]:
     if not is_copy.any():
         return
     separate = survey.context.plan is None
-    if separate and rows.groups is not None:
-        is_copy &= rows.groups.codes != rows.groups.codes[codes]
-    elif not separate:
+    if isinstance(survey.context.plan, Splitter) or (survey.context.in_time and not separate):
         is_copy &= np.isin(codes, codes[survey.straddling(codes)], kind="table")
+    elif rows.groups is not None:
+        is_copy &= rows.groups.codes != rows.groups.codes[codes]
     count = int(is_copy.sum())
     of_class = np.zeros(1)
     if rows.classes is not None:

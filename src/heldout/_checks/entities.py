@@ -35,7 +35,7 @@ class Entity:
     def codes(self) -> Array:
         """A row without a value is a group of its own."""
         codes = pd.factorize(self.column.values)[0]
-        return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+        return np.asarray(np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes))
 
 
 def has_id_name(column: Column) -> bool:
@@ -93,8 +93,10 @@ def find_entities(
         *closeness, of_target = _closeness(column, [*others, target], originals, rng)
         likeness = float(np.mean(closeness))
         constant = sum(close > 0.95 for close in closeness)
-        small = sizes.mean() < 20
-        if named or likeness >= 0.3 or (small and (constant >= 2 or of_target > 0.9)):
+        small, one_target = sizes.mean() < 20, of_target > 0.9
+        # Large sets of rows that share their target, and nothing else, are a leak and no groups.
+        alike = likeness >= (0.1 if one_target else 0.25)
+        if named or alike or (small and (constant >= 2 or one_target)):
             found.append(Entity(column, named, likeness))
     found.sort(key=lambda entity: -entity.likeness)
     return [entity for entity in found if entity.named] or found[:1]
@@ -146,10 +148,11 @@ def _closeness(
 
 
 def _gain(column: Column, own: Array, near: Array, far: Array) -> float:
-    gaps = np.abs(column.values[np.stack([near, far])] - column.values[own])
+    gaps = np.abs(column.values[np.stack([near, far, own[::-1]])] - column.values[own])
     gaps = gaps[:, ~np.isnan(gaps).any(axis=0)]
     # A column that hardly varies is constant within groups by chance.
     if np.count_nonzero(gaps[1]) < max(10, len(own) / 10):
         return 0.0
-    within, between = (gaps > 0 if column.kind == "text" else gaps).sum(axis=1)
-    return max(float(1 - within / between), -1.0)
+    within, between, at_random = (gaps > 0 if column.kind == "text" else gaps).sum(axis=1)
+    # A column that rises with this one is constant within its values too, but by a small step.
+    return max(float((between - within) / max(between, at_random / 2)), -1.0)

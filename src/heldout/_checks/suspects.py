@@ -77,8 +77,10 @@ def _is_memorable(column: Column, levels: int, rows: int, few: int) -> bool:
 
 class _Classes:
     def __init__(self, survey: Survey, truth: Array) -> None:
+        assert survey.rows.classes is not None
+        self._labels = survey.rows.classes.values
         self._truth, self._counts = truth, np.bincount(truth)
-        self._classes = np.count_nonzero(self._counts)
+        self._classes = int(np.count_nonzero(self._counts))
         self._needed = LUCK + math.log(max(len(survey.columns), 1))
         self._in_time = survey.context.in_time
         self._orders = _log_orders(self._counts)
@@ -100,7 +102,17 @@ class _Classes:
         )
         if skill * self._orders >= self._needed:
             form: Form = "category" if text or levels <= few else "measurement"
-            yield Suspect(column, "copy" if levels <= self._classes else form, skill, size)
+            copy = levels <= self._classes or (not text and self._centres_on_labels(values))
+            yield Suspect(column, "copy" if copy else form, skill, size)
+
+    def _centres_on_labels(self, values: Array) -> bool:
+        """Whether the classes' means are 0, 1, ... or their labels, as when noise is added."""
+        seen = self._counts > 0
+        means = np.bincount(self._truth, values)[seen] / self._counts[seen]
+        wanted = [np.arange(self._classes)]
+        if self._labels.dtype.kind in "iuf":
+            wanted.append(self._labels[: len(seen)][seen])
+        return any(np.abs(np.sort(means) - labels).max() < 0.15 for labels in wanted)
 
     def _by_missing(self, column: Column, missing: Array) -> Iterator[Suspect]:
         """The one class, against all others, that having a value or lacking one marks best."""
@@ -140,18 +152,17 @@ class _Numbers:
             if column.kind == "number" and (skill := _r2(ranks(values), self._ranks)) > 0.9999:
                 yield Suspect(column, "derived", skill, size)
             return
-        if smoothness(self._ranks[order], labels=False) >= GLIMMER:
-            yield from self._as_predictor(column, values)
+        glimmers = smoothness(self._ranks[order], labels=False) >= GLIMMER
+        forward = list(self._as_predictor(column, values)) if glimmers else []
+        yield from forward
         if column.kind == "text":
             skill = self._follows(np.nan_to_num(values + 1).astype(np.intp))
         else:
             rank = np.searchsorted(values[order], values).astype(float)
             skill = smoothness(rank[self._by_truth], labels=False)
-        if skill >= 0.99 and size >= 50:
-            # Only what the column cannot predict needs this second way of showing a leak.
-            predicts = any(s.skill >= 0.98 for s in self._as_predictor(column, values))
-            if not predicts:
-                yield Suspect(column, "derived", skill, size)
+        # A square or a band of the target predicts it only in part, but is fixed by it.
+        if skill >= 0.96 and size >= 50 and all(s.skill < skill - 0.03 for s in forward):
+            yield Suspect(column, "derived", skill, size)
 
     def _follows(self, codes: Array) -> float:
         """How nearly some labels are bands of the target. Each band may begin once for free."""

@@ -18,7 +18,7 @@ from heldout._core.finding import Finding, Severity
 HARD, VERY_HARD = 0.6, 0.4
 # A column stands out when the next best makes this many times its errors.
 STANDS_OUT = 3
-NEARLY_EXACT, EXACT = 0.98, 0.9999
+LEAST_SKILL, NEARLY_EXACT, EXACT = 0.75, 0.98, 0.9999
 
 
 def check(survey: Survey) -> Iterator[Finding]:
@@ -26,13 +26,14 @@ def check(survey: Survey) -> Iterator[Finding]:
     # Columns that are leaks whatever the others do are no evidence of an easy problem.
     honest = [suspect for suspect in suspects if not _is_blatant(survey, suspect)]
     for suspect in suspects:
-        rivals = [other.skill for other in honest if other is not suspect]
-        if suspect not in honest:
-            yield _finding(survey, suspect, "error", rivals)
-        elif severity := _judge(survey, suspect, rivals):
-            yield _finding(survey, suspect, severity, rivals)
-            if severity == "error":
-                honest.remove(suspect)
+        if suspect.skill < LEAST_SKILL:
+            break
+        others = [other for other in honest if other is not suspect]
+        severity = _judge(survey, suspect, others) if suspect in honest else "error"
+        if severity:
+            yield _finding(survey, suspect, severity, [other.skill for other in others])
+        if severity == "error":
+            honest = others
 
 
 def _is_blatant(survey: Survey, suspect: Suspect) -> bool:
@@ -45,42 +46,52 @@ def _is_blatant(survey: Survey, suspect: Suspect) -> bool:
     return suspect.form in bars and suspect.skill >= bars[suspect.form]
 
 
-def _judge(survey: Survey, suspect: Suspect, rivals: Sequence[float]) -> Severity | None:
-    if suspect.skill < 0.75:
-        return None
+def _judge(survey: Survey, suspect: Suspect, others: Sequence[Suspect]) -> Severity | None:
+    rivals = [other.skill for other in others]
     if survey.rows.classes is not None and suspect.form != "measurement":
-        hard = max((skill for skill in rivals if skill < suspect.skill - 0.05), default=0) <= HARD
-        if sum(skill >= suspect.skill - 0.05 for skill in rivals) > len(survey.columns) / 3:
-            return None
-        if suspect.skill >= 0.86:
-            return "error" if hard else "warning"
-        return "warning" if hard and suspect.form != "category" else None
+        return _judge_labels(survey, suspect, others)
     if len(survey.columns) == 1:
         return "warning" if suspect.skill >= EXACT else None
     if survey.rows.classes is None:
-        return _judge_in_regression(survey, suspect, [*rivals, _persistence(survey)])
+        return _judge_in_regression(survey, suspect, rivals)
     return _judge_measurement(survey, suspect, rivals)
+
+
+def _judge_labels(survey: Survey, suspect: Suspect, others: Sequence[Suspect]) -> Severity | None:
+    """Good measurements do not excuse a column of labels. Other good labels do, in part."""
+    skill = suspect.skill
+    labels = [other.skill for other in others if other.form != "measurement"]
+    if sum(rival >= skill - 0.05 for rival in labels) > len(survey.columns) / 3:
+        return None
+    hard = _without_peers(survey, [other.skill for other in others], skill - 0.05) <= HARD
+    alone = _without_peers(survey, labels, skill - 0.05) <= HARD
+    if skill < 0.86:
+        return "warning" if hard else None
+    excused = not alone or (suspect.form == "category" and skill < 0.93 and not hard)
+    return "warning" if excused else "error"
 
 
 def _judge_measurement(
     survey: Survey, suspect: Suspect, rivals: Sequence[float]
 ) -> Severity | None:
-    skill, rest = suspect.skill, _without_peers(survey, rivals, 0.93)
-    if (skill >= 0.93 and rest <= VERY_HARD) or (skill >= 0.97 and rest <= HARD):
-        return "error"
-    # In an easy problem the lead must also be more than a few lucky rows.
-    rival = max(rivals, default=0)
-    clear = skill - rival >= max(0.04, 8 / suspect.rows)
-    return "error" if skill >= 0.97 and clear and _stands_out(skill, rival) else None
+    skill, rival, width = suspect.skill, max(rivals, default=0), len(survey.columns)
+    if skill >= 0.97:
+        # Among a handful of measurements, it is less odd that one parts the classes.
+        few = width < 5
+        if width > 2 and _without_peers(survey, rivals, 0.93) <= (VERY_HARD if few else HARD):
+            return "error"
+        # In an easy problem the lead must also be more than a few lucky rows.
+        if not few and skill - rival >= max(0.04, 11 / suspect.rows) and _stands_out(skill, rival):
+            return "error"
+    return "warning" if skill >= 0.85 and rival <= VERY_HARD else None
 
 
 def _judge_in_regression(
     survey: Survey, suspect: Suspect, rivals: Sequence[float]
 ) -> Severity | None:
     skill = suspect.skill
-    if skill >= NEARLY_EXACT:
-        rivals = [*rivals[-1:], _without_peers(survey, rivals[:-1], NEARLY_EXACT)]
-    if skill < 0.9 or not _stands_out(skill, max(rivals)):
+    rival = _without_peers(survey, rivals, NEARLY_EXACT if skill >= NEARLY_EXACT else np.inf)
+    if skill < 0.9 or not _stands_out(skill, max(rival, _persistence(survey))):
         return None
     return "error" if skill >= 0.95 else "warning"
 

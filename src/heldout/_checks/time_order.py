@@ -103,7 +103,7 @@ def _rises(column: Column) -> bool:
 
 def _is_sorted_by_target(truth: Array, labels: bool) -> bool:
     if labels:
-        return np.count_nonzero(np.diff(truth)) < 2 * np.count_nonzero(np.bincount(truth))
+        return bool(np.count_nonzero(np.diff(truth)) < 2 * np.count_nonzero(np.bincount(truth)))
     return _is_sorted(truth)
 
 

@@ -1,7 +1,9 @@
 """The checks on their own, with no model fitted."""
 
 from os import PathLike
-from typing import Any
+from typing import Any, NoReturn
+
+from sklearn.base import BaseEstimator
 
 from heldout._checks import check_before
 from heldout._core.finding import worst_first
@@ -12,6 +14,15 @@ from heldout._studies.experiment import prepare
 from heldout._studies.running import Running
 from heldout.metrics._costs import Costs
 from heldout.metrics._custom import Metric
+
+
+class _AnyModel(BaseEstimator):  # type: ignore[misc]
+    """Suits every X, task and metric, so that `prepare` settles those as it does for a study."""
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> NoReturn:
+        raise AssertionError("the checks fit nothing")
+
+    predict = predict_proba = fit
 
 
 def check(
@@ -38,9 +49,15 @@ def check(
         out: A folder to save the result in.
     """
     running = Running(out=out)
-    # The model is never fitted. Naming one settles the task, plan and metric as a study would.
     experiment = prepare(
-        "tree", X, y, plan=plan, test=test, metric=metric, costs=costs, random_state=random_state
+        _AnyModel(),
+        X,
+        y,
+        plan=plan,
+        test=test,
+        metric=metric,
+        costs=costs,
+        random_state=random_state,
     )
     data, classes = experiment.own, experiment.goal.classes
     result = Checkup(
