@@ -153,7 +153,7 @@ def _band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tup
 def _effective_size(design: Design, among: Array, pulls: Array | None) -> float:
     size = design.size(among)
     if pulls is not None:
-        by_row = design.variance(pulls * among, by_unit=False)
+        by_row = design.row_variance(pulls * among)
         alike = design.variance(pulls * among) / by_row if by_row > 1e-24 else np.inf
         size = max(size / max(alike, 1), min(size, design.unit_count(among)))
     return size / design.overlap

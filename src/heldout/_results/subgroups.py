@@ -127,8 +127,9 @@ def subgroups_of(figures: Figures) -> Subgroups | None:
         own = _within(figures, by.codes == code)
         models = MappingProxyType({name: Estimates(own, name) for name in names})
         entries.append(Subgroup(label_text(by.values[code]), int(sizes[code]), models))
+    column = "subgroup" if by.name in (None, "by") else str(by.name)
     omitted = int(np.count_nonzero(sizes)) - len(entries)
-    return Subgroups(by.name or "by", record.measure.name, tuple(entries), omitted)
+    return Subgroups(column, record.measure.name, tuple(entries), omitted)
 
 
 def _within(figures: Figures, member: Array) -> Figures:

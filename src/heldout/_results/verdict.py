@@ -221,5 +221,5 @@ def assumption(record: Record) -> str:
     if record.design.fixed or record.training_share is None:
         return f"{text} as the test rows."
     share = record.training_share
-    effect = "is slightly pessimistic" if share >= 0.8 else "may be well on the pessimistic side"
+    effect = "is slightly pessimistic" if share >= 0.75 else "is pessimistic, perhaps by much"
     return f"{text}. Folds trained on {share:.0%} of the rows, so the figure {effect}."

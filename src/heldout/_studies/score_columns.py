@@ -12,6 +12,7 @@ from heldout._core.errors import InputError
 from heldout._core.origin import Origin
 from heldout._core.text import join_words
 from heldout._core.types import Array
+from heldout._readers.labels import read_labels
 from heldout._readers.table import Table
 from heldout._results.record import BASELINE, DELIVERED
 from heldout._studies.score_sheet import Entrant, Sheet
@@ -69,12 +70,20 @@ def _scores_classes(kind: Kind, frame: Any, truth: Array) -> bool:
 def sheet_of_table(
     table: Table, kind: Kind, names: Sequence[str], roles: Mapping[str, str | None]
 ) -> Sheet:
-    frame, notes = table.frame, table.notes
-    found = {role: table.find(name) for role, name in roles.items() if name is not None}
+    found = {
+        role: table.find(name, as_text=role not in ("y", "weights"))
+        for role, name in roles.items()
+        if name is not None
+    }
     columns = [table.find(name) for name in names]
     _check_distinct(columns, found["y"])
     if kind == "probabilities" and len(columns) < 2:
         raise InputError("--probabilities needs a column for each class. For one, use --scores.")
+    labelled = [found["y"], *(columns if kind == "predictions" else ())]
+    spelled, remarks = read_labels(table, labelled)
+    frame, notes = table.frame.copy(deep=False), (*table.notes, *remarks)
+    for name, column in zip(labelled, spelled, strict=True):
+        frame[name] = column
     if implied := _implied_places(frame, found):
         found |= implied
         named = join_words([repr(name) for name in implied.values()])

@@ -1,7 +1,7 @@
 """Predictions made elsewhere, as columns of equal length, and the design that they describe."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Sheet:
     # "y", and any of "groups", "weights", "by", "folds", "repeats" and "rows".
     roles: Mapping[str, Array]
     models: Mapping[str, Entrant]
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
 
     @property
     def position(self) -> Array:
@@ -133,7 +133,8 @@ def _identify_rows(sheet: Sheet, lines: Rows) -> tuple[Array, Array]:
             columns.refuse_first(
                 values != values[first[row]],
                 f"{sheet.origin.column(role)} differs from an earlier line of the same row",
-                f"Check that {sheet.origin.column('rows')} identifies the rows.",
+                f"Correct {sheet.origin.column('rows')}, which must identify the rows, "
+                "or rename it if it means something else.",
                 sheet.origin,
                 sheet.position,
             )
@@ -157,9 +158,12 @@ def _splits(sheet: Sheet, row: Array, size: int) -> tuple[list[Split], Array, tu
 def _repeats(sheet: Sheet, row: Array) -> Array:
     """Unless they are named, a row's first line is in the first repeat, its second in the next."""
     if "rows" not in sheet.roles:
-        if "repeats" in sheet.roles:
+        if "repeats" in sheet.roles and sheet.coded("repeats").codes.any():
             option = sheet.origin.option("--row", "rows=")
-            raise InputError(f"repeats need {option} too, so that a repeated row counts once.")
+            raise InputError(
+                f"{sheet.origin.column('repeats')} holds several repeats, which need {option} too: "
+                "what identifies a row, so that it counts once."
+            )
         return np.zeros(len(row), dtype=np.intp)
     if "repeats" not in sheet.roles:
         return _times_seen(row)

@@ -35,7 +35,10 @@ class Intake:
         others = [label for given in givens for label in self._labels(given, own, truth, task)]
         every = completed(widened(own, dict.fromkeys(others)), positive)
         truth = every.codes(own.values)[truth]
-        return truth, every.with_positive(positive, truth)
+        try:
+            return truth, every.with_positive(positive, truth)
+        except InputError as error:
+            raise InputError(f"in {self.origin.column('y')}, {error}") from None
 
     def require_positive(self, classes: Classes | None) -> None:
         if classes is not None and classes.guessed:
