@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench test-lowest
 
 demo: $(VENV)/.installed
 	$(BIN)/heldout evaluate example:breast-cancer
@@ -19,6 +19,13 @@ lint: $(VENV)/.installed-dev
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.speed $(TOPICS)
+
+# The tests against the oldest versions that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv build/lowest
+	build/lowest/bin/pip install --quiet --editable . $$($(PYTHON) .ci/lowest-versions.py) \
+		hypothesis lightgbm openpyxl playwright polars pytest pytest-xdist
+	build/lowest/bin/pytest -q -n 2 --dist loadgroup
 
 $(VENV)/.installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from heldout._studies.learning_curve import learning_curve
     from heldout._studies.lesion import lesion
     from heldout._studies.permutation import permutation_test
+    from heldout._studies.rank.study import rank
     from heldout._studies.resources import resources
     from heldout._studies.score import score
     from heldout._studies.simulation import simulate
@@ -47,6 +48,7 @@ __all__ = [
     "load",
     "metrics",
     "permutation_test",
+    "rank",
     "read_data",
     "resources",
     "score",
@@ -71,6 +73,7 @@ _HOMES = {
     "lesion": "_studies.lesion",
     "load": "_results.loading",
     "permutation_test": "_studies.permutation",
+    "rank": "_studies.rank.study",
     "read_data": "_readers.data",
     "resources": "_studies.resources",
     "score": "_studies.score",
