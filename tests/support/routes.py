@@ -23,6 +23,8 @@ SHAPES = {
     "far from zero": lambda X, rng: X + 10.0 ** rng.integers(2, 12),
     "unlike scales": lambda X, rng: X * 10.0 ** rng.integers(-6, 7, X.shape[1]),
     "outlier": lambda X, rng: X * np.where(np.arange(len(X)) == rng.integers(9), 1e7, 1)[:, None],
+    "ten columns": lambda X, rng: np.column_stack([X, rng.normal(size=(len(X), 6))]),
+    "ten tied columns": lambda X, rng: rng.integers(2, size=(len(X), 10)) / 3 + 1e3,
     "wide": lambda X, rng: np.column_stack([X, rng.normal(size=(len(X), 2 * len(X)))]),
     "wide and tied": lambda X, rng: rng.integers(2, size=(len(X), 20)) / 3,
 }

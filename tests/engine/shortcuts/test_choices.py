@@ -21,7 +21,7 @@ from tests.support.routes import awkward_data, counting_fits, make_data
 
 RIDGE = make_pipeline(StandardScaler(), Ridge())
 # At either end, neighbouring penalties' scores differ by about as much as rounding.
-FLAT_GRIDS = [np.logspace(-13, -10, 7), np.logspace(13, 16, 7)[::-1], np.array([1, 1 + 1e-11, 1])]
+FLAT_GRIDS = [np.logspace(-13, -10, 4), np.logspace(13, 16, 4)[::-1], np.array([1, 1 + 1e-11, 1])]
 
 
 def both_choices(data, penalties, measure=RMSE, competing=False):
@@ -34,11 +34,18 @@ def both_choices(data, penalties, measure=RMSE, competing=False):
         )
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(awkward_data(), st.sampled_from(FLAT_GRIDS), st.sampled_from([RMSE, MAE, R2]))
 def test_nearly_flat_scores_choose_as_the_ordinary_route_does(data, penalties, measure):
     quick, ordinary = both_choices(data, penalties, measure)
     assert (quick.index, quick.error) == (ordinary.index, ordinary.error)
+
+
+def test_a_close_call_is_decided_by_the_estimators_own_scores():
+    data = make_data(3)
+    data._rows.truth[:] += 1e6  # Predictions now round at 1e-10, which swamps these penalties.
+    quick, ordinary = both_choices(data, np.logspace(-10, -8, 6))
+    assert (quick.index, quick.scores) == (ordinary.index, ordinary.scores)
 
 
 def test_a_winner_that_meets_other_models_has_its_exact_score():

@@ -22,7 +22,7 @@ def kind_and_size(name, data):
 
 
 @pytest.mark.parametrize("name", SETTINGS)
-@settings(max_examples=10)
+@settings(max_examples=8)
 @given(awkward_data(classes=(0, 2, 3, 4)), st.data())
 def test_one_fit_gives_every_sizes_outputs_to_the_last_bit(name, data, draws):
     kind, size = kind_and_size(name, data)

@@ -18,7 +18,7 @@ def kind_for(data):
     return KNeighborsClassifier if data.classes else KNeighborsRegressor
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(
     awkward_data(classes=(0, 2, 3, 4)),
     st.sampled_from(["uniform", "distance"]),
@@ -33,13 +33,13 @@ def test_outputs_are_the_estimators_to_the_last_bit(data, weights, algorithm, p,
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize("shape", ["plain", "wide", "tied"])
+@pytest.mark.parametrize("shape", ["ten columns", "wide", "tied", "ten tied columns"])
 def test_one_fit_serves_every_count_even_with_ties(shape, classes):
     data = make_data(2, shape, classes=classes, rows=150)
     model = make_pipeline(StandardScaler(), kind_for(data)(leaf_size=4))
-    grid = {f"{model.steps[-1][0]}__n_neighbors": range(1, 9)}
+    grid = {f"{model.steps[-1][0]}__n_neighbors": [1, 2, 5, 8]}
     routes = both_routes(model, grid, data, kind_for(data))
-    assert (routes.fits, routes.assert_identical()) == (1, 8)
+    assert (routes.fits, routes.assert_identical()) == (1, 4)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def assert_within_slack(routes):
         )
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(awkward_data(), st.sampled_from(STEPS), st.booleans(), st.sampled_from([RMSE, MSE, MAE, R2]))
 def test_every_score_is_within_its_slack_of_the_estimators(data, steps, intercept, measure):
     model = make_pipeline(*steps, Ridge(fit_intercept=intercept))

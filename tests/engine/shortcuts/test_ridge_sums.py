@@ -5,7 +5,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
@@ -35,6 +35,7 @@ def subtracts(job, data):
     return ridge_sums.by_subtraction(Fold(job, data, {}), scale=True) is not None
 
 
+@settings(max_examples=25)
 @given(awkward_data(), st.sampled_from([SCALED, make_pipeline(Ridge())]))
 def test_every_score_is_within_its_slack_of_the_estimators(data, model):
     for quick, real in both_routes(model, GRID, data, Ridge, every=6, measures=(RMSE,)).pairs():

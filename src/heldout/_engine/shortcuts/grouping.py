@@ -1,6 +1,6 @@
 """Which candidates can share work."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from sklearn.pipeline import Pipeline
@@ -38,13 +38,13 @@ def learner_prefix(model: Estimator) -> str:
 
 def group_by(candidates: Candidates, matters: Callable[[str], bool]) -> list[Candidates]:
     """Sets of candidates that agree in every parameter that matters."""
-    groups: dict[Hashable, Candidates] = {}
+    groups: dict[object, Candidates] = {}
     for index, params in candidates.items():
         key = tuple([(name, _identity(value)) for name, value in params.items() if matters(name)])
         groups.setdefault(key, {})[index] = params
     return list(groups.values())
 
 
-def _identity(value: Any) -> Hashable:
+def _identity(value: Any) -> object:
     # The type counts: max_features=1 is one feature, and max_features=1.0 is all of them.
     return (type(value), value) if type(value) in (int, float, str, bool) else id(value)

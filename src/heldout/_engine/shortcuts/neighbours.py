@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 from sklearn.utils.extmath import row_norms, weighted_mode
 
 from heldout._core.features import take_rows
 from heldout._core.types import Array, Estimator
 from heldout._engine.fitting import labels_for_fitting
 from heldout._engine.job import Attempt
+from heldout._engine.shortcuts.preprocessing import Features
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
 
 _METRICS = ("minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev")
@@ -23,6 +24,8 @@ _METRICS = ("minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "che
 _SPARE = 4
 # Squared distances this close, relative to their size, might swap places under other rounding.
 _CLOSE = 1e-11
+# With this many columns and no more than these rows, brute force beats a search tree.
+_MANY_COLUMNS, _FEW_ROWS = 7, 20_000
 
 
 def _one_query(family: Family) -> dict[int, Attempt]:
@@ -37,7 +40,7 @@ def _one_query(family: Family) -> dict[int, Attempt]:
     classes, y = getattr(model, "classes_", None), labels_for_fitting(fold.train)
     targets = y if classes is None else np.unique(y, return_inverse=True)[1]
     attempts = {}
-    for k, distances, nearest in _neighbourhoods(model, fold.prepared.test, counts, targets):
+    for k, distances, nearest in _neighbourhoods(model, fold.prepared, counts, targets):
         weights = None if model.weights == "uniform" else _inverse(distances)
         if classes is None:
             attempts[k] = family.judge(_average(targets[nearest], weights))
@@ -48,10 +51,11 @@ def _one_query(family: Family) -> dict[int, Attempt]:
 
 
 def _neighbourhoods(
-    model: Estimator, X: Any, counts: set[int], targets: Array
+    model: Estimator, features: Features, counts: set[int], targets: Array
 ) -> Iterator[tuple[int, Array, Array]]:
     """Each count with the distances and positions that the estimator would use, where known."""
-    distances, nearest = model.kneighbors(X, min(max(counts) + _SPARE, len(targets)))
+    X, searcher = features.test, _quickest_searcher(model, features.train)
+    distances, nearest = searcher.kneighbors(X, min(max(counts) + _SPARE, len(targets)))
     lengths = row_norms(_in_double_precision(X), squared=True)
     doubts = _depends_on_ties(distances, targets[nearest], lengths)
     if type(model) is KNeighborsRegressor or model.weights == "distance":
@@ -64,6 +68,15 @@ def _neighbourhoods(
                 continue
             own_distances[rows], own_nearest[rows] = model.kneighbors(take_rows(X, rows), k)
         yield k, own_distances, own_nearest
+
+
+def _quickest_searcher(model: Estimator, X: Any) -> Estimator:
+    """Where only the neighbours' order counts, any method of search will do."""
+    rows, columns = np.shape(X)
+    slow_tree = _answers_row_by_row(model) and columns >= _MANY_COLUMNS and rows <= _FEW_ROWS
+    if slow_tree and model.weights == "uniform":
+        return NearestNeighbors(algorithm="brute", metric=model.metric, p=model.p).fit(X)
+    return model
 
 
 def _is_known(learner: Estimator) -> bool:

@@ -71,7 +71,7 @@ def _is_seed(value: Any) -> bool:
 
 
 def _problem(fold: Fold, ridge: Estimator) -> Problem | None:
-    last = fold.steps[-1] if fold.steps else None
+    last: Any = fold.steps[-1] if fold.steps else None
     # Scaling is part of the same sums, and the scaler's own checks take longer than they do.
     standard = type(last) is StandardScaler and last.with_mean is last.with_std is True
     if standard and ridge.fit_intercept:
