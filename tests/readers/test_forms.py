@@ -15,8 +15,10 @@ from pyarrow import parquet
 
 from heldout import HeldoutWarning, read_data
 from heldout._core.errors import InputError
+from heldout._core.schema import Column
 from heldout._readers import source
 from heldout._readers.cost_matrix import read_cost_matrix
+from heldout._readers.options import Expected
 from heldout._readers.table import read_table
 from tests.support.tables import CLEAN, ROWS, TWIN, delimited, read, save, values, workbook
 
@@ -78,6 +80,7 @@ FORMS = {
     "sep line": ("sep=;\r\n" + SEMICOLONS, None),
     "title": ("Sales, by city\n\n" + SEMICOLONS, "1 title row above line 3"),
     "padded titles": ("Sales,,,,,\nBy:,Finance,,,,\n" + CLEAN, "2 title rows"),
+    "export details": ("Date,2024-06-01\nBy,Finance\n" + CLEAN, "2 title rows"),
     "comments": ("# one, two\n# three\n" + CLEAN, "2 title rows"),
     "blank lines": ("\n" + CLEAN.replace("yes\n", "yes\n\n  \n,,,,,\n") + "\n", "6 empty rows"),
     "empty columns": (delimited([["", *r[:2], "", *r[2:], ""] for r in ROWS]), None),
@@ -134,7 +137,7 @@ def test_standard_input(monkeypatch):
     [
         TWIN.to_csv(),
         TWIN.reset_index(names="Unnamed: 0").to_csv(),
-        delimited([ROWS[0], *([i, *row] for i, row in enumerate(ROWS[1:]))]),
+        delimited([ROWS[0], *([i, *row] for i, row in enumerate(ROWS[1:]))], quoting=csv.QUOTE_ALL),
         TWIN.set_axis([7, 1, 2, 9]).to_parquet(),
     ],
     ids=["pandas", "saved twice", "write.table", "Parquet"],
@@ -153,6 +156,16 @@ def test_no_header_is_suggested_and_obeyed(tmp_path):
     assert len(read(tmp_path, delimited(ROWS[1:]), header=True).frame) == 3
 
 
+@pytest.mark.parametrize("content", ["1,2", "a,1,2", "a,1,", ",1,2"])
+def test_headerless_rows_meet_a_model_whose_target_came_first(tmp_path, content):
+    expected = Expected.like([Column("column_2", "number"), Column("column_3", "number")])
+    assert read(tmp_path, content, header=False, kinds=expected).frame["column_2"].tolist() == [1]
+
+
+def test_a_column_may_be_named_like_a_format(tmp_path):
+    assert list(read(tmp_path, "PAR1\tb\n1\t2\n").frame) == ["PAR1", "b"]
+
+
 def test_a_nearly_empty_first_row_of_data_is_no_title(tmp_path):
     assert len(read(tmp_path, "1,,,\n2,3,4,5\n6,7,8,9\n", header=False).frame) == 3
 
@@ -169,10 +182,10 @@ def test_numbers_can_be_names(tmp_path, names):
     ("content", "options"),
     [
         (delimited(ROWS, "^"), {"separator": "^"}),
-        (delimited(ROWS, " "), {"separator": "space"}),
+        (delimited(ROWS, " ").replace("  ", ' ""   '), {"separator": "space"}),
         (CLEAN.encode("cp850"), {"encoding": "cp850"}),
         ("a,b,c,d,e,f\n" + CLEAN, {"skip_rows": 1}),
-        (CLEAN.replace(",,", ",-999,"), {"missing": "-999"}),
+        (CLEAN.replace(",,", ",-999.0,"), {"missing": "-999"}),
         (TWIN.fillna(-999).to_parquet(), {"missing": [-999]}),
         (workbook(first=[["a"], [1]], second=CELLS), {"sheet": " Second"}),
         (workbook(first=[["a"], [1]], second=CELLS), {"sheet": 2}),
@@ -227,13 +240,12 @@ def test_parquet_keeps_its_kinds(tmp_path):
     assert (values(frame["code"]), values(frame["id"])) == (["1", "NA"], [str(2**60 + 1), None])
 
 
-@pytest.mark.parametrize("corner", ["", "true"])
+@pytest.mark.parametrize("corner", ["", "truth"])
 @pytest.mark.parametrize(
     "classes", [["0", "1"], ["1", "0"], ["01", "NA"], ["true", "false"], ["0.5", "2"]]
 )
 def test_a_cost_matrix_keeps_its_class_names(tmp_path, corner, classes):
     a, b = classes
-    corner = corner.replace("true", "truth")
     matrix = read_cost_matrix(save(tmp_path, f"{corner},{a},{b}\n{a},0,1\n{b},5,0\n"))
     expected = pd.DataFrame([[0, 1], [5, 0]], index=classes, columns=classes)
     assert_frame_equal(matrix, expected, check_names=False)

@@ -42,6 +42,8 @@ def column(folder, cells, mark=",", **options):
         (["True", "FALSE", "NA"], [True, False, None]),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
         (["1-5", "6-10"], ["1-5", "6-10"]),
+        (["inf", "sup", "inf"], ["inf", "sup", "inf"]),
+        (["1 star", *["2 stars"] * 3], ["1 star", *["2 stars"] * 3]),
     ],
     ids=str,
 )

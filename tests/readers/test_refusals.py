@@ -25,6 +25,8 @@ BAD = {
     "short first row": ("a,b,c\n4,5\n1,2,3\n6,7,8\n", "line 2 .* 2 cells"),
     "long row": ("a,b\n1,2\n\n3,4,5\n", "line 4 .* 3 cells"),
     "long rows": ("a,b\n1,2,3,4\n5,6,7,8\n", "line 2 .* 4 cells"),
+    "a name short": ("a,b\n1,2,3\n2,5,6\n", "line 2 .* 3 cells"),
+    "names short": ("a,b\nv,w,x,y,z\nq,r,s,t,u\nk,l,m,n,o\n", "line 2 .* 5 cells"),
     "far down": ("a,b\n" + "1,2\n" * 3000 + "3\n", "line 3002 .* cut off"),
     "cut in a quote": ('a,b\n1,x\n2,"y', "line 3 .* quote that is not closed"),
     "cut in a quote far down": ("a,b\n" + "1,x\n" * 300 + '2,"y\n', "line 302 .* quote"),

@@ -55,8 +55,10 @@ def read_options(given: Given) -> "ReadOptions":
     return ReadOptions(
         header=False if given["no_header"] else given["header"] or None,
         quotes=not given["no_quotes"],
+        missing=split_list(given["missing"]),
+        text=split_list(given["text"]),
+        numbers=split_list(given["numbers"]),
         **{name: given[name] for name in as_given},
-        **{name: split_list(given[name]) for name in ("missing", "text", "numbers")},
     )
 
 

@@ -49,10 +49,10 @@ def looks_dated(sample: Collection[str]) -> bool:
 
 def iso_dates(cells: Cells) -> Cells | None:
     """None unless all cells are ISO 8601, and all or none have a zone."""
-    dates = cast(cells, TIMESTAMP)
-    if dates is None and (dates := cast(cells, pa.timestamp("us", "UTC"))) is not None:
-        return dates.cast(TIMESTAMP)
-    return dates
+    for kind in (TIMESTAMP, pa.timestamp("us", "UTC")):
+        if (dates := cast(cells, kind)) is not None:
+            return dates.cast(TIMESTAMP)
+    return None
 
 
 def all_dotted(cells: Cells) -> bool:

@@ -48,7 +48,7 @@ def read_delimited(source: Source, options: ReadOptions, as_text: TextColumns) -
     with records.long_cells_allowed():
         head = records.first_rows(records.read_records(source, separator, quotes=quotes, skip=skip))
         start = find_start(head, options, source.name, "line")
-        names = _names(start)
+        names = _names(start, source, separator)
         limits.check_shape(source.name, 1, len(names))
         grid = Grid(names, [pa.array([], TEXT)] * len(names), np.arange(0), separator=separator)
         if start.body:
@@ -64,7 +64,7 @@ def read_delimited(source: Source, options: ReadOptions, as_text: TextColumns) -
     return grid
 
 
-def _names(start: Start) -> list[str]:
+def _names(start: Start, source: Source, separator: str) -> list[str]:
     if start.header is None:
         return [""] * usual_width(start.body)
     names = [cell.strip(SPACES) for cell in start.header.cells]
@@ -72,13 +72,24 @@ def _names(start: Start) -> list[str]:
     if widths == {len(names) + 1}:
         if not any(row.cells[-1].strip(SPACES) for row in start.body):
             return [*names, ""]
-        # R's write.table leaves out the name of its row names.
-        row_names = {row.cells[0] for row in start.body}
-        if len(row_names) == len(start.body) > 1 and not any("." in name for name in row_names):
+        if _has_row_names(start.body, source, separator):
             return ["", *names]
     while not names[-1] and len(names) > max(widths, default=0):
         names.pop()
     return names
+
+
+def _has_row_names(body: list[Row], source: Source, separator: str) -> bool:
+    """R's write.table gives its row names no header. It quotes them, unless told not to."""
+    names = [row.cells[0] for row in body]
+    if len(set(names)) < len(names):
+        return False
+    if next(islice(source.lines(), body[0].line - 1, None)).startswith('"'):
+        return True
+    running = names == [str(number + 1) for number in range(len(names))]
+    return (
+        separator in "\t " and len(names) > 1 and (running or all(n[:1].isalpha() for n in names))
+    )
 
 
 @dataclass(frozen=True)

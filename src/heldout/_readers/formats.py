@@ -13,6 +13,8 @@ from heldout._readers.parquet import read_parquet
 from heldout._readers.source import Source
 from heldout._readers.workbook import read_workbook
 
+# The last byte opens the first Thrift record, and tells the file from a column named PAR1.
+_PARQUET = b"PAR1\x15"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_PACKINGS = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf")
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
@@ -22,7 +24,7 @@ _MARKUP = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 def read_grid(source: Source, options: ReadOptions, as_text: TextColumns) -> Grid:
     head = source.head(8)
-    if head.startswith(b"PAR1") and not head.decode("latin-1").isprintable():
+    if head.startswith(_PARQUET):
         return read_parquet(source)
     if head.startswith(_WORKBOOKS):
         return read_workbook(source, options)

@@ -82,7 +82,7 @@ def _count_titles(head: Sequence[Row], header: bool | None) -> int:
             # A first row of data may well be nearly empty.
             if all(len(row.cells) < width and len(row.filled) == 1 for row in top[apart:count]):
                 return count
-        elif _is_header(head[count], head[count + 1 :], top[:count], used):
+        elif _is_header(head[count], head[count + 1 :], top[min(apart, count) : count], used):
             return count
     return apart if header is False else 0
 
@@ -96,19 +96,21 @@ def _is_title(row: Row, width: int, used: int) -> bool:
     if len(filled) == 1:
         # Of two columns, the first may be an unnamed index.
         return used > 2 or bool(row.cells[0].strip(SPACES))
-    return filled[0].endswith(":") or (
-        len(row.cells) == width and len(filled) <= (used + 1) // 2 < used - 1
-    )
+    return filled[0].endswith(":") or len(filled) <= (used + 1) // 2 < used - 1
+
+
+def _is_plainly_title(row: Row) -> bool:
+    return len(row.filled) == 1 or row.filled[0].startswith("#") or row.filled[0].endswith(":")
 
 
 def _is_header(row: Row, below: Sequence[Row], titles: Sequence[Row], used: int) -> bool:
     """Whether this row is a better header than the titles, which may hold the real one."""
     if _looks_like_data(row, below):
-        return all(len(title.cells) == 1 for title in titles) and used > 2
+        # The titles go, so that the advice to add --no-header names the right line.
+        return bool(titles) and all(len(title.cells) == 1 for title in titles) and used > 2
     if len(row.filled) < used - 1:
         return False
-    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row.filled)
-    return not numbers or any(len(title.filled) == 1 for title in titles[-1:])
+    return all(map(_is_plainly_title, titles)) or bool(_above_numbers(_columns(row, below)))
 
 
 def _columns(first: Row, rest: Sequence[Row]) -> list[tuple[str, list[str]]]:
@@ -120,10 +122,14 @@ def _columns(first: Row, rest: Sequence[Row]) -> list[tuple[str, list[str]]]:
     return [(top, [c for c in below if c and c not in GAP_MARKS]) for top, *below in columns]
 
 
+def _above_numbers(columns: list[tuple[str, list[str]]]) -> list[str]:
+    tops = (top for top, below in columns if below and all(map(_NUMBER.fullmatch, below)))
+    return [top for top in tops if top and top not in GAP_MARKS]
+
+
 def _looks_like_data(first: Row, rest: Sequence[Row]) -> bool:
     columns = _columns(first, rest)
-    tops = [top for top, below in columns if below and all(map(_NUMBER.fullmatch, below))]
-    if tops := [top for top in tops if top and top not in GAP_MARKS]:
+    if tops := _above_numbers(columns):
         return all(map(_NUMBER.fullmatch, tops))
     if not rest:
         return 2 * sum(bool(_NUMBER.fullmatch(top)) for top, _ in columns) >= len(columns)

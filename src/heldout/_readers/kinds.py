@@ -26,8 +26,6 @@ from heldout._readers.missing import GAP_MARKS, holds_codes, without
 from heldout._readers.options import ReadOptions
 
 _EMPTY = {"text": TEXT, "date": dates.TIMESTAMP}
-# A column with more different values than this is a quantity, whatever words it also holds.
-_MOST_LEVELS = 20
 
 
 class _Fault(Exception):
@@ -131,6 +129,8 @@ class Converter:
         ):
             return plain
         written = numbers.Written.of(cells)
+        if written.names_levels and not certain:
+            return None
         fits = {mark: written.fits(mark) for mark in self._options.decimal or ".,"}
         counts = {mark: pc.sum(flags).as_py() for mark, flags in fits.items()}
         decimal = max(counts, key=counts.__getitem__)
@@ -146,12 +146,15 @@ class Converter:
     def _settle_decimal(self, written: numbers.Written) -> str:
         """For a column that fits both marks, the other columns decide."""
         mark = next((mark for mark in ",." if written.has(mark)), None)
-        if mark is None or (mark == "." and self._grid.separator in (None, ",")):
+        separator = self._grid.separator
+        if mark is None or (mark == "." and separator is None):
             return "."
-        if len(self._shown_decimals) == 1:
-            return next(iter(self._shown_decimals))
-        if mark == "." and self._grid.separator != ";" and not self._shown_decimals:
+        shown = self._shown_decimals
+        if mark == "." and separator != ";" and "," not in shown:
             return "."
+        # Decimal commas between commas are too odd to speak for other columns.
+        if len(shown) == 1 and not (mark == "." and separator == ","):
+            return next(iter(shown))
         cell, where = self._first(written.cells, pc.match_substring(written.cells, mark))
         raise _Fault(
             f"is ambiguous: the {mark!r} in {cell} at {where} could mark decimals or thousands. "
@@ -208,7 +211,8 @@ class Converter:
         mostly = len(values) > len(words)
         few = len(words) <= max(1 + (len(values) >= 10), len(values) // 100)
         if certain or (
-            mostly and (few or len(words.unique()) <= 2 < _MOST_LEVELS < len(values.unique()))
+            mostly
+            and (few or len(words.unique()) <= 2 < numbers.MOST_LEVELS < len(values.unique()))
         ):
             more = f" and {len(words) - 1:,} more that do not fit" if len(words) > 1 else ""
             as_text = "" if certain else ", or read the column as categories with --text"

@@ -27,6 +27,8 @@ _PLAIN = {
     for mark in ".,"
 }
 _EXACT_WHOLE = 2**53
+# With more different numbers than this, a column is a quantity, whatever words it also holds.
+MOST_LEVELS = 20
 
 
 def _pattern(decimal: str) -> str:
@@ -44,7 +46,11 @@ def evident_decimal(cells: Collection[str], mark: str) -> bool:
 
 
 def looks_numeric(sample: Collection[str]) -> bool:
-    return 3 * sum(bool(_SHAPE.fullmatch(cell)) for cell in sample) >= len(sample)
+    shaped = [cell for cell in sample if _SHAPE.fullmatch(cell)]
+    if len(shaped) < len(sample) and all(cell.isalpha() for cell in shaped):
+        # Among words, "inf" is a word.
+        return False
+    return 3 * len(shaped) >= len(sample)
 
 
 def cast(cells: Cells, to: pa.DataType) -> Cells | None:
@@ -71,7 +77,7 @@ def _rounded_by_gaps(numbers: Cells) -> bool:
     """pandas holds whole numbers with a gap as floats."""
     if not 0 < numbers.null_count < len(numbers):
         return False
-    return max(abs(end) for end in pc.min_max(numbers).as_py().values()) > _EXACT_WHOLE
+    return any(abs(end) > _EXACT_WHOLE for end in pc.min_max(numbers).as_py().values())
 
 
 def are_codes(cells: Cells) -> bool:
@@ -111,6 +117,13 @@ class Written:
             cells = pc.replace_substring_regex(cells, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
         return cls(cells, unit)
 
+    @property
+    def names_levels(self) -> bool:
+        """Whether the cells are a few labels, such as "1 star" and "2 stars", and no quantity."""
+        if self.unit is None or not self.unit.isalpha():
+            return False
+        return len(self.cells.unique()) <= min(MOST_LEVELS, len(self.cells) // 2)
+
     def fits(self, decimal: str) -> Cells:
         return matches(self.cells, _pattern(decimal))
 
@@ -130,7 +143,7 @@ class Written:
 
 def shown_decimals(columns: Iterable[Cells]) -> set[str]:
     """The decimal marks that the first rows of these columns leave no doubt about."""
-    shown = set()
+    shown: set[str] = set()
     for cells in columns:
         if cells.type == TEXT and (sample := spread_sample(cells)) and looks_numeric(sample):
             written = Written.of(cells[:2000])

@@ -31,6 +31,9 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for name in ("missing", "text", "numbers"):
             object.__setattr__(self, name, as_texts(getattr(self, name)))
+        # A column of floats spells -999 as -999.0.
+        floats = [f"{mark}.0" for mark in self.missing if mark.removeprefix("-").isdecimal()]
+        object.__setattr__(self, "missing", (*self.missing, *floats))
         if self.separator is not None:
             object.__setattr__(self, "separator", _separator(self.separator))
         if self.decimal is not None:

@@ -40,10 +40,10 @@ def read_records(source: Source, separator: str, *, quotes: bool, skip: int) -> 
             raise _open_quote(source.name, number)
 
     number = skip + 1
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    quote = '"' if quotes else None
     try:
         for cells in csv.reader(
-            lines(), delimiter=separator, skipinitialspace=True, quoting=quoting
+            lines(), delimiter=separator, skipinitialspace=True, quotechar=quote
         ):
             if len(taken) > 1 and not _is_well_quoted(taken, separator):
                 raise _open_quote(source.name, number)

@@ -14,6 +14,7 @@ from heldout._readers import limits
 from heldout._readers.grid import SPACES, Cells, Grid, as_mask, empty_rows, is_text, quoted
 
 INDEX = "index"
+_MOST_INDEX_LEVELS = 10
 # What pandas and R call an unnamed column once they have read it and saved it again.
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -48,7 +49,9 @@ def positional_names(count: int, order: Sequence[str]) -> list[str]:
 def settle_names(grid: Grid, name: str, order: Sequence[str]) -> tuple[str, ...]:
     """Name each column, drop those with neither name nor value, and return the index columns."""
     if grid.headless:
-        while len(grid.columns) > max(len(order), 1) and empty_rows(grid.columns[-1:]).all():
+        numbered = bool(order) and set(order) <= set(positional_names(len(grid.columns), ()))
+        fewest = len(grid.columns) if numbered else max(len(order), 1)
+        while len(grid.columns) > fewest and empty_rows(grid.columns[-1:]).all():
             grid.columns.pop()
         grid.names = positional_names(len(grid.columns), order)
         if grid.names == list(order) != positional_names(len(order), ()):
@@ -58,23 +61,30 @@ def settle_names(grid: Grid, name: str, order: Sequence[str]) -> tuple[str, ...]
     _refuse_repeated(written, grid, name)
     columns: dict[str, Cells] = {}
     index: list[str] = []
+    unnamed: list[str] = []
+    taken = set(written)
     for position, (given, cells) in enumerate(zip(written, grid.columns, strict=True)):
         if not given and empty_rows([cells]).all():
             continue
-        if _SAVED_INDEX.fullmatch(given) or (not given and len(index) == len(columns)):
-            index.append(given := given or _unused(INDEX, [*written, *columns]))
+        leading = len(index) == len(columns) < _MOST_INDEX_LEVELS
+        if _SAVED_INDEX.fullmatch(given) or (leading and not given):
+            index.append(given := given or _claim(INDEX, taken))
         elif not given:
-            given = _unused(f"column_{position + 1}", [*written, *columns])
-            grid.guesses.append(f"a column without a name as {given!r}")
+            unnamed.append(given := _claim(f"column_{position + 1}", taken))
         columns[given] = cells
     grid.names, grid.columns = list(columns), list(columns.values())
+    if unnamed:
+        grid.guesses.append(f"{listing(unnamed, most=3)} in place of missing names")
     return tuple(index)
 
 
-def _unused(name: str, taken: Sequence[str]) -> str:
-    while name in taken:
-        name += "_"
-    return name
+def _claim(name: str, taken: set[str]) -> str:
+    """The name, or else the first free one of name_2, name_3, ..."""
+    free, number = name, 1
+    while free in taken:
+        free = f"{name}_{(number := number + 1)}"
+    taken.add(free)
+    return free
 
 
 def _refuse_repeated(names: Sequence[str], grid: Grid, file: str) -> None:
