@@ -153,6 +153,14 @@ def test_cross_fitting_follows_the_seed_and_not_the_order_of_the_rows():
     assert len(seeded) > 1
 
 
+def test_cross_fitted_calls_widen_their_intervals_and_not_that_of_the_auc():
+    run = ho.score(Y, GOOD, costs=COSTS, threshold="cost")
+    right = 300 * run.estimate("accuracy").value
+    assert run.estimate("accuracy").low == pytest.approx(ho.stats.wilson(right / 1.5, 200).low)
+    assert run.estimate("cost") == best(run).cost
+    assert run.estimate("auc") == ho.score(Y, GOOD).estimate("auc")
+
+
 def test_groups_that_span_folds_are_reported():
     run = ho.score(Y, GOOD, folds=np.arange(300) % 5, groups=np.arange(300) // 2)
     assert "groups-across-folds" in [finding.code for finding in run.findings]
@@ -170,8 +178,9 @@ def test_the_predictions_of_a_run_score_as_the_run_did(classes):
         assert (ours.value, ours.low) == pytest.approx((theirs.value, theirs.low))
 
 
-def test_a_saved_run_comes_back_whole(tmp_path):
-    folds = np.array(["one", "two", "three"])[np.arange(300) % 3]
+@pytest.mark.parametrize("kind", [str, "datetime64[D]"])
+def test_a_saved_run_comes_back_whole(tmp_path, kind):
+    folds = np.array(["2024-01-01", "2024-02-01", "2024-03-01"], kind)[np.arange(300) % 3]
     run = ho.score(
         np.where(Y, "bad", "ok"),
         {"good": GOOD, "logits": np.log(POOR)},
@@ -187,7 +196,7 @@ def test_a_saved_run_comes_back_whole(tmp_path):
     assert loaded.to_dict() == json.loads(json.dumps(run.to_dict(), allow_nan=False))
     assert str(loaded) == str(run)
     pd.testing.assert_frame_equal(loaded.predictions, run.predictions)
-    assert set(loaded.fits.fold) == set(folds)
+    assert set(loaded.fits.fold) == set(folds.astype(str))
     np.testing.assert_array_equal(loaded.roc("logits").low, run.roc("logits").low)
 
 
@@ -226,8 +235,16 @@ class TestFaultsOfOtherTools:
 
     @pytest.mark.parametrize(
         ("label", "positive", "is_positive"),
-        [(0, None, False), (1, None, True), (True, None, True), ("No", None, False)]
-        + [("ok", "bad", False), ("bad", "bad", True), (0, "1", False), (-1, None, False)],
+        [
+            (0, None, False),
+            (1, None, True),
+            (True, None, True),
+            ("No", None, False),
+            ("ok", "bad", False),
+            ("bad", "bad", True),
+            (0, "1", False),
+            (-1, None, False),
+        ],
     )
     def test_one_class_keeps_its_side(self, label, positive, is_positive):
         with pytest.warns(ho.HeldoutWarning, match="Only one class"):
@@ -261,6 +278,7 @@ class TestFaultsOfOtherTools:
         ([], {"scores": []}, "no rows"),
         ([0, 1], {"scores": {"m": [0.1, None]}}, "'m' is missing at row 1"),
         ([0, 1], {"scores": [0.1, "high"]}, "'high' at row 1"),
+        ([0, 1], {"scores": [2**60, 2**60 + 1]}, "too large to tell apart"),
         ([0, 1], {"predictions": [0, None]}, "missing at row 1"),
         (["a", "b"], {"scores": [1, 2]}, "Set positive= to one of 'a', 'b'"),
         (["a", "b"], {"scores": [1, 2], "positive": "c"}, "'c' is not a class"),

@@ -1,4 +1,4 @@
-"""Right answers from other tools, and faults reported in them, in Python and on the command line."""
+"""Right answers from other tools, and faults reported in them: in Python and as commands."""
 
 import json
 

@@ -53,10 +53,10 @@ def draw_hull(
     ax = _unit_square(ax, "False positive rate", "True positive rate", diagonal=True)
     for line in lines:
         own, shown = np.array(owners) == line.model, _thinned(line.x, line.y)
-        style = line.style() | {"alpha": 1 if own.any() else 0.4, "linewidth": 1.2}
-        ax.plot(line.x[shown], line.y[shown], **style)
-        dots = line.style(marker=True) | {"label": None, "linestyle": "none"}
-        ax.plot(fpr[own], tpr[own], **dots, markersize=4.5, zorder=4)
+        style = line.style()
+        ax.plot(line.x[shown], line.y[shown], **style, alpha=1 if own.any() else 0.4, lw=1.2)
+        marker = line.style(marker=True)["marker"]
+        ax.plot(fpr[own], tpr[own], marker, color=style["color"], markersize=4.5, zorder=4)
     ax.plot(fpr, tpr, color=INK, linewidth=1, linestyle="--", label="convex hull", zorder=3)
     return _legend(ax, "lower right")
 

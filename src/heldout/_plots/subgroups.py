@@ -26,7 +26,9 @@ def draw_subgroups(
     for i, (model, span) in enumerate(spans.items()):
         y, style = places + 0.7 * ((i + 0.5) / len(spans) - 0.5), styles[model]
         ax.hlines(y, span[:, 1], span[:, 2], color=style["color"], linewidth=1.2)
-        ax.plot(span[:, 0], y, **style | {"linestyle": "none"}, ms=4, label=plain_label(model, 22))
+        ax.plot(
+            span[:, 0], y, style["marker"], color=style["color"], ms=4, label=plain_label(model, 22)
+        )
     ax.set_yticks(places, [f"{plain_label(value, 22)} ({rows:,})" for value, rows in subgroups])
     ax.set(xlabel=plain_label(metric), ylabel=f"{plain_label(by)} (rows)")
     ax.set_ylim(len(subgroups) - 0.5, -0.5)

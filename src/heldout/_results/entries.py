@@ -97,9 +97,9 @@ def model_entry(figures: Figures, name: str, scoring: Scoring | None) -> ModelEn
         _wins(trial),
         figures.record.choices.count(name) if scoring is None else 0,
         trial.error,
-        scoring and scoring.thresholds[name],
-        scoring and scoring.best.get(name),
-        scoring and _fold_values(figures, name, scoring),
+        scoring.thresholds[name] if scoring else None,
+        scoring.best.get(name) if scoring else None,
+        _fold_values(figures, name, scoring) if scoring else None,
     )
 
 

@@ -255,7 +255,7 @@ class Run(Storable):
         return {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
 
     def _blocks(self) -> Sequence[Block]:
-        return (verdict if self._scoring is None else score_screen).screen(self)
+        return verdict.screen(self) if self._scoring is None else score_screen.screen(self)
 
     def __repr__(self) -> str:
         return str(self)

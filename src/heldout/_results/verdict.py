@@ -119,6 +119,8 @@ def against_baseline(run: "Run", comparison: Comparison | None) -> str:
     p = format_p(comparison.p_value if comparison.p_adjusted is None else comparison.p_adjusted)
     p = f"p < {p[1:]}" if p.startswith("<") else f"p = {p}"
     better = is_better(comparison, run._record.measure.higher_is_better)
+    if better is None and comparison.low == comparison.high == 0:
+        return f"That is no better than {baseline}."
     if better is None:
         return (
             f"It is not shown to beat {baseline} ({p}); the difference could be "

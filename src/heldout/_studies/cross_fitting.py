@@ -54,7 +54,9 @@ class CrossFitter:
             nothing = Estimate(None, None, None, level, "none", str(reason))
             return BestThreshold(None, None, nothing, str(reason))
         apparent = design.sample(Decision(threshold).apply(outputs, design.rows.classes))
-        cost = estimating.estimate(self.costs.measure(), design.sample(crossed), design, level)
+        # The scores are fixed, but the thresholds were learned on rows that overlap.
+        refitted = replace(design, fixed=False)
+        cost = estimating.estimate(self.costs.measure(), design.sample(crossed), refitted, level)
         return BestThreshold(threshold, self.costs.value(apparent), cost)
 
     def _call(self, rule: Rule, others: Sample, score: Array) -> Array:

@@ -117,6 +117,11 @@ def _lines(sheet: Sheet, task: str | None, positive: object) -> Rows:
 def _outputs(entrant: Entrant, origin: Origin, lines: Rows) -> Outputs:
     intake = Intake(origin, entrant.position)
     first, *calls = (intake.outputs(given, lines.classes) for given in entrant.givens)
+    if first.score is not None and first.score.dtype.kind in "iu":
+        raise InputError(
+            f"{entrant.givens[0].name} holds whole numbers too large to tell apart as floats. "
+            "Subtract the smallest from them all, which keeps their order."
+        )
     return replace(first, prediction=calls[0].prediction) if calls else first
 
 
@@ -127,7 +132,7 @@ def _identify_rows(sheet: Sheet, lines: Rows) -> tuple[Array, Array]:
     row = sheet.coded("rows").codes
     first = np.unique(row, return_index=True)[1]
     facts = {"y": lines.truth, "weights": lines.weights}
-    facts |= {"groups": lines.groups and lines.groups.codes, "by": lines.by and lines.by.codes}
+    facts |= {role: own.codes for role in ("groups", "by") if (own := getattr(lines, role))}
     for role, values in facts.items():
         if values is not None:
             columns.refuse_first(
@@ -143,16 +148,22 @@ def _identify_rows(sheet: Sheet, lines: Rows) -> tuple[Array, Array]:
 
 def _splits(sheet: Sheet, row: Array, size: int) -> tuple[list[Split], Array, tuple[object, ...]]:
     """The splits, the lines in their order, and the labels of the folds."""
-    fold, labels = np.zeros(len(row), dtype=np.intp), ()
+    fold = np.zeros(len(row), dtype=np.intp)
+    labels: tuple[object, ...] = ()
     if "folds" in sheet.roles:
         folds = sheet.coded("folds")
-        fold, labels = folds.codes, tuple(folds.values.tolist())
+        fold, labels = folds.codes, _plain_labels(folds.values)
     repeat = _repeats(sheet, row)
     cell = repeat * (fold.max() + 1) + fold
     order = np.argsort(cell, kind="stable")
     tests = np.split(order, np.flatnonzero(np.diff(cell[order])) + 1)
     splits = [Split(int(repeat[t[0]]), int(fold[t[0]]), size, row[t]) for t in tests]
     return splits, order, labels
+
+
+def _plain_labels(values: Array) -> tuple[object, ...]:
+    """As JSON will store them: dates become text."""
+    return tuple((values if values.dtype.kind in "biuf" else values.astype(str)).tolist())
 
 
 def _repeats(sheet: Sheet, row: Array) -> Array:

@@ -53,9 +53,10 @@ class Given:
         if outside.any():
             if self.kind != "probabilities":
                 return False
-            name = self._column_name(int(outside[outside.any(axis=1).argmax()].argmax()))
+            wrong = np.asarray(outside.any(axis=1))
+            name = self._column_name(int(outside[wrong.argmax()].argmax()))
             cure = "A probability lies between 0 and 1."
-            refuse_first(outside.any(axis=1), f"{name} is no probability", cure, origin, position)
+            refuse_first(wrong, f"{name} is no probability", cure, origin, position)
         if numbers.ndim == 2:
             totals = numbers.sum(axis=1)
             wrong = np.abs(totals - 1) > SUM_TOLERANCE
