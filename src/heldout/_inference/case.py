@@ -1,14 +1,15 @@
 """What an interval or a test is computed from, and what it comes to."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 from scipy import special
 
 from heldout._core.types import Array
-from heldout._inference.design import Design
+from heldout._inference.design import FEW_ROWS, Design
 from heldout._inference.values import influence_of
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
@@ -21,6 +22,8 @@ class Extra:
 
     design: Design
     sample: Sample
+    # Whether they are the plan's first splits with fewer training rows, or a method's own.
+    smaller: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,30 @@ class Case:
     @cached_property
     def influence(self) -> Array:
         return influence_of(self.measure, self.sample, self.design)
+
+    @cached_property
+    def comparable_influence(self) -> Array:
+        """Influence values that do not depend on which other rows shared a fold."""
+        if not self.measure.by_fold or self.design.pooled:
+            return self.influence
+        return influence_of(self.measure, self.sample, self.design.as_pooled)
+
+    @cached_property
+    def overlap(self) -> float:
+        """The factor `c` on the variance: less for a stable learner, more for an unstable one."""
+        design = self.design
+        known = design.shows_instability and self.measure.influence is not None
+        if not known or (instability := design.instability(self.comparable_influence)) is None:
+            return design.overlap
+        factor = min(1.25 + 0.25 * instability, 2) + (0.2 if len(design.rows) < FEW_ROWS else 0)
+        return max(factor, design.overlap) if design.clustered else factor
+
+    @cached_property
+    def unskilled(self) -> float:
+        """The value that the same outputs would have, were they dealt to the rows at random."""
+        sample = self.sample
+        dealt = sample.outputs.take(np.random.default_rng(0).permutation(len(sample)))
+        return self.measure.value(replace(sample, outputs=dealt))
 
 
 class Bounds(NamedTuple):

@@ -1,7 +1,8 @@
 """How the predictions came about, which decides how much they can be trusted."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,7 @@ from heldout._core.types import Array
 from heldout.metrics._sample import Sample
 
 TIME_BLOCKS = 8
+FEW_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,10 @@ class Design:
         return int(self.repeat.max()) + 1
 
     @cached_property
+    def as_pooled(self) -> "Design":
+        return self if self.pooled else replace(self, pooled=True)
+
+    @cached_property
     def _observed(self) -> Rows:
         return self.rows.take(self.row)
 
@@ -67,15 +73,17 @@ class Design:
     @cached_property
     def unit(self) -> Array:
         """For each observation, a number from 0 for what is independent: group, block or row."""
-        groups, time = self._observed.groups, self._observed.time
-        if groups is not None:
+        if (groups := self._observed.groups) is not None:
             labels = groups.codes
-        elif time is not None:
-            earlier = np.searchsorted(np.sort(time.codes), time.codes)
-            labels = earlier * TIME_BLOCKS // len(earlier)
         else:
-            labels = self.row
+            labels = self.row if self.rows.time is None else self.time_blocks(TIME_BLOCKS)
         return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])
+
+    def time_blocks(self, count: int) -> Array:
+        """For each observation, which of some equally full blocks of time it is in."""
+        time = self._observed.time
+        assert time is not None
+        return np.asarray(np.searchsorted(np.sort(time.codes), time.codes) * count // len(self.row))
 
     @cached_property
     def units(self) -> int:
@@ -98,16 +106,22 @@ class Design:
 
     @property
     def overlap(self) -> float:
-        """The factor `c` on every variance, for training sets that overlap."""
+        """The factor `c` on a variance, for training sets that overlap, if no more is known."""
         if self.fixed:
             return 1.0
-        return 2.0 if len(self.rows) < 100 else 1.5
+        return 2.0 if len(self.rows) < FEW_ROWS else 1.5
 
     def size(self, among: Array | None = None) -> float:
         """The effective number of distinct rows among these observations (Kish)."""
-        weight = self.weight if among is None else self.weight * among
+        if among is None:
+            return self._size
+        weight = self.weight * among
         squares = float((weight * weight).sum())
         return float(weight.sum()) ** 2 / squares / self.times_tested if squares else 0.0
+
+    @cached_property
+    def _size(self) -> float:
+        return self.size(np.ones(len(self.row), dtype=bool))
 
     def unit_count(self, among: Array) -> float:
         """The effective number of units, were all the rows of each alike."""
@@ -120,18 +134,66 @@ class Design:
         cell = self.repeat * (int(self.unit.max()) + 1) + self.unit
         return np.unique(cell, return_inverse=True)[1] if self.times_tested < self.repeats else cell
 
-    def variance(self, influence: Array, *, by_unit: bool = True) -> float:
+    @cached_property
+    def _unit_shares(self) -> Array:
+        """Each unit's part of all the weight."""
+        return np.asarray(np.bincount(self.unit, self.weight) / self.weight.sum())
+
+    def pulls(self, influence: Array) -> Array:
+        """What each unit, in each repeat, adds to the error of an estimate."""
+        pulls = self.weight * influence * (math.sqrt(self.times_tested) / self.weight.sum())
+        if not self.clustered:
+            size = self.size()
+            return np.asarray(pulls * math.sqrt(size / (size - 1) if size > 1 else 1))
+        # A large unit draws the mean towards itself, and so seems closer to it than it is.
+        freedom = np.maximum(1 - self._unit_shares, 1e-12)
+        return np.bincount(self._cell, pulls / np.sqrt(freedom)[self.unit])
+
+    def variance(self, influence: Array) -> float:
         """The variance of an estimate with these influence values, before `overlap`.
 
         It is that of one repeat, averaged over the repeats.
         """
+        pulls = self.pulls(influence)
+        return float(pulls @ pulls)
+
+    def informative_units(self, influence: Array) -> float:
+        """How many units the variance rests on: fewer, the more a few of them dominate it."""
+        squares = self.pulls(influence) ** 2
+        if not (total := squares.sum()):
+            return 0.0
+        return 1 / float(np.sum((squares / total) ** 2)) / self.times_tested
+
+    def row_variance(self, influence: Array) -> float:
+        """What `variance` would be, were the rows independent."""
         pulls = self.weight * influence
-        count = self.size()
-        if self.clustered and by_unit:
-            pulls, count = np.bincount(self._cell, pulls), self.units
-        spread = float(pulls @ pulls) * self.times_tested / float(self.weight.sum()) ** 2
-        return spread * count / (count - 1) if count > 1 else spread
+        return float(pulls @ pulls) * self.times_tested / float(self.weight.sum()) ** 2
+
+    @property
+    def shows_instability(self) -> bool:
+        return not self.fixed and self.times_tested > 1.99
+
+    def instability(self, influence: Array) -> float | None:
+        """How much of the variance comes from the training rows, as the repeats show it.
+
+        A row's influence differs between repeats only because a part of the training rows does;
+        this scales that up to all of them. None where the repeats show nothing.
+        """
+        if not self.shows_instability:
+            return None
+        changes = influence - np.bincount(self.row, influence * self.once)[self.row]
+        changing, variance = self.variance(changes), self.variance(influence)
+        if changing <= 1e-12 * variance:
+            return None
+        trained = sum(split.train_size for split in self.splits) / len(self.splits)
+        scale = trained / max(len(self.rows) - trained, 1) / (1 - 1 / self.times_tested)
+        return changing / variance * scale
+
+    @cached_property
+    def effective_units(self) -> float:
+        """Units of unequal weight count as fewer."""
+        return 1 / float(self._unit_shares @ self._unit_shares)
 
     @property
     def degrees_of_freedom(self) -> float:
-        return self.units - 1 if self.clustered else max(self.size() - 1, 1)
+        return max((self.effective_units if self.clustered else self.size()) - 1, 1)

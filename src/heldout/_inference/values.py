@@ -49,13 +49,20 @@ def influence_of(measure: Measure, sample: Sample, design: Design) -> Array:
     parts = parts_of(measure, design)
     if len(parts) == 1:
         return measure.influence(sample)
-    influence, defined = np.zeros(len(sample)), 0
+    influence, defined = np.zeros(len(sample)), []
     for part in parts:
         own = sample.take(part)
         try:
             # Every part counts equally, whatever its size.
             influence[part] = measure.influence(own) * (sample.total / own.total)
+            defined.append((part, own, measure.value(own)))
         except Undefined:
             continue
-        defined += 1
-    return influence / max(defined, 1)
+    # Within a part the values add up to 0, which hides how the parts differ: all there is to see
+    # where a fold is one group, or has one positive row. Its rarest class carries that.
+    mean = np.mean([value for *_, value in defined])
+    for part, own, value in defined:
+        sizes = np.bincount(own.truth, own.weights)
+        rarest = np.argmin(np.where(sizes > 0, sizes, np.inf))
+        influence[part] += (own.truth == rarest) * ((value - mean) * sample.total / sizes[rarest])
+    return influence / len(defined)

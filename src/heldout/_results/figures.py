@@ -13,6 +13,7 @@ from heldout._inference import estimating
 from heldout._inference.case import Extra
 from heldout._inference.design import Design
 from heldout._inference.doubts import unreliable_intervals
+from heldout._inference.methods import WITH_OWN_SPLITS
 from heldout._results.record import DELIVERED, Record
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
@@ -107,7 +108,7 @@ class Figures:
         if (design := record.extra_design) is None or len(outputs) < len(names):
             return None
         joined = _joined(outputs, design) if name == DELIVERED else outputs[0]
-        return Extra(design, design.sample(joined))
+        return Extra(design, design.sample(joined), record.interval not in WITH_OWN_SPLITS)
 
     def _method(self, measure: Measure, interval: str | None = None) -> str:
         """The run's interval method is for its own metric; the others keep their default."""

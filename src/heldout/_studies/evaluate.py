@@ -16,6 +16,7 @@ from heldout._results.record import BASELINE, DELIVERED, Final, Record, Trial
 from heldout._results.run import Run
 from heldout._results.stored_model import why_unsavable
 from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.models import name_models
 from heldout._studies.nesting import Nested, expected_jobs, run_nested
 from heldout._studies.running import Running
 from heldout._studies.trials import baseline_trial, report_failure
@@ -83,8 +84,9 @@ def evaluate(
         progress: Show progress on standard error; by default only in a terminal or notebook.
     """
     running = Running(n_jobs, executor, out, progress)
+    named = name_models(models)
     experiment = prepare(
-        models,
+        named,
         X,
         y,
         plan=plan,
@@ -117,12 +119,12 @@ def evaluate(
         figures = Figures(record)
         findings += figures.interval_findings()
         if checks:
-            findings += check_after(_aftermath(figures))
+            findings += check_after(_aftermath(figures, named))
         figures.record = replace(record, findings=worst_first(findings))
         return running.finish(Run(figures, _delivered_model(experiment, nested)))
 
 
-def _aftermath(figures: Figures) -> Aftermath:
+def _aftermath(figures: Figures, given: Mapping[str, Any]) -> Aftermath:
     record = figures.record
     trials = {name: record.trials[name] for name in record.own_models}
     return Aftermath(
@@ -132,6 +134,7 @@ def _aftermath(figures: Figures) -> Aftermath:
         {name: [fit.winner for fit in trial.fits] for name, trial in trials.items()},
         {name: [fit.inner_scores for fit in trial.fits] for name, trial in trials.items()},
         None if record.final is None else record.final.model,
+        from_catalogue=[name for name, model in given.items() if isinstance(model, str)],
     )
 
 

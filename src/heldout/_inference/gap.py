@@ -1,0 +1,72 @@
+"""The gap between the folds' models and the delivered one, which has learned from more rows."""
+
+import math
+
+import numpy as np
+
+from heldout._inference.case import Bounds, Case
+from heldout._inference.design import Design
+from heldout._inference.values import value_of
+from heldout.metrics._sample import Undefined
+
+# The part of an interval's reach that the factor `c` already sets aside for this gap.
+_SLACK = 0.15
+# A steeper slope means that the smaller fits broke down, not that the curve goes on like this.
+_STEEPEST = 4.0
+_REMARK = (
+    "the model still improves with more rows, so the interval reaches further on the good side"
+)
+
+
+def growth(design: Design) -> float:
+    """The logarithm of the delivered model's training rows over the folds'."""
+    sizes = np.array([split.train_size for split in design.splits])
+    return float(np.mean(np.log(len(design.rows) / sizes)))
+
+
+def shortfall(case: Case, value: float) -> float | None:
+    """How far a value is from perfect, if that is known."""
+    measure = case.measure
+    best = measure.bounds[measure.higher_is_better]
+    if math.isfinite(best):
+        return abs(value - best)
+    is_loss = measure.loss is not None and not measure.higher_is_better
+    return value if is_loss and value >= 0 else None
+
+
+def _gap(case: Case) -> float:
+    """What the remaining rows would gain, if the shortfall goes on falling as a power of them.
+
+    The extra splits are the plan's first ones, with fewer training rows.
+    """
+    assert case.extra is not None
+    measure, smaller = case.measure, case.extra.design
+    same = Design(case.design.rows, case.design.splits[: len(smaller.splits)])
+    try:
+        after = value_of(measure, case.sample.take(slice(len(smaller.row))), same).value
+        before = value_of(measure, case.extra.sample, smaller).value
+    except Undefined:
+        return 0.0
+    step, ahead = growth(smaller) - growth(same), growth(case.design)
+    if measure.sign * (after - before) <= 0 or step <= 0:
+        return 0.0
+    then, now, left = (shortfall(case, value) for value in (before, after, case.value))
+    if then is None or now is None or left is None:
+        return abs(after - before) * ahead / step
+    slope = min(math.log(then / now) / step, _STEEPEST) if now else _STEEPEST
+    return left * (1 - math.exp(-slope * ahead))
+
+
+def allow_for_gap(case: Case, bounds: Bounds) -> Bounds:
+    """Only the good end moves: more rows are not taken to harm, nor to be sure to help."""
+    if case.extra is None or not case.extra.smaller:
+        return bounds
+    higher = case.measure.higher_is_better
+    reach = abs((bounds.high if higher else bounds.low) - case.value)
+    further = _gap(case) - _SLACK * reach
+    if further <= 0:
+        return bounds
+    low, high = (
+        (bounds.low, bounds.high + further) if higher else (bounds.low - further, bounds.high)
+    )
+    return Bounds(low, high, f"{bounds.method}+slope", _REMARK if further > reach / 2 else None)

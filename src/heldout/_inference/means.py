@@ -1,0 +1,79 @@
+"""Default intervals for the mean of a loss, and for the metrics that follow from one."""
+
+import math
+
+from heldout._core.types import Array
+from heldout._inference.case import Bounds, Case, Spread
+from heldout.metrics._sample import Undefined
+from heldout.stats._proportions import critical_value, wilson_bounds
+
+# The variance of the squares of normal errors, over their squared mean.
+NORMAL_DISPERSION = 2.0
+
+
+def unseen(case: Case, mean: float, unskilled: float) -> Bounds:
+    """For a loss that never varied: Wilson's bound on the share of new rows where it might.
+
+    Such a row is taken to lose anything from nothing up to an unskilled output's loss more.
+    """
+    design = case.design
+    share = wilson_bounds(0, design.effective_units / design.overlap, case.z)[1]
+    if not (reach := max(abs(unskilled - mean), abs(mean))):
+        raise Undefined("every row's loss is zero whatever is predicted, so nothing gives a scale")
+    return Bounds(mean - share * abs(mean), mean + share * reach, "wilson-unseen")
+
+
+def dispersion(case: Case, mean: float, influence: Array) -> float:
+    return case.sample.mean((influence / mean) ** 2)
+
+
+def _tail_stretch(case: Case, mean: float, influence: Array) -> float:
+    """A sample from a heavy tail usually lacks the worst rows, so its upper bound is too low."""
+    excess = min(max(dispersion(case, mean, influence) / NORMAL_DISPERSION - 1, 0), 1)
+    pulls = case.design.pulls(influence / mean)
+    if not excess or not (variance := float(pulls @ pulls)):
+        return 1.0
+    skewness = float(pulls @ pulls**2) / variance**1.5 * math.sqrt(case.design.times_tested)
+    return 1 + 1.5 * excess * min(abs(skewness), 0.35)
+
+
+def _log_t(case: Case, mean: float, influence: Array, *, unbounded: bool = True) -> Bounds:
+    """Bounds for a positive mean, with fewer degrees of freedom where the tails are heavy."""
+    design, relative = case.design, influence / mean
+    kurtosis = case.sample.mean((relative**2 / dispersion(case, mean, influence)) ** 2)
+    df = min(design.degrees_of_freedom, 2 * design.size() / max(kurtosis - 1, 1e-9))
+    reach = critical_value(case.level, df) * math.sqrt(case.overlap * design.variance(relative))
+    stretch = _tail_stretch(case, mean, influence) if unbounded else 1
+    return Bounds(mean * math.exp(-reach), mean * math.exp(min(reach * stretch, 50)), "log-t")
+
+
+def _varies(case: Case, mean: float, influence: Array) -> bool:
+    return mean > 0 and case.design.variance(influence / mean) > 1e-24
+
+
+def loss(case: Case) -> Bounds:
+    assert case.measure.loss is not None
+    design, losses = case.design, case.measure.loss(case.sample)
+    if losses.min() >= 0 and _varies(case, case.value, case.influence):
+        return _log_t(
+            case, case.value, case.influence, unbounded=math.isinf(case.measure.bounds[1])
+        )
+    error = math.sqrt(case.overlap * design.variance(case.influence))
+    if error <= 1e-12 * abs(case.value):
+        return unseen(case, case.value, case.unskilled)
+    return Spread(case.value, error, design.degrees_of_freedom).bounds(case.level, "t")
+
+
+def root_loss(case: Case) -> Bounds:
+    mean, influence = case.value**2, 2 * case.value * case.influence
+    varies = _varies(case, mean, influence)
+    found = _log_t(case, mean, influence) if varies else unseen(case, mean, case.unskilled**2)
+    return found._replace(low=math.sqrt(found.low), high=math.sqrt(found.high))
+
+
+def r2(case: Case) -> Bounds:
+    """By way of 1 - R², a ratio of two mean squares."""
+    ratio = 1 - case.value
+    varies = ratio > 1e-14 and _varies(case, ratio, case.influence)
+    found = _log_t(case, ratio, case.influence) if varies else unseen(case, ratio, 1)
+    return found._replace(low=1 - found.high, high=1 - found.low)

@@ -1,0 +1,71 @@
+"""Default intervals for AUC and average precision."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy import optimize
+
+from heldout._core.types import Array
+from heldout._inference import shares
+from heldout._inference.case import Bounds, Case
+from heldout._inference.values import value_of
+
+_NO_VARIANCE = 1e-24
+
+
+def _newcombe_variance(case: Case, size: Callable[[Array], float]) -> Callable[[float], float]:
+    """The variance that an AUC of each value has, were the scores of a usual shape."""
+    sample = case.sample
+    present = np.flatnonzero(np.bincount(sample.truth, sample.weights))
+    # With more than two classes, the AUC is the mean of each one's against the rest.
+    sides = [sample.truth == code for code in (present[:1] if len(present) == 2 else present)]
+    own, rest = np.array([(size(side), size(~side)) for side in sides]).T
+    pairs = float(np.mean(1 / (own * rest)))
+    rows = float(np.mean(((own + rest) / 2 - 1) / (own * rest)))
+
+    def variance(auc: float) -> float:
+        return auc * (1 - auc) * (pairs + rows * ((1 - auc) / (2 - auc) + auc / (1 + auc)))
+
+    return variance
+
+
+def auc(case: Case) -> Bounds:
+    """Newcombe's score interval (2006, method 5), with its variance scaled to that of the data."""
+    design, value = case.design, case.value
+    observed = design.variance(case.influence)
+    if observed <= _NO_VARIANCE or not 1e-12 < value < 1 - 1e-12:
+        # Constant or perfect scores show no variance, so Newcombe's stands alone.
+        variance = _newcombe_variance(case, design.unit_count)
+        scale = case.z**2 * (1 if design.fixed else 2)
+        return Bounds(*_score_bounds(value, variance, scale), "newcombe")
+    variance = _newcombe_variance(case, design.size)
+    # Newcombe's counts as one more unit, which matters where a few rows make all the variance.
+    prior = max(observed / design.row_variance(case.influence), 1) if design.clustered else 1
+    units = design.informative_units(case.influence)
+    scale = case.z**2 * case.overlap * (units * observed / variance(value) + prior) / (units + 1)
+    return Bounds(*_score_bounds(value, variance, scale), "newcombe-delong")
+
+
+def _score_bounds(
+    value: float, variance: Callable[[float], float], scale: float
+) -> tuple[float, float]:
+    def excess(theta: float) -> float:
+        return (value - theta) ** 2 - scale * variance(theta)
+
+    def root(end: float) -> float:
+        inside = min(max(value, 1e-13), 1 - 1e-13)
+        bracketed = excess(inside) < 0 < excess(end) and abs(end - value) > 1e-12
+        return float(optimize.brentq(excess, end, inside)) if bracketed else end
+
+    return root(0.0), root(1.0)
+
+
+def average_precision(case: Case) -> Bounds:
+    """A fold with few positive rows flatters it, so the interval reaches down to the pooled one."""
+    bounds, pooled = shares.bounded(case), case.design.as_pooled
+    if case.design.pooled or len(pooled.splits) == pooled.repeats:
+        return bounds
+    value = value_of(case.measure, case.sample, pooled).value
+    low = shares.bounded(replace(case, design=pooled, value=value)).low
+    return bounds._replace(low=min(bounds.low, low))
