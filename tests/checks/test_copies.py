@@ -83,6 +83,15 @@ def test_shared_rows_are_found_under_new_numbers_and_other_dtypes():
     assert finding.evidence["shared_rows"] == 50
 
 
+def test_identifiers_show_shared_rows_whose_values_are_common():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.integers(2, size=(200, 2))), rng.integers(2, size=200)
+    train, test = X[:120].assign(n=np.arange(120)), X[100:].assign(n=np.arange(100, 200))
+    finding = only("train-test-overlap", train, y[:120], test=(test, y[100:]))
+    assert finding.evidence["shared_rows"] == 20
+    assert not errors(train, y[:120], test=(X[120:].assign(n=np.arange(80)), y[120:]))
+
+
 def test_groups_shared_with_the_test_set_are_an_error():
     X, y, _ = clean_table()
     group = np.arange(400) // 8

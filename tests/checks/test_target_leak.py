@@ -71,6 +71,13 @@ def test_a_leak_is_found_in_an_easy_problem():
         assert errors(X.assign(planted=planted), y) == LEAK
 
 
+def test_a_category_of_many_distinct_classes_is_no_group():
+    X, y = datasets.load_digits(return_X_y=True, as_frame=True)
+    for seed in range(3):
+        planted = OF_CLASS["category"](y, np.random.default_rng(seed))
+        assert codes(X.assign(planted=planted), y) == {"target-leak"}
+
+
 def test_a_rare_class_survives_the_sampling_of_a_large_table():
     X, _, rng = clean_table(60_000)
     y = rng.permutation(60_000) < 8

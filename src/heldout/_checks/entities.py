@@ -19,7 +19,7 @@ _ENTITIES = {
     *("hospital", "clinic", "school", "site", "subj", "cust"),
 }
 FEWEST_ROWS, FEWEST_NAMED_GROUPS, FEWEST_UNNAMED_GROUPS = 20, 5, 20
-_PROBED_ROWS, _PROBED_COLUMNS = 2_000, 40
+_SAMPLED_ROWS, _PROBED_ROWS, _PROBED_COLUMNS = 20_000, 2_000, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ def find_entities(
         if not named and not _could_be_group(column, classes):
             continue
         others = [other for other in columns if other is not column][:_PROBED_COLUMNS]
-        *closeness, of_target = _closeness(column, [*others, target], originals, rng)
+        closeness, of_target = _closeness(column, others, target, originals, rng)
         likeness = float(np.mean(closeness))
         constant = sum(close > 0.95 for close in closeness)
         small, one_target = sizes.mean() < 20, of_target > 0.9
@@ -114,37 +114,46 @@ def _could_be_group(column: Column, classes: int) -> bool:
 
 
 def _closeness(
-    column: Column, others: Sequence[Column], originals: Array, rng: np.random.Generator
-) -> list[float]:
-    """For each other column, how much closer two rows of one value are than two of next values.
+    column: Column, others: Sequence[Column], target: Column, rows: Array, rng: np.random.Generator
+) -> tuple[list[float], float]:
+    """How much closer two rows of one value are than two of next values: by column, and in target.
 
     Rows of one age are alike, but so are rows a year apart. Patient 17 is not like patient 18.
-    The last of `others` is the target, which orders texts, so that a class is no group either.
     """
-    rows = originals[~np.isnan(column.values[originals])]
-    if len(rows) > 10 * _PROBED_ROWS:
-        # Whole groups are taken, since scattered rows would seldom share one.
+    own, same, following = _triples(column, target, _whole_groups(column, rows, rng), rng)
+    strangers = rng.permutation(own) if column.kind == "text" else following
+    # Rows that are alike only through their class are no group.
+    truth = target.values
+    fair = (truth[own] == truth[following]) | (truth[own] != truth[same]) | (target.kind != "text")
+    by_column = [_gain(other, own[fair], same[fair], following[fair]) for other in others]
+    return by_column, _gain(target, own, same, strangers)
+
+
+def _whole_groups(column: Column, rows: Array, rng: np.random.Generator) -> Array:
+    """A shuffled sample of the rows. Scattered rows would seldom share a group."""
+    rows = rows[~np.isnan(column.values[rows])]
+    if len(rows) > _SAMPLED_ROWS:
         codes, distinct = pd.factorize(column.values[rows])
-        share = max(10 * _PROBED_ROWS / len(rows), 200 / len(distinct))
+        share = max(_SAMPLED_ROWS / len(rows), 200 / len(distinct))
         rows = rows[(rng.random(len(distinct)) < share)[codes]]
-    rows = rng.permutation(rows)[: 10 * _PROBED_ROWS]
+    return rng.permutation(rows)[:_SAMPLED_ROWS]
+
+
+def _triples(
+    column: Column, target: Column, rows: Array, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """Rows, with another of the same value and one of the next. Texts are ordered by target."""
     _, level, sizes = np.unique(column.values[rows], return_inverse=True, return_counts=True)
     if column.kind == "text":
-        means = np.bincount(level, others[-1].values[rows]) / sizes
-        place = np.argsort(np.lexsort((rng.random(len(sizes)), means)))
-        level, sizes = place[level], sizes[np.argsort(place)]
+        means = np.bincount(level, target.values[rows]) / sizes
+        by_target = np.lexsort((rng.random(len(sizes)), means))
+        level, sizes = np.argsort(by_target)[level], sizes[by_target]
     order = np.argsort(level, kind="stable")
     rows, level = rows[order], level[order]
     pairs = np.flatnonzero((level[1:] == level[:-1]) & (level[1:] < len(sizes) - 1))
-    if len(pairs) < FEWEST_ROWS:
-        return [0.0] * len(others)
-    pairs = rng.permutation(pairs)[:_PROBED_ROWS]
+    pairs = rng.permutation(pairs)[: _PROBED_ROWS if len(pairs) >= FEWEST_ROWS else 0]
     following = np.cumsum(sizes)[level[pairs]] + rng.integers(sizes[level[pairs] + 1])
-    own, same = rows[pairs], rows[pairs + 1]
-    strangers = [rows[following]] * len(others)
-    if column.kind == "text":
-        strangers[-1] = rng.choice(rows, len(own))
-    return [_gain(other, own, same, far) for other, far in zip(others, strangers, strict=True)]
+    return rows[pairs], rows[pairs + 1], rows[following]
 
 
 def _gain(column: Column, own: Array, near: Array, far: Array) -> float:

@@ -1,10 +1,11 @@
 """Rows or groups shared with a separate test set, or across the sides of a user's splitter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
-from heldout._checks.columns import read_columns, stack_tables
+from heldout._checks.columns import Column, read_columns, stack_tables
 from heldout._checks.copies import find_copies
 from heldout._checks.survey import Survey
 from heldout._core.classes import label_text
@@ -12,6 +13,7 @@ from heldout._core.data import Data
 from heldout._core.finding import Finding
 from heldout._core.rows import Rows
 from heldout._core.text import count_of
+from heldout._core.types import Array
 from heldout._plans.splitter import Splitter
 
 CODE = "train-test-overlap"
@@ -35,6 +37,8 @@ def _rows_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
     ids = {column.label for column in survey.identifiers}
     both = read_columns(X, Rows(truth, survey.rows.classes, np.arange(len(truth))))
     source = find_copies(X, [c for c in both if c.label not in ids], truth).codes[size:]
+    for key in (column for column in both if column.label in ids):
+        source = np.minimum(source, _same_by_identifier(key, both, truth, size))
     if not (count := int(np.count_nonzero(source < size))):
         return
     first = int(np.argmax(source < size))
@@ -48,6 +52,23 @@ def _rows_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
         "of the data. Remove them from one side.",
         evidence={"shared_rows": count, "test_rows": len(test), "example": [original, copy]},
     )
+
+
+def _same_by_identifier(key: Column, columns: Sequence[Column], truth: Array, size: int) -> Array:
+    """For each test row, the row with its identifier and all its values, or else its own place.
+
+    This finds rows whose other values are too common to tell. Two sets may also be numbered
+    apart, each from 1, and then rows with one number mostly differ.
+    """
+    tested = np.arange(size, len(truth))
+    codes = pd.factorize(key.values, use_na_sentinel=False)[0]
+    first = np.unique(codes, return_index=True)[1][codes[tested]]
+    known = (first < size) & ~np.isnan(key.values[tested])
+    same = known.copy()
+    for values in (truth, *(column.values for column in columns)):
+        own, other = values[tested], values[first]
+        same &= (own == other) | (np.isnan(own) & np.isnan(other))
+    return np.where(same & (same.sum() >= max(0.9 * known.sum(), FEWEST_ROWS)), first, tested)
 
 
 def _groups_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:

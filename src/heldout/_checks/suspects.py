@@ -67,6 +67,12 @@ def _independent_rows(survey: Survey) -> Array:
     return np.asarray(rows[kept])
 
 
+def _order(values: Array) -> Array:
+    """A stable order. Without ties the default sort gives the same one, several times faster."""
+    order = np.argsort(values)
+    return order if (np.diff(values[order]) > 0).all() else np.argsort(values, kind="stable")
+
+
 def _count_levels(values: Array) -> int:
     return len(np.unique(values[~np.isnan(values)]))
 
@@ -89,7 +95,7 @@ class _Classes:
         missing, size = np.isnan(values), len(values)
         if 3 <= np.count_nonzero(missing) <= size - 3:
             yield from self._by_missing(column, missing)
-        in_order = self._truth[np.argsort(values, kind="stable")]
+        in_order = self._truth[_order(values)]
         if smoothness(in_order, labels=True) < GLIMMER:
             return
         levels, text = _count_levels(values), column.kind == "text"
@@ -145,7 +151,7 @@ class _Numbers:
         size, missing = len(values), np.isnan(values)
         if missing.any() and (skill := self._follows(missing.astype(np.intp))) >= 0.8:
             yield Suspect(column, "missing", skill, size)
-        order = np.argsort(values, kind="stable")
+        order = _order(values)
         if column.kind == "date" or column in self._identifiers:
             # A target that wanders with time follows these closely, and that is no leak.
             # A file that was sorted by the target before it was numbered is one.
@@ -158,7 +164,8 @@ class _Numbers:
         if column.kind == "text":
             skill = self._follows(np.nan_to_num(values + 1).astype(np.intp))
         else:
-            rank = np.searchsorted(values[order], values).astype(float)
+            rank = np.empty(size)
+            rank[order] = np.searchsorted(values[order], values[order])
             skill = smoothness(rank[self._by_truth], labels=False)
         # A square or a band of the target predicts it only in part, but is fixed by it.
         if skill >= 0.96 and size >= 50 and all(s.skill < skill - 0.03 for s in forward):

@@ -6,7 +6,7 @@ import numpy as np
 
 from heldout._checks import cures
 from heldout._checks.columns import Column
-from heldout._checks.skill import smoothness
+from heldout._checks.skill import ranks, smoothness
 from heldout._checks.survey import Survey
 from heldout._core.finding import Finding
 from heldout._core.types import Array
@@ -114,7 +114,7 @@ def _drift(values: Array, labels: bool) -> float:
         if len(values) < FEWEST_ROWS:
             return 0.0
         # Two outliers side by side are no drift.
-        values = np.searchsorted(np.sort(values), values).astype(float)
+        values = ranks(values)
     size = len(values)
     local = smoothness(values, labels=labels)
     commonest = np.bincount(values.astype(np.intp))
