@@ -102,6 +102,7 @@ FORMS = {
         workbook(none=[], data=[["Sales"], [], *([None, *r] for r in CELLS)]),
         "title",
     ),
+    "workbook with a note first": (workbook(note=[["Read me"]], data=CELLS), "sheet 'data'"),
     "Parquet": (TWIN.to_parquet(), None),
     "Parquet with categories": (TWIN.astype({"city": "category"}).to_parquet(), None),
     "JSON Lines": (JSON_LINES, None),
@@ -229,6 +230,13 @@ def test_a_row_is_located_at_its_true_line(tmp_path, content, places):
 
 def test_a_row_of_missing_marks_is_a_row(tmp_path):
     assert len(read(tmp_path, "a,b\n0.5,1.5\nNA,NA\n2.5,3.5\n").frame) == 3
+
+
+def test_only_the_text_of_a_workbook_has_a_locale(tmp_path):
+    content = workbook(s=[["true", "typed", "shown"], [1.234, "12.000", "0,5"]])
+    assert read(tmp_path, content).frame.iloc[0].tolist() == [1.234, 12000, 0.5]
+    with pytest.raises(InputError, match="ambiguous"):
+        read(tmp_path, workbook(s=[["true", "typed"], [0.5, "1,234"]]))
 
 
 def test_parquet_keeps_its_kinds(tmp_path):

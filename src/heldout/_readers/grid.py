@@ -33,8 +33,10 @@ class Grid:
     headless: bool = False
     # The kinds that the file itself states, by column name.
     declared: dict[str, Kind] = field(default_factory=dict)
-    # Only delimited text has one. In other formats, a plain number never depends on the locale.
+    # Only delimited text has one.
     separator: str | None = None
+    # The cells such as 1.234 that a workbook holds as text. Its true numbers have no locale.
+    typed: set[str] = field(default_factory=set)
     # The decimal marks of the columns that are numbers already.
     decimals: set[str] = field(default_factory=set)
     # The missing marks in those columns.
@@ -42,6 +44,12 @@ class Grid:
     guesses: list[str] = field(default_factory=list)
     # Why a column cannot be used, by its name.
     faults: dict[str, str] = field(default_factory=dict)
+
+    def has_locale(self, cells: Cells) -> bool:
+        """Whether a point in this column could be a thousands mark."""
+        if self.separator is not None or not self.typed:
+            return self.separator is not None
+        return bool(pc.any(pc.is_in(cells, pa.array(list(self.typed), TEXT))).as_py())
 
 
 class SparseColumn:

@@ -120,7 +120,7 @@ class Converter:
             self._guessed["{} as text, to keep every digit (--numbers)"].append(name)
             return None
         plain = numbers.cast(cells, pa.float64())
-        if plain is not None and self._grid.separator is None:
+        if plain is not None and not self._grid.has_locale(cells):
             return plain
         if (
             plain is not None
@@ -147,7 +147,7 @@ class Converter:
         """For a column that fits both marks, the other columns decide."""
         mark = next((mark for mark in ",." if written.has(mark)), None)
         separator = self._grid.separator
-        if mark is None or (mark == "." and separator is None):
+        if mark is None:
             return "."
         shown = self._shown_decimals
         if mark == "." and separator != ";" and "," not in shown:
@@ -164,6 +164,9 @@ class Converter:
     @cached_property
     def _shown_decimals(self) -> set[str]:
         texts = (without(trimmed(c[:2000]), GAP_MARKS)[0] for c in self._grid.columns if is_text(c))
+        if self._grid.separator is None:
+            # A workbook's true numbers say nothing of how its text is spelled.
+            texts = (cells for cells in texts if numbers.cast(cells, pa.float64()) is None)
         return self._grid.decimals | numbers.shown_decimals(texts)
 
     def _note_spelling(self, name: str, written: numbers.Written, decimal: str) -> None:

@@ -23,6 +23,7 @@ _FILLED_CELL = re.compile(
     _TAG % b"c" + rb"""[^<>]*?\sr\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>"""
 )
 _SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})<""")
+_POINTED = re.compile(r"\s*[+-]?\d{1,3}\.\d{3}\s*")
 
 
 def read_workbook(source: Source, options: ReadOptions) -> Grid:
@@ -50,6 +51,12 @@ def read_workbook(source: Source, options: ReadOptions) -> Grid:
         unit="row",
         header_line=start.header.line if start.header else None,
         headless=start.header is None,
+        typed={
+            c.strip(SPACES)
+            for row in cells
+            for c in row
+            if isinstance(c, str) and _POINTED.fullmatch(c)
+        },
         guesses=guesses + start.guesses,
     )
 
@@ -66,13 +73,19 @@ def _read_sheet(content: bytes, wanted: str | int | None, name: str) -> tuple[An
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
+    chosen = None
     for title in candidates:
         sheet = book.get_sheet_by_name(title)
-        if sheet.end is not None:
-            limits.check_shape(name, sheet.end[0] + 1, sheet.end[1] + 1, limits.MAX_SHEET_CELLS)
-            guess = f"sheet {title!r} of {listing(candidates, most=5)} (--sheet)"
-            return sheet.to_python(skip_empty_area=False), [guess] * (len(candidates) > 1)
-    return [], []
+        # A sheet of one column is more often a note than the table.
+        if sheet.end is not None and (chosen is None or sheet.width > 1):
+            chosen = sheet
+            if sheet.width > 1:
+                break
+    if chosen is None or chosen.end is None:
+        return [], []
+    limits.check_shape(name, chosen.end[0] + 1, chosen.end[1] + 1, limits.MAX_SHEET_CELLS)
+    guess = f"sheet {chosen.name!r} of {listing(candidates, most=5)} (--sheet)"
+    return chosen.to_python(skip_empty_area=False), [guess] * (len(candidates) > 1)
 
 
 def _find_sheet(wanted: str, titles: list[str], name: str) -> str:
