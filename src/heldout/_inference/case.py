@@ -48,7 +48,7 @@ class Case:
         return influence_of(self.measure, self.sample, self.design)
 
     @cached_property
-    def comparable_influence(self) -> Array:
+    def _comparable_influence(self) -> Array:
         """Influence values that do not depend on which other rows shared a fold."""
         if not self.measure.by_fold or self.design.pooled:
             return self.influence
@@ -56,13 +56,32 @@ class Case:
 
     @cached_property
     def overlap(self) -> float:
-        """The factor `c` on the variance: less for a stable learner, more for an unstable one."""
+        return self.overlap_against(None)
+
+    def overlap_against(self, other: "Case | None") -> float:
+        """The factor `c` on the variance of the value, or of its difference from another's.
+
+        It is less for a stable learner and more for an unstable one, where repeats show which.
+        """
         design = self.design
-        known = design.shows_instability and self.measure.influence is not None
-        if not known or (instability := design.instability(self.comparable_influence)) is None:
+        if not design.shows_instability or self.measure.influence is None:
             return design.overlap
-        factor = min(1.25 + 0.25 * instability, 2) + (0.2 if len(design.rows) < FEW_ROWS else 0)
+        influence = self._comparable_influence - (other._comparable_influence if other else 0)
+        if (instability := design.instability(influence)) is None:
+            return design.overlap
+        slope = 0.5 if self.measure.by_fold else 0.25
+        factor = min(1.25 + slope * instability, 2) + (0.2 if len(design.rows) < FEW_ROWS else 0)
         return max(factor, design.overlap) if design.clustered else factor
+
+    @cached_property
+    def degrees_of_freedom(self) -> float:
+        """The variance of a rank metric is known no better than its rarest class shows it."""
+        design, sample = self.design, self.sample
+        if not self.measure.by_fold or sample.classes is None:
+            return design.degrees_of_freedom
+        sizes = np.bincount(sample.truth, sample.weights)
+        rarest = sample.truth == np.argmin(np.where(sizes > 0, sizes, np.inf))
+        return min(design.degrees_of_freedom, max(design.size(rarest) - 1, 1))
 
     @cached_property
     def unskilled(self) -> float:

@@ -146,8 +146,8 @@ class Design:
             size = self.size()
             return np.asarray(pulls * math.sqrt(size / (size - 1) if size > 1 else 1))
         # A large unit draws the mean towards itself, and so seems closer to it than it is.
-        freedom = np.maximum(1 - self._unit_shares, 1e-12)
-        return np.bincount(self._cell, pulls / np.sqrt(freedom)[self.unit])
+        scale = math.sqrt(1 - 1 / self.units) / np.maximum(1 - self._unit_shares, 1e-12)
+        return np.bincount(self._cell, pulls * scale[self.unit])
 
     def variance(self, influence: Array) -> float:
         """The variance of an estimate with these influence values, before `overlap`.

@@ -109,14 +109,27 @@ def _drift(case: Case, found: Estimate) -> _Doubt | None:
     means -= means.mean()
     if len(means) < _STRETCHES / 2 or not means.any():
         return None
-    correlation = float(means[1:] @ means[:-1] / (means @ means))
-    if correlation < 0.35:
+    memory = float(means[1:] @ means[:-1] / (means @ means))
+    worsening = -case.measure.sign * float(np.corrcoef(means, np.arange(len(means)))[0, 1])
+    # Independent stretches pass either limit about once in fifty times.
+    if memory < 0.37 and worsening < 0.42:
         return None
     why = (
         "the model's errors drift or come in long spells, so the future may be unlike the periods "
         "tested. Look at the folds in order, and weigh the latest most."
     )
-    return _Doubt("drift", why, {"correlation": correlation})
+    return _Doubt("drift", why, {"neighbour_correlation": memory, "trend": worsening})
+
+
+def _almost_noise_free(sample: Sample, share_left: float) -> bool:
+    if sample.classes is not None:
+        return share_left < 0.1
+    squares = (sample.truth - sample.prediction) ** 2
+    mean = sample.mean(squares)
+    if not 0 < mean < 0.1 * sample.mean((sample.truth - sample.mean(sample.truth)) ** 2):
+        return False
+    # Errors of a normal shape are noise, which more rows do not remove.
+    return sample.mean((squares / mean - 1) ** 2) > 1.3 * NORMAL_DISPERSION
 
 
 def _steep_curve(case: Case, found: Estimate) -> _Doubt | None:
@@ -125,19 +138,8 @@ def _steep_curve(case: Case, found: Estimate) -> _Doubt | None:
     if design.fixed or design.pooled or (case.extra is not None and case.extra.smaller):
         return None
     left, start = shortfall(case, case.value), shortfall(case, case.unskilled)
-    # RMSE and MAE are on the scale of the errors, and the others on that of their squares.
-    if (
-        not left
-        or not start
-        or (left / start) ** (2 if measure.name in ("rmse", "mae") else 1) > 0.1
-    ):
+    if not left or not start or not _almost_noise_free(case.sample, left / start):
         return None
-    if case.sample.classes is None and measure.influence is not None:
-        errors = case.sample.truth - case.sample.prediction
-        squares = errors**2 / case.sample.mean(errors**2)
-        # Errors of a normal shape are noise, which more rows do not remove.
-        if case.sample.mean((squares - 1) ** 2) < 1.3 * NORMAL_DISPERSION:
-            return None
     slope = math.log(start / left) / math.log(len(design.rows))
     good_end = found.high if measure.higher_is_better else found.low
     assert good_end is not None

@@ -10,12 +10,12 @@ from heldout._inference.values import value_of
 from heldout.metrics._sample import Undefined
 
 # The part of an interval's reach that the factor `c` already sets aside for this gap.
-_SLACK = 0.15
+_SLACK = 0.25
+# The gap is itself an estimate.
+_MARGIN = 1.3
 # A steeper slope means that the smaller fits broke down, not that the curve goes on like this.
 _STEEPEST = 4.0
-_REMARK = (
-    "the model still improves with more rows, so the interval reaches further on the good side"
-)
+_REMARK = "more rows still help the model, so the interval reaches further on the good side"
 
 
 def growth(design: Design) -> float:
@@ -63,10 +63,8 @@ def allow_for_gap(case: Case, bounds: Bounds) -> Bounds:
         return bounds
     higher = case.measure.higher_is_better
     reach = abs((bounds.high if higher else bounds.low) - case.value)
-    further = _gap(case) - _SLACK * reach
+    further = _MARGIN * _gap(case) - _SLACK * reach
     if further <= 0:
         return bounds
-    low, high = (
-        (bounds.low, bounds.high + further) if higher else (bounds.low - further, bounds.high)
-    )
+    low, high = bounds.low - further * (not higher), bounds.high + further * higher
     return Bounds(low, high, f"{bounds.method}+slope", _REMARK if further > reach / 2 else None)

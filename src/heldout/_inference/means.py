@@ -37,13 +37,16 @@ def _tail_stretch(case: Case, mean: float, influence: Array) -> float:
     return 1 + 1.5 * excess * min(abs(skewness), 0.35)
 
 
-def _log_t(case: Case, mean: float, influence: Array, *, unbounded: bool = True) -> Bounds:
+def _log_t(case: Case, mean: float, influence: Array) -> Bounds:
     """Bounds for a positive mean, with fewer degrees of freedom where the tails are heavy."""
     design, relative = case.design, influence / mean
     kurtosis = case.sample.mean((relative**2 / dispersion(case, mean, influence)) ** 2)
     df = min(design.degrees_of_freedom, 2 * design.size() / max(kurtosis - 1, 1e-9))
+    if design.clustered:
+        units = design.informative_units(relative)
+        df = min(df, 2 * units / max(1 - units / design.units, 1e-9))
     reach = critical_value(case.level, df) * math.sqrt(case.overlap * design.variance(relative))
-    stretch = _tail_stretch(case, mean, influence) if unbounded else 1
+    stretch = _tail_stretch(case, mean, influence) if case.sample.classes is None else 1
     return Bounds(mean * math.exp(-reach), mean * math.exp(min(reach * stretch, 50)), "log-t")
 
 
@@ -55,9 +58,7 @@ def loss(case: Case) -> Bounds:
     assert case.measure.loss is not None
     design, losses = case.design, case.measure.loss(case.sample)
     if losses.min() >= 0 and _varies(case, case.value, case.influence):
-        return _log_t(
-            case, case.value, case.influence, unbounded=math.isinf(case.measure.bounds[1])
-        )
+        return _log_t(case, case.value, case.influence)
     error = math.sqrt(case.overlap * design.variance(case.influence))
     if error <= 1e-12 * abs(case.value):
         return unseen(case, case.value, case.unskilled)

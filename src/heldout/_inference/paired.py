@@ -18,8 +18,14 @@ def default(a: Case, b: Case) -> Test:
     """A paired t on the differences of the rows' influence values."""
     if a.measure.influence is None:
         return bootstrap(a, b)
-    design, paired = a.design, a.influence - b.influence
-    return _t_test(a, b, design.overlap * design.variance(paired), "paired-t")
+    design = a.design
+    variance = a.overlap_against(b) * design.variance(a.influence - b.influence)
+    if variance > (_NO_SPREAD * (a.value - b.value)) ** 2 and not design.fixed:
+        # Nearly identical models differ mostly by what they made of their training rows, which
+        # the test rows do not show. One more fitted parameter is worth about this much.
+        own = min(design.variance(a.influence), design.variance(b.influence))
+        variance = max(variance, own / design.effective_units)
+    return _t_test(a, b, variance, "paired-t")
 
 
 def bootstrap(a: Case, b: Case) -> Test:
@@ -29,7 +35,7 @@ def bootstrap(a: Case, b: Case) -> Test:
 
 
 def _t_test(a: Case, b: Case, variance: float, method: str) -> Test:
-    difference, error, df = a.value - b.value, math.sqrt(variance), a.design.degrees_of_freedom
+    difference, error, df = a.value - b.value, math.sqrt(variance), a.degrees_of_freedom
     if error < _NO_SPREAD * abs(difference):
         # The same difference in every unit is no proof that it is the same in all new ones.
         error, method = _unpaired_reach(a, b) / critical_value(a.level, df), "unpaired"

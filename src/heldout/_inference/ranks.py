@@ -10,6 +10,7 @@ from heldout._core.types import Array
 from heldout._inference import shares
 from heldout._inference.case import Bounds, Case
 from heldout._inference.values import value_of
+from heldout.stats._proportions import critical_value
 
 _NO_VARIANCE = 1e-24
 
@@ -43,7 +44,8 @@ def auc(case: Case) -> Bounds:
     # Newcombe's counts as one more unit, which matters where a few rows make all the variance.
     prior = max(observed / design.row_variance(case.influence), 1) if design.clustered else 1
     units = design.informative_units(case.influence)
-    scale = case.z**2 * case.overlap * (units * observed / variance(value) + prior) / (units + 1)
+    ratio = (units * observed / variance(value) + prior) / (units + 1)
+    scale = critical_value(case.level, case.degrees_of_freedom) ** 2 * case.overlap * ratio
     return Bounds(*_score_bounds(value, variance, scale), "newcombe-delong")
 
 

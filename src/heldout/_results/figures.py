@@ -118,13 +118,26 @@ class Figures:
         fitted = estimating.method_name(interval) == record.interval
         return estimating.check_method(interval, measure, record.design, own_splits=fitted)
 
+    def _design(self, measure: Measure, method: str) -> Design:
+        """Calls at cross-fitted thresholds are cross-validated, though the scores are not."""
+        record = self.record
+        scored = record.study == "score" and record.design.rows.task == "binary"
+        learned = scored and (record.threshold_rule or "")[:1].isalpha()
+        calls = learned and measure.needs == "prediction" and method == estimating.DEFAULT
+        return self._refitted if calls else record.design
+
+    @cached_property
+    def _refitted(self) -> Design:
+        return replace(self.record.design, fixed=False)
+
     def estimate(self, name: str, measure: Measure, interval: str | None = None) -> Estimate:
         record, method = self.record, self._method(measure, interval)
         if (error := self.error(name)) is not None:
             return Estimate(None, None, None, record.level, "none", error)
         if (key := (self._same_as(name), measure, method)) not in self._estimates:
+            design = self._design(measure, method)
             self._estimates[key] = estimating.estimate(
-                measure, self.sample(name), record.design, record.level, method, self._extra(name)
+                measure, self.sample(name), design, record.level, method, self._extra(name)
             )
         return self._estimates[key]
 
@@ -137,7 +150,7 @@ class Figures:
         if (key := (self._same_as(a), self._same_as(b), measure, method)) not in self._comparisons:
             samples, extras = (self.sample(a), self.sample(b)), (self._extra(a), self._extra(b))
             self._comparisons[key] = estimating.compare(
-                measure, *samples, record.design, record.level, method, extras
+                measure, *samples, self._design(measure, method), record.level, method, extras
             )
         return replace(self._comparisons[key], a=a, b=b)
 

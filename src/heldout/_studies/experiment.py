@@ -19,7 +19,7 @@ from heldout._inference.estimating import check_method, method_name
 from heldout._plans.choosing import inner_plan, outer_plan, with_row_order_as_time
 from heldout._plans.plan import Plan
 from heldout._studies.extra_fits import ExtraFits, arrange, own_plan
-from heldout._studies.models import kind_of_models, make_contenders, name_models
+from heldout._studies.models import all_can_give, kind_of_models, make_contenders, name_models
 from heldout._studies.separate_test import as_test_data, stack
 from heldout._tuning.choosing import Setting, needs_inner_fits
 from heldout._tuning.contender import Contender, Goal
@@ -153,7 +153,7 @@ def prepare(
         test = test if by is None else test._with_subgroups(by)
         data, split = stack(own, test)
         design = Design(data._rows, [split], fixed=True)
-    goal = _goal(own, design, metric, costs, threshold, prevalence)
+    goal = _goal(named, own, design, metric, costs, threshold, prevalence)
     contenders = make_contenders(named, own, goal, tuning_plan=tuning_plan, seed=seed)
     method = check_method(interval, goal.measure, design, own_splits=extra_fits)
     experiment = Experiment(
@@ -183,6 +183,7 @@ def _check_target(data: Data) -> None:
 
 
 def _goal(
+    models: Mapping[str, Any],
     data: Data,
     design: Design,
     metric: str | Metric | None,
@@ -196,6 +197,8 @@ def _goal(
     if metric is None:
         mixed = any(np.ptp(design.rows.truth[split.test]) for split in design.splits)
         metric = default_metric(data.task, costs=table is not None, one_class_folds=not mixed)
+        if not all_can_give(models, find_measure(metric, data.task, table).needs, classes):
+            metric = "accuracy"
     measure = find_measure(metric, data.task, table)
     if isinstance(metric, Metric) and data.weights is not None and not metric._takes_weights():
         warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
