@@ -10,12 +10,21 @@ from typing import TypeAlias
 from heldout._core.text import inert
 
 WIDTH = 80
+# Notebooks strip style sheets, and may be dark, so styles are inline and set no text colour.
+_BAR = "padding:.3em .7em;margin:.5em 0;border-left:4px solid "
+_NOTEBOOK_STYLES = {
+    "verdict": f"{_BAR}#0072B2;font-size:1.1em",
+    "error": f"{_BAR}#C62828;font-weight:600",
+    "warning": f"{_BAR}#E69F00",
+    "note": f"{_BAR}#8C8C8C",
+    "plain": "margin:.25em 0",
+}
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    # A severity, "verdict" or "plain". In HTML it becomes a class.
+    # A severity, "verdict" or "plain".
     style: str = "plain"
 
 
@@ -88,14 +97,16 @@ def _panel_text(lines: list[list[str]], widths: list[int], grid: Grid) -> str:
 
 
 def to_html(blocks: Sequence[Block]) -> str:
-    return f'<div class="heldout">{"".join(_block_html(block) for block in blocks)}</div>'
+    body = "".join(_block_html(block) for block in blocks)
+    classes = "heldout tex2jax_ignore mathjax_ignore"
+    return f'<div class="{classes}" style="max-width:60em;overflow-wrap:break-word">{body}</div>'
 
 
 def _block_html(block: Block) -> str:
     if isinstance(block, list):
         return "".join(_block_html(paragraph) for paragraph in block)
     if isinstance(block, Paragraph):
-        return f'<p class="{block.style}">{_html_text(block.text)}</p>'
+        return f'<p style="{_NOTEBOOK_STYLES[block.style]}">{_html_text(block.text)}</p>'
 
     def line(cells: Sequence[str], tag: str) -> str:
         sides = ("left" if i < block.text_columns else "right" for i in range(len(cells)))
@@ -107,7 +118,8 @@ def _block_html(block: Block) -> str:
         )
 
     body = "".join(line(row, "td") for row in block.rows)
-    return f"<table><thead>{line(block.header, 'th')}</thead><tbody>{body}</tbody></table>"
+    table = f"<table><thead>{line(block.header, 'th')}</thead><tbody>{body}</tbody></table>"
+    return f'<div style="overflow-x:auto;margin:.7em 0">{table}</div>'
 
 
 def _html_text(text: str) -> str:

@@ -14,12 +14,14 @@ import cloudpickle
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from heldout._core.errors import InputError
+from heldout._core.errors import HeldoutError, InputError, warn
 from heldout._core.folder import MANIFEST, WORK, check_writable, claim, unwritable
 from heldout._core.result import Result
 from heldout._core.types import Json
 
 FORMAT = 1
+# It follows from the other files, so it has no checksum and can be rebuilt.
+REPORT = "report.html"
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,7 @@ class Storable(Result):
         self.__dict__.update(cloudpickle.loads(state))
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the result into a new or empty folder, or over an earlier result."""
+        """Write the result and its report into a new or empty folder, or over an earlier result."""
         path = Path(folder)
         check_writable(path)
         contents = self._contents()
@@ -117,6 +119,23 @@ class Storable(Result):
                 _write(path, work / "saving", files, encoded)
             except OSError as error:
                 raise unwritable(path, error) from error
+            self._write_report(path)
+
+    def _write_report(self, folder: Path) -> None:
+        """The results are safe by now, whatever happens here."""
+        try:
+            from heldout._results.pages.writing import write_report
+
+            write_report(self, folder / REPORT)
+        except (HeldoutError, ImportError, OSError) as error:
+            warn(f"The results are saved without a report: {error}")
+
+
+def is_stored_file(path: Path) -> bool:
+    """Whether writing here would damage a stored result."""
+    path = Path(os.path.realpath(path))
+    listed = _stored_files(path.parent)
+    return listed is not None and path.name in (MANIFEST, *listed)
 
 
 def _parquet(table: pa.Table) -> bytes:
@@ -134,8 +153,9 @@ def _write(folder: Path, staging: Path, files: Mapping[str, bytes], manifest: by
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-        for name in (MANIFEST, *_files_of_earlier_result(folder)):
-            (folder / name).unlink(missing_ok=True)
+        for name in (MANIFEST, REPORT, *(_stored_files(folder) or ())):
+            if not (folder / name).is_dir():
+                (folder / name).unlink(missing_ok=True)
         # The manifest comes last: it marks completion.
         for name in (*files, MANIFEST):
             os.replace(staging / name, folder / name)
@@ -143,9 +163,10 @@ def _write(folder: Path, staging: Path, files: Mapping[str, bytes], manifest: by
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _files_of_earlier_result(folder: Path) -> list[str]:
+def _stored_files(folder: Path) -> list[str] | None:
+    """Those that its manifest lists, or None if it has none."""
     try:
         listed = json.loads((folder / MANIFEST).read_bytes())["files"]
     except (OSError, ValueError, KeyError, TypeError):
-        return []
+        return None
     return [path.name for path in folder.iterdir() if path.name in listed and path.is_file()]

@@ -8,6 +8,7 @@ from heldout._core.outputs import Outputs
 from heldout._core.types import Array
 from heldout._results.figures import Figures
 from heldout._results.record import DELIVERED, Record
+from heldout._results.summary import Summary
 
 USAGE_COLUMNS = ("fit_seconds", "tuning_seconds", "predict_seconds", "size")
 
@@ -86,4 +87,4 @@ def summary_table(figures: Figures) -> pd.DataFrame:
         lines.append(
             line | {m: figures.estimate(name, x).value for m, x in figures.measures.items()}
         )
-    return pd.DataFrame(lines, index=pd.Index(names, name="model"), dtype=float)
+    return Summary(lines, index=pd.Index(names, name="model"), dtype=float)

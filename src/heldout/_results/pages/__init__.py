@@ -1,0 +1,1 @@
+"""Which sections each kind of result has in a report."""

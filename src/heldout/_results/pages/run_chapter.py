@@ -1,0 +1,31 @@
+"""The chapter of `evaluate` and of `score`."""
+
+from heldout._core.layout import Grid
+from heldout._report.parts import Chapter, Section
+from heldout._results.pages import run_curves, run_errors, run_fits, run_models
+from heldout._results.pages.cast import cast_of
+from heldout._results.pages.frame import closing, split_screen, title
+from heldout._results.pages.run_methods import methods_of
+from heldout._results.run import Run
+
+
+def run_chapter(run: Run) -> Chapter:
+    apart = run.subgroups._summary() if run.subgroups else ()
+    opening, rest = split_screen([block for block in run._blocks() if block not in apart])
+    tables = [block for block in rest if isinstance(block, Grid)]
+    sections = [run_models.models(run, tables)]
+    if (cast := cast_of(run)) is not None:
+        sections += [
+            run_models.differences(run, cast),
+            run_errors.confusion(run, cast),
+            *run_curves.sections(run, cast),
+            run_errors.residuals(run, cast),
+            run_errors.subgroups(run, cast),
+            run_errors.worst_rows(run, cast),
+            run_fits.settings(run),
+            run_fits.usage(run),
+        ]
+    sections.append(Section("Notes", [block for block in rest if not isinstance(block, Grid)]))
+    sections += closing(methods_of(run), run.provenance)
+    study = "Evaluation" if run._record.study == "evaluate" else "Scored predictions"
+    return Chapter(title(study, run.provenance), opening, sections, list(run.models))

@@ -1,0 +1,79 @@
+"""What a run chose in each fold, and what its fits took."""
+
+from functools import partial
+
+from heldout._core.layout import Grid, Paragraph
+from heldout._core.text import format_bytes, format_number, format_params, format_seconds, shorten
+from heldout._plots.fits import Chosen, draw_settings, draw_usage
+from heldout._report.parts import Folded, Part, Picture, Section
+from heldout._results.record import Record
+from heldout._results.run import Run
+from heldout._results.scoring import threshold_text
+
+_MOST_SETTINGS_DRAWN, _MOST_FOLDS_DRAWN, _MOST_FOLDS_UNFOLDED = 40, 100, 10
+
+
+def settings(run: Run) -> Section:
+    record = run._record
+    if record.study != "evaluate":
+        return Section("Settings by fold", [])
+    parts: list[Part] = []
+    folds = min(len(record.design.splits), _MOST_FOLDS_DRAWN)
+    if (lines := _chosen(record, folds)) and folds > 1:
+        caption = (
+            "Each fold tunes on its own training rows. One full line of dots is a stable choice; "
+            "scattered dots mean that the data does not single out a setting."
+        )
+        if len(lines) > _MOST_SETTINGS_DRAWN or folds < len(record.design.splits):
+            caption += f" At most {_MOST_SETTINGS_DRAWN} settings and {folds} folds are drawn."
+        draw = partial(draw_settings, lines=lines[:_MOST_SETTINGS_DRAWN], folds=folds)
+        parts.append(Picture("The settings that won", caption, draw))
+    if record.final is not None and (lines or record.selected or record.threshold_rule):
+        heading, table = "What stood for the delivered model in each fold", _by_fold(run)
+        few = len(table.rows) <= _MOST_FOLDS_UNFOLDED
+        parts += [Paragraph(f"{heading}:"), table] if few else [Folded(heading, [table])]
+    return Section("Settings by fold", parts)
+
+
+def _chosen(record: Record, folds: int) -> list[Chosen]:
+    lines = []
+    for name in record.own_models:
+        trial = record.trials[name]
+        winners = [fit.winner for fit in trial.fits[:folds]] if len(trial.candidates) > 1 else []
+        for winner in sorted(set(winners)):
+            won = [fold for fold, own in enumerate(winners) if own == winner]
+            lines.append(Chosen(name, _setting(record, name, winner), won))
+    return lines
+
+
+def _setting(record: Record, name: str, winner: int) -> str:
+    return format_params(record.trials[name].candidates[winner]) or "as given"
+
+
+def _by_fold(run: Run) -> Grid:
+    record, rows = run._record, []
+    for fold, name in enumerate(record.choices):
+        fit, value = record.trials[name].fits[fold], run._figures.fold_values(name)[fold]
+        row = [str(fold + 1), name, _setting(record, name, fit.winner)]
+        row += [threshold_text(fit.threshold)] if run.delivered.threshold is not None else []
+        rows.append([*row, format_number(value)])
+    header = ["fold", "model", "settings", *["threshold"] * (run.delivered.threshold is not None)]
+    return Grid([*header, shorten(run.metric, 24)], rows, text_columns=3)
+
+
+def usage(run: Run) -> Section:
+    used = {name: own for name in run._record.own_models if (own := run.models[name].resources)}
+    if not used:
+        return Section("Time and size", [])
+    learning = [own.get("fit_seconds", 0) + own.get("tuning_seconds", 0) for own in used.values()]
+    panels = {
+        "Tune and fit": (learning, format_seconds),
+        "Predict a row": ([own.get("predict_seconds") for own in used.values()], format_seconds),
+        "Size": ([own.get("size") for own in used.values()], format_bytes),
+    }
+    caption = (
+        "Means over the folds; shorter is cheaper. Each column has its own scale, and the times "
+        "are those of the machine that ran it."
+    )
+    draw = partial(draw_usage, models=list(used), panels=panels)
+    return Section("Time and size", [Picture("What each model takes", caption, draw)])
