@@ -69,8 +69,10 @@ class Case:
         influence = self._comparable_influence - (other._comparable_influence if other else 0)
         if (instability := design.instability(influence)) is None:
             return design.overlap
-        slope = 0.5 if self.measure.by_fold else 0.25
-        factor = min(1.25 + slope * instability, 2) + (0.2 if len(design.rows) < FEW_ROWS else 0)
+        base = 1.25 if self.sample.classes is None else 1.15
+        # Calls flip at the boundary even for a sound learner, so their changes count for less.
+        slope = 0.25 if self.measure.needs == "prediction" else 0.5
+        factor = min(base + slope * instability, 2) + (0.2 if len(design.rows) < FEW_ROWS else 0)
         return max(factor, design.overlap) if design.clustered else factor
 
     @cached_property

@@ -17,6 +17,7 @@ from heldout._inference.means import NORMAL_DISPERSION
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Estimate
+from heldout.stats._proportions import critical_value
 
 CODE = "unreliable-interval"
 LEAST_ROWS, LEAST_UNITS = 20, 5
@@ -97,6 +98,17 @@ def _heavy_tails(case: Case, found: Estimate) -> _Doubt | None:
     return _Doubt("heavy-tails", why, {"dispersion": dispersion, "informative_units": units}, cure)
 
 
+def _lags_behind(case: Case) -> bool:
+    """Whether a regression errs to one side, period after period, by enough to matter."""
+    sample, design = case.sample, case.design
+    if sample.classes is not None:
+        return False
+    errors = sample.truth - sample.prediction
+    bias = sample.mean(errors)
+    noise = critical_value(0.98, design.degrees_of_freedom) ** 2 * design.variance(errors - bias)
+    return bias**2 > max(noise, 0.2 * sample.mean(errors**2))
+
+
 def _drift(case: Case, found: Estimate) -> _Doubt | None:
     """Blocks of time count as independent, so even shorter stretches should be nearly so."""
     design, time = case.design, case.design.rows.time
@@ -112,7 +124,7 @@ def _drift(case: Case, found: Estimate) -> _Doubt | None:
     memory = float(means[1:] @ means[:-1] / (means @ means))
     worsening = -case.measure.sign * float(np.corrcoef(means, np.arange(len(means)))[0, 1])
     # Independent stretches pass either limit about once in fifty times.
-    if memory < 0.37 and worsening < 0.42:
+    if memory < 0.37 and worsening < 0.42 and not _lags_behind(case):
         return None
     why = (
         "the model's errors drift or come in long spells, so the future may be unlike the periods "

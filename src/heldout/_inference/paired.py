@@ -19,13 +19,13 @@ def default(a: Case, b: Case) -> Test:
     if a.measure.influence is None:
         return bootstrap(a, b)
     design = a.design
-    variance = a.overlap_against(b) * design.variance(a.influence - b.influence)
+    variance = design.variance(a.influence - b.influence)
     if variance > (_NO_SPREAD * (a.value - b.value)) ** 2 and not design.fixed:
         # Nearly identical models differ mostly by what they made of their training rows, which
-        # the test rows do not show. One more fitted parameter is worth about this much.
+        # the test rows do not show. Two more fitted parameters are worth about this much.
         own = min(design.variance(a.influence), design.variance(b.influence))
-        variance = max(variance, own / design.effective_units)
-    return _t_test(a, b, variance, "paired-t")
+        variance = max(variance, 2 * own / design.effective_units)
+    return _t_test(a, b, a.overlap_against(b) * variance, "paired-t")
 
 
 def bootstrap(a: Case, b: Case) -> Test:

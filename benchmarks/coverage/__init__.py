@@ -1,0 +1,1 @@
+"""How often intervals hold the truth, and how often tests raise a false alarm."""
