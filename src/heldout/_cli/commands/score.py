@@ -64,8 +64,8 @@ def command(**given: Any) -> None:
 
 def _score(given: Given) -> "Run":
     from heldout._readers.data import read_source
-    from heldout._studies.score import Asked, score_sheet
-    from heldout._studies.score_columns import sheet_of_table
+    from heldout._studies.score.sources import sheet_of_table
+    from heldout._studies.score.study import Asked, score_sheet
 
     kinds = [kind for kind in _KINDS if split_list(given[kind])]
     if len(kinds) != 1:

@@ -15,7 +15,7 @@ from heldout._core.types import Array
 from heldout._readers.labels import read_labels
 from heldout._readers.table import Table
 from heldout._results.record import BASELINE, DELIVERED
-from heldout._studies.score_sheet import Entrant, Sheet
+from heldout._studies.score.sheet import Entrant, Sheet
 from heldout.metrics._given import Given, Kind, is_table
 from heldout.metrics._labels import code_of, column_labels
 

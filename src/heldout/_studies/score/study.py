@@ -1,4 +1,4 @@
-"""Judge predictions that were made elsewhere."""
+"""`score`: from a sheet of predictions to a run."""
 
 import hashlib
 from collections.abc import Mapping
@@ -21,10 +21,10 @@ from heldout._results.record import BASELINE, Final, Fit, Record, Trial
 from heldout._results.run import Run
 from heldout._results.scoring import Scoring
 from heldout._studies.running import Running
-from heldout._studies.score_calls import Called, Caller
-from heldout._studies.score_columns import sheet_of_arrays
-from heldout._studies.score_findings import findings_of
-from heldout._studies.score_sheet import Scored, Sheet, read_sheet
+from heldout._studies.score.calls import Called, Caller
+from heldout._studies.score.findings import findings_of
+from heldout._studies.score.sheet import Scored, Sheet, read_sheet
+from heldout._studies.score.sources import sheet_of_arrays
 from heldout.metrics._costs import Costs, CostTable, settle_costs
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure

@@ -10,7 +10,7 @@ from heldout._core.origin import Origin
 from heldout._core.text import count_of
 from heldout._inference.design import Design
 from heldout._results.figures import Figures
-from heldout._studies.cross_fitting import count_split_groups
+from heldout._studies.score.cross_fitting import count_split_groups
 
 
 def findings_of(figures: Figures, origin: Origin) -> Iterator[Finding]:

@@ -10,8 +10,8 @@ from heldout._core.outputs import Outputs
 from heldout._core.text import join_words
 from heldout._inference.design import Design
 from heldout._results.scoring import BestThreshold
-from heldout._studies.cross_fitting import CrossFitter
-from heldout._studies.score_sheet import Scored
+from heldout._studies.score.cross_fitting import CrossFitter
+from heldout._studies.score.sheet import Scored
 from heldout.metrics._constant import constant_outputs
 from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
