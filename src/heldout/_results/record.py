@@ -45,6 +45,8 @@ class Trial:
     error: str | None = None
     # For the observations of the record's extra design, unless one of those fits failed.
     extra_outputs: Outputs | None = None
+    # The inner plan in words, if there were inner fits.
+    tuning_plan: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,6 +80,7 @@ def _trial_details(trial: Trial) -> Json:
     return {
         "candidates": trial.candidates,
         "tuning_metric": trial.tuning_metric,
+        "tuning_plan": trial.tuning_plan,
         "has_prediction": outputs.prediction is not None,
         "has_score": outputs.score is not None,
         "probabilistic": outputs.probabilistic,
@@ -228,6 +229,7 @@ def _restore_trials(
             tuple(details["candidates"]),
             details["tuning_metric"],
             entry["error"],
+            tuning_plan=details["tuning_plan"],
         )
     return trials
 

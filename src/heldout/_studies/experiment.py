@@ -95,6 +95,10 @@ class Experiment:
             return f"a separate test set of {count_of(len(self.splits[0].test), 'row')}"
         return self.plan._describe(self.data._rows)
 
+    def describe_tuning(self, contender: Contender) -> str:
+        own = self.data._take(self.all_rows)
+        return inner_plan(contender.plan, own, self.setting(None).gap)._describe(own._rows)
+
     def check_context(self) -> Context:
         return Context(
             self.own, self.test, self.plan, self.splits, self.goal.measure.name, self.seed

@@ -29,7 +29,11 @@ def make_trial(
         if assessment.error is not None:
             return Trial(describe(contender), error=f"{assessment.error} ({_where(split)})")
     tuning_metric = (contender.measure or experiment.goal.measure).name
-    return _trial(experiment, describe(contender), assessments, contender.candidates, tuning_metric)
+    trial = _trial(
+        experiment, describe(contender), assessments, contender.candidates, tuning_metric
+    )
+    tuned = any(assessment.choice.scores for assessment in assessments)
+    return replace(trial, tuning_plan=experiment.describe_tuning(contender)) if tuned else trial
 
 
 def baseline_trial(experiment: Experiment, *, training_loss: bool = False) -> Trial:
