@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from heldout._plans.leave_one_out import leave_one_out
     from heldout._readers.data import read_data
     from heldout._results.loading import load
+    from heldout._results.pages.writing import write_report
     from heldout._results.run import Run
     from heldout._studies.check import check
     from heldout._studies.evaluate import evaluate
@@ -54,6 +55,7 @@ __all__ = [
     "score",
     "simulate",
     "stats",
+    "write_report",
 ]
 
 # Names load at first use, so that `heldout --help` and `heldout.metrics` need no scikit-learn.
@@ -78,6 +80,7 @@ _HOMES = {
     "resources": "_studies.resources",
     "score": "_studies.score",
     "simulate": "_studies.simulation",
+    "write_report": "_results.pages.writing",
 }
 
 if not TYPE_CHECKING:

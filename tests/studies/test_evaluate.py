@@ -1,4 +1,6 @@
+import contextlib
 import dataclasses
+import signal
 
 import numpy as np
 import pandas as pd
@@ -9,11 +11,13 @@ from sklearn import metrics
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import heldout as ho
@@ -110,6 +114,56 @@ def test_a_stack_gives_probabilities_and_a_model_without_scores_is_judged_by_acc
     members = [("nb", GaussianNB())]
     assert ho.evaluate(StackingClassifier(members, cv=2), X, y, plan=FOLDS).metric == "auc"
     assert ho.evaluate(VotingClassifier(members), X, y, plan=FOLDS).metric == "accuracy"
+
+
+def test_a_step_that_works_in_place_changes_no_figure_and_no_data():
+    X, y = two_classes()
+    X = X * 5 + 3
+    before = X.copy()
+
+    def run(copy):
+        pipeline = make_pipeline(StandardScaler(copy=copy), LogisticRegression())
+        tuned = ho.Tuned(pipeline, {"logisticregression__C": [0.1, 1]}, metric="accuracy")
+        return ho.evaluate(tuned, X, y, plan=FOLDS, training_loss=True)
+
+    in_place, copying = run(False), run(True)
+    pd.testing.assert_frame_equal(in_place.predictions, copying.predictions)
+    pd.testing.assert_frame_equal(in_place.tuning, copying.tuning)
+    np.testing.assert_array_equal(X, before)
+
+
+def test_ctrl_c_stops_the_run_even_if_the_learner_swallows_it():
+    class Stubborn(Ridge):
+        def fit(self, X, y):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.raise_signal(signal.SIGINT)
+            return super().fit(X, y)
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ho.evaluate(Stubborn(), *numbers(), plan=FOLDS)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def test_a_part_fitted_beforehand_is_pointed_out():
+    X, y = two_classes()
+    frozen = make_pipeline(FrozenEstimator(StandardScaler().fit(X)), GaussianNB())
+    with pytest.warns(ho.HeldoutWarning, match="fitted beforehand"):
+        ho.evaluate(frozen, X, y, plan=FOLDS)
+
+
+def test_a_users_metric_that_takes_the_wrong_class_as_positive_is_pointed_out(recwarn):
+    X, y = two_classes()
+    data = ho.Data(X, np.where(y, "bad", "good"), positive="bad")
+    right = ho.Metric("m", score=lambda t, s: metrics.roc_auc_score(t == "bad", s), needs="score")
+    run = ho.evaluate(GaussianNB(), data, plan=FOLDS, metric=right)
+    assert not recwarn
+    assert run.models["GaussianNB"].metrics["auc"].value > 0.7
+    turned = ho.Metric("m", score=metrics.roc_auc_score, needs="score")
+    with pytest.warns(ho.HeldoutWarning, match="rates wrong answers above right ones"):
+        ho.evaluate(GaussianNB(), data, plan=FOLDS, metric=turned, checks=False)
 
 
 def test_a_class_missing_from_a_folds_training_rows_keeps_the_columns_right():
@@ -355,6 +409,9 @@ def test_results_are_frozen_and_have_the_jsons_keys_as_fields():
         ({"y": np.arange(120) == 0}, "one row of the class"),
         ({"y": ["a", "b"] * 60, "costs": ho.Costs(fn=2, fp=1)}, "positive class named"),
         ({"threshold": "recall=90"}, "at most 1"),
+        ({"threshold": 50}, "lies from 0 to 1"),
+        ({"models": ho.Tuned(Spy(), fit_params={"sample_weight": np.ones(120)})}, "each row"),
+        ({"models": "linear", "X": [None] + ["text"] * 119}, "no text at row 0"),
         ({"level": 95}, "between 0 and 1"),
         ({"plan": ho.kfold(121)}, "too few for 121 folds"),
         ({"threshold": "youden", "tuning_plan": ho.kfold(115)}, "cannot be split for tuning"),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -9,8 +10,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 
+from heldout._core.columns import refuse_first
 from heldout._core.errors import InputError
 from heldout._core.features import Stacked, as_pandas, is_frame, is_texts
+from heldout._core.origin import Origin
 from heldout._core.schema import kind_of
 from heldout._core.table_encoder import TableEncoder
 
@@ -22,6 +25,8 @@ def layout_of(X: Any) -> str:
     """One of "texts", "sparse", "numbers" and "mixed"."""
     X = X.first if isinstance(X, Stacked) else X
     if is_texts(X):
+        missing = np.array([not isinstance(text, str) for text in X])
+        refuse_first(missing, "X has no text", "Use '' for an empty one.", Origin(), None)
         return "texts"
     if sparse.issparse(X):
         return "sparse"

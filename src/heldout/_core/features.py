@@ -26,7 +26,8 @@ def accept_features(X: Any) -> Any:
     if sparse.issparse(X):
         return X if X.format in ("csr", "csc") else X.tocsr()
     if isinstance(X, list | tuple):
-        if not X or not isinstance(X[0], list | tuple | np.ndarray | int | float | np.number):
+        tabular = list | tuple | np.ndarray | int | float | np.number
+        if not X or is_texts(list(X)) or not isinstance(X[0], tabular):
             return list(X)
         try:
             table = np.asarray(X)
@@ -57,7 +58,8 @@ def is_frame(X: Any) -> bool:
 def is_texts(X: Any) -> bool:
     """One document a row."""
     if isinstance(X, list) or getattr(X, "ndim", None) == 1:
-        return isinstance(next(iter(X), None), str)
+        present = (x for x in X if not (pd.api.types.is_scalar(x) and pd.isna(x)))
+        return isinstance(next(present, None), str)
     return False
 
 

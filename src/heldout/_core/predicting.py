@@ -1,5 +1,6 @@
 """Asking a fitted estimator about some rows, in heldout's class order."""
 
+import copy
 from time import perf_counter
 from typing import Any
 
@@ -46,9 +47,12 @@ def predict_outputs(
     scored = "score" in needs and gives_scores(model, classes)
     prediction = score = None
     probabilistic = False
+    predicted = "prediction" in needs or not scored
+    # A step may change its input in place, and the second pass must not see the first one's work.
+    spare = copy.deepcopy(X) if predicted and scored else X
     started = perf_counter()
-    if "prediction" in needs or not scored:
-        raw = model.predict(X)
+    if predicted:
+        raw = model.predict(spare)
         seconds = perf_counter() - started
         prediction = _read_prediction(raw, count_rows(X), classes)
     if scored:

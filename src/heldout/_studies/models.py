@@ -1,11 +1,10 @@
 """From the `models` argument to contenders."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from heldout._catalogue.loading import load_estimator
 from heldout._catalogue.named import CATALOGUE, build_named
@@ -13,17 +12,15 @@ from heldout._core.classes import Classes
 from heldout._core.data import Data
 from heldout._core.errors import InputError, suggest, warn
 from heldout._core.estimators import check_estimator, kind_of_estimator
-from heldout._core.predicting import can_give, gives_scores
+from heldout._core.predicting import can_give, gives_probabilities, gives_scores
 from heldout._core.text import shorten, stable_repr
 from heldout._engine.fitting import weight_argument
+from heldout._engine.job import FitParams
 from heldout._plans.choosing import as_plan
 from heldout._results.record import BASELINE, DELIVERED
 from heldout._tuning.contender import Contender, Goal
 from heldout._tuning.tuned import Tuned
-from heldout.metrics._constant import constant_outputs
-from heldout.metrics._measure import Measure
-from heldout.metrics._registry import is_built_in
-from heldout.metrics._sample import Sample
+from heldout.metrics._trying_out import try_out
 
 
 def name_models(models: Any) -> dict[str, Any]:
@@ -94,21 +91,12 @@ def make_contenders(
         contenders[name] = tuned._contender(data.task, goal.costs, seed)
         _check_fitness(name, contenders[name], data, goal)
     for measure in {goal.measure, *(c.measure for c in contenders.values() if c.measure)}:
-        _try_out(measure, data)
+        try_out(measure, data._rows)
     # Inner scores only compare when they come from the same inner folds, so a model without a
     # plan of its own follows the first that has one.
     first = next((c.plan for c in contenders.values() if c.plan is not None), None)
     shared = first if tuning_plan is None else as_plan(tuning_plan)
     return {name: replace(c, plan=c.plan or shared) for name, c in contenders.items()}
-
-
-def _try_out(measure: Measure, data: Data) -> None:
-    """A user's metric that returns the wrong shape is refused here, and not after the fits."""
-    if not is_built_in(measure.name):
-        rows = data._rows.take(np.arange(min(len(data), 100)))
-        outputs = constant_outputs(rows.truth, None, rows.classes).take(np.zeros(len(rows), int))
-        with warnings.catch_warnings(action="ignore"):
-            measure.value_or_nan(Sample.of(rows, outputs))
 
 
 def _check_fitness(name: str, contender: Contender, data: Data, goal: Goal) -> None:
@@ -126,16 +114,35 @@ def _check_fitness(name: str, contender: Contender, data: Data, goal: Goal) -> N
         warn(f"{name} gives no scores, so its own calls stand in place of the rule '{goal.rule}'.")
     if data.weights is not None and not weight_argument(estimator):
         warn(f"{name} takes no sample_weight, so it is fitted without the weights.")
-    if data._rows.groups is not None or data._rows.time is not None:
-        _warn_of_own_splits(name, estimator)
+    threshold = goal.given_decision(estimator).threshold
+    if threshold is not None and gives_probabilities(estimator) and not 0 <= threshold <= 1:
+        raise InputError(
+            f"model {name!r} gives probabilities, so a threshold lies from 0 to 1: {threshold:g}."
+        )
+    _check_fit_params(name, contender.fit_params, data)
+    _warn_of_parts(name, estimator, data)
 
 
-def _warn_of_own_splits(name: str, estimator: Any) -> None:
+def _check_fit_params(name: str, fit_params: FitParams, data: Data) -> None:
+    for key, value in (fit_params if isinstance(fit_params, Mapping) else {}).items():
+        if getattr(value, "shape", ())[:1] == (data._source_size,):
+            raise InputError(
+                f"the fit_params of {name!r} hold a value for each row ({key}), but every fit "
+                "gets them whole. Give weights as Data(weights=...), and the rest in X."
+            )
+
+
+def _warn_of_parts(name: str, estimator: Any, data: Data) -> None:
     parts = [estimator, *estimator.get_params().values()]
-    inner = next((p for p in parts if isinstance(p, Tuned) or hasattr(p, "refit")), None)
-    if inner is not None:
+    if any(isinstance(p, FrozenEstimator) or getattr(p, "prefit", None) is True for p in parts):
         warn(
-            f"{name} holds a {type(inner).__name__}, whose own folds cannot see groups or time. "
+            f"{name} holds a part that was fitted beforehand and is not refitted in the folds. "
+            "If it has seen any of these rows, the figures are too good."
+        )
+    search = next((p for p in parts if isinstance(p, Tuned) or hasattr(p, "refit")), None)
+    if search is not None and (data._rows.groups or data._rows.time):
+        warn(
+            f"{name} holds a {type(search).__name__}, whose own folds cannot see groups or time. "
             "The estimate is still honest, but Tuned around the whole model would choose better."
         )
 

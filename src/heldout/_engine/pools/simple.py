@@ -1,7 +1,12 @@
 """Jobs in this process, and jobs on a user's `concurrent.futures` executor."""
 
+import contextlib
 import os
+import signal
+import threading
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
+from types import FrameType
 from typing import Any
 
 from heldout._core.data import Data
@@ -19,7 +24,8 @@ class ThisProcess(Pool):
 
     def submit(self, job: Job) -> "Future[Any]":
         future: Future[Outcome] = Future()
-        future.set_result(run_job(job, self._data))
+        with _ctrl_c_cannot_be_swallowed():
+            future.set_result(run_job(job, self._data))
         return future
 
     def collect(self, future: "Future[Outcome]") -> Outcome:
@@ -27,6 +33,31 @@ class ThisProcess(Pool):
 
     def close(self) -> None:
         """There is nothing to end."""
+
+
+@contextlib.contextmanager
+def _ctrl_c_cannot_be_swallowed() -> Iterator[None]:
+    """Some learners, such as MLPClassifier, catch Ctrl-C and return as if they were fitted."""
+    usual = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield
+        return
+    caught: list[KeyboardInterrupt] = []
+
+    def note(number: int, frame: FrameType | None) -> None:
+        try:
+            usual(number, frame)
+        except KeyboardInterrupt as interrupt:
+            caught.append(interrupt)
+            raise
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if caught:
+        raise caught[0]
 
 
 class UsersExecutor(Pool):

@@ -59,7 +59,8 @@ def _is_direct(ridge: Estimator) -> bool:
 
 def _is_smooth(measure: Measure) -> bool:
     """A user's own metric may jump at the least change of a prediction."""
-    return any(measure.value is known.value for known in (MSE, RMSE, MAE, R2))
+    # By module-level functions, which unlike closures are still the same objects in a worker.
+    return any((measure.loss or measure.value) is (m.loss or m.value) for m in (MSE, RMSE, MAE, R2))
 
 
 def _is_penalty(value: Any) -> bool:
