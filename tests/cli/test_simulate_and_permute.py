@@ -41,7 +41,7 @@ def test_simulate_takes_your_own_generator_and_model(cli, tmp_path):
     ("words", "message"),
     [
         (("simulate", "--holdout", 30), "between 0 and 1"),
-        (("simulate", "--over", "folds", "--at", "2,x"), "'x' is none"),
+        (("simulate", "--over", "folds", "--at", "2,x"), "not 'x'"),
         (("simulate", "--problem", "absent.py:draw"), "no file absent.py"),
         (("permute", "example:wine", "--permutations", 0), "at least 1"),
     ],

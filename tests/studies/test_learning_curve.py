@@ -192,6 +192,34 @@ def test_an_unfittable_point_has_its_reason_and_the_others_stand():
     assert curve.points[1].value > 0.7
 
 
+@pytest.mark.parametrize("study", [ho.learning_curve, ho.resources])
+def test_a_size_of_nothing_is_a_point_without_a_value(study):
+    found = study(Ridge(), *numbers(), at=[0, 0.5, 1], **QUICK)
+    assert (found.points[0].x, found.points[0].value) == (0, None)
+    assert "at 0 rows: there are no training rows" in words(found)
+    assert values(found)[1:] == values(study(Ridge(), *numbers(), at=[0.5, 1], **QUICK))
+    assert not found.findings
+    assert found.plot().has_data()
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        model_selection.GridSearchCV(Ridge(), {"alpha": [1, 2]}, cv=2),
+        model_selection.GridSearchCV(Ridge(), [{"alpha": [1]}, {"alpha": [2]}], cv=2),
+        model_selection.RandomizedSearchCV(Ridge(), {"alpha": [1, 2]}, n_iter=1, cv=2),
+        make_pipeline("passthrough", ho.Tuned(Ridge(), {"alpha": [1, 2]})),
+    ],
+)
+def test_a_search_within_the_model_does_not_tune_the_swept_parameter_back(search):
+    def curve(model):
+        return values(ho.learning_curve(model, *numbers(), over="alpha", at=[0.1, 1e4], **QUICK))
+
+    before = repr(search)
+    assert curve(search) == pytest.approx(curve(Ridge()))
+    assert repr(search) == before
+
+
 def test_a_separate_test_set_is_the_same_at_every_point(seen):
     table = loans(100).drop(columns="status")
     y = np.arange(100.0) / 3
@@ -217,9 +245,13 @@ def test_a_separate_test_set_is_the_same_at_every_point(seen):
         ({"noise": "labels"}, "for a curve over noise"),
         ({"at": [54]}, "beyond the 53 training rows"),
         ({"at": [0]}, "a share above 0"),
-        ({"at": [1.5]}, "a share above 0"),
+        ({"at": [1.5]}, "a share between 0 and 1"),
+        ({"at": [-0.1, 1]}, "a share between 0 and 1"),
         ({"at": []}, "no point"),
         ({"metrc": "mae"}, "Did you mean 'metric'"),
+        ({"seed": 1}, "Did you mean 'random_state'"),
+        ({"train_sizes": [1]}, "Did you mean 'at'"),
+        ({"groups": [1]}, r"pass Data\(X, y, groups="),
     ],
 )
 def test_bad_input_is_refused_before_any_fitting(arguments, message, seen):

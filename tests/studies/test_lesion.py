@@ -5,7 +5,7 @@ import pytest
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -176,6 +176,16 @@ def test_bad_parts_are_refused_before_any_fitting(parts, message):
     with pytest.raises(ho.HeldoutError, match=message):
         ho.lesion(model, *planted(), parts=parts, **QUICK)
     assert not Witness.seen
+
+
+def test_a_search_within_the_model_does_not_put_a_part_back():
+    pipeline = Pipeline([("squeeze", PCA(1)), ("ridge", Ridge())])
+    search = GridSearchCV(pipeline, {"squeeze": [PCA(1)], "ridge__alpha": [1.0]}, cv=2)
+    parts = ["step:squeeze", {"alpha": 1e6}]
+    found, plain = (ho.lesion(m, *planted(), parts=parts, **QUICK) for m in (search, pipeline))
+    assert found.summary().value.tolist() == pytest.approx(plain.summary().value.tolist())
+    with pytest.raises(ValueError, match="the grid replaces the step 'squeeze'"):
+        ho.lesion(search, *planted(), parts=[{"n_components": 2}], **QUICK)
 
 
 def test_the_only_column_cannot_be_removed():

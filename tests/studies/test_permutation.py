@@ -206,7 +206,9 @@ def test_a_model_that_fails_on_the_real_labels():
     with pytest.raises(ModelError, match="too few rows"):
         permutation_test(Mean(99), X, y, checks=False)
     with pytest.warns(ho.HeldoutWarning, match="bad: it failed and was passed over"):
-        permutation_test({"bad": Mean(99), "good": Mean()}, X, y, permutations=1, checks=False)
+        found = permutation_test({"bad": Mean(99), "good": Mean()}, X, y, permutations=1)
+    failed = [f.evidence["model"] for f in found.findings if f.code == "model-failed"]
+    assert failed == ["bad"]
 
 
 def test_the_checks_run_first_and_the_default_is_five_folds():

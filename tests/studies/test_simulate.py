@@ -226,8 +226,9 @@ def test_a_generator_that_draws_a_new_problem_each_time_is_found_out():
     def drifting(rows, rng):
         return make_regression(rows, 5, random_state=int(rng.integers(1000)))
 
-    result = simulate(drifting, Mean(), **SMALL | {"test_rows": 5000})
-    assert [finding.code for finding in result.findings] == ["generator-drifts"]
+    with pytest.warns(ho.HeldoutWarning, match="do not follow one distribution"):
+        result = simulate(drifting, Mean(), **SMALL | {"test_rows": 5000})
+    assert [(f.code, f.severity) for f in result.findings] == [("generator-drifts", "warning")]
     assert str(result).startswith("These figures cannot be trusted")
 
 
@@ -235,6 +236,7 @@ def test_a_generator_that_draws_a_new_problem_each_time_is_found_out():
     ("given", "message"),
     [
         ({"problem": "polynomal"}, "Did you mean 'polynomial'"),
+        ({"problem": "polynomial", "models": GaussianNB()}, "Use a regressor"),
         ({"problem": 3}, "a function of"),
         ({"models": None}, "needs a model"),
         ({"problem": lambda rows: None}, "the generator failed"),

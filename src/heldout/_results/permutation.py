@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -13,14 +13,16 @@ from heldout._core.layout import Block, Grid, Paragraph
 from heldout._core.text import count_of, format_level, format_number, join_words
 from heldout._core.types import Array, Json
 from heldout._plots.permutation import draw_permutations
-from heldout._results.storage import FORMAT, Storable, StoredFolder
+from heldout._results.storage import StoredFolder
+from heldout._results.summary import Summary
+from heldout._results.tabled import Tabled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PermutationTest(Storable):
+class PermutationTest(Tabled):
     """The metric on the real labels (`value`) beside its values on `permuted` ones.
 
     A permutation that has no value is None, counts in `as_good`, and is explained in `findings`.
@@ -44,21 +46,15 @@ class PermutationTest(Storable):
     findings: tuple[Finding, ...]
     provenance: Json
 
-    def __repr__(self) -> str:
-        return str(self)
-
-    def summary(self) -> pd.DataFrame:
+    def to_frame(self) -> pd.DataFrame:
         """The metric's value on the real labels, in the first row, and on each permutation."""
         labels = ["real", *["permuted"] * self.permutations]
         values = np.array([self.value, *self.permuted], dtype=float)
-        return pd.DataFrame({"labels": labels, "value": values})
+        return Summary({"labels": labels, "value": values})
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """A histogram of the permutations' values, with the real one marked."""
         return draw_permutations(self._defined, self.value, self.metric, self._p_text, ax)
-
-    def to_dict(self) -> Json:
-        return {"format": FORMAT, **super().to_dict()}
 
     @property
     def _defined(self) -> Array:
@@ -109,7 +105,4 @@ class PermutationTest(Storable):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        own = {field.name: stored.manifest[field.name] for field in fields(cls)}
-        own |= {name: tuple(own[name]) for name in ("models", "permuted", "notes")}
-        own["findings"] = tuple(map(Finding._from_dict, own["findings"]))
-        return cls(**own)
+        return cls(**cls._fields_from(stored.manifest))

@@ -1,7 +1,7 @@
 """What `simulate` returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -15,19 +15,22 @@ from heldout._core.text import count_of, format_level, format_number, join_words
 from heldout._core.types import Array, Json
 from heldout._plots.simulation import draw_errors, draw_sweep
 from heldout._results.estimator_errors import EstimatorErrors, Reading, as_grid, readings_of
-from heldout._results.storage import FORMAT, Contents, Storable, StoredFolder
+from heldout._results.storage import Contents, StoredFolder
+from heldout._results.summary import Summary
+from heldout._results.tabled import Tabled
 from heldout.stats._proportions import critical_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+GENERATOR_DRIFTS = "generator-drifts"
 _SWEPT = {"test_size": "test share", "folds": "number of folds"}
 # The standard deviation of normal errors is 0.74 interquartile ranges. This is twice that.
 _HEAVY_TAILS = 1.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Simulation(Storable):
+class Simulation(Tabled):
     """How far each way of estimating a loss falls from the delivered model's true loss.
 
     `true_loss` is the mean over the data sets, and `bayes_loss` the least that any model can
@@ -60,12 +63,9 @@ class Simulation(Storable):
     def __reduce__(self) -> tuple[Any, ...]:
         return self._from_dict, (self.to_dict(), self._readings)
 
-    def __repr__(self) -> str:
-        return str(self)
-
-    def summary(self) -> pd.DataFrame:
+    def to_frame(self) -> pd.DataFrame:
         """A row for each estimator, and one more for each further point of a sweep."""
-        return pd.DataFrame([vars(line) for line in self._lines])
+        return Summary([vars(line) for line in self._lines])
 
     @property
     def estimates(self) -> pd.DataFrame:
@@ -82,9 +82,6 @@ class Simulation(Storable):
         for line in self.sweep:
             series.setdefault(line.estimator, {})[line.x or 0] = self._errors(line)
         return draw_sweep(series, _SWEPT[self.over], label, ax, log=self.over == "folds")
-
-    def to_dict(self) -> Json:
-        return {"format": FORMAT, **super().to_dict()}
 
     @property
     def _lines(self) -> list[EstimatorErrors]:
@@ -108,8 +105,8 @@ class Simulation(Storable):
         ]
 
     def _verdict(self) -> str:
-        if any(finding.severity == "error" for finding in self.findings):
-            return "These figures cannot be trusted until the error below is mended."
+        if any(finding.code == GENERATOR_DRIFTS for finding in self.findings):
+            return "These figures cannot be trusted until the generator is mended; see below."
         sides: dict[str, list[str]] = {}
         misses = {}
         for name, line in self.estimators.items():
@@ -165,9 +162,7 @@ class Simulation(Storable):
 
     @classmethod
     def _from_dict(cls, stored: Json, readings: tuple[Reading, ...]) -> Self:
-        own = {f.name: stored[f.name] for f in fields(cls) if not f.name.startswith("_")}
-        own["models"] = tuple(own["models"])
+        own = cls._fields_from(stored)
         own["estimators"] = {n: EstimatorErrors(**line) for n, line in own["estimators"].items()}
         own["sweep"] = tuple(EstimatorErrors(**line) for line in own["sweep"])
-        own["findings"] = tuple(map(Finding._from_dict, own["findings"]))
         return cls(**own, _readings=readings)

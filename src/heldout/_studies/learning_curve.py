@@ -12,7 +12,8 @@ from heldout._inference.estimating import with_holm
 from heldout._results.variations.curve import LearningCurve, Subset
 from heldout._results.variations.curve_lines import Crossing, Point, Trend
 from heldout._results.verdict import is_better
-from heldout._studies.variations.study import Measured, Options, Study
+from heldout._studies.options import IntervalOptions
+from heldout._studies.variations.study import Measured, Study
 from heldout._studies.variations.sweeps import Sweep, make_sweep
 from heldout._tuning.choosing import first_best
 
@@ -26,7 +27,7 @@ def learning_curve(
     at: Iterable[Any] | None = None,
     noise: str | None = None,
     where: str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[IntervalOptions],
 ) -> LearningCurve:
     """Measure models at several points, with tuning nested inside each.
 
@@ -44,7 +45,7 @@ def learning_curve(
             tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out
             and progress.
     """
-    study = Study.open(models, X, y, options)
+    study = Study.open(models, X, y, options, "over", "at", "noise", "where")
     sweep = make_sweep(study.experiment, over, at, noise, where)
     arms = [arm for own in sweep.arms.values() for arm in own]
     with study.engine(arms) as engine:

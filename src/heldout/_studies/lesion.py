@@ -9,9 +9,10 @@ from heldout._inference.estimating import with_holm
 from heldout._results.variations.lesions import Lesion, LesionStudy
 from heldout._results.verdict import is_better
 from heldout._studies.experiment import Experiment
+from heldout._studies.options import IntervalOptions
 from heldout._studies.variations.parts import Part, columns_of, find_parts
 from heldout._studies.variations.removal import DropColumns, HoldConstant, picks_columns
-from heldout._studies.variations.study import Arm, Measured, Options, Study
+from heldout._studies.variations.study import Arm, Measured, Study
 from heldout.stats import Comparison, Estimate
 
 
@@ -22,7 +23,7 @@ def lesion(
     *,
     parts: Any = None,
     hold_constant: bool | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[IntervalOptions],
 ) -> LesionStudy:
     """Retrain and retune each model without each part, and compare it with the full model.
 
@@ -39,7 +40,7 @@ def lesion(
             tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out
             and progress.
     """
-    study = Study.open(models, X, y, options)
+    study = Study.open(models, X, y, options, "parts", "hold_constant")
     experiment = study.experiment
     cuts = _plan_cuts(experiment, find_parts(parts, experiment), hold_constant)
     whole = [Arm(model, contender) for model, contender in experiment.contenders.items()]

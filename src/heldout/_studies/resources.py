@@ -11,8 +11,9 @@ from heldout._core.data import Data
 from heldout._core.errors import InputError, describe_error
 from heldout._core.split import Split
 from heldout._results.variations.resources import RESOURCES, Payback, ResourceStudy, Usage
+from heldout._studies.options import IntervalOptions
 from heldout._studies.variations.probing import ResourceProbe, median_seconds, single_rows
-from heldout._studies.variations.study import Arm, Measured, Options, Study
+from heldout._studies.variations.study import Arm, Measured, Study
 from heldout._studies.variations.subsets import build_ladder, is_number
 from heldout._tuning.assessing import Wanted
 
@@ -27,7 +28,7 @@ def resources(
     *,
     at: Iterable[float] | None = None,
     reference: float | Callable[[Any], Any] | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[IntervalOptions],
 ) -> ResourceStudy:
     """Measure time to learn and to apply, model size and peak memory, along a size curve.
 
@@ -42,7 +43,7 @@ def resources(
             tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out
             and progress.
     """
-    study = Study.open(models, X, y, options)
+    study = Study.open(models, X, y, options, "at", "reference")
     experiment = study.experiment
     ladder = build_ladder(experiment, at, default_points=SIZE_POINTS)
     slow = None if reference is None else _reference_seconds(reference, experiment.own)

@@ -12,8 +12,8 @@ from heldout._core.types import Array
 from heldout._engine.job import Job, Procedure, Variant
 from heldout._inference.design import Design
 from heldout._studies.experiment import Experiment
+from heldout._studies.heard import Heard
 from heldout._studies.nesting import pick
-from heldout._studies.trials import pass_on_warnings
 from heldout._tuning.assessing import Assessment, refit
 from heldout._tuning.choosing import Choice, Setting, choose
 from heldout.metrics._sample import Sample
@@ -45,20 +45,6 @@ class Winner:
     choice: Choice
 
 
-class Heard:
-    """What each model warned of, without repeats."""
-
-    def __init__(self) -> None:
-        self._texts: dict[str, dict[str, None]] = {}
-
-    def add(self, name: str, texts: Iterable[str]) -> None:
-        self._texts.setdefault(name, {}).update(dict.fromkeys(texts))
-
-    def pass_on(self) -> None:
-        for name, texts in self._texts.items():
-            pass_on_warnings(name, [Assessment(Choice(), warnings=tuple(texts))])
-
-
 @dataclass(frozen=True, eq=False)
 class WholeProcedure:
     """An experiment's models on one variant of its data. A failure raises `ModelError`."""
@@ -85,8 +71,9 @@ class WholeProcedure:
         if not sound:
             raise ModelError(f"{next(iter(choices))} failed: {found[0].error}")
         for name, choice in choices.items():
-            failure = [f"it failed and was passed over ({choice.error})"] if choice.error else []
-            self.heard.add(name, [*failure, *choice.warnings])
+            self.heard.add(name, choice.warnings)
+            if choice.error is not None:
+                self.heard.passed_over(name, choice.error)
         name = pick(sound, setting.goal.measure)
         return Winner(name, sound[name])
 

@@ -7,7 +7,7 @@ import click
 from heldout._cli.output import run_and_show
 from heldout._cli.points import parse_points
 from heldout._cli.study_flags import interval_flag, study_arguments, study_flags
-from heldout._core.errors import InputError, suggest
+from heldout._core.errors import InputError
 
 
 @click.command("resources")
@@ -37,18 +37,13 @@ def command(**given: Any) -> None:
 
 
 def _reference(text: str | None) -> Any:
-    from heldout._core.importing import import_users_code
+    from heldout._core.references import find_reference
 
     if text is None:
         return None
-    source, _, name = text.rpartition(":")
-    if not source:
-        try:
-            return float(text)
-        except ValueError:
-            raise InputError(f"--reference is seconds or file.py:name, not {text!r}.") from None
-    members = vars(import_users_code(source))
-    if name not in members:
-        functions = [key for key, member in members.items() if callable(member)]
-        raise InputError(f"{source} has no {name!r}. {suggest(name, functions)}")
-    return members[name]
+    if ":" in text:
+        return find_reference(text)
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"--reference is seconds or file.py:name, not {text!r}.") from None

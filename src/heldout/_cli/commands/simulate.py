@@ -4,10 +4,9 @@ from typing import Any
 
 import click
 
-from heldout._cli.flags import split_list
 from heldout._cli.output import run_and_show
+from heldout._cli.points import parse_points
 from heldout._cli.study_flags import level_flag, running_arguments, running_flags
-from heldout._core.errors import InputError
 
 _SETTINGS = ("problem", "models", "rows", "replicates", "folds", "test_size", "over", "metric")
 
@@ -40,21 +39,12 @@ def command(**given: Any) -> None:
     def study() -> Any:
         from heldout._studies.simulation import simulate
 
-        at = None if given["at"] is None else [_number(text) for text in split_list(given["at"])]
         return simulate(
             **{name: given[name] for name in _SETTINGS if given[name] is not None},
-            at=at,
+            at=parse_points(given["at"]),
             test_rows=given["test_rows"],
             level=given["level"],
             **running_arguments(given),
         )
 
     run_and_show(study, as_json=given["as_json"])
-
-
-def _number(text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        raise InputError(f"--at takes numbers, such as 2,5,10, and {text!r} is none.") from None
-    return int(number) if number.is_integer() else number

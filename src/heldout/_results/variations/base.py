@@ -11,7 +11,8 @@ from heldout._core.layout import Block, Paragraph
 from heldout._core.result import Result
 from heldout._core.text import count_of, format_number, format_p, join_words, shorten
 from heldout._core.types import Json, Task
-from heldout._results.storage import FORMAT, Storable, StoredFolder
+from heldout._results.summary import Summary
+from heldout._results.tabled import Tabled
 from heldout._results.verdict import distrust, spoken
 
 R = TypeVar("R", bound="Line")
@@ -29,7 +30,7 @@ class Line(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StudyResult(Storable):
+class StudyResult(Tabled):
     task: Task
     rows: int
     positive: str | None
@@ -40,16 +41,6 @@ class StudyResult(Storable):
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
     provenance: Json
-
-    @property
-    def format(self) -> int:
-        return FORMAT
-
-    def to_dict(self) -> Json:
-        return {"format": FORMAT, **super().to_dict()}
-
-    def __repr__(self) -> str:
-        return str(self)
 
     @property
     def _spoken(self) -> str:
@@ -75,12 +66,6 @@ class StudyResult(Storable):
         opening = Paragraph(distrust(self.findings) + verdict, "verdict")
         return [errors, opening, *body, [Paragraph(line) for line in lines], others]
 
-    @staticmethod
-    def _shared(stored: StoredFolder) -> Json:
-        shared = {field.name: stored.manifest[field.name] for field in fields(StudyResult)}
-        findings = tuple(Finding._from_dict(finding) for finding in shared["findings"])
-        return shared | {"findings": findings, "notes": tuple(shared["notes"])}
-
 
 def frame_of(lines: Sequence[Line], kind: type[Any]) -> pd.DataFrame:
     """A column a field, with NaN for an undefined number."""
@@ -90,7 +75,7 @@ def frame_of(lines: Sequence[Line], kind: type[Any]) -> pd.DataFrame:
         has_none = field.type is Any and None in values
         dtype = float if field.type == float | None else object if has_none else None
         columns[field.name] = pd.Series(values, dtype=dtype)
-    return pd.DataFrame(columns)
+    return Summary(columns)
 
 
 def number_within(value: float | None, low: float | None, high: float | None) -> str:

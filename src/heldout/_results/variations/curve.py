@@ -96,15 +96,11 @@ class LearningCurve(StudyResult):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        found = stored.manifest
-        splits = stored.table("subsets").to_pandas() if stored.has("subsets.parquet") else None
-        return cls(
-            **cls._shared(stored),
-            over=found["over"],
-            x_label=found["x_label"],
-            points=Point._all_from(found["points"]),
-            trends=Trend._all_from(found["trends"]),
-            crossings=Crossing._all_from(found["crossings"]),
-            baseline=Estimate(**found["baseline"]),
-            _subsets=() if splits is None else tuple(Subset(*row) for row in splits.to_numpy()),
-        )
+        own = cls._fields_from(stored.manifest)
+        for name, kind in (("points", Point), ("trends", Trend), ("crossings", Crossing)):
+            own[name] = kind._all_from(own[name])
+        own["baseline"] = Estimate(**own["baseline"])
+        if stored.has("subsets.parquet"):
+            splits = stored.table("subsets").to_pandas().to_numpy()
+            own["_subsets"] = tuple(Subset(*row) for row in splits)
+        return cls(**own)

@@ -147,9 +147,10 @@ class LesionStudy(StudyResult):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        found = stored.manifest
-        full = {model: Estimate(**estimate) for model, estimate in found["full"].items()}
-        return cls(**cls._shared(stored), full=full, lesions=Lesion._all_from(found["lesions"]))
+        own = cls._fields_from(stored.manifest)
+        own["full"] = {model: Estimate(**estimate) for model, estimate in own["full"].items()}
+        own["lesions"] = Lesion._all_from(own["lesions"])
+        return cls(**own)
 
 
 def _most_notable(lesions: Sequence[Lesion]) -> list[Lesion]:

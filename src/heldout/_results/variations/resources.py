@@ -199,14 +199,10 @@ class ResourceStudy(StudyResult):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        found = stored.manifest
-        plain = ("growth", "frontier", "memory_method", "reference_seconds")
-        return cls(
-            **cls._shared(stored),
-            **{name: found[name] for name in plain},
-            points=Usage._all_from(found["points"]),
-            paybacks=Payback._all_from(found["paybacks"]),
-        )
+        own = cls._fields_from(stored.manifest)
+        own["points"] = Usage._all_from(own["points"])
+        own["paybacks"] = Payback._all_from(own["paybacks"])
+        return cls(**own)
 
 
 def _payback_text(payback: Payback) -> str:

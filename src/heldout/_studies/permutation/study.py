@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from heldout._checks import check_before
 from heldout._core.arguments import whole_number
 from heldout._core.errors import InputError, ModelError
 from heldout._core.finding import Finding, worst_first
-from heldout._core.fingerprint import fingerprint
 from heldout._core.seeds import derive_seed
 from heldout._engine.job import Procedure
 from heldout._inference.design import Design
@@ -20,13 +18,11 @@ from heldout._inference.values import value_of
 from heldout._plans.choosing import feasible_folds
 from heldout._plans.kfold import KFold
 from heldout._results.permutation import PermutationTest
-from heldout._results.provenance import provenance
-from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.experiment import Experiment
+from heldout._studies.heard import Heard
+from heldout._studies.options import Options, provenance_of, settle_options
 from heldout._studies.permutation.shuffling import Permuted, describe_shuffling
-from heldout._studies.running import Running
-from heldout._studies.whole_procedure import Heard, WholeProcedure, jobs_to_assess
-from heldout.metrics._costs import Costs
-from heldout.metrics._custom import Metric
+from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Undefined
 
@@ -42,21 +38,7 @@ def permutation_test(
     y: Any = None,
     *,
     permutations: int = 99,
-    plan: Any = None,
-    test: Any = None,
-    metric: str | Metric | None = None,
-    costs: Costs | None = None,
-    threshold: float | str | None = None,
-    prevalence: float | None = None,
-    tuning_plan: Any = None,
-    checks: bool = True,
-    level: float = 0.95,
-    random_state: int | None = 0,
-    shortcuts: bool = True,
-    n_jobs: int | None = None,
-    executor: Any = None,
-    out: str | PathLike[str] | None = None,
-    progress: bool | None = None,
+    **options: Unpack[Options],
 ) -> PermutationTest:
     """Test the hypothesis that this whole procedure has no skill.
 
@@ -65,30 +47,17 @@ def permutation_test(
     Labels move between whole groups, and in time they are shifted and not shuffled.
 
     Args:
+        models: An estimator, a `Tuned`, a catalogue name, or a dict of them by name.
+        X: Features, or a `Data`.
+        y: The target, unless X is a `Data`.
         permutations: The smallest possible p is 1 / (1 + permutations).
-        plan: By default 5 folds, once.
-        level: Skill is reported when p is at most 1 - level.
-
-    The other arguments are those of `evaluate`.
+        **options: As in `evaluate`: plan (here by default 5 folds, once), test, metric, costs,
+            threshold, prevalence, tuning_plan, checks, level (skill is reported when p is at most
+            1 - level), random_state, shortcuts, n_jobs, executor, out and progress.
     """
-    running = Running(n_jobs, executor, out, progress)
     permutations = whole_number(permutations, "the number of permutations", least=1)
-    experiment = prepare(
-        models,
-        X,
-        y,
-        plan=plan,
-        test=test,
-        metric=metric,
-        costs=costs,
-        threshold=threshold,
-        prevalence=prevalence,
-        tuning_plan=tuning_plan,
-        level=level,
-        random_state=random_state,
-        shortcuts=shortcuts,
-    )
-    experiment = _with_fewer_folds(experiment) if plan is None else experiment
+    experiment, running, checks = settle_options(models, X, y, options, also=("permutations",))
+    experiment = _with_fewer_folds(experiment) if options.get("plan") is None else experiment
     jobs = len(experiment.splits) * jobs_to_assess(experiment, experiment.splits)
     findings = list(check_before(experiment.check_context())) if checks else []
     measure, heard = experiment.goal.measure, Heard()
@@ -96,7 +65,7 @@ def permutation_test(
         (observed,) = engine.run([_observe(WholeProcedure(experiment, None, heard))])
         shuffles = engine.run(_shuffle(experiment, number) for number in range(permutations))
         engine.stop()
-        heard.pass_on()
+        findings += heard.pass_on()
         as_good = sum(_as_good(one.value, observed, measure) for one in shuffles)
         findings += _report(shuffles, experiment.level)
         result = PermutationTest(
@@ -114,11 +83,7 @@ def permutation_test(
             permuted=tuple(one.value for one in shuffles),
             notes=experiment.notes,
             findings=worst_first(findings),
-            provenance=provenance(
-                seed=experiment.seed,
-                data=experiment.own._origin.name,
-                fingerprint=fingerprint(experiment.data),
-            ),
+            provenance=provenance_of(experiment),
         )
         return running.finish(result)
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from heldout._core.data import Data
-from heldout._core.errors import InputError, describe_error
+from heldout._core.errors import InputError, describe_error, warn
 from heldout._core.features import as_pandas, is_frame
 from heldout._core.finding import Finding
 from heldout._core.fingerprint import fingerprint
 from heldout._core.seeds import derive_seed
 from heldout._core.types import Array
+from heldout._results.simulation import GENERATOR_DRIFTS
 from heldout._studies.separate_test import stack
 from heldout._studies.simulation.problems import Source
 
@@ -39,6 +40,16 @@ def draw(source: Source, rows: int, seed: int, kind: str | None) -> Data:
             "It must give as many as its first argument says."
         )
     return drawn._as_kind(kind)
+
+
+def check_classes(large: Data) -> None:
+    """A classifier takes any numbers for classes, even where nearly every row has its own."""
+    classes = large._rows.classes
+    if classes is not None and len(classes) > len(large) / 2:
+        raise InputError(
+            f"the generator's target has {len(classes):,} values in {len(large):,} rows, so they "
+            "are no classes. Use a regressor as the model."
+        )
 
 
 @dataclass(frozen=True)
@@ -103,7 +114,8 @@ def check_one_distribution(first: Data, second: Data) -> list[Finding]:
         "are wrong. Draw coefficients and centres once, outside the generator; scikit-learn's "
         "make_classification and make_regression draw new ones in every call."
     )
-    return [Finding("generator-drifts", "error", message)]
+    warn(message)
+    return [Finding(GENERATOR_DRIFTS, "warning", message)]
 
 
 def _moments(data: Data) -> Array:

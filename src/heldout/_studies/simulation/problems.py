@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
 from heldout._core.errors import InputError, suggest
-from heldout._core.importing import import_users_code
+from heldout._core.references import find_reference
 from heldout._core.types import Array
 from heldout._plans.kfold import kfold
 from heldout._tuning.tuned import Tuned
@@ -82,12 +82,7 @@ PROBLEMS = {problem.name: problem for problem in _BUILT_IN}
 
 def find_problem(problem: object) -> Problem:
     if isinstance(problem, str) and ":" in problem:
-        file, _, name = problem.rpartition(":")
-        defined = vars(import_users_code(file))
-        if name not in defined:
-            public = [other for other in defined if not other.startswith("_")]
-            raise InputError(f"{file} has no {name!r}. {suggest(name, public)}")
-        problem = defined[name]
+        problem = find_reference(problem)
     elif isinstance(problem, str):
         if problem not in PROBLEMS:
             raise InputError(

@@ -16,13 +16,20 @@ from heldout._results.estimator_errors import ESTIMATORS, Reading, describe_erro
 from heldout._results.provenance import provenance
 from heldout._results.simulation import Simulation
 from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.heard import Heard
 from heldout._studies.models import kind_of_models, name_models
 from heldout._studies.running import Running
-from heldout._studies.simulation.drawing import Drawn, check_one_distribution, check_seeding, draw
+from heldout._studies.simulation.drawing import (
+    Drawn,
+    check_classes,
+    check_one_distribution,
+    check_seeding,
+    draw,
+)
 from heldout._studies.simulation.problems import Problem, Source, find_problem
 from heldout._studies.simulation.replicate import Replicate, Resampling, as_loss
 from heldout._studies.simulation.resamplings import list_resamplings, settle_sweep
-from heldout._studies.whole_procedure import Heard, WholeProcedure, jobs_to_assess
+from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
 from heldout.metrics._custom import Metric
 
 # Enough that the error in a true loss is small beside the error of any estimate.
@@ -70,11 +77,8 @@ def simulate(
             at least 10,000.
         level: Of the intervals whose coverage is measured.
         random_state: The seed of the data, the splits, and every model that has none.
-        shortcuts: Share work among the candidates of a grid where that changes no choice.
-        n_jobs: Local worker processes; -1 is one a core.
-        executor: A Dask client or a `concurrent.futures` executor, in place of local workers.
-        out: A folder to save the result in.
-        progress: Show progress on standard error; by default only in a terminal or notebook.
+
+    `shortcuts`, `n_jobs`, `executor`, `out` and `progress` are as in `evaluate`.
     """
     running = Running(n_jobs, executor, out, progress)
     known = find_problem(problem)
@@ -116,7 +120,7 @@ def simulate(
             for i, drawn in enumerate(draws)
         )
         engine.stop()
-        heard.pass_on()
+        findings += heard.pass_on()
         readings = [reading for replicate in found for reading in replicate]
         measure = experiment.goal.measure
         main = {"holdout": test_size, "kfold": folds, "nested": folds}
@@ -155,6 +159,7 @@ def _name_models(models: Any, problem: Problem, rows: int) -> dict[str, Any]:
 def _try_source(first: Drawn, test_rows: int, kind: str | None) -> tuple[Data, list[Finding]]:
     """The first data set. A large sample settles its task and classes."""
     large = draw(first.source, test_rows, derive_seed(first.seed, "large"), kind)
+    check_classes(large)
     check_seeding(first, large)
     another = replace(first, rows=test_rows).apply(large)
     return first.apply(large), check_one_distribution(large, another)

@@ -11,6 +11,8 @@ from heldout._engine.job import Params
 from heldout._studies.variations.subsets import is_number
 from heldout._tuning.contender import Contender
 
+# What scikit-learn's searches, and `Tuned`, call the settings that they try.
+_GRIDS = ("param_grid", "param_distributions", "search_spaces", "grid")
 _DECADES = [0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0]
 _SHARES = [0.1, 0.25, 0.5, 0.75, 1.0]
 _USUAL_POINTS: dict[str, list[Any]] = {
@@ -56,12 +58,33 @@ def with_settings(contender: Contender, settings: Params) -> Contender:
     except Exception as error:
         raise InputError(f"{listing(settings)} cannot be set: {describe_error(error)}") from error
     for name in settings:
-        if outer := [key for c in contender.candidates for key in c if name.startswith(f"{key}__")]:
+        _refuse_replaced_step(name, [key for c in contender.candidates for key in c])
+        _leave_searches(estimator, name)
+    return with_estimator(contender, estimator, fixed=settings)
+
+
+def _refuse_replaced_step(name: str, searched: Iterable[str]) -> None:
+    for step in searched:
+        if name.startswith(f"{step}__"):
             raise InputError(
-                f"the grid replaces the step {outer[0]!r}, so {name!r} cannot be held fixed. "
+                f"the grid replaces the step {step!r}, so {name!r} cannot be held fixed. "
                 "Take that step out of the grid."
             )
-    return with_estimator(contender, estimator, fixed=settings)
+
+
+def _leave_searches(estimator: Any, name: str) -> None:
+    """A search within the model, such as `GridSearchCV`, would tune the parameter back."""
+    for key, grid in estimator.get_params().items():
+        searcher = key.removesuffix(short_name(key))
+        inner = name.removeprefix(f"{searcher}estimator__")
+        if short_name(key) not in _GRIDS or inner == name or not grid:
+            continue
+        grids = [grid] if isinstance(grid, Mapping) else grid
+        _refuse_replaced_step(inner, [searched for one in grids for searched in one])
+        left = [
+            {k: v for k, v in one.items() if not f"{k}__".startswith(f"{inner}__")} for one in grids
+        ]
+        estimator.set_params(**{key: left[0] if isinstance(grid, Mapping) else left})
 
 
 def with_estimator(contender: Contender, estimator: Any, fixed: Iterable[str]) -> Contender:

@@ -77,7 +77,7 @@ class _Finder:
         if isinstance(part, Mapping):
             return self._of_settings(part)
         if hasattr(part, "fit"):
-            return self._of_model(type(part).__name__, part)
+            return self._of_model(getattr(part, "__name__", type(part).__name__), part)
         if callable(part):
             return self._of_function(part)
         members = part if isinstance(part, Iterable) else [part]
@@ -112,7 +112,7 @@ class _Finder:
             raise InputError("X has no columns to remove. Name steps or variants in `parts`.")
         if (found := match_name(column, self.columns)) is not None:
             return self.columns.index(found)
-        if not isinstance(column, Integral):
+        if not isinstance(column, Integral) or isinstance(column, bool):
             raise InputError(f"there is no column {column!r}. {suggest(column, self.columns)}")
         if not 0 <= int(column) < len(self.columns):
             last = len(self.columns) - 1

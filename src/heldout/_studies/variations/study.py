@@ -3,15 +3,12 @@
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from os import PathLike
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from heldout._checks import check_before
-from heldout._core.errors import InputError, suggest
 from heldout._core.finding import Finding, worst_first
-from heldout._core.fingerprint import fingerprint
 from heldout._core.result import to_json
 from heldout._core.split import Split
 from heldout._core.text import count_of
@@ -20,42 +17,20 @@ from heldout._engine.engine import Engine
 from heldout._engine.job import Procedure, Variant
 from heldout._inference import estimating
 from heldout._inference.doubts import unreliable_intervals
-from heldout._results.provenance import provenance
 from heldout._results.record import Fit, Trial
-from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.experiment import Experiment
+from heldout._studies.heard import Heard
+from heldout._studies.options import IntervalOptions, provenance_of, settle_options
 from heldout._studies.running import Running
-from heldout._studies.trials import baseline_trial, make_trial, pass_on_warnings, report_failure
+from heldout._studies.trials import baseline_trial, make_trial, report_failure
 from heldout._tuning.assessing import Assessment, Wanted, assess
 from heldout._tuning.choosing import Choice
 from heldout._tuning.contender import Contender
-from heldout.metrics._costs import Costs
-from heldout.metrics._custom import Metric
 from heldout.metrics._sample import Sample
 from heldout.stats import Comparison, Estimate
 
 # Predictions are held for this many arms at a time, however many columns a lesion study has.
 ARMS_AT_ONCE = 32
-
-
-class Options(TypedDict, total=False):
-    """The arguments that mean what they mean in `evaluate`."""
-
-    plan: Any
-    test: Any
-    metric: str | Metric | None
-    costs: Costs | None
-    threshold: float | str | None
-    prevalence: float | None
-    tuning_plan: Any
-    checks: bool
-    level: float
-    interval: str | None
-    random_state: int | None
-    shortcuts: bool
-    n_jobs: int | None
-    executor: Any
-    out: str | PathLike[str] | None
-    progress: bool | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +65,12 @@ class Study:
     running: Running
     checks: bool
     _findings: list[Finding] = field(default_factory=list)
-    _warned: dict[str, dict[str, None]] = field(default_factory=dict)
+    _heard: Heard = field(default_factory=Heard)
 
     @classmethod
-    def open(cls, models: Any, X: Any, y: Any, options: Options) -> "Study":
-        given: dict[str, Any] = dict(options)
-        for name in given.keys() - Options.__optional_keys__:
-            known = sorted(Options.__optional_keys__)
-            raise InputError(f"there is no argument {name!r}. {suggest(name, known)}")
-        how = {name: given.pop(name, None) for name in ("n_jobs", "executor", "out", "progress")}
-        running, checks = Running(**how), given.pop("checks", True)
-        return cls(prepare(models, X, y, **given), running, checks)
+    def open(cls, models: Any, X: Any, y: Any, options: IntervalOptions, *own: str) -> "Study":
+        """`own` names the study's other arguments, to suggest in place of an unknown one."""
+        return cls(*settle_options(models, X, y, options, also=("interval", *own)))
 
     @contextlib.contextmanager
     def engine(self, arms: Sequence[Arm]) -> Iterator[Engine]:
@@ -112,8 +82,7 @@ class Study:
             self._findings += check_before(experiment.check_context())
         with self.running.engine(experiment.data, jobs) as engine:
             yield engine
-        for name, texts in self._warned.items():
-            pass_on_warnings(name, [Assessment(Choice(), warnings=tuple(texts))])
+        self._heard.pass_on()
 
     def measure(self, engine: Engine, arms: Sequence[Arm]) -> Iterator[Measured]:
         splits = self.experiment.splits
@@ -152,7 +121,9 @@ class Study:
         if arm in failures:
             return failures[arm], np.nan
         data, train = self.experiment.data, arm.train(split)
-        if data.classes is not None and not np.ptp(data._rows.truth[train]):
+        if not len(train):
+            done = Assessment(Choice(error="there are no training rows"))
+        elif data.classes is not None and not np.ptp(data._rows.truth[train]):
             reason = f"there is one class only among {count_of(len(train), 'training row')}"
             done = Assessment(Choice(error=reason))
         else:
@@ -174,7 +145,7 @@ class Study:
         if measured.failure is not None:
             return measured
         said = (text for assessment in assessments for text in assessment.warnings)
-        self._warned.setdefault(arm.model, {}).update(dict.fromkeys(said))
+        self._heard.add(arm.model, said)
         values = [value for _, value in answers if not np.isnan(value)]
         return replace(measured, training=float(np.mean(values)) if values else None)
 
@@ -201,9 +172,6 @@ class Study:
         """The fields that the results of all these studies share."""
         experiment = self.experiment
         own, classes = experiment.own, experiment.goal.classes
-        origin = provenance(
-            seed=experiment.seed, data=own._origin.name, fingerprint=fingerprint(experiment.data)
-        )
         binary = classes is not None and classes.positive is not None
         return {
             "task": own.task,
@@ -219,5 +187,5 @@ class Study:
             },
             "findings": worst_first(self._findings),
             "notes": (*experiment.notes, *notes),
-            "provenance": to_json(origin),
+            "provenance": to_json(provenance_of(experiment)),
         }

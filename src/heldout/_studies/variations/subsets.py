@@ -51,13 +51,15 @@ def build_ladder(experiment: Experiment, at: Any, *, default_points: int) -> Lad
     asked = _default_shares(experiment, default_points) if at is None else listed_points(at)
     for size in asked:
         _check_size(size, fewest)
+    if not any(asked):
+        raise InputError("nothing can be learned from 0 rows. Add a share above 0, such as 0.5.")
     orders, counts = [], []
     for split in splits:
         rng = np.random.default_rng(derive_seed(experiment.setting(split).seed, "subsets"))
         order, stops = _joining_order(rows.take(split.train), rng)
         wanted = [size * split.train_size if size <= 1 else size for size in asked]
         orders.append(order.astype(np.int32))
-        counts.append(sorted(stops[np.abs(stops - count).argmin()] for count in wanted))
+        counts.append(sorted(stops[np.abs(stops - n).argmin()] if n else 0 for n in wanted))
     # Of sizes that come to the same mean, the last is kept, so that a share of 1 is every row.
     steps = {int(mean): i for i, mean in enumerate(np.mean(counts, axis=0))}
     entry = {
@@ -74,9 +76,9 @@ def _entry(order: Array, counts: Sequence[int]) -> Array:
 
 
 def _check_size(size: Any, fewest: int) -> None:
-    if not is_number(size) or size <= 0 or (size > 1 and size % 1):
+    if not is_number(size) or size < 0 or (size > 1 and size % 1):
         raise InputError(
-            "a size is a share above 0 and up to 1, such as 0.5, or a whole number of rows; "
+            "a size is a share between 0 and 1, such as 0.5, or a whole number of rows; "
             f"not {size!r}."
         )
     if size > fewest:

@@ -1,0 +1,38 @@
+"""What the results of curves, lesions, resources, simulations and permutation tests share."""
+
+from dataclasses import fields
+from typing import Any
+
+import pandas as pd
+
+from heldout._core.finding import Finding
+from heldout._core.types import Json
+from heldout._results.storage import FORMAT, Storable
+
+
+class Tabled(Storable):
+    """A stored result that is one table, with findings."""
+
+    @property
+    def format(self) -> int:
+        return FORMAT
+
+    def to_dict(self) -> Json:
+        return {"format": FORMAT, **super().to_dict()}
+
+    def to_frame(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    def summary(self) -> pd.DataFrame:
+        """The same as `to_frame()`, under the name that a `Run` has for its table."""
+        return self.to_frame()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    @classmethod
+    def _fields_from(cls: Any, stored: Json) -> Json:
+        """The public fields from their JSON: lists as tuples, and the findings as themselves."""
+        own = {f.name: stored[f.name] for f in fields(cls) if not f.name.startswith("_")}
+        own["findings"] = [Finding._from_dict(finding) for finding in own["findings"]]
+        return {name: tuple(v) if isinstance(v, list) else v for name, v in own.items()}
