@@ -60,6 +60,24 @@ def test_delong_with_groups_of_both_classes_gives_the_true_variance():
     assert np.mean([estimate.variance for estimate in found]) == pytest.approx(spread, rel=0.2)
 
 
+@given(seeds)
+def test_delong_with_groups_is_obuchowskis_formula(seed):
+    rng = np.random.default_rng(seed)
+    truth, scores = rng.permutation(40) < 15, rng.integers(8, size=40)
+    groups = np.arange(40) // 3
+    high, low = placements_by_pairs(truth, scores)
+    sums = [
+        np.bincount(groups[rows], placed - high.mean(), 14)
+        for rows, placed in ((truth, high), (~truth, low))
+    ]
+    with_high, with_low = len(set(groups[truth])), len(set(groups[~truth]))
+    s10 = with_high / ((with_high - 1) * 15) * sums[0] @ sums[0]
+    s01 = with_low / ((with_low - 1) * 25) * sums[1] @ sums[1]
+    s11 = 14 / 13 * sums[0] @ sums[1]
+    expected = s10 / 15 + s01 / 25 + 2 * s11 / (15 * 25)
+    assert stats.delong(truth, scores, groups=groups).variance == pytest.approx(expected)
+
+
 def test_delong_neither_flips_nor_hides_a_degenerate_answer():
     assert stats.delong(TRUTH, np.negative(SCORES)).value == pytest.approx(1.5 / 9)
     assert "too narrow" in str(stats.delong(TRUTH, TRUTH))
@@ -95,6 +113,13 @@ def test_mcnemar_chi_square():
     plain = stats.mcnemar_counts(9, 3, exact=False, continuity=False)
     assert (plain.statistic, plain.p_value) == pytest.approx(tuple(scipy.stats.chisquare([9, 3])))
     assert stats.mcnemar_counts(9, 3, exact=False).statistic == pytest.approx(25 / 12)
+
+
+def test_mcnemar_interval_is_bonett_and_prices():
+    a, b = (1 + 1) / 23, (7 + 1) / 23
+    half = scipy.stats.norm.ppf(0.975) * np.sqrt((a + b - (a - b) ** 2) / 23)
+    found = stats.mcnemar_counts(1, 7, rows=21)
+    assert (found.low, found.high) == pytest.approx((a - b - half, a - b + half))
 
 
 def test_mcnemar_interval_covers_the_true_difference():
