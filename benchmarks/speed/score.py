@@ -38,8 +38,9 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "predictions.csv"
         csv.write_csv(pa.table(table), path)
-        for flags in ("--json", "--json --group group --cost fn=5,fp=1"):
-            command = ["score", path, "--truth", "truth", "--scores", "a,b", *flags.split()]
+        for flags in ("--json", "-o FOLDER", "--json --group group --cost fn=5,fp=1"):
+            words = [path.with_suffix("") if word == "FOLDER" else word for word in flags.split()]
+            command = ["score", path, "--truth", "truth", "--scores", "a,b", *words]
             seconds, peak = run_process("-m", "heldout", *command)
             met = seconds <= MOST_SECONDS and peak <= MOST_MEGABYTES
             work = f"`heldout score {flags}`, 1M rows, two models"

@@ -139,7 +139,7 @@ def test_what_is_undefined_warns_and_is_nan():
         (lambda: metrics.auc([0, 1], [1, 2], positive=2), "not a class"),
         (lambda: metrics.auc([0, 1], [1, 2], weights=[1, -1]), "negative at row 1"),
         (lambda: metrics.log_loss([0, 1], [0.2, 3.0]), "no probability at row 1"),
-        (lambda: metrics.accuracy([0, 1], [0.2, 0.7]), "no class"),
+        (lambda: metrics.accuracy([0, 1], [0.2, 0.7]), "no class, at row 0. Turn scores into"),
         (lambda: metrics.accuracy(["a", "b"], [0, 1]), "has the label '0'"),
         (lambda: metrics.partial_auc([0, 1], [1, 2], max_fpr=0), "max_fpr"),
     ],

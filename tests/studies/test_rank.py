@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 
 import heldout as ho
 from heldout._core.errors import InputError
-from heldout._studies.rank.study import rank
+from heldout._studies.rank import rank
 
 # best and good trade places; fair and poor are always third and last.
 TABLE = pd.DataFrame(

@@ -79,6 +79,28 @@ def test_probability_columns_pair_with_classes_by_name():
     assert run.estimate().value == pytest.approx(sk.roc_auc_score(Y, GOOD))
 
 
+@pytest.mark.parametrize("prefix", ["p_", "prob_", "proba_", "prob.", ".pred_"])
+def test_probability_columns_may_be_headed_as_other_tools_do(prefix):
+    columns = {f"{prefix}1": GOOD, f"{prefix}0": 1 - GOOD}
+    assert ho.score(Y, probabilities=columns).estimate() == ho.score(Y, GOOD).estimate()
+
+
+def test_two_logits_are_one_model_and_equal_infinities_are_level():
+    logits = [[2, 0], [math.inf, math.inf], [-math.inf, -math.inf], [0, 3]]
+    run = ho.score([0, 0, 1, 1], logits)
+    assert run.predictions.score[:4].tolist() == [-2, 0, 0, 3]
+    assert run.estimate().value == 3.5 / 4
+    assert "two columns of model are taken as one model's" in said(run)
+
+
+@pytest.mark.parametrize("truth", [[2.5] * 4, [1.5, 2.5] * 2])
+def test_a_quantity_of_one_or_two_values_is_still_a_regression(truth):
+    predictions = [1.25, 2.5, 1.75, 2.75]
+    found = ho.score(truth, predictions=predictions).estimate("mae")
+    assert found.value == pytest.approx(sk.mean_absolute_error(truth, predictions))
+    assert ho.score([1.5, 2.5], predictions=[2.5, 2.5], positive=2.5).task == "binary"
+
+
 def test_a_class_that_only_the_columns_know_keeps_its_place():
     with pytest.warns(ho.HeldoutWarning, match="No row of .* is '1'"):
         run = ho.score([0, 2, 2], [[0.8, 0.1, 0.1], [0.1, 0.6, 0.3], [0.1, 0.2, 0.7]])
@@ -138,6 +160,11 @@ def test_a_rule_is_learned_on_the_other_folds(rule):
         others = ho.score(Y[folds != fold], GOOD[folds != fold], costs=COSTS, threshold=rule)
         expected = GOOD[folds == fold] >= others.delivered.threshold
         np.testing.assert_array_equal(calls[folds == fold], expected)
+
+
+def test_folds_that_leave_one_class_to_learn_from_are_not_the_parts():
+    by_class = best(ho.score(Y, GOOD, costs=COSTS, folds=Y))
+    assert by_class.cost.value == best(ho.score(Y, GOOD, costs=COSTS)).cost.value
 
 
 def test_on_all_rows_a_required_rate_is_just_met():
@@ -288,6 +315,9 @@ class TestFaultsOfOtherTools:
         ([0, 1], {"probabilities": [[0.5, 0.5], [1.5, -0.5]]}, "no probability at row 1"),
         (list("abc"), {"probabilities": {"a": [1] * 3, "b": [0] * 3}}, "'c' at row 2"),
         ([0, 1, 2], {"scores": [1, 2, 3]}, "one column a class"),
+        (list("abbxa"), {"scores": range(5), "positive": "a"}, "'x', is first at row 3"),
+        ([0, 1], {"probabilities": {"a": [0, 1], "b": [0, 1]}}, "several models as scores="),
+        ([0, 1, 2], {"probabilities": [[0.5, 0.5]] * 3}, "probabilities has 2 columns"),
         ([0.5, 1.5, 2.5], {"scores": [1, 2, 3]}, "as predictions="),
         ([0.5, 1.5, 2.5], {"predictions": [1, 2, math.inf]}, "infinite at row 2"),
         ([0, 1], {"predictions": [0.3, 0.9]}, "Pass scores as scores="),

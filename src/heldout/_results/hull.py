@@ -19,7 +19,7 @@ from heldout._results.contests import Contest
 from heldout._results.figures import Figures
 from heldout._results.record import BASELINE
 from heldout._results.roc import mean_roc
-from heldout.metrics._curves import RocPoints, roc_points, upper_hull
+from heldout.metrics._curves import RocPoints, corners_of, roc_points, upper_hull
 from heldout.metrics._sample import Undefined
 
 if TYPE_CHECKING:
@@ -104,7 +104,8 @@ def _prevalence(figures: Figures, given: float | None) -> float:
 def _curve(contest: Contest) -> RocPoints:
     sample = contest.sample
     if sample.outputs.score is not None:
-        return mean_roc(contest.curves(roc_points))
+        curve = mean_roc(contest.curves(roc_points))
+        return curve._take(corners_of(curve.fpr, curve.tpr))
     # A model that gives only calls is one point, with no threshold.
     calls = (sample.prediction == sample.positive).astype(np.float64)
     point = roc_points(sample.truth == sample.positive, calls, sample.weights)

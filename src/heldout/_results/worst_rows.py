@@ -18,11 +18,12 @@ def worst_rows_of(figures: Figures, name: str, count: int) -> pd.DataFrame:
     count = whole_number(count, "the number of rows", least=1)
     design, sample = figures.record.design, figures.sample(name)
     rows, errors = design.rows, _errors(sample, figures.record.costs)
-    means = np.bincount(design.row, errors * design.once)[design.row]
+    by_row = np.bincount(design.row, np.where(sample.weight > 0, errors * design.once, 0))
+    means, least = by_row[design.row], np.sort(by_row)[-count:][0]
+    worst = np.flatnonzero((means >= least) & (means > 0))
     # Of a repeated row's predictions, the worst is shown.
-    order = np.lexsort((-errors, design.row, -means))
-    order = order[np.diff(design.row[order], prepend=-1) != 0]
-    shown = order[(means[order] > 0) & (sample.weight[order] > 0)][:count]
+    worst = worst[np.lexsort((-errors[worst], design.row[worst], -means[worst]))]
+    shown = worst[np.diff(design.row[worst], prepend=-1) != 0][:count]
     row = design.row[shown]
     return pd.DataFrame(
         {

@@ -34,7 +34,7 @@ def as_sample(
         raise InputError("truth holds no rows. Pass at least one.")
     refuse_first(is_missing(labels), "truth is missing", "Remove the row.", ORIGIN, None)
     given = Given.of(kind, kind, values, len(labels))
-    intake = Intake(ORIGIN, np.arange(len(labels)))
+    intake = Intake(ORIGIN, np.arange(len(labels)), plain=True)
     codes, classes = intake.truth(labels, [given], task, positive)
     if not symmetric and len(given.columns) == 1:
         intake.require_positive(classes)

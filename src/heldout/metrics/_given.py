@@ -62,7 +62,8 @@ class Given:
             wrong = np.abs(totals - 1) > SUM_TOLERANCE
             name = self.name if self.labels is None else f"columns {listing(self.labels)}"
             what = f"the probabilities in {name} add up to {totals[wrong.argmax()]:.4g}, not 1,"
-            refuse_first(wrong, what, "Give one column for each class.", origin, position)
+            cure = "Give one model's probabilities, with one column for each class."
+            refuse_first(wrong, what, cure, origin, position)
         return True
 
     def _column_name(self, index: int) -> str:

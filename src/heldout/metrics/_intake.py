@@ -21,17 +21,21 @@ class Intake:
     origin: Origin
     # Where each row stands in the user's data.
     position: Array
+    # The caller is a single measure, which has none of `score`'s options to offer as a cure.
+    plain: bool = False
 
     def truth(
         self, labels: Array, givens: Sequence[Given], task: str | None, positive: object
     ) -> tuple[Array, Classes | None]:
         """Class codes or numbers. A positive class that nobody named is marked as guessed."""
         truth, classes = self._target(labels, task, None)
-        if task is None and classes and len(classes) > 2 and any(map(_is_quantity, givens)):
+        if task is None and classes and any(_is_regression(classes, given) for given in givens):
             task, classes = "regression", None
         if classes is None:
             return self._target(labels, task, positive)
         own = Classes(classes.values)
+        for given in givens:
+            self._refuse_third_class(given, own, truth)
         others = [label for given in givens for label in self._labels(given, own, truth, task)]
         every = completed(widened(own, dict.fromkeys(others)), positive)
         truth = every.codes(own.values)[truth]
@@ -61,8 +65,7 @@ class Intake:
         if classes.positive is None:
             return Outputs(None, score[:, order], probabilistic)
         own, other = score[:, order[classes.positive]], score[:, order[1 - classes.positive]]
-        # Of two logits, only the difference orders the rows.
-        return Outputs(None, own.copy() if probabilistic else own - other, probabilistic)
+        return Outputs(None, own.copy() if probabilistic else _lead(own, other), probabilistic)
 
     def _target(
         self, labels: Array, task: str | None, positive: object
@@ -78,6 +81,25 @@ class Intake:
     def _refuse(self, bad: Array, what: str, cure: str) -> None:
         refuse_first(bad, what, cure, self.origin, self.position)
 
+    def _refuse_third_class(self, given: Given, own: Classes, truth: Array) -> None:
+        """The rarest of the labels is the likeliest to be a slip."""
+        if given.kind == "predictions" or len(given.columns) > 1 or len(own) < 3:
+            return
+        rarest = int(np.bincount(truth).argmin())
+        what = (
+            f"{given.name} can score two classes, but {self.origin.column('y')} has {len(own)} "
+            f"classes ({listing(own.names)}); the rarest, {own.names[rarest]!r}, is first"
+        )
+        self._refuse(truth == rarest, what, f"Correct it, or give {self._several_columns()}.")
+
+    def _several_columns(self) -> str:
+        if self.plain:
+            return "one column a class"
+        return (
+            f"one column a class as {self._option('probabilities')}, or labels as "
+            f"{self._option('predictions')}"
+        )
+
     def _labels(
         self, given: Given, own: Classes, truth: Array, task: str | None
     ) -> Iterator[object]:
@@ -88,7 +110,11 @@ class Intake:
             labels = column_labels(own, given.labels)
             lacking = ~np.isin(truth, [code_of(own, label) for label in labels])
             what = f"{self.origin.column('y')} has {own.names[truth[lacking.argmax()]]!r}"
-            cure = f"No column is named after that class: there are {listing(given.labels)}."
+            cure = f"No column is named after that class: there are {listing(given.labels)}. "
+            cure += "Name each after its class"
+            if lacking.all() and not self.plain:
+                cure += f", or give the columns of several models as {self._option('scores')}"
+            cure += "."
             self._refuse(lacking, what, cure)
             yield from labels
         elif (count := len(given.columns)) > len(own) and np.isin(own.values, range(count)).all():
@@ -98,12 +124,11 @@ class Intake:
         calls = given.columns[0]
         self._refuse(is_missing(calls), f"{given.name} is missing", "Give every row a prediction.")
         if _is_quantity(given) and own.for_fitting is own.values:
-            self._refuse(
-                calls % 1 != 0,
-                f"{given.name} has a fraction, which is no class,",
-                f"Pass scores as {self._option('scores')}, or set "
-                f"{self._option('task', 'regression')}.",
-            )
+            cure = "Turn scores into labels first, as with scores >= 0.5."
+            if not self.plain:
+                regression = self._option("task", "regression")
+                cure = f"Pass scores as {self._option('scores')}, or set {regression}."
+            self._refuse(calls % 1 != 0, f"{given.name} has a fraction, which is no class,", cure)
         distinct, inverse = distinct_labels(calls)
         too_many = len(distinct) > MAX_CLASSES
         new = (own.codes(distinct) if too_many else codes_of(own, distinct)) < 0
@@ -128,8 +153,7 @@ class Intake:
         if sorted(codes) != list(range(len(classes))):
             raise InputError(
                 f"{self.origin.column('y')} has {len(classes)} classes ({listing(classes.names)}),"
-                f" which {given.name} cannot score. Give one column a class as "
-                f"{self._option('probabilities')}, or labels as {self._option('predictions')}."
+                f" but {given.name} has {count} columns. Give {self._several_columns()}."
             )
         return [codes.index(code) for code in range(count)]
 
@@ -143,6 +167,19 @@ class Intake:
         numbers = given.numbers(self.origin, self.position).astype(np.float64, copy=False)
         self._refuse(np.isinf(numbers), f"{given.name} is infinite", "Correct it.")
         return numbers
+
+
+def _lead(own: Array, other: Array) -> Array:
+    """Of two logits, only the difference orders the rows. Equal infinities have none."""
+    return np.asarray(np.subtract(own, other, out=np.zeros_like(own), where=own != other))
+
+
+def _is_regression(classes: Classes, given: Given) -> bool:
+    """Whether a truth of few values is a quantity all the same, to judge by its predictions."""
+    if not _is_quantity(given):
+        return False
+    fractional = classes.for_fitting is not classes.values
+    return len(classes) > 2 or (fractional and not np.isin(given.columns[0], classes.values).all())
 
 
 def _is_quantity(given: Given) -> bool:

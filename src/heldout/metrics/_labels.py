@@ -8,6 +8,9 @@ from heldout._core.classes import CONVENTIONAL_PAIRS, Classes, distinct_labels
 from heldout._core.errors import InputError
 from heldout._core.types import Array
 
+# How heldout, common habit, mlr3 and tidymodels head the column of a class's probability.
+_PREFIXES = ("p_", "prob_", "proba_", "prob.", ".pred_")
+
 
 def code_of(classes: Classes, label: object) -> int:
     """The class that a label means, in any spelling, or -1."""
@@ -26,9 +29,11 @@ def codes_of(classes: Classes, labels: Array) -> Array:
 
 
 def column_labels(classes: Classes, names: Sequence[str]) -> Sequence[str]:
-    """The labels that columns are named after: `cat`, or `p_cat` as heldout writes it."""
-    prefixed = all(name.startswith("p_") and code_of(classes, name) < 0 for name in names)
-    return [name.removeprefix("p_") for name in names] if prefixed else names
+    """The labels that columns are named after: `cat`, or with a prefix, as in `p_cat`."""
+    for prefix in _PREFIXES:
+        if all(name.startswith(prefix) and code_of(classes, name) < 0 for name in names):
+            return [name.removeprefix(prefix) for name in names]
+    return names
 
 
 def widened(classes: Classes, labels: Iterable[object]) -> Classes:

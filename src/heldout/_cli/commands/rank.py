@@ -40,7 +40,7 @@ def command(sources: tuple[str, ...], **given: Any) -> None:
 
     def study() -> Any:
         from heldout._readers.data import read_source
-        from heldout._studies.rank.study import rank
+        from heldout._studies.rank import rank
 
         higher, lower = given["higher_is_better"], given["lower_is_better"]
         if higher and lower:

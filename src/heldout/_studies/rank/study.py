@@ -48,13 +48,13 @@ def rank(
     running, level = Running(out=out), as_level(level)
     if post_hoc is not None and post_hoc not in TEST_NAMES:
         raise InputError(f"unknown post-hoc test {post_hoc!r}. {suggest(post_hoc, TEST_NAMES)}")
-    if not isinstance(higher_is_better, bool | None):
+    if not isinstance(higher_is_better, bool | np.bool_ | None):
         raise InputError(f"higher_is_better must be True or False, not {higher_is_better!r}.")
     wanted = [models] if isinstance(models, str) else [*map(str, () if models is None else models)]
     choices: dict[str, Any] = {
         "metric": metric,
         "models": wanted,
-        "higher_is_better": higher_is_better,
+        "higher_is_better": None if higher_is_better is None else bool(higher_is_better),
     }
     if not _are_runs(scores):
         found = scores_from_table(as_table(scores), dataset=dataset, model=model, **choices)

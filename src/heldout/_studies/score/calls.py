@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Caller:
             rule = _HALF
         return cls(scored.design, costs, rule, level, seed)
 
-    @property
+    @cached_property
     def _fitter(self) -> CrossFitter:
         return CrossFitter(self.design, self.costs, self.seed)
 

@@ -1,6 +1,7 @@
 """Thresholds for scores made elsewhere, each learned on other rows than it is judged on."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,6 +43,11 @@ class CrossFitter:
             called[judged] = self._call(rule, others, sample.score[judged])
         return overall, replace(outputs, prediction=called)
 
+    @cached_property
+    def _refitted(self) -> Design:
+        """The scores are fixed, but the thresholds were learned on rows that overlap."""
+        return replace(self.design, fixed=False) if self.design.fixed else self.design
+
     def best_threshold(
         self, outputs: Outputs, level: float, known: tuple[float, Outputs] | None = None
     ) -> BestThreshold:
@@ -54,9 +60,8 @@ class CrossFitter:
             nothing = Estimate(None, None, None, level, "none", str(reason))
             return BestThreshold(None, None, nothing, str(reason))
         apparent = design.sample(Decision(threshold).apply(outputs, design.rows.classes))
-        # The scores are fixed, but the thresholds were learned on rows that overlap.
-        refitted = replace(design, fixed=False)
-        cost = estimating.estimate(self.costs.measure(), design.sample(crossed), refitted, level)
+        measure = self.costs.measure()
+        cost = estimating.estimate(measure, design.sample(crossed), self._refitted, level)
         return BestThreshold(threshold, self.costs.value(apparent), cost)
 
     def _call(self, rule: Rule, others: Sample, score: Array) -> Array:
@@ -71,21 +76,37 @@ class CrossFitter:
     def _parts(self, sample: Sample) -> list[Array]:
         """The observations of each part: the user's folds if they can serve, or else new ones."""
         design = self.design
-        few = design.repeats < len(design.splits) <= _MOST_GIVEN_FOLDS
-        if few and not count_split_groups(design):
+        if self._folds_serve:
             return [np.arange(fold.start, fold.stop) for fold in design.folds]
-        rng = np.random.default_rng(derive_seed(self.seed, "cross-fitting"))
-        count = min(PARTS, design.units)
         if design.rows.groups is not None:
-            return rows_of_parts(deal_groups(design.rows, [1 / count] * count, rng)[design.row])
+            return rows_of_parts(self._part_of_groups[design.row])
         once = np.unique(design.row, return_index=True)[1]
         # Starting from sorted rows makes the parts the same whatever the order of the file.
         order = np.lexsort((sample.weight[once], sample.truth[once], sample.score[once]))
-        order = rng.permutation(order)
+        order = self._rng().permutation(order)
         order = order[np.argsort(sample.truth[once][order], kind="stable")]
         part = np.empty(len(order), dtype=np.intp)
-        part[order] = np.arange(len(order)) % count
+        part[order] = np.arange(len(order)) % min(PARTS, design.units)
         return rows_of_parts(part[design.row])
+
+    @cached_property
+    def _folds_serve(self) -> bool:
+        """Each must leave both classes to learn from, and no group may reach into another."""
+        design, rows = self.design, self.design.rows
+        if not design.repeats < len(design.splits) <= _MOST_GIVEN_FOLDS:
+            return False
+        counted = np.ones(len(rows), dtype=bool) if rows.weights is None else rows.weights > 0
+        sizes = np.bincount(rows.truth, counted, 2)
+        tested = [np.bincount(rows.truth[s.test], counted[s.test], 2) for s in design.splits]
+        return bool(np.all(np.array(tested) < sizes)) and not count_split_groups(design)
+
+    @cached_property
+    def _part_of_groups(self) -> Array:
+        count = min(PARTS, self.design.units)
+        return deal_groups(self.design.rows, [1 / count] * count, self._rng()).astype(np.int8)
+
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(derive_seed(self.seed, "cross-fitting"))
 
 
 def count_split_groups(design: Design) -> int:

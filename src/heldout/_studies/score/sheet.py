@@ -79,7 +79,17 @@ def read_sheet(sheet: Sheet, task: str | None, positive: object) -> Scored:
     splits, order, labels = _splits(sheet, row, len(rows))
     design = Design(rows, splits, fixed="folds" not in sheet.roles, pooled=True)
     outputs = {n: _outputs(e, sheet.origin, lines).take(order) for n, e in sheet.models.items()}
-    return Scored(design, outputs, labels, sheet.notes)
+    return Scored(design, outputs, labels, (*sheet.notes, *_two_logits(sheet, outputs)))
+
+
+def _two_logits(sheet: Sheet, outputs: Mapping[str, Outputs]) -> list[str]:
+    """They could as well have been meant as two models."""
+    return [
+        f"The two columns of {name} are taken as one model's, a column a class. Its score is the "
+        "positive class's minus the other's. For two models, pass a dict."
+        for name, entrant in sheet.models.items()
+        if len(entrant.givens[0].columns) == 2 and not outputs[name].probabilistic
+    ]
 
 
 def _with_truth(sheet: Sheet) -> Sheet:
