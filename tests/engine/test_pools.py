@@ -2,6 +2,7 @@ import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -12,11 +13,12 @@ from tests.support.estimators import DiesOnce, Shrunk
 
 pytestmark = pytest.mark.xdist_group("pools")
 OWN_MODEL = """
+from far_helper import double
 from sklearn.linear_model import Ridge
 
 class Doubled(Ridge):
     def predict(self, X):
-        return 2 * super().predict(X)
+        return double(super().predict(X))
 """
 
 
@@ -67,6 +69,23 @@ def test_a_thread_pool_gives_the_numbers_of_one_job():
         assert_identical(mixed_run(executor=executor), mixed_run())
 
 
+def test_threads_do_not_race_on_the_global_generator():
+    class Noisy(Shrunk):
+        def fit(self, X, y):
+            super().fit(X, y)
+            self.coef_ += np.random.normal(size=3)
+            return self
+
+    def run(**how):
+        return ho.evaluate(Noisy(seconds=0.01), *numbers(), plan=ho.kfold(8), **how)
+
+    before = np.random.get_state()[1].copy()
+    alone = run()
+    np.testing.assert_array_equal(np.random.get_state()[1], before)
+    with ThreadPoolExecutor(4) as executor:
+        assert_identical(run(executor=executor), alone)
+
+
 def test_kept_workers_get_each_studys_own_data(workers):
     for seed in (1, 2):
         X, y = numbers(seed=seed)
@@ -91,6 +110,7 @@ def test_a_job_that_kills_its_worker_twice_fails_its_model_alone(workers):
 
 def test_a_model_from_a_file_runs_on_a_scheduler(client, cli, tmp_path):
     (tmp_path / "far_model.py").write_text(OWN_MODEL)
+    (tmp_path / "far_helper.py").write_text("def double(x):\n    return 2 * x\n")
     words = ["evaluate", "example:diabetes", "--models", f"{tmp_path}/far_model.py:Doubled"]
     words += ["--folds", 3, "--json"]
     there = cli(*words, "--scheduler", client.scheduler.address, "-o", tmp_path / "run")

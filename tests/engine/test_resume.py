@@ -160,6 +160,12 @@ def test_a_change_reuses_nothing(change, study, interrupted):
     assert study(**change)[1] == 6
 
 
+def test_a_changed_index_reuses_nothing(study, interrupted):
+    frame = pd.DataFrame(numbers()[0])
+    interrupted(lambda: study(X=frame), 3)
+    assert study(X=frame.set_axis(frame.index[::-1]))[1] == 6
+
+
 def test_learned_thresholds_and_choices_resume_identically(interrupted, tmp_path):
     X, y = two_classes()
 

@@ -159,11 +159,18 @@ def test_a_users_metric_that_takes_the_wrong_class_as_positive_is_pointed_out(re
     data = ho.Data(X, np.where(y, "bad", "good"), positive="bad")
     right = ho.Metric("m", score=lambda t, s: metrics.roc_auc_score(t == "bad", s), needs="score")
     run = ho.evaluate(GaussianNB(), data, plan=FOLDS, metric=right)
-    assert not recwarn
+    assert not [said for said in recwarn if said.category is ho.HeldoutWarning]
     assert run.models["GaussianNB"].metrics["auc"].value > 0.7
     turned = ho.Metric("m", score=metrics.roc_auc_score, needs="score")
     with pytest.warns(ho.HeldoutWarning, match="rates wrong answers above right ones"):
         ho.evaluate(GaussianNB(), data, plan=FOLDS, metric=turned, checks=False)
+
+
+def test_a_tuning_splitter_that_ignores_groups_is_pointed_out():
+    X, y = numbers()
+    data = ho.Data(X, y, groups=np.arange(80) % 8)
+    with pytest.warns(ho.HeldoutWarning, match="puts a group on both sides"):
+        ho.evaluate(ho.Tuned(Ridge(), {"alpha": [1, 2]}, plan=KFold(2)), data, plan=ho.kfold(2))
 
 
 def test_a_class_missing_from_a_folds_training_rows_keeps_the_columns_right():
@@ -412,6 +419,7 @@ def test_results_are_frozen_and_have_the_jsons_keys_as_fields():
         ({"threshold": 50}, "lies from 0 to 1"),
         ({"models": ho.Tuned(Spy(), fit_params={"sample_weight": np.ones(120)})}, "each row"),
         ({"models": "linear", "X": [None] + ["text"] * 119}, "no text at row 0"),
+        ({"test": ho.Data(*two_classes(), positive=0)}, "Name the same one"),
         ({"level": 95}, "between 0 and 1"),
         ({"plan": ho.kfold(121)}, "too few for 121 folds"),
         ({"threshold": "youden", "tuning_plan": ho.kfold(115)}, "cannot be split for tuning"),

@@ -16,3 +16,8 @@ def open_share(value: object, name: str, *, example: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1:
         raise InputError(f"{name} must lie between 0 and 1, such as {example}, not {value!r}.")
     return float(value)
+
+
+def check_jobs(n_jobs: object) -> None:
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral | None) or n_jobs == 0:
+        raise InputError(f"the number of jobs must be 1 or more, or -1 for all cores: {n_jobs!r}.")

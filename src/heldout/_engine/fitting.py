@@ -12,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from heldout._core.data import Data
 from heldout._core.seeds import derive_seed
 from heldout._core.types import Array, Estimator
+from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.job import Job, Params
 from heldout._plans.holdout import Holdout
 
@@ -63,13 +64,8 @@ def weight_argument(model: Estimator) -> str | None:
     return weight_argument(model.estimator) if is_search else None
 
 
-def seed_global_generator(job: Job) -> None:
-    """Some models draw from it and take no seed, as `TargetEncoder` does for its folds."""
-    np.random.seed(derive_seed(job.seed, "global generator"))
-
-
 def fit_candidate(job: Job, params: Params, train: Data) -> Estimator:
-    seed_global_generator(job)
+    seed_global_generator(job.seed)
     model = configure(job.estimator, params, job.seed)
     if not callable(job.fit_params):
         return fit_model(model, train.X, train, job.fit_params or {})

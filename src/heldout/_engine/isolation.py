@@ -1,5 +1,4 @@
-"""What surrounds every job: one thread for its sums, its warnings kept, and NumPy's global
-generator put back.
+"""What surrounds every job: one thread for its sums, and its warnings kept.
 
 These belong to the whole process, and jobs may run in several of its threads. So the first job to
 start changes them, and the last to end restores them.
@@ -13,7 +12,6 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 _UNINTERESTING = (DeprecationWarning, PendingDeprecationWarning, ResourceWarning)
@@ -34,7 +32,6 @@ def isolated() -> Iterator[list[str]]:
             undo_here.callback(_leave, thread, _heard.get(thread))
             if not _heard:
                 _divert_warnings()
-                _undo.callback(np.random.set_state, np.random.get_state(legacy=False))
             _heard[thread] = said
             _use_one_thread(undo_here)
         yield said

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from heldout._catalogue.loading import load_estimator
@@ -17,6 +18,8 @@ from heldout._core.text import shorten, stable_repr
 from heldout._engine.fitting import weight_argument
 from heldout._engine.job import FitParams
 from heldout._plans.choosing import as_plan
+from heldout._plans.plan import Plan
+from heldout._plans.splitter import Splitter
 from heldout._results.record import BASELINE, DELIVERED
 from heldout._tuning.contender import Contender, Goal
 from heldout._tuning.tuned import Tuned
@@ -96,6 +99,8 @@ def make_contenders(
     # plan of its own follows the first that has one.
     first = next((c.plan for c in contenders.values() if c.plan is not None), None)
     shared = first if tuning_plan is None else as_plan(tuning_plan)
+    for plan in {id(p): p for p in (shared, *(c.plan for c in contenders.values()))}.values():
+        _warn_of_blind_splitter(plan, data)
     return {name: replace(c, plan=c.plan or shared) for name, c in contenders.items()}
 
 
@@ -121,6 +126,23 @@ def _check_fitness(name: str, contender: Contender, data: Data, goal: Goal) -> N
         )
     _check_fit_params(name, contender.fit_params, data)
     _warn_of_parts(name, estimator, data)
+
+
+def _warn_of_blind_splitter(plan: Plan | None, data: Data) -> None:
+    """An inner splitter is followed exactly, even where it ignores groups or time."""
+    groups, time = data._rows.groups, data._rows.time
+    if not isinstance(plan, Splitter) or not (groups or time):
+        return
+    for split in plan.splits(data):
+        train, test = split.train, split.test
+        shared = groups and np.isin(groups.codes[test], groups.codes[train]).any()
+        if shared or (time and time.codes[train].max() > time.codes[test].min()):
+            fault = "puts a group on both sides" if shared else "trains on later rows than it tests"
+            warn(
+                f"The tuning plan {plan._describe(data._rows)} {fault}. The estimate is still "
+                "honest, but kfold(k) would choose better."
+            )
+            return
 
 
 def _check_fit_params(name: str, fit_params: FitParams, data: Data) -> None:

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from heldout._core.arguments import check_jobs
 from heldout._core.data import Data
 from heldout._core.errors import HeldoutError, SaveWarning, warn
 from heldout._core.folder import check_writable, claim, unwritable
-from heldout._engine.engine import Engine
-from heldout._engine.pools.choosing import count_workers
-from heldout._engine.resume.journal import Journal
 from heldout._results.storage import Storable
+
+# The engine brings scikit-learn with it, which `score` and `rank` do without.
+if TYPE_CHECKING:
+    from heldout._engine.engine import Engine
+    from heldout._engine.resume.journal import Journal
 
 R = TypeVar("R", bound=Storable)
 
@@ -29,13 +32,15 @@ class Running:
 
     def __post_init__(self) -> None:
         self._saved = False
-        count_workers(self.n_jobs)
+        check_jobs(self.n_jobs)
         if self.out is not None:
             check_writable(Path(self.out))
 
     @contextlib.contextmanager
-    def engine(self, data: Data, expected_jobs: int) -> Iterator[Engine]:
+    def engine(self, data: Data, expected_jobs: int) -> Iterator["Engine"]:
         """Build the result and call `finish` inside this block, which holds the folder."""
+        from heldout._engine.engine import Engine
+
         with (
             self._journal(data) as journal,
             Engine(
@@ -50,10 +55,12 @@ class Running:
             yield engine
 
     @contextlib.contextmanager
-    def _journal(self, data: Data) -> Iterator[Journal | None]:
+    def _journal(self, data: Data) -> Iterator["Journal | None"]:
         if self.out is None:
             yield None
             return
+        from heldout._engine.resume.journal import Journal
+
         with claim(Path(self.out)) as work:
             path = work / "journal"
             try:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.classes import distinct_labels
+from heldout._core.classes import distinct_labels, label_text
 from heldout._core.data import Data
 from heldout._core.errors import InputError
 from heldout._core.features import Stacked
@@ -22,6 +22,11 @@ def as_test_data(test: Any, data: Data) -> Data:
     if not isinstance(test, Data):
         raise InputError("test must be a Data, or a pair (X, y).")
     classes, own = data._rows.classes, test._rows
+    if test._asked[1] is not None and label_text(test.positive) != label_text(data.positive):
+        raise InputError(
+            f"the test set's positive class is {test.positive!r}, but the data's is "
+            f"{data.positive!r}. Name the same one for both."
+        )
     if classes is None:
         truth = Data(np.empty((len(test), 0)), test._y, task="regression")._rows.truth
     elif ((truth := classes.codes(test._y)) < 0).any():

@@ -1,6 +1,5 @@
 """From the `n_jobs` and `executor` arguments to a pool."""
 
-from numbers import Integral
 from typing import Any
 
 from heldout._core.data import Data
@@ -10,14 +9,10 @@ from heldout._engine.pools.pool import Pool
 from heldout._engine.pools.simple import ThisProcess, UsersExecutor
 
 
-def count_workers(n_jobs: object) -> int:
+def count_workers(n_jobs: int | None) -> int:
     """As in scikit-learn: None is one, -1 is every core, -2 all but one."""
-    if n_jobs is None:
-        return 1
-    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"the number of jobs must be 1 or more, or -1 for all cores: {n_jobs!r}.")
-    if int(n_jobs) > 0:
-        return int(n_jobs)
+    if n_jobs is None or n_jobs > 0:
+        return int(n_jobs or 1)
     import loky
 
     return max(int(loky.cpu_count()) + 1 + int(n_jobs), 1)

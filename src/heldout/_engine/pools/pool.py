@@ -8,6 +8,7 @@ from sklearn import config_context, get_config
 
 from heldout._core.data import Data
 from heldout._engine.execute import run_job
+from heldout._engine.global_generator import run_among_threads
 from heldout._engine.job import Job, Outcome
 
 
@@ -42,7 +43,7 @@ def pack(job: Job) -> bytes:
 def run_packed(packed: bytes, data: Data) -> bytes:
     job, config = cloudpickle.loads(packed)
     with config_context(**config):
-        return bytes(cloudpickle.dumps(run_job(job, data)))
+        return bytes(cloudpickle.dumps(run_among_threads(lambda: run_job(job, data), data)))
 
 
 def unpack(packed: bytes) -> Outcome:

@@ -12,6 +12,7 @@ from typing import Any
 from heldout._core.data import Data
 from heldout._core.errors import HeldoutError
 from heldout._engine.execute import run_job
+from heldout._engine.global_generator import generator_put_back
 from heldout._engine.job import Job, Outcome
 from heldout._engine.pools.pool import Pool, pack, run_packed, unpack
 
@@ -24,7 +25,7 @@ class ThisProcess(Pool):
 
     def submit(self, job: Job) -> "Future[Any]":
         future: Future[Outcome] = Future()
-        with _ctrl_c_cannot_be_swallowed():
+        with _ctrl_c_cannot_be_swallowed(), generator_put_back():
             future.set_result(run_job(job, self._data))
         return future
 

@@ -14,6 +14,7 @@ import sklearn
 
 from heldout._core.data import Data
 from heldout._core.errors import warn
+from heldout._core.features import Stacked
 from heldout._core.fingerprint import fingerprint
 from heldout._engine.job import Job, Outcome
 from heldout._engine.resume.canonical import Describer, Indescribable
@@ -33,7 +34,7 @@ class Journal:
         self._said: set[str] = set()
         setting = (sys.version, np, scipy, sklearn, pd, sklearn.get_config(), Job)
         self._salt = self._describer.digest((fingerprint(data), setting))
-        self._objects = data.X if isinstance(data.X, list) else None
+        self._objects = _beyond_the_fingerprint(data.X)
         self._file = open(path, "a+b", buffering=0)  # noqa: SIM115 - closed by `close`
         self._places: dict[bytes, tuple[int, int]] = {}
         self._end = 0
@@ -100,6 +101,15 @@ class Journal:
 
     def close(self) -> None:
         self._file.close()
+
+
+def _beyond_the_fingerprint(X: object) -> object:
+    """What else reaches an estimator: a frame's index, and the state of objects in a list."""
+    if isinstance(X, Stacked):
+        return _beyond_the_fingerprint(X.first), _beyond_the_fingerprint(X.second)
+    if isinstance(X, pd.DataFrame | pd.Series):
+        return str(X.index.dtype), pd.util.hash_pandas_object(X.index).to_numpy()
+    return X if isinstance(X, list) else None
 
 
 def _checksum(key: bytes, body: bytes) -> bytes:

@@ -9,7 +9,8 @@ import numpy as np
 from heldout._core.data import Data
 from heldout._core.predicting import predict_outputs
 from heldout._core.types import Estimator
-from heldout._engine.fitting import configure, fit_model, labels_for_fitting, seed_global_generator
+from heldout._engine.fitting import configure, fit_model, labels_for_fitting
+from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.job import Attempt, Job, Params
 from heldout._engine.judging import judged
 from heldout._engine.shortcuts.grouping import learner_of, steps_of
@@ -37,7 +38,7 @@ class Fold:
 
     @cached_property
     def before_last_step(self) -> Features:
-        seed_global_generator(self.job)
+        seed_global_generator(self.job.seed)
         features = Features(self.train.X, self.test.X)
         for step in steps_of(self._configured)[:-1] if len(self.steps) > 1 else []:
             features = self._through(step, features)

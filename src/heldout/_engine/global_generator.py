@@ -1,0 +1,71 @@
+"""NumPy's global generator, which some models draw from, as `TargetEncoder` does for its folds.
+
+It is seeded before each fit. A process has only one, though, and Dask runs jobs in several threads.
+There jobs first run side by side and unseeded. If the generator has moved, that result is dropped,
+and from then on the study's jobs run one at a time.
+"""
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from heldout._core.seeds import derive_seed
+
+T = TypeVar("T")
+_turn = threading.Lock()
+_all_done = threading.Condition()
+_side_by_side: set[int] = set()
+_studies_that_draw: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def seed_global_generator(seed: int) -> None:
+    if threading.get_ident() not in _side_by_side:
+        np.random.seed(derive_seed(seed, "global generator"))
+
+
+@contextlib.contextmanager
+def generator_put_back() -> Iterator[None]:
+    """The user's own draws go on as if no job had run."""
+    state = np.random.get_state(legacy=False)
+    try:
+        yield
+    finally:
+        if threading.get_ident() not in _side_by_side:
+            np.random.set_state(state)
+
+
+def run_among_threads(work: Callable[[], T], study: object) -> T:
+    if threading.current_thread() is not threading.main_thread():
+        if study not in _studies_that_draw:
+            with _beside_others():
+                before = _position()
+                done = work()
+                if _position() == before:
+                    return done
+        _studies_that_draw.add(study)
+    with _turn:
+        with _all_done:
+            _all_done.wait_for(lambda: not _side_by_side)
+        with generator_put_back():
+            return work()
+
+
+@contextlib.contextmanager
+def _beside_others() -> Iterator[None]:
+    with _turn, _all_done:
+        _side_by_side.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        with _all_done:
+            _side_by_side.remove(threading.get_ident())
+            _all_done.notify_all()
+
+
+def _position() -> tuple[bytes, int, int]:
+    state: Any = np.random.get_state()
+    return state[1].tobytes(), state[2], state[3]
