@@ -65,7 +65,7 @@ def _rare_class(case: Case, found: Estimate) -> _Doubt | None:
         return None
     truth = case.sample.truth
     holders = {
-        int(code): np.count_nonzero(np.bincount(design.unit[truth == code]))
+        int(code): int(np.count_nonzero(np.bincount(design.unit[truth == code])))
         for code in np.flatnonzero(np.bincount(truth))
     }
     code = min(holders, key=holders.__getitem__)
@@ -73,7 +73,7 @@ def _rare_class(case: Case, found: Estimate) -> _Doubt | None:
         return None
     name, count = classes.names[code], count_of(holders[code], design.unit_name)
     why = f"the class {name!r} is tested in only {count}. Add rows of that class."
-    return _Doubt("rare-class", why, {"class": name, "units": int(holders[code])})
+    return _Doubt("rare-class", why, {"class": name, "units": holders[code]})
 
 
 def _dispersion(case: Case) -> float:
