@@ -189,6 +189,9 @@ def test_an_unfittable_point_has_its_reason_and_the_others_stand():
     assert not [finding for finding in curve.findings if finding.code == "model-failed"]
     curve = ho.learning_curve(GaussianNB(), X, y, at=[0.001, 1], **QUICK)
     assert "one class only among 1 training row" in words(curve)
+    tuned = ho.Tuned(LogisticRegression(), {"C": [0.1, 1]})
+    rare = ho.learning_curve(tuned, X, X[:, 0] > np.quantile(X[:, 0], 0.9), at=[6, 1], **QUICK)
+    assert "has only one of 6 training rows" in rare.points[0].reason
     assert curve.points[1].value > 0.7
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from heldout._checks import check_before
+from heldout._core.data import Data
 from heldout._core.finding import Finding, worst_first
 from heldout._core.result import to_json
 from heldout._core.split import Split
@@ -130,6 +131,8 @@ class Study:
             setting = replace(self.experiment.setting(split), variant=arm.variant(split))
             wanted = arm.wanted(split)
             done = yield from assess(arm.contender, data, train, split.test, setting, wanted)
+            if done.error is not None and (cause := _scarce_class(data, train)):
+                done = Assessment(Choice(error=f"{cause}: {done.error}"))
         if done.error is not None:
             failures.setdefault(arm, done)
         if (outputs := done.attempt.training_outputs) is None:
@@ -189,3 +192,15 @@ class Study:
             "notes": (*experiment.notes, *notes),
             "provenance": to_json(provenance_of(experiment)),
         }
+
+
+def _scarce_class(data: Data, train: Array) -> str | None:
+    """A likely cause of a failure: some tuning fold must do without a class of one row."""
+    classes = data._rows.classes
+    if classes is None:
+        return None
+    counts = np.bincount(data._rows.truth[train], minlength=len(classes))
+    if counts.min() > 1:
+        return None
+    name, rows = classes.names[int(counts.argmin())], count_of(len(train), "training row")
+    return f"the class {name!r} has {'only one' if counts.min() else 'none'} of {rows}"
