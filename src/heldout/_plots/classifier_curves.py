@@ -8,13 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from heldout._core.types import Array
-from heldout._plots.style import GREY, INK, model_styles, new_axes, plain_label
+from heldout._plots.style import (
+    GREY,
+    INK,
+    add_legend,
+    distinct_labels,
+    model_styles,
+    new_axes,
+    plain_label,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SQUARE = (6.4, 4.6)
-_MOST_IN_LEGEND_INSIDE = 5
 _MOST_POINTS = 2000
 
 
@@ -29,7 +36,10 @@ class Line:
 
     def style(self, *, marker: bool = False) -> dict[str, Any]:
         style = model_styles(self.models)[self.model]
-        label = plain_label(self.model, 22) + (f" ({self.remark})" if self.remark else "")
+        names = [*dict.fromkeys([*self.models, self.model])]
+        label = distinct_labels(names, 22)[names.index(self.model)] + (
+            f" ({self.remark})" if self.remark else ""
+        )
         return style | {"label": label} | ({} if marker else {"marker": None})
 
 
@@ -44,7 +54,7 @@ def draw_roc(
     if band is not None:
         low, high = (bound[shown] for bound in band)
         ax.fill_between(line.x[shown], low, high, color=line.style()["color"], alpha=0.14, lw=0)
-    return _legend(ax, "lower right")
+    return add_legend(ax, "lower right")
 
 
 def draw_hull(
@@ -58,7 +68,7 @@ def draw_hull(
         marker = line.style(marker=True)["marker"]
         ax.plot(fpr[own], tpr[own], marker, color=style["color"], markersize=4.5, zorder=4)
     ax.plot(fpr, tpr, color=INK, linewidth=1, linestyle="--", label="convex hull", zorder=3)
-    return _legend(ax, "lower right")
+    return add_legend(ax, "lower right")
 
 
 def draw_precision_recall(
@@ -67,11 +77,11 @@ def draw_precision_recall(
     ax = _unit_square(ax, "Recall", "Precision", diagonal=False)
     if reason is not None or chance is None:
         return _explain(ax, line, str(reason))
-    ax.axhline(chance, color=GREY, linewidth=0.8, linestyle=":")
+    ax.axhline(chance, color=GREY, linewidth=1.2, linestyle=":")
     x, y = np.append(0, line.x), np.append(line.y[0], line.y)
     shown = _thinned(x, y)
     ax.step(x[shown], y[shown], where="pre", **line.style())
-    return _legend(ax, "best")
+    return add_legend(ax, "best")
 
 
 def draw_calibration(
@@ -87,7 +97,7 @@ def draw_calibration(
         return _explain(ax, line, reason)
     ax.vlines(line.x, *bounds, color=line.style()["color"], alpha=0.5, linewidth=1)
     ax.plot(line.x, line.y, **line.style(marker=True), markersize=4)
-    return _legend(ax, "upper left")
+    return add_legend(ax, "upper left")
 
 
 def draw_costs(ax: "Axes | None", line: Line, reason: str | None) -> "Axes":
@@ -98,7 +108,7 @@ def draw_costs(ax: "Axes | None", line: Line, reason: str | None) -> "Axes":
         return _explain(ax, line, reason)
     if not ax.lines:
         constant = min(line.y[0], line.y[-1])
-        ax.axhline(constant, color=GREY, linewidth=1, linestyle=":", label="best constant call")
+        ax.axhline(constant, color=GREY, linewidth=1.2, linestyle=":", label="best constant call")
     finite = np.isfinite(line.x)
     x, y, style = line.x[finite], line.y[finite], line.style()
     shown = _thinned(x, y)
@@ -106,13 +116,13 @@ def draw_costs(ax: "Axes | None", line: Line, reason: str | None) -> "Axes":
     ax.step(x[shown], y[shown], where="post", **style)
     if finite[best := int(line.y.argmin())]:
         ax.plot(line.x[best], line.y[best], "o", color=style["color"], markersize=5)
-    return _legend(ax, "best")
+    return add_legend(ax, "best")
 
 
 def _unit_square(ax: "Axes | None", x: str, y: str, *, diagonal: bool) -> "Axes":
     ax = new_axes(ax, _SQUARE)
     if diagonal and not ax.lines:
-        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
+        ax.plot([0, 1], [0, 1], color=GREY, linewidth=1.2, linestyle=":")
     ax.set(xlabel=x, ylabel=y, xlim=(-0.015, 1.015), ylim=(-0.015, 1.015))
     return ax
 
@@ -124,15 +134,6 @@ def _thinned(x: Array, y: Array) -> Array:
     cells = [np.floor((v - v.min()) / (np.ptp(v) or 1) * _MOST_POINTS / 2) for v in (x, y)]
     moves = np.any(np.diff(cells) != 0, axis=0)
     return np.flatnonzero(np.append(True, moves) | np.append(moves, True))
-
-
-def _legend(ax: "Axes", place: str) -> "Axes":
-    if len(ax.get_legend_handles_labels()[1]) <= _MOST_IN_LEGEND_INSIDE:
-        ax.legend(loc=place, frameon=False, fontsize="small")  # type: ignore[call-overload]
-    else:
-        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-        ax.legend(**beside, frameon=False, fontsize="x-small", labelspacing=0.35, handlelength=3)
-    return ax
 
 
 def _explain(ax: "Axes", line: Line, reason: str) -> "Axes":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from heldout._core.types import Array
-from heldout._plots.style import INK, new_axes, plain_label
+from heldout._plots.style import INK, distinct_labels, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ def draw_confusion(ax: "Axes | None", labels: Sequence[str], counts: Array) -> "
         image, ax=ax, shrink=0.7, label="Share of the true class", format=PercentFormatter(1, 0)
     ).set_ticks([0, 0.01, 0.05, 0.1, 0.25, 0.5, 1])
     ticks, size = range(0, k, -(-k // _MOST_NAMED)), 10 if k <= 10 else 8 if k <= 30 else 7
-    names = [plain_label(labels[i], 18) for i in ticks]
+    names = distinct_labels(labels, 18)[:: ticks.step]
     upright = max(map(len, names)) * len(names) > 40
     ax.set_xticks(ticks, names, fontsize=size, rotation=90 if upright else 0)
     ax.set_yticks(ticks, names, fontsize=size)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from heldout._plots.style import GREY, INK, new_axes, plain_label
+from heldout._plots.style import GREY, INK, distinct_labels, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,11 +25,12 @@ def draw_critical_difference(
 ) -> "Axes":
     """`mean_ranks` is best first, and so is each of the `groups` that a bar joins."""
     count = len(mean_ranks)
-    labels = _labels(mean_ranks)
+    names = distinct_labels(list(mean_ranks), _LONGEST_NAME)
+    labels = [f"{name} ({mean_ranks[m]:.2f})" for name, m in zip(names, mean_ranks, strict=True)]
     first_line = 0.9 + _BAR_SPACING * len(groups)
     top, bottom = -1.3 if critical is None else -2.8, first_line + math.ceil(count / 2) + 0.8
     width = _RULER_INCHES + 2 * _LETTER_INCHES * max(*map(len, labels), 16)
-    ax = new_axes(ax, (width, _LINE_INCHES * (bottom - top) + 0.2))
+    ax = new_axes(ax, (width, _LINE_INCHES * (bottom - top) + 0.2), (width - _RULER_INCHES, 0.2))
     ax.set_axis_off()
     margin = 0.04 * (count - 1)
     ax.set(xlim=(1 - margin, count + margin), ylim=(bottom, top))
@@ -56,13 +57,6 @@ def draw_critical_difference(
         ax.plot(ends, [height] * 2, "o-", color=_BAR_COLOUR, linewidth=3, markersize=3, gid="group")
     ax.text((1 + count) / 2, bottom, caption.replace(". ", ".\n"), ha="center", fontsize=8)
     return ax
-
-
-def _labels(mean_ranks: Mapping[str, float]) -> list[str]:
-    """Long names are shortened, unless that makes two of them alike."""
-    distinct = len({plain_label(name, _LONGEST_NAME) for name in mean_ranks}) == len(mean_ranks)
-    most = _LONGEST_NAME if distinct else max(map(len, mean_ranks))
-    return [f"{plain_label(name, most)} ({mean:.2f})" for name, mean in mean_ranks.items()]
 
 
 def _ruler(ax: "Axes", count: int) -> None:

@@ -21,15 +21,15 @@ class Chosen:
     folds: Sequence[int]
 
 
-def draw_settings(ax: "Axes | None", lines: Sequence[Chosen], folds: int) -> "Axes":
+def draw_settings(ax: "Axes | None", lines: Sequence[Chosen], folds: int, label: str) -> "Axes":
     ax = new_axes(ax, (4.7 if folds <= 12 else 5.7, 1.0 + 0.25 * len(lines)))
     styles = model_styles(dict.fromkeys(line.model for line in lines))
     for y, line in enumerate(lines):
         style = styles[line.model] | {"linestyle": "none", "markersize": 6 if folds <= 30 else 3}
-        ax.plot(np.add(line.folds, 1), [y] * len(line.folds), **style)
+        ax.plot(line.folds, [y] * len(line.folds), **style)
     labels = [f"{plain_label(line.model, 16)}: {plain_label(line.setting, 36)}" for line in lines]
     ax.set_yticks(range(len(lines)), labels, fontsize=9)
-    ax.set(xlim=(0.4, folds + 0.6), ylim=(len(lines) - 0.5, -0.5), xlabel="Fold")
+    ax.set(xlim=(-0.6, folds - 0.4), ylim=(len(lines) - 0.5, -0.5), xlabel=label)
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.grid(False, axis="x")
     return ax

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from heldout._core.types import Array
-from heldout._plots.style import GREY, INK, model_styles, new_axes, plain_label
+from heldout._plots.style import (
+    GREY,
+    INK,
+    distinct_labels,
+    legend_below,
+    model_styles,
+    new_axes,
+    plain_label,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,10 +43,12 @@ def draw_learning_curves(
 ) -> "Axes":
     ax = new_axes(ax, (6.4, 4.2))
     places, styles = set_x_axis(ax, xs), model_styles(series)
+    names = distinct_labels(list(series))
     for i, (model, own) in enumerate(series.items()):
-        x, style = _nudged(ax, places, i - (len(series) - 1) / 2), styles[model]
+        steps = (i - (len(series) - 1) / 2) * min(1, 8 / len(series))
+        x, style = _nudged(ax, places, steps), styles[model]
         unfitted = int(np.isnan(own.value).sum())
-        label = plain_label(model) + (f" (no value at {unfitted} of {len(xs)})" if unfitted else "")
+        label = names[i] + (f" (no value at {unfitted} of {len(xs)})" if unfitted else "")
         ax.plot(x, own.value, markersize=4, label=label, **style)
         # Lines, unlike a collection of them, keep the legend off the bars.
         ax.plot([x, x], [own.low, own.high], color=style["color"], linewidth=1.2)
@@ -52,8 +62,7 @@ def draw_learning_curves(
     _mark_baseline(ax, baseline)
     ax.set_xlabel(plain_label(labels[0], 80))
     ax.set_ylabel(plain_label(labels[1], 60))
-    ax.legend(frameon=False, fontsize="small")
-    return ax
+    return legend_below(ax)
 
 
 def set_x_axis(ax: "Axes", xs: Sequence[Any]) -> Array:

@@ -26,11 +26,3 @@ def mark_threshold(ax: "Axes", threshold: float) -> None:
     low, high = ax.get_xlim()
     if low <= threshold <= high:
         ax.axvline(threshold, color=INK, linewidth=0.9, linestyle="--", label="threshold in use")
-
-
-def legend_below(ax: "Axes") -> None:
-    """Where it hides no curve, and takes none of a narrow screen's width."""
-    if labels := ax.get_legend_handles_labels()[1]:
-        columns = 3 if max(map(len, labels)) <= 16 else 2
-        place = {"loc": "upper center", "bbox_to_anchor": (0.46, -0.15)}
-        ax.legend(**place, ncols=columns, frameon=False, fontsize=9)  # type: ignore[call-overload]

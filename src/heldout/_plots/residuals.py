@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from heldout._core.types import Array
-from heldout._plots.style import GREY, INK, model_styles, new_axes
+from heldout._plots.style import GREY, INK, legend_below, model_styles, new_axes, plain_numbers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +17,7 @@ _RESIDUAL = "Truth minus prediction"
 
 def draw_residuals(ax: "Axes | None", model: str, predicted: Array, residuals: Array) -> "Axes":
     """Dots, or for many rows shaded cells, under the median and the middle 90%."""
-    ax, colour = new_axes(ax, (6.2, 4.0)), _colour(model)
+    ax, colour = new_axes(ax, (6.0, 4.0)), _colour(model)
     if len(residuals) <= MOST_DOTS:
         faint = {"alpha": 0.6 if len(residuals) < 500 else 0.3, "linewidths": 0}
         ax.scatter(predicted, residuals, 11, colour, rasterized=True, **faint)  # type: ignore[arg-type]
@@ -33,21 +33,21 @@ def draw_residuals(ax: "Axes | None", model: str, predicted: Array, residuals: A
         ax.plot(x, middle, color=INK, linewidth=1.6, label="median")
         ax.plot(x, low, color=INK, linewidth=0.9, linestyle="--", label="middle 90%")
         ax.plot(x, high, color=INK, linewidth=0.9, linestyle="--")
-        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
+        legend_below(ax)
     ax.set(xlabel="Prediction", ylabel=_RESIDUAL)
-    ax.locator_params(axis="x", nbins=5)
+    plain_numbers(ax.xaxis, ax.yaxis)
     return ax
 
 
 def draw_residual_counts(ax: "Axes | None", model: str, residuals: Array) -> "Axes":
     """The outermost bars also hold all that lies beyond them."""
-    ax, ends = new_axes(ax, (6.2, 4.0)), _bulk(residuals)
+    ax, ends = new_axes(ax, (6.0, 4.0)), _bulk(residuals)
     bins = int(np.clip(np.sqrt(len(residuals)), 5, 60))
     counts, edges = np.histogram(np.clip(residuals, *ends), bins, ends)
     ax.stairs(counts, edges, fill=True, color=_colour(model), alpha=0.75)
     ax.axvline(0, color=INK, linewidth=0.9)
     ax.set(xlabel=_RESIDUAL, ylabel="Predictions")
-    ax.locator_params(axis="x", nbins=5)
+    plain_numbers(ax.xaxis, ax.yaxis)
     return ax
 
 

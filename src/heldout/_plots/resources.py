@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout._core.types import Array
 from heldout._plots.learning import set_x_axis
-from heldout._plots.style import GREY, model_styles, new_axes, plain_label
+from heldout._plots.style import GREY, legend_below, model_styles, new_axes, plain_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,8 +41,7 @@ def draw_frontier(
         _label_in_units(ax.xaxis, show)
     ax.set_xlabel(labels[0])
     ax.set_ylabel(plain_label(labels[1], 60))
-    ax.legend(frameon=False, fontsize="small")
-    return ax
+    return legend_below(ax)
 
 
 def draw_growth(
@@ -59,8 +58,7 @@ def draw_growth(
         _label_in_units(ax.yaxis, show)
     ax.set_xlabel("training rows")
     ax.set_ylabel(label)
-    ax.legend(frameon=False, fontsize="small")
-    return ax
+    return legend_below(ax)
 
 
 def _label_in_units(axis: "Axis", show: Callable[[float], str]) -> None:

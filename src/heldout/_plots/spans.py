@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heldout._plots.style import GREY, INK, distinct_labels, model_styles, new_axes, plain_label
+from heldout._plots.style import (
+    GREY,
+    INK,
+    distinct_labels,
+    model_styles,
+    new_axes,
+    plain_label,
+    plain_numbers,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,8 +54,7 @@ def draw_spans(
             ax.plot(span.value, y, marker, color=colour, mfc=colour if span.filled else "white")
     ax.set_yticks(range(len(spans)), distinct_labels(list(spans), 24))
     ax.set(ylim=(len(spans) - 0.5, -0.5), xlabel=plain_label(label, 80))
-    ax.locator_params(axis="x", nbins=5)
-    ax.ticklabel_format(axis="x", useOffset=False)
+    plain_numbers(ax.xaxis)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.grid(False, axis="y")

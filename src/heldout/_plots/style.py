@@ -4,12 +4,14 @@ import contextlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from heldout._core.text import inert, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288")
@@ -18,9 +20,8 @@ _MARKERS = ("o", "s", "^", "D")
 GREY, INK = "#8C8C8C", "#222222"
 COLOUR_COUNT = len(_COLOURS)
 _PAGE_MODELS: ContextVar[tuple[str, ...]] = ContextVar("page_models", default=())
+_MOST_IN_LEGEND_INSIDE = 4
 _UNSIZED = "heldout-unsized"
-# The inches of a picture's size that its labels are expected to take.
-_LABEL_ROOM = (1.5, 0.8)
 
 
 def page_axes() -> "Axes":
@@ -33,19 +34,57 @@ def page_axes() -> "Axes":
     return figure.add_subplot()
 
 
-def new_axes(ax: "Axes | None", size: tuple[float, float] = (6.0, 4.0)) -> "Axes":
-    """The given axes, or those of a new figure, in the house style."""
+def new_axes(
+    ax: "Axes | None",
+    size: tuple[float, float] = (6.0, 4.0),
+    label_room: tuple[float, float] = (1.5, 0.8),
+) -> "Axes":
+    """The given axes, or those of a new figure, in the house style.
+
+    `size` is in inches, of which the labels are expected to take `label_room`.
+    """
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
     elif ax.figure.get_label() == _UNSIZED:
         ax.figure.set_label("")
-        ax.figure.figure.set_size_inches(size[0] - _LABEL_ROOM[0], size[1] - _LABEL_ROOM[1])
+        ax.figure.figure.set_size_inches(size[0] - label_room[0], size[1] - label_room[1])
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#E8E8E8", linewidth=0.8)
     ax.set_axisbelow(True)
     return ax
+
+
+def add_legend(ax: "Axes", place: str = "best") -> "Axes":
+    """Inside while it is small, and else below."""
+    labels = ax.get_legend_handles_labels()[1]
+    if not 0 < len(labels) <= _MOST_IN_LEGEND_INSIDE:
+        return legend_below(ax)
+    ax.legend(loc=place, frameon=False, fontsize=9)  # type: ignore[call-overload]
+    return ax
+
+
+def legend_below(ax: "Axes") -> "Axes":
+    """Where it hides nothing, and takes none of a narrow screen's width."""
+    if labels := ax.get_legend_handles_labels()[1]:
+        columns = min(max(78 // (max(map(len, labels)) + 7), 1), 4)
+        place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.46, 0)}
+        look: dict[str, Any] = {"frameon": False, "fontsize": 9, "columnspacing": 1.2}
+        ax.legend(**place, **look, ncols=columns, borderaxespad=4.2, handlelength=2.6)
+    return ax
+
+
+def plain_numbers(*axes: "Axis") -> None:
+    """Few ticks, with commas and with no offset to add. Call it after drawing."""
+    from matplotlib import ticker
+
+    for axis in axes:
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        if max(map(abs, axis.get_view_interval())) >= 1000:
+            axis.set_major_formatter(lambda value, _: f"{value + 0:,.10g}".replace("-", "−"))
+        else:
+            axis.set_major_formatter(ticker.ScalarFormatter(useOffset=False))
 
 
 @contextlib.contextmanager
@@ -80,8 +119,16 @@ def plain_label(text: object, most: int = 28) -> str:
     return f" {label}" if label.startswith("_") else label
 
 
-def distinct_labels(texts: Sequence[object], most: int = 28) -> list[str]:
-    """Plain labels. Those that shortening makes alike get their place in the list."""
-    labels = [plain_label(text, most) for text in texts]
-    counts = Counter(labels)
+def distinct_labels(texts: Sequence[str], most: int = 28) -> list[str]:
+    """Plain labels. Those that shortening makes alike show where they part, or else a number."""
+    alike: dict[str, list[str]] = {}
+    for text in texts:
+        alike.setdefault(plain_label(text, most), []).append(text)
+    shown = {}
+    for label, group in alike.items():
+        parting = sum(1 for _ in takewhile(lambda c: len(set(c)) == 1, zip(*group, strict=False)))
+        for text in group:
+            around = text[max(parting - 3, 0) :][: most // 2]
+            shown[text] = plain_label(f"{text[: most // 3]}…{around}…") if group[1:] else label
+    counts = Counter(labels := [shown[text] for text in texts])
     return [f"{text} #{i}" if counts[text] > 1 else text for i, text in enumerate(labels, 1)]

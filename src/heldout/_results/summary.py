@@ -42,7 +42,7 @@ class Summary(pd.DataFrame):  # type: ignore[misc]
         index: bool = True,
         floatfmt: str | None = None,
     ) -> str | None:
-        """A pipe table. Numbers have four digits, unless `floatfmt` is such as ".2f"."""
+        """A pipe table. Numbers have at least four digits, unless `floatfmt` is such as ".2f"."""
         table = self._escaped(_markdown)
         table = table.reset_index(allow_duplicates=True) if index else table
         columns = [_markdown_column(str(name), cells, floatfmt) for name, cells in table.items()]
@@ -95,7 +95,7 @@ class Summary(pd.DataFrame):  # type: ignore[misc]
 
 
 def _four_digits(value: float) -> str:
-    return format_number(value, abs(value) / 100).replace(",", "")
+    return format_number(value, min(abs(value) / 100, 10)).replace(",", "")
 
 
 def _markdown(text: str) -> str:

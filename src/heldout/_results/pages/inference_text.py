@@ -1,15 +1,20 @@
 """The interval methods and tests, as a paper names them."""
 
+from collections.abc import Iterable
+
 from heldout._core.text import count_of, format_level
 from heldout._inference.design import Design
 from heldout.stats import Estimate
 
+_SLOPE = "+slope"
 # Those that heldout widens for fitted models, and for groups or time.
 _OWN_INTERVALS = {
     "wilson": "Wilson's score method",
-    "mover": "Wilson's score method, combined over the parts of the metric (MOVER)",
+    "mover": "Wilson's score method on each part of the metric, combined by MOVER",
     "newcombe": "Newcombe's (2006) score method",
+    "newcombe-delong": "Newcombe's (2006) score method, scaled to DeLong's variance",
     "log-t": "a t interval on the logarithmic scale",
+    "wilson-unseen": "Wilson's bound on the share of new rows whose loss could differ",
     "t": "a t interval on the rows' losses",
     "wilson-influence": "Wilson's score method with a variance from influence values",
     "bootstrap": "a percentile bootstrap of the held-out predictions",
@@ -31,21 +36,27 @@ _TESTS = _PUBLISHED | {
 }
 
 
-def interval_sentence(estimate: Estimate, design: Design | None = None) -> str:
-    """Empty if there is no interval. `design` says what it was widened for."""
-    if estimate.low is None:
+def interval_sentences(estimates: Iterable[Estimate], design: Design) -> str:
+    """Empty if none of them has an interval."""
+    bounded = [estimate for estimate in estimates if estimate.low is not None]
+    if not bounded:
         return ""
-    method = (_OWN_INTERVALS | _PUBLISHED).get(estimate.method, f"the method {estimate.method!r}")
-    text = f"The {format_level(estimate.level)} confidence intervals used {method}"
-    if design is None or estimate.method not in _OWN_INTERVALS:
-        return f"{text}."
-    if not design.fixed:
-        text += ", widened for the variation that comes from the training rows"
-    if design.clustered:
-        text += f", with {count_of(design.units, design.unit_name)} as the independent units"
-    if design.times_tested > 1:
-        text += "; a row that was tested repeatedly counted once"
-    return f"{text}."
+    methods = list(dict.fromkeys(estimate.method.removesuffix(_SLOPE) for estimate in bounded))
+    names = " or ".join((_OWN_INTERVALS | _PUBLISHED).get(m, f"the method {m!r}") for m in methods)
+    text = f"The {format_level(bounded[0].level)} confidence intervals used {names}."
+    if methods[0] in _OWN_INTERVALS:
+        if not design.fixed:
+            text += " They were widened for the variation that comes from the training sets."
+        if design.clustered:
+            text += f" The independent units were {count_of(design.units, design.unit_name)}."
+        if design.times_tested > 1:
+            text += " A row that was tested repeatedly counted once."
+    if any(estimate.method.endswith(_SLOPE) for estimate in bounded):
+        text += (
+            " The favourable end was extended by the gain that fits on half the rows predict for "
+            "a model fitted on all of them."
+        )
+    return text
 
 
 def name_of_test(method: str) -> str:

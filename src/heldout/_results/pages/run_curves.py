@@ -11,6 +11,7 @@ from heldout._core.errors import InputError
 from heldout._core.layout import Paragraph
 from heldout._core.text import format_level, shorten
 from heldout._plots import classifier_curves, marks
+from heldout._plots.style import legend_below
 from heldout._report.parts import Part, Picture, Section
 from heldout._results.contests import Contest
 from heldout._results.figures import Figures
@@ -51,7 +52,7 @@ def _together(curves: Sequence[Any], add: Callable[["Axes"], None] | None = None
             curve.plot(ax)
         if add is not None:
             add(ax)
-        marks.legend_below(ax)
+        legend_below(ax)
 
     return draw
 
@@ -67,7 +68,7 @@ def _ranking(run: Run, cast: Cast) -> list[Part]:
         if hull is not None:
             marks.mark_hull(ax, hull.fpr, hull.tpr)
         marks.mark_operating_points(ax, _operating_points(run, cast))
-        marks.legend_below(ax)
+        legend_below(ax)
 
     roc_caption = (
         f"Each curve trades {positive} rows found (up) against false alarms (right) as the "
@@ -90,7 +91,7 @@ def _ranking(run: Run, cast: Cast) -> list[Part]:
     ]
     if hull is not None and len(cast.drawn) > 1:
         parts += [
-            Paragraph("By the hull, the cheapest model depends on the costs:"),
+            Paragraph("Which model is cheapest, for each ratio of the two costs:"),
             *hull._blocks(),
         ]
     return parts
@@ -130,7 +131,7 @@ def _mean_roc(run: Run, cast: Cast) -> list[Picture]:
     def draw(ax: "Axes") -> None:
         for line in lines:
             classifier_curves.draw_roc(ax, line, None, None)
-        marks.legend_below(ax)
+        legend_below(ax)
 
     caption = (
         "Each class against the rest, averaged over the classes: rows found (up) against false "

@@ -27,13 +27,13 @@ def confusion(run: Run, cast: Cast) -> Section:
         "Each row is a true class, and shows what its members were called. The diagonal is right; "
         "a dark cell off it is a common mistake."
     )
-    parts: list[Part] = [Picture(f"The calls of {cast.judged_name}", caption, own.plot)]
+    parts: list[Part] = [Picture(f"The confusion matrix of {cast.judged_name}", caption, own.plot)]
     *tables, remarks = own._blocks()
     few = len(own.labels) <= _MOST_CLASSES_UNFOLDED
     parts += [*tables, remarks] if few else [remarks, Folded("As a table", tables)]
     for name in cast.drawn:
         if name != cast.judged and (other := run.models[name].confusion) is not None:
-            parts.append(Folded(f"The calls of {name}", other._blocks()))
+            parts.append(Folded(f"The matrix of {shorten(name, 60)}", other._blocks()))
     return Section("Confusion", parts)
 
 
@@ -97,7 +97,7 @@ def worst_rows(run: Run, cast: Cast) -> Section:
     numbers = [name for name in ("score", "error") if name in table]
     columns = [[str(row) for row in table["row"]]]
     if run.task == "regression":
-        smallest = float(np.min(table["error"])) / 10
+        smallest = float(np.min(table["error"])) / 1000
         columns += [[format_number(v, smallest) for v in table[name]] for name in labels + numbers]
     else:
         columns += [[label_text(label) for label in table[name].tolist()] for name in labels]

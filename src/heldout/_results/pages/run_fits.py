@@ -26,10 +26,11 @@ def settings(run: Run) -> Section:
         )
         if len(lines) > _MOST_SETTINGS_DRAWN or folds < len(record.design.splits):
             caption += f" At most {_MOST_SETTINGS_DRAWN} settings and {folds} folds are drawn."
-        draw = partial(draw_settings, lines=lines[:_MOST_SETTINGS_DRAWN], folds=folds)
+        label = "Fold, repeat after repeat" if record.design.repeats > 1 else "Fold"
+        draw = partial(draw_settings, lines=lines[:_MOST_SETTINGS_DRAWN], folds=folds, label=label)
         parts.append(Picture("The settings that won", caption, draw))
     if record.final is not None and (lines or record.selected or record.threshold_rule):
-        heading, table = "What stood for the delivered model in each fold", _by_fold(run)
+        heading, table = "What the procedure chose in each fold", _by_fold(run)
         few = len(table.rows) <= _MOST_FOLDS_UNFOLDED
         parts += [Paragraph(f"{heading}:"), table] if few else [Folded(heading, [table])]
     return Section("Settings by fold", parts)
@@ -52,12 +53,18 @@ def _setting(record: Record, name: str, winner: int) -> str:
 
 def _by_fold(run: Run) -> Grid:
     record, rows = run._record, []
+    repeated, calling = record.design.repeats > 1, run.delivered.threshold is not None
     for fold, name in enumerate(record.choices):
         fit, value = record.trials[name].fits[fold], run._figures.fold_values(name)[fold]
-        row = [str(fold + 1), name, _setting(record, name, fit.winner)]
-        row += [threshold_text(fit.threshold)] if run.delivered.threshold is not None else []
+        split = record.design.splits[fold]
+        row = [
+            f"{split.repeat}/" * repeated + str(split.fold),
+            name,
+            _setting(record, name, fit.winner),
+        ]
+        row += [threshold_text(fit.threshold)] * calling
         rows.append([*row, format_number(value)])
-    header = ["fold", "model", "settings", *["threshold"] * (run.delivered.threshold is not None)]
+    header = ["repeat/" * repeated + "fold", "model", "settings", *["threshold"] * calling]
     return Grid([*header, shorten(run.metric, 24)], rows, text_columns=3)
 
 

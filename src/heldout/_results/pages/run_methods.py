@@ -1,9 +1,10 @@
 """A run's methods, as a paragraph for a paper. It says only what the record shows."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from heldout._core.text import count_of, join_words
-from heldout._results.pages.inference_text import interval_sentence, name_of_test
+from heldout._results.pages.inference_text import interval_sentences, name_of_test
 from heldout._results.record import BASELINE, Record
 from heldout._results.run import Run
 from heldout._results.verdict import spoken
@@ -15,15 +16,14 @@ _MOST_NAMED = 8
 def methods_of(run: Run) -> str:
     record = run._record
     fitted = record.study == "evaluate"
-    estimates = (run.estimate(model=name) for name in record.own_models)
-    bounded = next((e for e in estimates if e.low is not None), None)
+    estimates = [run.estimate(model=name) for name in (None, *record.own_models)]
     return sentences(
         _setting(run),
         *((_tuning(record), _selection(record)) if fitted else ()),
         _metric(run),
         _costs(run),
         _threshold(run),
-        bounded and interval_sentence(bounded, record.design),
+        interval_sentences(estimates, record.design),
         _tests(run),
         _delivery(record) if fitted else None,
     )
@@ -47,7 +47,8 @@ def data_words(rows: int, task: str, positive: str | None = None) -> str:
 
 def plan_words(plan: str) -> str:
     """A plan's description, to follow "using"."""
-    return plan.removeprefix("1 x ").replace(" x ", " repeats of ", 1)
+    plan = re.sub(r"(\d+-fold cross-validation), stratified", r"stratified \1", plan)
+    return re.sub(r"^(\d+) x ", r"\1 repeats of ", plan.removeprefix("1 x "))
 
 
 def _setting(run: Run) -> str:
@@ -78,9 +79,7 @@ def _tuning(record: Record) -> str:
     for name in record.own_models:
         if len((trial := record.trials[name]).candidates) > 1:
             tuned = f"{name} ({len(trial.candidates)} candidates)"
-            alike.setdefault((trial.tuning_metric, getattr(trial, "tuning_plan", None)), []).append(
-                tuned
-            )
+            alike.setdefault((trial.tuning_metric, trial.tuning_plan), []).append(tuned)
     return " ".join(
         f"The hyperparameters of {_some(names)} were tuned for {spoken(str(metric))} within each "
         f"training set, using {plan_words(plan) if plan else 'inner splits'}."

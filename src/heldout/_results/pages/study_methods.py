@@ -2,7 +2,6 @@
 
 from heldout._core.text import count_of, format_level, join_words
 from heldout._results.checkup import Checkup
-from heldout._results.pages.inference_text import interval_sentence
 from heldout._results.pages.run_methods import data_words, named_models, plan_words, sentences
 from heldout._results.permutation import PermutationTest
 from heldout._results.ranking.result import Ranking
@@ -35,7 +34,8 @@ def of_curve(curve: LearningCurve) -> str:
         f"The curve was taken over {curve.x_label}, at {at}.",
         "Each training set contained the smaller ones." if curve.over == "size" else None,
         "All points shared their splits, so differences between points were paired.",
-        interval_sentence(curve.baseline),
+        f"The {format_level(curve.level)} confidence intervals used heldout's default method for "
+        "this metric and plan.",
     )
 
 

@@ -34,8 +34,8 @@ def write_report(results: Any, path: str | PathLike[str]) -> None:
     if not isinstance(path, str | PathLike):
         raise InputError(f"path must name a file, such as 'report.html', not {path!r}.")
     target, named = Path(path), _named(results)
-    _check_target(target, named)
     try:
+        _check_target(target, named)
         export = _TABLE_FORMATS.get(target.suffix.lower())
         text = _page(named) if export is None else _table(named, export)
     except HeldoutError:
@@ -81,10 +81,9 @@ def _check_target(path: Path, named: _Named) -> None:
         )
     if is_stored_file(path):
         raise InputError(f"{path} is part of a stored result, and is left as it is. {cure}")
-    for _, result in named:
-        data = result.provenance.get("data")
-        if data and os.path.isfile(data) and os.path.isfile(path) and path.samefile(data):
-            raise InputError(f"{path} is the data of this result, and is left as it is. {cure}")
+    sources = {os.path.basename(result.provenance.get("data") or "") for _, result in named}
+    if path.name in sources and os.path.isfile(path):
+        raise InputError(f"{path} has the name of the result's data, and is left as it is. {cure}")
     if path.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"a report is .html, and a summary .md, .tex or .csv, not {path.suffix}.")
 
