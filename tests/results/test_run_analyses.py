@@ -109,6 +109,11 @@ def test_each_range_of_the_hull_names_the_cheapest_model(prevalence):
             assert costs[span.model] == pytest.approx(min(costs.values()))
 
 
+def test_calibration_counts_no_row_without_weight():
+    run = ho.score([0, 1, 0, 1], [0.1, 0.2, 0.8, 0.9], weights=[1, 1, 0, 1])
+    assert run.calibration(bins=2).rows.sum() == 3
+
+
 def test_rates_and_the_most_confused_classes():
     truth, calls = list("aaaabbbbcc"), list("abbcbbbacc")
     confusion = ho.score(truth, predictions=calls).confusion()
@@ -179,6 +184,17 @@ def test_the_screen_is_one_screen_and_says_how_pessimistic_it_is(run):
     assert max(map(len, str(run).splitlines())) <= 80
     assert "slightly" in str(evaluated(plan=ho.kfold(5), by=None))
     assert "slightly" not in str(evaluated(plan=ho.forward(3)))
+
+
+@pytest.mark.parametrize("rate", ["recall", "specificity", "precision"])
+def test_the_verdict_sets_a_required_rate_beside_the_one_reached(rate):
+    X, y = make_classification(200, random_state=0)
+    model, rule = LogisticRegression(), f"{rate}=0.9"
+    fitted = ho.evaluate(model, X, y, plan=ho.kfold(2), threshold=rule, checks=False, n_jobs=1)
+    for run in (fitted, ho.score(y, model.fit(X, y).decision_function(X), threshold=rule)):
+        reached = " ".join(str(run.estimate(rate)).split())
+        said = " ".join(str(run).split())
+        assert f"aims at a {rate} of 0.9; on held-out rows that is {reached}" in said
 
 
 def test_analyses_that_do_not_apply_say_so(run, three_classes):

@@ -132,6 +132,18 @@ def test_the_best_threshold_is_that_of_a_full_search(prevalence):
     np.testing.assert_allclose(curve.costs, [cost(threshold) for threshold in curve.thresholds])
 
 
+def test_with_costs_every_model_has_a_best_threshold_or_the_reason_why_not():
+    matrix = ho.Costs.from_matrix(pd.DataFrame(1 - np.eye(3)))
+    runs = {
+        "no scores": ho.score(Y, predictions=GOOD > 0.5, costs=COSTS),
+        "two classes": ho.score([0, 1, 2], probabilities=np.eye(3), costs=matrix),
+    }
+    for reason, run in runs.items():
+        found = run.to_dict()["models"]["model"]["best_threshold"]
+        assert found["threshold"] is found["cost"]["value"] is None
+        assert reason in found["reason"]
+
+
 def test_cross_fitting_removes_the_optimism_of_a_chosen_threshold():
     # On pure noise with these costs, every threshold truly costs 0.5.
     truth, costs = np.arange(40) % 2, ho.Costs(fn=1, fp=1)
@@ -186,6 +198,12 @@ def test_cross_fitted_calls_widen_their_intervals_and_not_that_of_the_auc():
     assert run.estimate("accuracy").low == pytest.approx(ho.stats.wilson(right / 1.5, 200).low)
     assert run.estimate("cost") == best(run).cost
     assert run.estimate("auc") == ho.score(Y, GOOD).estimate("auc")
+
+
+def test_a_metric_that_takes_the_other_class_as_positive_is_warned_of():
+    metric = ho.Metric("area", score=sk.roc_auc_score, needs="score")
+    with pytest.warns(ho.HeldoutWarning, match="rates wrong answers above right ones"):
+        ho.score(np.where(Y, "bad", "good")[:20], GOOD[:20], positive="bad", metric=metric)
 
 
 def test_groups_that_span_folds_are_reported():

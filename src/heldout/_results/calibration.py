@@ -89,7 +89,7 @@ def calibration_of(contest: Contest, bins: int) -> Calibration:
         )
         seen = estimating.estimate(PRECISION, calls, design, record.level)
         mean = np.average(said[inside], weights=weight[inside])
-        lines.append((mean, seen.value, seen.low, seen.high, design.once[inside].sum()))
+        lines.append((mean, seen.value, seen.low, seen.high, design.once @ (inside & (weight > 0))))
     columns = dict(zip(_COLUMNS, np.array(lines, dtype=float).T, strict=True))
     gaps = np.abs(columns["predicted"] - columns["observed"])
     return replace(result, **columns, error=float(np.average(gaps, weights=sizes[sizes > 0])))

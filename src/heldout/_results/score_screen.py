@@ -46,6 +46,7 @@ def _verdict(run: "Run", leader: str) -> str:
         text + (f", the best of {count} on these rows." if count > 1 else "."),
         verdict.against_baseline(run, run.compare(leader, BASELINE)),
         verdict.against_rivals(run, leader),
+        verdict.requirement(run, leader),
         _cheapest(run),
     ]
     return verdict.distrust(run.findings) + " ".join(filter(None, sentences))

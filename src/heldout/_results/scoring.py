@@ -24,6 +24,10 @@ class BestThreshold(Result):
     cost: Estimate
     reason: str | None = None
 
+    @classmethod
+    def _lacking(cls, reason: str, level: float) -> "BestThreshold":
+        return cls(None, None, Estimate(None, None, None, level, "none", reason), reason)
+
     def _blocks(self) -> Sequence[Block]:
         if self.threshold is None:
             return [Paragraph(f"There is no best threshold: {self.reason}.")]

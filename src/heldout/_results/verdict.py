@@ -67,6 +67,7 @@ def verdict(run: "Run") -> str:
         _expectation(run),
         against_baseline(run, run.delivered.versus_baseline),
         against_rivals(run, run.delivered.model),
+        requirement(run, DELIVERED),
     )
     return distrust(run.findings) + " ".join(filter(None, sentences))
 
@@ -110,6 +111,15 @@ def _expectation(run: "Run") -> str:
     if estimate.value is None:
         return f"Its {metric} is {estimate._text()}."
     return f"On new data, expect {metric} {estimate._text()}."
+
+
+def requirement(run: "Run", name: str) -> str:
+    """A rate that was required of the rows that chose the threshold may be missed on others."""
+    rate, _, required = (run.threshold_rule or "").partition("=")
+    if not required:
+        return ""
+    reached = run.estimate(rate, name)._text()
+    return f"Its threshold aims at a {rate} of {required}; on held-out rows that is {reached}."
 
 
 def against_baseline(run: "Run", comparison: Comparison | None) -> str:

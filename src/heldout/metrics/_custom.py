@@ -20,6 +20,8 @@ _ANY_VALUE = (-math.inf, math.inf)
 class Metric:
     """A metric of your own. Give either `loss` or `score`, each a function of (truth, output).
 
+    The truth and any predicted labels are your own labels, whichever of them is positive.
+
     Args:
         name: What results call it.
         loss: Returns one number a row. The metric is their weighted mean.

@@ -13,6 +13,7 @@ from heldout._core.text import format_level, format_p
 from heldout._core.types import Json
 from heldout._results.ranking.screen import TEST_NAMES, screen
 from heldout._results.storage import FORMAT, Storable, StoredFolder
+from heldout._results.summary import Summary
 from heldout.stats._friedman import OmnibusTest
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ class Ranking(Storable):
             if start < end and start not in starts[end + 1 :]
         )
 
-    def summary(self) -> pd.DataFrame:
+    def summary(self) -> Summary:
         """A row a model: its mean rank, its median score, and how many it is shown to beat."""
         winners = [pair.better for pair in self.comparisons]
         columns = {
@@ -99,7 +100,7 @@ class Ranking(Storable):
             "median": pd.DataFrame(dict(self.scores)).median(),
             "beats": {name: winners.count(name) for name in self.mean_ranks},
         }
-        return pd.DataFrame(columns, index=pd.Index(list(self.mean_ranks), name="model"))
+        return Summary(columns, index=pd.Index(list(self.mean_ranks), name="model"))
 
     @property
     def pairs(self) -> pd.DataFrame:

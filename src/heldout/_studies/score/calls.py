@@ -66,16 +66,20 @@ class Caller:
 
     def call(self, name: str, outputs: Outputs) -> Called:
         if outputs.score is None:
-            return Called("predictions", outputs)
+            return Called("predictions", outputs, best=self._best(outputs))
         what = "probabilities" if outputs.probabilistic else "scores"
         if outputs.score.ndim == 2:
-            return Called(what, self._among_classes(outputs))
+            return Called(what, self._among_classes(outputs), best=self._best(outputs))
         threshold, called = self._at_threshold(name, outputs)
-        if self.costs is None:
-            return Called(what, called, threshold)
         least = (threshold, called) if threshold is not None and self.rule == Rule("cost") else None
-        best = self._fitter.best_threshold(outputs, self.level, least)
-        return Called(what, called, threshold, best)
+        return Called(what, called, threshold, self._best(outputs, least))
+
+    def _best(
+        self, outputs: Outputs, known: tuple[float, Outputs] | None = None
+    ) -> BestThreshold | None:
+        if self.costs is None:
+            return None
+        return self._fitter.best_threshold(outputs, self.level, known)
 
     def _among_classes(self, outputs: Outputs) -> Outputs:
         assert outputs.score is not None
@@ -107,8 +111,7 @@ class Caller:
             return Called("the mean", outputs)
         if self.costs is None:
             return Called("the class shares", outputs)
-        best = self._fitter.best_threshold(outputs, self.level) if rows.task == "binary" else None
-        return Called("the cheapest constant call", outputs, best=best)
+        return Called("the cheapest constant call", outputs, best=self._best(outputs))
 
     def notes(self, outputs: Mapping[str, Outputs]) -> list[str]:
         notes = []

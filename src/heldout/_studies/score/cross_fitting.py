@@ -16,7 +16,6 @@ from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._thresholds import Rule, learn_threshold
-from heldout.stats import Estimate
 
 PARTS = 10
 # Each part costs a pass over all the rows, so the folds of leave-one-out cannot serve.
@@ -54,11 +53,12 @@ class CrossFitter:
         """`known` is what `calls` gave for the rule of least cost, if that has been asked."""
         assert self.costs is not None
         design = self.design
+        if design.rows.task != "binary":
+            return BestThreshold._lacking("a threshold needs two classes", level)
         try:
             threshold, crossed = known or self.calls(Rule("cost"), outputs)
         except Undefined as reason:
-            nothing = Estimate(None, None, None, level, "none", str(reason))
-            return BestThreshold(None, None, nothing, str(reason))
+            return BestThreshold._lacking(str(reason), level)
         apparent = design.sample(Decision(threshold).apply(outputs, design.rows.classes))
         measure = self.costs.measure()
         cost = estimating.estimate(measure, design.sample(crossed), self._refitted, level)

@@ -29,6 +29,7 @@ from heldout.metrics._costs import Costs, CostTable, settle_costs
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import default_metric, find_measure
+from heldout.metrics._trying_out import try_out
 
 
 def score(
@@ -162,6 +163,7 @@ def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | Non
             f"the metric {measure.name!r} needs {measure.needs.replace('score', 'scores')}, but "
             "only predicted labels were given. Give those, or choose a metric such as 'accuracy'."
         )
+    try_out(measure, rows)
     if isinstance(metric, Metric) and rows.weights is not None and not metric._takes_weights():
         warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
     return measure
