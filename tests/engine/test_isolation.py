@@ -7,6 +7,7 @@ import pytest
 import sklearn.neighbors  # noqa: F401 - loads OpenMP
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from heldout._engine.global_generator import generator_put_back
 from heldout._engine.isolation import isolated
 
 
@@ -39,7 +40,7 @@ def test_warnings_are_kept_whatever_the_users_filters_which_come_back():
 
 def test_the_users_global_generator_is_left_as_it_was():
     np.random.seed(3)
-    with isolated():
+    with generator_put_back():
         np.random.seed(4)
     assert np.random.random() == np.random.RandomState(3).random()
 
