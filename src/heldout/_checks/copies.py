@@ -63,6 +63,14 @@ def find_copies(X: Any, columns: Sequence[Column], truth: Array) -> Copies:
     return Copies(source, np.flatnonzero(source == every))
 
 
+def row_keys(columns: Sequence[Column], truth: Array) -> Array:
+    """Equal for equal rows, whether or not chance made them so."""
+    keys = _scramble(truth, 0)
+    for position, column in enumerate(columns, 1):
+        keys += _scramble(column.values, position)
+    return keys
+
+
 def _scramble(values: Array, salt: Any) -> Array:
     """A 64-bit hash of each value in its column. A row's key is the sum of its cells' hashes."""
     # Adding 0 turns -0.0 into 0.0, and NaN comes in many bit patterns.

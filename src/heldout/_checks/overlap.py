@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._checks.columns import Column, read_columns, stack_tables
-from heldout._checks.copies import find_copies
+from heldout._checks.copies import find_copies, row_keys
 from heldout._checks.survey import Survey
 from heldout._core.classes import label_text
 from heldout._core.data import Data
@@ -36,7 +36,10 @@ def _rows_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
     # A copy is still one after it has been given a new number.
     ids = {column.label for column in survey.identifiers}
     both = read_columns(X, Rows(truth, survey.rows.classes, np.arange(len(truth))))
-    source = find_copies(X, [c for c in both if c.label not in ids], truth).codes[size:]
+    compared = [column for column in both if column.label not in ids]
+    source = find_copies(X, compared, truth).codes[size:]
+    if len(both) == X.shape[1]:
+        source = np.minimum(source, _too_many_twins(row_keys(compared, truth), size))
     for key in (column for column in both if column.label in ids):
         source = np.minimum(source, _same_by_identifier(key, both, truth, size))
     if not (count := int(np.count_nonzero(source < size))):
@@ -52,6 +55,23 @@ def _rows_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
         "of the data. Remove them from one side.",
         evidence={"shared_rows": count, "test_rows": len(test), "example": [original, copy]},
     )
+
+
+def _too_many_twins(keys: Array, size: int) -> Array:
+    """For each test row, an equal training row, if far more have one than chance allows.
+
+    After a fair split, a test row has a twin in training as often as a training row has.
+    """
+    tested = np.arange(size, len(keys))
+    codes = pd.factorize(keys)[0]
+    first = np.unique(codes, return_index=True)[1][codes[tested]]
+    fair = np.mean(np.bincount(codes[:size])[codes[:size]] > 1)
+    found = np.mean(first < size)
+    pooled = (fair * size + found * len(tested)) / len(keys)
+    # Twins in training come in pairs, which doubles their variance.
+    error = np.sqrt(pooled * (1 - pooled) * (2 / size + 1 / len(tested)))
+    # Training rows without any twin may have had theirs removed, and then show nothing of chance.
+    return np.where((first < size) & (fair > 0) & (found - fair > 4.5 * error), first, tested)
 
 
 def _same_by_identifier(key: Column, columns: Sequence[Column], truth: Array, size: int) -> Array:

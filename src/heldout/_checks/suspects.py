@@ -34,7 +34,7 @@ class Suspect:
 
 def find_suspects(survey: Survey) -> list[Suspect]:
     """At most one for each column. A skill that luck could explain does not count."""
-    rows = _independent_rows(survey)
+    rows, few_groups = _independent_rows(survey)
     truth = survey.rows.truth[rows]
     if len(rows) < FEWEST_ROWS or truth.min() == truth.max():
         return []
@@ -42,6 +42,8 @@ def find_suspects(survey: Survey) -> list[Suspect]:
     suspects = []
     for column in survey.columns:
         found = [s for s in judge.suspects(column, column.values[rows]) if math.isfinite(s.skill)]
+        if few_groups:
+            found = [s for s in found if not _names_groups(survey, s)]
         if found:
             # Of near equals the first is kept, whose form is the plainer.
             best = max(suspect.skill for suspect in found)
@@ -50,21 +52,35 @@ def find_suspects(survey: Survey) -> list[Suspect]:
     return sorted(suspects, key=lambda suspect: -suspect.skill)
 
 
-def _independent_rows(survey: Survey) -> Array:
-    """Shuffled rows with no copies, and only one of each group if groups share their target."""
+def _independent_rows(survey: Survey) -> tuple[Array, bool]:
+    """Shuffled rows with no copies, and only one of each group if groups share their target.
+
+    Also whether such groups are too few for that.
+    """
+    few_groups = False
     truth, labels = survey.rows.truth, survey.rows.classes is not None
     rows = survey.rng("leak").permutation(survey.copies.originals)
     if (units := survey.units) is not None:
         together = rows[np.argsort(units[rows], kind="stable")]
         firsts = np.sort(np.unique(units[rows], return_index=True)[1])
-        if smoothness(truth[together], labels=labels) > 0.5 and len(firsts) >= FEWEST_ROWS:
-            rows = rows[firsts]
+        if smoothness(truth[together], labels=labels) > 0.5:
+            few_groups = len(firsts) < FEWEST_ROWS
+            rows = rows if few_groups else rows[firsts]
     kept = np.arange(len(rows)) < MOST_ROWS
     if labels and len(rows) > MOST_ROWS:
         # The first rows of each class, for as long as it takes to see enough of it.
         reach = len(rows) * ROWS_OF_RARE_CLASS / np.bincount(truth[rows]).clip(1)
         kept |= np.arange(len(rows)) < reach[truth[rows]]
-    return np.asarray(rows[kept])
+    return np.asarray(rows[kept]), few_groups
+
+
+def _names_groups(survey: Survey, suspect: Suspect) -> bool:
+    """Whether its skill may come from telling the groups apart. That of a copy does not."""
+    if any(suspect.column is entity.column for entity in survey.entities):
+        return True
+    if survey.rows.classes is None:
+        return suspect.form != "measurement"
+    return suspect.form in ("measurement", "category")
 
 
 def _order(values: Array) -> Array:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from heldout._checks import cures
+from heldout._checks.descent import Descent
 from heldout._checks.skill import ranks, smoothness
 from heldout._checks.survey import Survey
 from heldout._checks.suspects import Suspect, find_suspects
@@ -23,6 +24,9 @@ LEAST_SKILL, NEARLY_EXACT, EXACT = 0.75, 0.98, 0.9999
 
 def check(survey: Survey) -> Iterator[Finding]:
     suspects = find_suspects(survey)
+    if not suspects or suspects[0].skill < LEAST_SKILL:
+        return
+    descent = Descent(survey, suspects)
     # Columns that are leaks whatever the others do are no evidence of an easy problem.
     honest = [suspect for suspect in suspects if not _is_blatant(survey, suspect)]
     for suspect in suspects:
@@ -30,10 +34,24 @@ def check(survey: Survey) -> Iterator[Finding]:
             break
         others = [other for other in honest if other is not suspect]
         severity = _judge(survey, suspect, others) if suspect in honest else "error"
+        if severity == "error" and _may_be_honest(survey, suspect, others, descent):
+            severity = "warning"
         if severity:
             yield _finding(survey, suspect, severity, [other.skill for other in others])
         if severity == "error":
             honest = others
+
+
+def _may_be_honest(
+    survey: Survey, suspect: Suspect, others: Sequence[Suspect], descent: Descent
+) -> bool:
+    if suspect.form != "measurement" or suspect.column in survey.identifiers:
+        return False
+    classes = survey.rows.classes
+    # Of several classes in clusters, some measurement parts all while the others part a few.
+    if classes is not None and len(classes) > 2 and any(o.skill > VERY_HARD for o in others):
+        return not descent.has_targets_form(suspect)
+    return not descent.seems_made_from_target(suspect)
 
 
 def _is_blatant(survey: Survey, suspect: Suspect) -> bool:

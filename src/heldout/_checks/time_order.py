@@ -9,6 +9,7 @@ from heldout._checks.columns import Column
 from heldout._checks.skill import ranks, smoothness
 from heldout._checks.survey import Survey
 from heldout._core.finding import Finding
+from heldout._core.text import count_of
 from heldout._core.types import Array
 from heldout._plans.splitter import Splitter
 
@@ -21,6 +22,8 @@ NEIGHBOURS, TREND = 0.35, 0.2
 
 
 def check(survey: Survey) -> Iterator[Finding]:
+    if isinstance(survey.context.plan, Splitter) and survey.rows.time is not None:
+        yield from _against_declared_time(survey, survey.rows.time.codes)
     if survey.context.in_time or not _tests_the_past(survey):
         return
     dated = [column for column in survey.columns if _tells_time(column)]
@@ -39,6 +42,23 @@ def check(survey: Survey) -> Iterator[Finding]:
         )
     else:
         yield from _drifting(survey)
+
+
+def _against_declared_time(survey: Survey, time: Array) -> Iterator[Finding]:
+    """A splitter is followed exactly, though it knows nothing of the time."""
+    splits = survey.context.splits
+    if count := sum(bool(time[s.train].max() > time[s.test].min()) for s in splits):
+        name, cure = survey.origin.columns.get("time"), "plan=forward()"
+        yield Finding(
+            "time-order",
+            "warning",
+            f"The rows have times, but in {count:,} of {count_of(len(splits), 'split')} the "
+            "splitter trains on later rows than it tests. If the model is meant for the future, "
+            f"use {cure}.",
+            () if name is None else (name,),
+            {"splits": count},
+            cure,
+        )
 
 
 def _tests_the_past(survey: Survey) -> bool:

@@ -12,6 +12,7 @@ from heldout._core.layout import Block, Paragraph
 from heldout._core.text import count_of, join_words
 from heldout._core.types import Json, Task
 from heldout._results.storage import FORMAT, Storable, StoredFolder
+from heldout._results.summary import Summary
 
 UNSEEN = (
     "No check can see what happened before the data got here: features selected, scaled or "
@@ -43,7 +44,7 @@ class Checkup(Storable):
     def summary(self) -> pd.DataFrame:
         """A row a finding."""
         names = ["code", "severity", "columns", "message", "cure", "evidence"]
-        return pd.DataFrame([finding.to_dict() for finding in self.findings], columns=names)
+        return Summary([finding.to_dict() for finding in self.findings], columns=names)
 
     def _verdict(self) -> str:
         counts = Counter(finding.severity for finding in self.findings)
