@@ -123,3 +123,11 @@ def test_a_test_file_in_another_dialect_gives_the_same_figures(cli, tmp_path):
     assert first.json["models"]["linear"]["metrics"] == second.json["models"]["linear"]["metrics"]
     assert "semicolons" in second.err
     assert any("'YES' as 'yes'" in note for note in second.json["notes"])
+
+
+@pytest.mark.parametrize("name", ["run.json", "model.skops"])
+def test_predictions_never_overwrite_the_run(cli, trained, name):
+    before = (path := trained[0] / name).read_bytes()
+    finished = cli("predict", trained[0], "-", "-o", path, stdin=delimited([NAMES, ROWS[0]]))
+    assert (finished.code, path.read_bytes()) == (2, before)
+    assert "part of a saved result" in finished.err

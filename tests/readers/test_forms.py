@@ -15,6 +15,7 @@ from pyarrow import parquet
 
 from heldout import HeldoutWarning, read_data
 from heldout._core.errors import InputError
+from heldout._core.origin import Reading
 from heldout._core.schema import Column
 from heldout._readers import source
 from heldout._readers.cost_matrix import read_cost_matrix
@@ -157,10 +158,45 @@ def test_no_header_is_suggested_and_obeyed(tmp_path):
     assert len(read(tmp_path, delimited(ROWS[1:]), header=True).frame) == 3
 
 
-@pytest.mark.parametrize("content", ["1,2", "a,1,2", "a,1,", ",1,2"])
-def test_headerless_rows_meet_a_model_whose_target_came_first(tmp_path, content):
-    expected = Expected.like([Column("column_2", "number"), Column("column_3", "number")])
-    assert read(tmp_path, content, header=False, kinds=expected).frame["column_2"].tolist() == [1]
+def headerless(folder, content, columns):
+    """Rows for a model of a and b, whose file had these columns."""
+    features = [Column("a", "number"), Column("b", "number")]
+    expected = Expected.like(features, Reading(tuple(columns.split()), "y"))
+    return read(folder, content, header=False, kinds=expected).frame
+
+
+@pytest.mark.parametrize(
+    ("columns", "content"),
+    [
+        *(("y a b", content) for content in ("1,2", "n,1,2", ",1,2", "n,1,2,")),
+        *(("a b y", content) for content in ("1,2", "1,2,n", "1,2,", "1,2,,")),
+        *(("id a y b", content) for content in ("1,2", "7,1,n,2", "7,1,,2")),
+        ("a b id y", "1,2,7"),
+    ],
+)
+def test_headerless_rows_are_placed_as_in_the_training_file(tmp_path, columns, content):
+    assert headerless(tmp_path, content, columns)[["a", "b"]].to_numpy().tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("columns", "content", "cause"),
+    [
+        ("y a b", "1,2,", "could be"),
+        ("id a b y", "7,1,2", "could be"),
+        ("y a b", "7,0,1,2", "takes 2 or 3"),
+        ("a b y", "1", "takes 2 or 3"),
+    ],
+)
+def test_headerless_rows_that_could_be_shifted_are_refused(tmp_path, columns, content, cause):
+    with pytest.raises(InputError, match=f"{cause}.*first line with their names"):
+        headerless(tmp_path, content, columns)
+
+
+@pytest.mark.parametrize("mark", ["-999", "-999.0"])
+def test_a_numeric_missing_mark_is_found_in_any_spelling(tmp_path, mark):
+    content = "a;b\n-999;-999,00\n-999.00;-999,5\n-9990;-999,0\n"
+    frame = read(tmp_path, content, missing=[mark]).frame
+    assert frame.fillna(0).to_numpy().tolist() == [[0, 0], [0, -999.5], [-9990, 0]]
 
 
 def test_a_column_may_be_named_like_a_format(tmp_path):
@@ -257,3 +293,33 @@ def test_a_cost_matrix_keeps_its_class_names(tmp_path, corner, classes):
     matrix = read_cost_matrix(save(tmp_path, f"{corner},{a},{b}\n{a},0,1\n{b},5,0\n"))
     expected = pd.DataFrame([[0, 1], [5, 0]], index=classes, columns=classes)
     assert_frame_equal(matrix, expected, check_names=False)
+
+
+@pytest.mark.parametrize(
+    "title", ["Exported,2020-01-01\n", "Sales in March, April, May\n\n", "a, b, c, d\nBy, me\n"]
+)
+def test_a_title_may_hold_commas(tmp_path, title):
+    table = "a,b,y\n" + "1,2.5,u\n2,3.5,v\n" * 4
+    assert_frame_equal(read(tmp_path, title + table).frame, read(tmp_path, table).frame)
+
+
+def test_a_second_header_is_refused_with_its_line(tmp_path):
+    with pytest.raises(InputError, match="line 4 .* repeats the column names"):
+        read(tmp_path, "a,y\n1,u\n2,v\n" * 2)
+
+
+def test_no_header_is_suggested_for_words_of_which_one_column_never_repeats(tmp_path):
+    with pytest.raises(InputError, match="looks like data"):
+        read(tmp_path, "ann,big,u\nbob,small,v\ncy,big,v\ndi,small,u\n")
+
+
+def test_none_among_a_few_counts_is_a_value(tmp_path):
+    frame = read(tmp_path, "cars,size\n" + "none,none\n1,1.5\n2,2.5\n" * 4).frame
+    assert frame["cars"].tolist()[:3] == ["none", "1", "2"]
+    assert frame["size"].isna().sum() == 4
+
+
+def test_several_stray_words_do_not_turn_a_quantity_into_categories(tmp_path):
+    cells = [*(f"{i}.5" for i in range(27)), "oops", "x", "tbd"]
+    with pytest.raises(InputError, match="'oops' at line 29 and 2 more"):
+        read(tmp_path, "a,y\n" + "".join(f"{cell},u\n" for cell in cells)).find("a")

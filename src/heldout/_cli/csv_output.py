@@ -1,6 +1,5 @@
 """CSV that a spreadsheet shows and never runs."""
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from heldout._core.errors import InputError
+from heldout._core.replacing import write_whole
 from heldout._core.text import inert, inert_cell
 
 # Where a spreadsheet splits at semicolons or tabs, these too could start a cell.
@@ -28,20 +27,7 @@ def print_csv(frame: pd.DataFrame) -> None:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    # A device or a pipe cannot be replaced; a file is, so that a failure leaves the old one whole.
-    direct = path.exists() and not path.is_file()
-    target = path if direct else path.resolve()
-    draft = target if direct else target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            file.writelines(_lines(frame, str))
-        if not direct:
-            os.replace(draft, target)
-    except OSError as error:
-        raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
-    finally:
-        if not direct and draft.exists():
-            draft.unlink()
+    write_whole(path, _lines(frame, str))
 
 
 def _lines(frame: pd.DataFrame, shown: Callable[[str], str]) -> Iterator[str]:

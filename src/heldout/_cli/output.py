@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from heldout._core.errors import SaveWarning
+from heldout._core.layout import Paragraph, to_text
 from heldout._core.text import inert
 
 MODEL_FAILED, BAD_INPUT, ERROR_FOUND, INTERRUPTED = 1, 2, 3, 130
@@ -22,8 +23,10 @@ def complain(message: str) -> None:
 
 def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     context = click.get_current_context(silent=True)
-    if context is not None and issubclass(category, SaveWarning):
-        context.meta["save_failed"] = True
+    if context is not None:
+        context.meta.setdefault("warned", set()).add(str(message))
+        if issubclass(category, SaveWarning):
+            context.meta["save_failed"] = True
     complain(f"warning: {message}")
 
 
@@ -55,6 +58,26 @@ def _flush_c_streams() -> None:
         ctypes.CDLL(None).fflush(None)
 
 
+def _share_a_screen() -> bool:
+    try:
+        return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    except (OSError, ValueError):
+        return False
+
+
+def _text(result: Any, context: click.Context) -> str:
+    """A result without the notes that stand just above it, as warnings."""
+    warned = context.meta.get("warned")
+    if not warned or not _share_a_screen():
+        return str(result)
+
+    def is_new(paragraph: Paragraph) -> bool:
+        return paragraph.text.removeprefix("Test set: ").removeprefix("note: ") not in warned
+
+    blocks = result._blocks()
+    return to_text([list(filter(is_new, b)) if isinstance(b, list) else b for b in blocks])
+
+
 def run_and_show(study: Callable[[], Any], *, as_json: bool, strict: bool = False) -> None:
     """Run a study, print its result, and exit with the code that the result calls for."""
     from heldout._results.provenance import COMMAND
@@ -66,7 +89,7 @@ def run_and_show(study: Callable[[], Any], *, as_json: bool, strict: bool = Fals
             result = study()
     finally:
         COMMAND.reset(token)
-    emit(json.dumps(result.to_dict(), allow_nan=False) if as_json else str(result))
+    emit(json.dumps(result.to_dict(), allow_nan=False) if as_json else _text(result, context))
     findings = getattr(result, "findings", ())
     if strict and any(finding.severity == "error" for finding in findings):
         sys.exit(ERROR_FOUND)

@@ -1,7 +1,24 @@
-"""How a message points at the user's data."""
+"""Where the user's data came from: for messages, and to read more of it alike."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a file was read, whether by a flag or by a guess."""
+
+    # All of its columns, in order, and the target among them.
+    columns: tuple[str, ...] = ()
+    target: str | None = None
+    # The user's own marks of a missing value. They hold for every later file.
+    missing: tuple[str, ...] = ()
+    # The rest only settle what a later file leaves open.
+    separator: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    encoding: str | None = None
+    quotes: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +30,7 @@ class Origin:
     columns: Mapping[str, str] = field(default_factory=dict)
     # Turns a row's position into words such as "line 12".
     locate: Callable[[int], str] | None = None
+    reading: Reading = Reading()
 
     def column(self, role: str) -> str:
         return f"column {self.columns[role]!r}" if role in self.columns else role

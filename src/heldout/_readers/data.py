@@ -137,7 +137,12 @@ def table_as_data(
 def read_test_set(path: str | PathLike[str], table: Table, data: Data) -> tuple[Table, Data]:
     """A second file, read as the table behind `data` was. It may be in another dialect."""
     roles, features = data._origin.columns, list(data.X.columns)
-    expected = Expected.like(describe_columns(table.frame) or ())
+    used = {*features, *roles.values()}
+    layouts = dict.fromkeys([tuple(table.frame), tuple(n for n in table.frame if n in used)])
+    expected = Expected.like(
+        describe_columns(table.frame) or (), replace(table.reading, missing=())
+    )
+    expected = replace(expected, layouts=list(layouts))
     # Labels and groups may be spelled otherwise, and are then still no fault.
     free = {roles.get("groups"), roles["y"]}
     kinds = {n: kind for n, kind in expected.kinds.items() if n not in free or kind == "text"}
@@ -176,7 +181,7 @@ def _as_data(
         (columns["y"],), notes = read_labels(table, [roles["y"]], known=known)
     if "time" in columns:
         columns["time"] = _padded_as_numbers(columns["time"])
-    origin = Origin(table.name, roles, table.locate)
+    origin = Origin(table.name, roles, table.locate, replace(table.reading, target=roles["y"]))
     data = Data(features, **columns, positive=positive, task=task, _origin=origin)
     data._notes = (*table.notes, *notes, *data._notes)
     return data

@@ -14,6 +14,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from heldout._core.errors import InputError
+from heldout._core.origin import Reading
 from heldout._core.schema import MISSING_MARKS
 from heldout._core.text import count_of
 from heldout._readers import limits, records
@@ -38,13 +39,16 @@ class _Layout:
     skip: int
 
 
-def read_delimited(source: Source, options: ReadOptions, as_text: TextColumns) -> Grid:
+def read_delimited(
+    source: Source, options: ReadOptions, earlier: Reading, as_text: TextColumns
+) -> Grid:
     """The source is valid UTF-8."""
     stated = records.stated_separator(source)
     skip, quotes = max(options.skip_rows or 0, stated is not None), options.quotes
     separator = (
         options.separator or stated or records.guess_separator(source, quotes=quotes, skip=skip)
     )
+    quotes = quotes and (earlier.quotes or separator != earlier.separator)
     with records.long_cells_allowed():
         head = records.first_rows(records.read_records(source, separator, quotes=quotes, skip=skip))
         start = find_start(head, options, source.name, "line")
@@ -60,7 +64,10 @@ def read_delimited(source: Source, options: ReadOptions, as_text: TextColumns) -
     grid.headless, grid.header_line = not start.header, start.header.line if start.header else None
     if separator != "," and not (options.separator or stated):
         grid.guesses.append(f"{records.SEPARATORS[separator]} between cells (--separator)")
+    if quotes != options.quotes:
+        grid.guesses.append("quotes as plain text, as in training")
     grid.guesses += start.guesses
+    grid.quotes = quotes
     return grid
 
 

@@ -19,20 +19,20 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 _PADDING = re.compile(rb'(?<=[ -~])\x00{1,255}(?=[,;\t|"\r\n])')
 
 
-def as_utf8(source: Source, encoding: str | None) -> tuple[Source, list[str]]:
-    """The source as valid UTF-8, and what was guessed."""
+def as_utf8(source: Source, encoding: str | None, fallback: str) -> tuple[Source, str]:
+    """The source as valid UTF-8, and its encoding. Text that is no Unicode has the fallback."""
     head = source.head()
     chosen = encoding or _evident_encoding(head)
     if chosen is None:
         _refuse_binary(source)
-        chosen = _utf8_or_windows(source)
+        chosen = _utf8_or(fallback, source)
     elif chosen == "UTF-8":
         _check_utf8(source)
     if chosen == "UTF-8":
-        return source, []
+        return source, chosen
     source = Source.of(source.name, _recoded(source, chosen))
     _refuse_binary(source)
-    return source, [] if encoding else [f"{chosen} text (--encoding)"]
+    return source, chosen
 
 
 def _evident_encoding(head: bytes) -> str | None:
@@ -55,7 +55,7 @@ def _refuse_binary(source: Source) -> None:
         )
 
 
-def _utf8_or_windows(source: Source) -> str:
+def _utf8_or(fallback: str, source: Source) -> str:
     decoder, accents = codecs.getincrementaldecoder("utf-8")(), False
     try:
         for chunk in source.chunks():
@@ -64,7 +64,7 @@ def _utf8_or_windows(source: Source) -> str:
         decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
         if not accents and error.object[: error.start].isascii():
-            return "Windows-1252"
+            return fallback
         # Text that starts as UTF-8 and goes on as something else is damaged.
         _check_utf8(source)
     return "UTF-8"

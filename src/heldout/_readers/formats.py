@@ -1,8 +1,10 @@
 """Tells a file's format from its content, so that a wrong or absent suffix does no harm."""
 
+import codecs
 import re
 
 from heldout._core.errors import InputError
+from heldout._core.origin import Reading
 from heldout._readers.arff import read_arff
 from heldout._readers.delimited import TextColumns, read_delimited
 from heldout._readers.encoding import as_utf8
@@ -22,7 +24,7 @@ _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|\})')
 _MARKUP = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
-def read_grid(source: Source, options: ReadOptions, as_text: TextColumns) -> Grid:
+def read_grid(source: Source, options: ReadOptions, earlier: Reading, as_text: TextColumns) -> Grid:
     head = source.head(8)
     if head.startswith(_PARQUET):
         return read_parquet(source)
@@ -30,7 +32,7 @@ def read_grid(source: Source, options: ReadOptions, as_text: TextColumns) -> Gri
         return read_workbook(source, options)
     if _OTHER_PACKINGS.match(head):
         raise InputError(f"{source.name} is packed, and not with gzip. Unpack it first.")
-    source, guesses = as_utf8(source, options.encoding)
+    source, encoding = as_utf8(source, options.encoding, earlier.encoding or "Windows-1252")
     text = source.head().decode("utf-8-sig", "ignore")
     if _MARKUP.match(text):
         raise InputError(f"{source.name} is a web page or XML, not a table. Export it as CSV.")
@@ -39,6 +41,8 @@ def read_grid(source: Source, options: ReadOptions, as_text: TextColumns) -> Gri
     elif _JSON.match(text) or source.name.lower().endswith((".jsonl", ".ndjson")):
         grid = read_json_lines(source)
     else:
-        grid = read_delimited(source, options, as_text)
-    grid.guesses[:0] = guesses
+        grid = read_delimited(source, options, earlier, as_text)
+    if not options.encoding and encoding != "UTF-8":
+        grid.guesses.insert(0, f"{encoding} text (--encoding)")
+    grid.encoding = None if codecs.lookup(encoding).name.startswith("utf") else encoding
     return grid

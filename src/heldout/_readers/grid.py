@@ -41,6 +41,9 @@ class Grid:
     decimals: set[str] = field(default_factory=set)
     # The missing marks in those columns.
     marks: set[str] = field(default_factory=set)
+    # The encoding, if it is not Unicode, and whether quotes were more than text.
+    encoding: str | None = None
+    quotes: bool = True
     guesses: list[str] = field(default_factory=list)
     # Why a column cannot be used, by its name.
     faults: dict[str, str] = field(default_factory=dict)

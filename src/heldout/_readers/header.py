@@ -47,6 +47,7 @@ def find_start(head: Sequence[Row], options: ReadOptions, name: str, unit: str) 
         guesses.append(f"{skipped} above {unit} {first.line} left out (--skip-rows)")
     if options.header is False:
         return Start(None, [first, *rest], guesses)
+    _refuse_second_header(first, rest, name, unit)
     if options.header is None and _looks_like_data(first, rest):
         if not _could_be_names(first, rest):
             raise InputError(
@@ -55,6 +56,17 @@ def find_start(head: Sequence[Row], options: ReadOptions, name: str, unit: str) 
             )
         guesses.append(f"the numbers in {unit} {first.line} as column names (--no-header)")
     return Start(first, rest, guesses)
+
+
+def _refuse_second_header(first: Row, rest: Sequence[Row], name: str, unit: str) -> None:
+    again = [row for row in rest if row.cells == first.cells]
+    others = [row for row in rest if row.cells != first.cells]
+    tops = _above_numbers(_columns(first, others)) if again else []
+    if tops and not any(map(_NUMBER.fullmatch, tops)):
+        raise InputError(
+            f"{unit} {again[0].line} of {name} repeats the column names, as when files are "
+            "joined. Remove it."
+        )
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -83,8 +95,26 @@ def _count_titles(head: Sequence[Row], header: bool | None) -> int:
             if all(len(row.cells) < width and len(row.filled) == 1 for row in top[apart:count]):
                 return count
         elif _is_header(head[count], head[count + 1 :], top[min(apart, count) : count], used):
-            return count
-    return apart if header is False else 0
+            return count or _count_wide_titles(top, head, width)
+    return apart if header is False else _count_wide_titles(top, head, width)
+
+
+def _count_wide_titles(top: Sequence[Row], head: Sequence[Row], width: int) -> int:
+    """A title with commas in it looks like names, until better names follow."""
+    for count, (above, row) in enumerate(pairwise(top), start=1):
+        below = head[count + 1 :]
+        set_off = row.line > above.line + 1 and bool(below) and below[0].line == row.line + 1
+        if len(above.cells) == width and not set_off:
+            break
+        if len(row.cells) == width:
+            named = len(set(row.filled)) == width and not any(map(_NUMBER.fullmatch, row.filled))
+            numeric = _above_numbers(_columns(row, below))
+            return count if named and numeric and not _repeats_a_value(row, below) else 0
+    return 0
+
+
+def _repeats_a_value(row: Row, below: Sequence[Row]) -> bool:
+    return any(top in values for top, values in _columns(row, below))
 
 
 def _is_title(row: Row, width: int, used: int) -> bool:
@@ -133,7 +163,7 @@ def _looks_like_data(first: Row, rest: Sequence[Row]) -> bool:
         return all(map(_NUMBER.fullmatch, tops))
     if not rest:
         return 2 * sum(bool(_NUMBER.fullmatch(top)) for top, _ in columns) >= len(columns)
-    return len(columns) > 1 and all(top in below for top, below in columns)
+    return sum(top in below for top, below in columns) >= max(2, len(columns) / 2)
 
 
 def _could_be_names(first: Row, rest: Sequence[Row]) -> bool:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout._core.errors import listing
+from heldout._core.origin import Reading
 from heldout._core.schema import MISSING_MARKS, Kind
 from heldout._readers import dates, numbers
 from heldout._readers.grid import (
@@ -22,7 +23,7 @@ from heldout._readers.grid import (
     spread_sample,
     trimmed,
 )
-from heldout._readers.missing import GAP_MARKS, holds_codes, without
+from heldout._readers.missing import GAP_MARKS, holds_codes, without, without_own
 from heldout._readers.options import ReadOptions
 
 _EMPTY = {"text": TEXT, "date": dates.TIMESTAMP}
@@ -35,9 +36,10 @@ class _Fault(Exception):
 class Converter:
     """Converts the columns of one grid, and gathers what it guessed on the way."""
 
-    def __init__(self, grid: Grid, options: ReadOptions) -> None:
-        self._grid, self._options = grid, options
-        self._marks = set(grid.marks)
+    def __init__(self, grid: Grid, options: ReadOptions, earlier: Reading) -> None:
+        self._grid, self._options, self._earlier = grid, options, earlier
+        self._marks, self._own_marks = set(grid.marks), set[str]()
+        self._date_orders: set[str] = set()
         # Each guess with `{}` for its columns, and those columns.
         self._guessed: defaultdict[str, list[str]] = defaultdict(list)
 
@@ -47,9 +49,25 @@ class Converter:
         )
         if marks := sorted(self._marks - set(self._options.missing)):
             found.append(f"{listing(marks)} as missing (--text)")
+        if marks := sorted(self._own_marks & set(self._earlier.missing)):
+            found.append(f"{listing(marks)} as missing, as in training")
         return found + [
             guess.replace("{}", listing(names, most=3), 1) for guess, names in self._guessed.items()
         ]
+
+    def reading(self) -> Reading:
+        """What a later file inherits."""
+        grid, options = self._grid, self._options
+        return Reading(
+            columns=tuple(grid.names),
+            missing=tuple(options.missing),
+            separator=grid.separator,
+            decimal=options.decimal or ("," if "," in grid.decimals else None),
+            dates=options.dates
+            or (min(self._date_orders) if len(self._date_orders) == 1 else None),
+            encoding=grid.encoding,
+            quotes=grid.quotes,
+        )
 
     def convert(
         self, name: str, cells: Cells, kind: Kind | None, literal: Collection[str] | None
@@ -74,7 +92,8 @@ class Converter:
             and (whole := numbers.plain_integers(cells)) is not None
         ):
             return whole
-        cells, _ = without(trimmed(cells), self._options.missing)
+        cells, own = without_own(trimmed(cells), self._options.missing)
+        self._own_marks |= own
         if kind != "text":
             try:
                 if (values := self._values(name, cells, kind, declared)) is not None:
@@ -88,6 +107,9 @@ class Converter:
     ) -> Cells | None:
         """None for a column of text."""
         cells, marks = without(text, GAP_MARKS)
+        if "none" in marks and kind is declared is None and numbers.are_counts(cells):
+            # Among a few counts it may well mean 0.
+            cells, marks = without(text, GAP_MARKS - {"none"})
         sample = spread_sample(cells)
         if not sample:
             if kind is None and (marks - MISSING_MARKS or (marks and declared == "text")):
@@ -139,17 +161,21 @@ class Converter:
             self._report_strays(name, cells, fits[decimal], "number", certain=certain or mixed)
             return None
         if counts.get(".") == counts.get(","):
-            decimal = self._settle_decimal(written)
+            decimal = self._settle_decimal(name, written)
         self._note_spelling(name, written, decimal)
         return written.numbers(decimal)
 
-    def _settle_decimal(self, written: numbers.Written) -> str:
-        """For a column that fits both marks, the other columns decide."""
+    def _settle_decimal(self, name: str, written: numbers.Written) -> str:
+        """For a column that fits both marks, the other columns decide, or an earlier file."""
         mark = next((mark for mark in ",." if written.has(mark)), None)
         separator = self._grid.separator
         if mark is None:
             return "."
         shown = self._shown_decimals
+        earlier = self._earlier.decimal if separator == self._earlier.separator else None
+        if earlier and not shown:
+            self._guessed["the decimal mark in {} as in training (--decimal)"].append(name)
+            return earlier
         if mark == "." and separator != ";" and "," not in shown:
             return "."
         # Decimal commas between commas are too odd to speak for other columns.
@@ -193,14 +219,17 @@ class Converter:
             return None
         if asked or read["day-first"].equals(read["month-first"]):
             return values
-        if read["day-first"].null_count == read["month-first"].null_count and not dates.all_dotted(
-            cells
-        ):
+        open_order = read["day-first"].null_count == read["month-first"].null_count
+        if open_order and (earlier := self._earlier.dates):
+            self._guessed[f"the dates in {{}} as {earlier}, as in training (--dates)"].append(name)
+            return read[earlier]
+        if open_order and not dates.all_dotted(cells):
             cell, where = self._first(cells, pc.not_equal(*read.values()))
             raise _Fault(
                 f"is ambiguous: {cell} at {where} could have the day or the month first, and no "
                 "other date shows which. Add --dates day-first or --dates month-first."
             )
+        self._date_orders.add(order)
         self._guessed[f"the dates in {{}} as {order} (--dates)"].append(name)
         return values
 
@@ -213,10 +242,9 @@ class Converter:
         cell, where = self._first(cells, strays)
         mostly = len(values) > len(words)
         few = len(words) <= max(1 + (len(values) >= 10), len(values) // 100)
-        if certain or (
-            mostly
-            and (few or len(words.unique()) <= 2 < numbers.MOST_LEVELS < len(values.unique()))
-        ):
+        quantity = len(values.unique()) > numbers.MOST_LEVELS
+        minor = len(words.unique()) <= 2 or 4 * len(words) <= len(values)
+        if certain or (mostly and (few or (quantity and minor))):
             more = f" and {len(words) - 1:,} more that do not fit" if len(words) > 1 else ""
             as_text = "" if certain else ", or read the column as categories with --text"
             raise _Fault(

@@ -80,6 +80,12 @@ def _rounded_by_gaps(numbers: Cells) -> bool:
     return any(abs(end) > _EXACT_WHOLE for end in pc.min_max(numbers).as_py().values())
 
 
+def are_counts(cells: Cells) -> bool:
+    """Whether these are a few small whole numbers, none of them 0."""
+    levels = cells.drop_null().unique()
+    return 0 < len(levels) <= MOST_LEVELS and pc.all(matches(levels, "[1-9][0-9]?")).as_py()
+
+
 def are_codes(cells: Cells) -> bool:
     """Whether these are digits that would lose something as numbers."""
     for part in (cells[:20], cells):

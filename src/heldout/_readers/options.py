@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from heldout._core.arguments import whole_number
 from heldout._core.errors import InputError
+from heldout._core.origin import Reading
 from heldout._core.schema import Column, Kind, match_name
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
@@ -31,9 +32,6 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for name in ("missing", "text", "numbers"):
             object.__setattr__(self, name, as_texts(getattr(self, name)))
-        # A column of floats spells -999 as -999.0.
-        floats = [f"{mark}.0" for mark in self.missing if mark.removeprefix("-").isdecimal()]
-        object.__setattr__(self, "missing", (*self.missing, *floats))
         if self.separator is not None:
             object.__setattr__(self, "separator", _separator(self.separator))
         if self.decimal is not None:
@@ -83,18 +81,29 @@ class Expected:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     # For each text column, the marks such as "NA" that were real values in it.
     literal: Mapping[str, Collection[str]] = field(default_factory=dict)
-    # The names of a file without a header, if it has just so many columns.
-    order: Sequence[str] = ()
+    # The columns that a file without a header may have, from the fullest to the barest.
+    layouts: Sequence[Sequence[str]] = ()
+    earlier: Reading = field(default_factory=Reading)
     # Columns that are also wanted as they were written.
     keep: Sequence[str] = ()
     # The first column names the rows, whatever it holds and whether or not it has a name.
     labelled_rows: bool = False
 
     @classmethod
-    def like(cls, columns: Sequence[Column], keep: Sequence[str] = ()) -> "Expected":
+    def like(
+        cls, columns: Sequence[Column], earlier: Reading, keep: Sequence[str] = ()
+    ) -> "Expected":
+        """New rows for a model of these columns. The target, or all the rest, may be absent."""
         kinds = {str(column.name): _kind_in_file(column) for column in columns}
         literal = {str(column.name): column.literal for column in columns}
-        return cls(kinds, literal, list(kinds), keep)
+        full, target = earlier.columns, earlier.target
+        layouts = (
+            full,
+            tuple(name for name in full if name != target),
+            tuple(name for name in full if name in kinds or name == target),
+            tuple(kinds),
+        )
+        return cls(kinds, literal, [x for x in dict.fromkeys(layouts) if x], earlier, keep)
 
     def names_for(self, present: Sequence[str]) -> dict[str, str]:
         """The name here of each of a file's columns that is expected."""

@@ -1,15 +1,16 @@
 """The one reader behind every command: a file as a table."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 
 import pandas as pd
 import pyarrow as pa
 
 from heldout._core.errors import InputError, listing, warn
+from heldout._core.origin import Reading
 from heldout._core.schema import MISSING_MARKS, Kind, find_column, match_name
-from heldout._readers import tidying
+from heldout._readers import positions, tidying
 from heldout._readers.formats import read_grid
 from heldout._readers.grid import TEXT, Cells, Grid
 from heldout._readers.kinds import Converter
@@ -34,6 +35,7 @@ class Table:
     # The columns of `Expected.keep`, as they were written.
     written: Mapping[str, pd.Series] = field(default_factory=dict)
     options: ReadOptions = field(default_factory=ReadOptions)
+    reading: Reading = field(default_factory=Reading)
 
     def find(self, name: str, *, as_text: bool = False) -> str:
         """The column that a user means. One at fault is refused, unless text will do."""
@@ -61,15 +63,20 @@ def read_table(
     """
     options = options or ReadOptions()
     expected = kinds if isinstance(kinds, Expected) else Expected(kinds or {})
+    earlier = expected.earlier
+    options = replace(options, missing=tuple(dict.fromkeys([*earlier.missing, *options.missing])))
     source = open_source(path)
     name = source.name
-    grid = read_grid(source, options, lambda names: _text_positions(names, options, expected))
+    grid = read_grid(
+        source, options, earlier, lambda names: _text_positions(names, options, expected)
+    )
     row_names = _tidy(grid, name, expected)
     written = {
         column: grid.columns[grid.names.index(column)].cast(TEXT).to_pandas()
         for column in (find_column(kept, grid.names, name) for kept in expected.keep)
     }
-    columns = _convert(grid, name, options, expected)
+    converter = Converter(grid, options, earlier)
+    columns = _convert(converter, grid, name, options, expected)
     tidying.refuse_totals(grid, columns, name)
     notes = (f"Read {name} with {'; '.join(grid.guesses)}.",) if grid.guesses else ()
     for note in notes:
@@ -84,12 +91,16 @@ def read_table(
         grid.faults,
         written,
         options,
+        converter.reading(),
     )
 
 
 def _text_positions(names: Sequence[str], options: ReadOptions, expected: Expected) -> set[int]:
     if not any(names):
-        names = tidying.positional_names(len(names), expected.order)
+        if expected.layouts:
+            # Which column is which is not known yet.
+            return set(range(len(names)))
+        names = positions.numbered(len(names))
     known = expected.names_for(names)
     asked = {match_name(name, names) for name in (*options.text, *expected.keep)}
     asked |= {name for name in known if expected.kinds[known[name]] in ("text", "date")}
@@ -102,17 +113,23 @@ def _tidy(grid: Grid, name: str, expected: Expected) -> tuple[str, ...]:
     if grid.columns:
         tidying.refuse_long_cells(grid, name)
         # In a lone column, a blank line is the only way to write a missing value.
-        tidying.drop_empty_rows(grid, keep_inner=len(grid.columns) == len(expected.order) == 1)
+        lone = len(grid.columns) == 1 and any(len(layout) == 1 for layout in expected.layouts)
+        tidying.drop_empty_rows(grid, keep_inner=lone)
     if not grid.columns or not len(grid.lines):
         below = f" below the names at {grid.unit} {grid.header_line}" if grid.header_line else ""
         raise InputError(f"{name} has no rows{below}. Save or export the table again.")
-    row_names = tidying.settle_names(grid, name, expected.order)
+    if grid.headless:
+        positions.name_by_position(grid, name, expected)
+        return ()
+    row_names = tidying.settle_names(grid, name)
     if row_names and not expected.labelled_rows:
         grid.guesses.append(f"the index column {listing(row_names)} as row names")
     return row_names
 
 
-def _convert(grid: Grid, name: str, options: ReadOptions, expected: Expected) -> list[Cells]:
+def _convert(
+    converter: Converter, grid: Grid, name: str, options: ReadOptions, expected: Expected
+) -> list[Cells]:
     known = expected.names_for(grid.names)
     kinds = {column: expected.kinds[known[column]] for column in known}
     literal = {column: expected.literal.get(known[column]) for column in known}
@@ -121,7 +138,6 @@ def _convert(grid: Grid, name: str, options: ReadOptions, expected: Expected) ->
     labels = grid.names[:1] if expected.labelled_rows else []
     for column in (*labels, *_named(options.text, grid, name, expected)):
         kinds[column], literal[column] = "text", MISSING_MARKS
-    converter = Converter(grid, options)
     columns = [
         converter.convert(column, cells, kinds.get(column), literal.get(column))
         for column, cells in zip(grid.names, grid.columns, strict=True)
@@ -133,6 +149,6 @@ def _convert(grid: Grid, name: str, options: ReadOptions, expected: Expected) ->
 
 def _named(names: Sequence[str], grid: Grid, file: str, expected: Expected) -> list[str]:
     """A second file need not have the columns that were named for the first."""
-    if expected.order:
+    if expected.layouts:
         names = [name for name in names if match_name(name, grid.names) is not None]
     return [find_column(name, grid.names, file) for name in names]

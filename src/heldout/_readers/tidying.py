@@ -41,22 +41,8 @@ def drop_empty_rows(grid: Grid, *, keep_inner: bool) -> None:
         grid.lines = grid.lines[~inner]
 
 
-def positional_names(count: int, order: Sequence[str]) -> list[str]:
-    """For a file without a header."""
-    return list(order) if len(order) == count else [f"column_{i + 1}" for i in range(count)]
-
-
-def settle_names(grid: Grid, name: str, order: Sequence[str]) -> tuple[str, ...]:
+def settle_names(grid: Grid, name: str) -> tuple[str, ...]:
     """Name each column, drop those with neither name nor value, and return the index columns."""
-    if grid.headless:
-        numbered = bool(order) and set(order) <= set(positional_names(len(grid.columns), ()))
-        fewest = len(grid.columns) if numbered else max(len(order), 1)
-        while len(grid.columns) > fewest and empty_rows(grid.columns[-1:]).all():
-            grid.columns.pop()
-        grid.names = positional_names(len(grid.columns), order)
-        if grid.names == list(order) != positional_names(len(order), ()):
-            grid.guesses.append(f"its columns as {listing(order, most=4)}, by position")
-        return ()
     written = [unicodedata.normalize("NFC", given.strip(SPACES)) for given in grid.names]
     _refuse_repeated(written, grid, name)
     columns: dict[str, Cells] = {}

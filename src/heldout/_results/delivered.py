@@ -1,6 +1,6 @@
 """The model that a run delivers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,13 @@ from heldout._core.errors import InputError
 from heldout._core.features import (
     accept_features,
     as_pandas,
+    column_names,
     count_rows,
     is_frame,
     is_texts,
     refuse_infinite,
 )
-from heldout._core.origin import Origin
+from heldout._core.origin import Origin, Reading
 from heldout._core.outputs import Outputs
 from heldout._core.predicting import predict_outputs
 from heldout._core.schema import Column, describe_columns, kind_of, match_columns
@@ -33,11 +34,13 @@ class Inputs:
     columns: tuple[Column, ...] | None = None
     texts: bool = False
     width: int | None = None
+    # Of the file that X came from.
+    reading: Reading = field(default_factory=Reading)
 
     @classmethod
-    def of(cls, X: Any) -> "Inputs":
+    def of(cls, X: Any, origin: Origin | None = None) -> "Inputs":
         if is_frame(X):
-            return cls(describe_columns(X))
+            return cls(describe_columns(X), reading=(origin or Origin()).reading)
         return cls(texts=is_texts(X), width=X.shape[1] if getattr(X, "ndim", 0) == 2 else None)
 
     def conform(self, X: Any, origin: Origin) -> Any:
@@ -61,11 +64,14 @@ class Inputs:
         if not is_frame(X):
             self._check_width(X.shape[1] if getattr(X, "ndim", 0) == 2 else 1, len(names), where)
             X = as_pandas(X).set_axis(names, axis="columns")
+        # A name that is neither text nor a whole number, such as a tuple, is known by its text.
+        labels = {str(n): n for n in column_names(X) or [] if not isinstance(n, str | int)}
+        names = [labels.get(name, name) if isinstance(name, str) else name for name in names]
         X = match_columns(X, names, where)
         if isinstance(X, pd.DataFrame):
             X = X.copy(deep=False)
-            for column in columns:
-                X[column.name] = _conform_column(X[column.name], column, origin)
+            for name, column in zip(names, columns, strict=True):
+                X[name] = _conform_column(X[name], column, origin)
         return X
 
     @staticmethod

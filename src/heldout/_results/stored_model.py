@@ -1,12 +1,14 @@
 """The delivered model on disk: a skops file with no class of heldout's, and JSON beside it."""
 
 import copy
+import hashlib
 import importlib
 import json
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ from sklearn.pipeline import Pipeline
 from heldout._core.classes import Classes
 from heldout._core.errors import HeldoutError, InputError, describe_error, listing, warn
 from heldout._core.importing import import_users_code
+from heldout._core.libraries import is_library, source_file
+from heldout._core.origin import Reading
 from heldout._core.schema import Column
 from heldout._core.table_encoder import TableEncoder
 from heldout._core.types import Estimator, Json
@@ -86,8 +90,11 @@ def _without_heldout(estimator: Estimator) -> tuple[Estimator, Json | None]:
     return plain, encoder
 
 
-def _dump(estimator: Estimator) -> bytes:
-    """Raises `HeldoutError` with the reason why the estimator would not load again."""
+def _dump(estimator: Estimator) -> tuple[bytes, list[str]]:
+    """The file, and the names in it that skops does not vouch for.
+
+    Raises `HeldoutError` with the reason why the estimator would not load again.
+    """
     import skops.io
 
     try:
@@ -105,7 +112,29 @@ def _dump(estimator: Estimator) -> bytes:
         skops.io.loads(dumped, trusted=foreign)
     except Exception as error:
         raise HeldoutError(describe_error(error)) from error
-    return dumped
+    return dumped, foreign
+
+
+def _code_digests(modules: Iterable[str]) -> dict[str, str]:
+    """Of the user's own modules. A script is left out, since another may load the model."""
+    files = {
+        module: source_file(sys.modules.get(module))
+        for module in sorted(modules)
+        if module != "__main__" and not is_library(module)
+    }
+    return {
+        module: hashlib.sha256(Path(file).read_bytes()).hexdigest()
+        for module, file in files.items()
+        if file is not None and Path(file).is_file()
+    }
+
+
+def _warn_of_changed_code(saved: Mapping[str, str]) -> None:
+    if changed := [name for name, now in _code_digests(saved).items() if now != saved[name]]:
+        warn(
+            f"The code in {listing(changed)} has changed since the model was saved, so it may "
+            "predict differently from the model that was evaluated."
+        )
 
 
 def why_unsavable(estimator: Estimator) -> str | None:
@@ -120,34 +149,44 @@ def why_unsavable(estimator: Estimator) -> str | None:
 def model_files(model: DeliveredModel) -> dict[str, bytes]:
     estimator, encoder = _without_heldout(model._estimator)
     classes, decision = model._classes, model._decision
+    dumped, foreign = _dump(estimator)
     details = {
         "classes": classes and classes.values.tolist(),
+        # As a wider float, the label 0.1 of a float32 would be another label.
+        "class_type": classes.values.dtype.name
+        if classes and classes.values.dtype.kind == "f"
+        else None,
         "positive": classes and classes.positive,
         "threshold": decision.threshold,
         "costs": None if decision.costs is None else decision.costs.tolist(),
         "inputs": asdict(model._inputs),
         "encoder": encoder,
+        "code": _code_digests({name.rpartition(".")[0] for name in foreign}),
     }
-    return {ESTIMATOR_FILE: _dump(estimator), DETAILS_FILE: json.dumps(details, indent=1).encode()}
+    return {ESTIMATOR_FILE: dumped, DETAILS_FILE: json.dumps(details, indent=1).encode()}
 
 
 def restore_model(files: dict[str, bytes], trust: Sequence[Any]) -> DeliveredModel:
     details = json.loads(files[DETAILS_FILE])
     estimator = _load(files[ESTIMATOR_FILE], trust)
+    _warn_of_changed_code(details.get("code", {}))
     if (encoder := details["encoder"]) is not None:
         step = TableEncoder.restore(encoder["typed"], encoder["columns"])
         estimator.steps.insert(0, (encoder["step"], step))
     inputs, costs = details["inputs"], details["costs"]
-    columns = inputs["columns"] and tuple(
-        Column(**{key: tuple(v) if isinstance(v, list) else v for key, v in column.items()})
-        for column in inputs["columns"]
-    )
+    columns = inputs["columns"] and tuple(Column(**_frozen(c)) for c in inputs["columns"])
+    reading = Reading(**_frozen(inputs.get("reading", {})))
+    labels = np.array(details["classes"], details.get("class_type"))
     return DeliveredModel(
         estimator,
-        details["classes"] and Classes(np.array(details["classes"]), details["positive"]),
+        details["classes"] and Classes(labels, details["positive"]),
         Decision(details["threshold"], None if costs is None else np.array(costs)),
-        Inputs(columns, inputs["texts"], inputs["width"]),
+        Inputs(columns, inputs["texts"], inputs["width"], reading),
     )
+
+
+def _frozen(stored: Json) -> Json:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
 
 
 def _load(dumped: bytes, trust: Sequence[Any]) -> Estimator:

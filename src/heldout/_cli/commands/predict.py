@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 def command(**given: Any) -> None:
     """Apply a saved run's model to new rows.
 
-    Prints CSV in the input's order. Columns are matched by name. NEW_DATA may be - for
-    standard input.
+    Prints CSV in the input's order. Columns are matched by name, and read as they were in
+    training, with the same --missing marks. NEW_DATA may be - for standard input.
 
     \b
     Example:
@@ -38,6 +38,7 @@ def command(**given: Any) -> None:
       heldout predict wine example:wine --keep target
     """
     from heldout._cli.csv_output import print_csv, write_csv
+    from heldout._results.storage import is_stored_file
 
     out = given["out"] and Path(given["out"])
     if (
@@ -47,6 +48,8 @@ def command(**given: Any) -> None:
         and out.samefile(given["new_data"])
     ):
         raise InputError(f"-o would overwrite the input, {out}. Name another file.")
+    if out and is_stored_file(out):
+        raise InputError(f"-o would overwrite {out}, part of a saved result. Name another file.")
     with only_results_on_stdout():
         frame = _predict(given)
     if out:
@@ -68,7 +71,7 @@ def _predict(given: Given) -> "pd.DataFrame":
     if not hasattr(type(run), "model"):
         raise InputError(f"{given['folder']} holds no model. Name a folder from `evaluate -o`.")
     model, keep = run.model, split_list(given["keep"])
-    expected = Expected.like(model._inputs.columns or (), keep)
+    expected = Expected.like(model._inputs.columns or (), model._inputs.reading, keep)
     table = read_source(given["new_data"], read_options(given), kinds=expected)
     kept = [table.find(name, as_text=True) for name in keep]
     if expected.kinds:
