@@ -64,6 +64,11 @@ def test_rows_without_a_target_are_left_out_aloud(missing):
     assert data.weights.tolist() == [0.5, 1.5]
 
 
+def test_a_masked_target_is_a_missing_one():
+    with pytest.warns(ho.HeldoutWarning, match="Left out 1 row"):
+        assert data_of(np.ma.array([0.1, 0.2, 0.3, 9], mask=[0, 0, 0, 1])).y.max() == 0.3
+
+
 def test_rows_pair_by_position_not_by_index():
     X = pd.DataFrame({"x": [10, 20, 30]}, index=[2, 1, 0])
     assert ho.Data(X, pd.Series([0.1, 0.2, 0.3])).y.tolist() == [0.1, 0.2, 0.3]

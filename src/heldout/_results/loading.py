@@ -1,15 +1,32 @@
 """Opening a stored result of any kind."""
 
-import importlib
-import pkgutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from heldout import _results
 from heldout._core.errors import HeldoutError, InputError, describe_error
+from heldout._results.checkup import Checkup
+from heldout._results.permutation import PermutationTest
+from heldout._results.ranking.result import Ranking
+from heldout._results.run import Run
+from heldout._results.simulation import Simulation
 from heldout._results.storage import Storable, StoredFolder, damaged
+from heldout._results.variations.curve import LearningCurve
+from heldout._results.variations.lesions import LesionStudy
+from heldout._results.variations.resources import ResourceStudy
+
+_RESULTS: tuple[type[Storable], ...] = (
+    Run,
+    Checkup,
+    LearningCurve,
+    LesionStudy,
+    ResourceStudy,
+    Simulation,
+    PermutationTest,
+    Ranking,
+)
+KINDS = {result._kind: result for result in _RESULTS}
 
 
 def load(folder: str | PathLike[str], *, trust: str | type | Sequence[str | type] = ()) -> Any:
@@ -22,18 +39,14 @@ def load(folder: str | PathLike[str], *, trust: str | type | Sequence[str | type
         raise InputError("trust takes the classes that you trust, as in trust=[MyModel].")
     trusted = [trust] if isinstance(trust, str | type) else list(trust or ())
     stored = StoredFolder.open(Path(folder), trusted)
-    for module in pkgutil.walk_packages(_results.__path__, f"{_results.__name__}."):
-        importlib.import_module(module.name)
-    kinds = {kind._kind: kind for kind in _subclasses(Storable) if hasattr(kind, "_kind")}
     try:
-        return kinds[stored.manifest["kind"]]._restore(stored)
+        if (kind := stored.manifest["kind"]) not in KINDS:
+            raise InputError(
+                f"{folder} holds a result of the kind {kind!r}, which this heldout does not know. "
+                "Upgrade to a newer heldout."
+            )
+        return KINDS[kind]._restore(stored)
     except HeldoutError:
         raise
     except Exception as error:
         raise damaged(stored.path, f"it cannot be understood ({describe_error(error)})") from error
-
-
-def _subclasses(base: type[Storable]) -> Iterator[type[Storable]]:
-    for subclass in base.__subclasses__():
-        yield subclass
-        yield from _subclasses(subclass)
