@@ -29,7 +29,7 @@ def many_models_and_classes():
     truth = rng.integers(50, size=5000)
     odds = [rng.random((5000, 50)) + gap * np.eye(50)[truth] for gap in np.linspace(0.5, 1, 20)]
     scores = {f"model {i}": own / own.sum(axis=1, keepdims=True) for i, own in enumerate(odds)}
-    return ho.score(truth, scores)
+    return ho.score(truth, scores, task="classification")
 
 
 CASES = {

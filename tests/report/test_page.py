@@ -16,6 +16,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import heldout as ho
 from heldout._core.text import inert
+from heldout._plots.resources import draw_growth
 from heldout._plots.spans import Span, draw_spans
 from heldout._plots.style import distinct_labels, page_axes, plain_label
 from heldout._report.svg import draw_svg
@@ -88,7 +89,7 @@ def test_errors_come_before_the_verdict(pages):
 def test_names_are_whole_in_tables_and_text_in_pictures(pages):
     page = pages("twenty_models")
     assert set(NAMES) <= set(page.texts("td"))
-    drawn = {text.strip() for text in page.texts("text")}
+    drawn = {text.strip(" \N{LEFT-TO-RIGHT MARK}") for text in page.texts("text")}
     assert {name.strip() for name in NAMES if len(name) <= 24} <= drawn
 
 
@@ -160,6 +161,12 @@ def test_a_far_baseline_does_not_squeeze_the_models(baseline, in_view):
     assert ("← off the scale" in [text.get_text() for text in ax.texts]) != in_view
 
 
+def test_a_flat_cost_looks_flat():
+    ax = draw_growth(page_axes(), {"a": np.array([[2.15, 10], [2.22, 20]])}, "time", str)
+    low, high = ax.get_ylim()
+    assert high / low == pytest.approx(2)
+
+
 class Broken(Ridge):
     def fit(self, X, y):
         raise RuntimeError("<b>no</b>")
@@ -218,8 +225,7 @@ def test_a_report_needs_no_pyplot(tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_notebook_shows_text_as_text(kind):
     page = Page(result_of(kind)._repr_html_())
-    assert {tag for tag, _ in page.tags} <= {
-        *["div", "p", "span", "table", "thead", "tbody", "tr", "th", "td"]
-    }
+    allowed = {"div", "p", "span", "table", "thead", "tbody", "tr", "th", "td"}
+    assert {tag for tag, _ in page.tags} <= allowed
     assert page.html.count("$") == page.texts("span").count("$")
     assert bool(page.texts("table")) == (kind != "check")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,8 +25,8 @@ def draw_settings(ax: "Axes | None", lines: Sequence[Chosen], folds: int, label:
     ax = new_axes(ax, (4.7 if folds <= 12 else 5.7, 1.0 + 0.25 * len(lines)))
     styles = model_styles(dict.fromkeys(line.model for line in lines))
     for y, line in enumerate(lines):
-        style = styles[line.model] | {"linestyle": "none", "markersize": 6 if folds <= 30 else 3}
-        ax.plot(line.folds, [y] * len(line.folds), **style)
+        style: dict[str, Any] = styles[line.model] | {"linestyle": "none"}
+        ax.plot(line.folds, [y] * len(line.folds), markersize=6 if folds <= 30 else 3, **style)
     labels = [f"{plain_label(line.model, 16)}: {plain_label(line.setting, 36)}" for line in lines]
     ax.set_yticks(range(len(lines)), labels, fontsize=9)
     ax.set(xlim=(-0.6, folds - 0.4), ylim=(len(lines) - 0.5, -0.5), xlabel=label)

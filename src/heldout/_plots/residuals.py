@@ -67,6 +67,6 @@ def _shade(ax: "Axes", x: Array, y: Array, colour: str) -> None:
 
     across, up = _bulk(x), _bulk(y)
     counts, *edges = np.histogram2d(np.clip(x, *across), np.clip(y, *up), (70, 50), (across, up))
-    shades = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.15), colour])
+    shades = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.15), to_rgba(colour)])
     scale = LogNorm(1, max(counts.max(), 2))
     ax.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), cmap=shades, norm=scale, rasterized=True)

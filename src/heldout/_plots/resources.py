@@ -38,6 +38,7 @@ def draw_frontier(
         )
     if unbeaten:
         ax.set_xscale("log")
+        ax.set_xlim(_at_least_doubling(*ax.get_xlim()))
         _label_in_units(ax.xaxis, show)
     ax.set_xlabel(labels[0])
     ax.set_ylabel(plain_label(labels[1], 60))
@@ -55,10 +56,17 @@ def draw_growth(
         ax.plot(places, table[:, 0], markersize=4, label=plain_label(model), **styles[model])
     if any((table[:, 0] > 0).any() for table in by_model.values()):
         ax.set_yscale("log")
+        ax.set_ylim(_at_least_doubling(*ax.get_ylim()))
         _label_in_units(ax.yaxis, show)
     ax.set_xlabel("training rows")
     ax.set_ylabel(label)
     return legend_below(ax)
+
+
+def _at_least_doubling(low: float, high: float) -> tuple[float, float]:
+    """On a narrower axis, the noise of a timing would look like a steep change."""
+    stretch = max(2 * low / high, 1) ** 0.5
+    return low / stretch, high * stretch
 
 
 def _label_in_units(axis: "Axis", show: Callable[[float], str]) -> None:

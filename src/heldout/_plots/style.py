@@ -1,6 +1,7 @@
 """What all pictures share."""
 
 import contextlib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
@@ -116,6 +117,9 @@ def model_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
 def plain_label(text: object, most: int = 28) -> str:
     """A user's text as matplotlib will draw it: no formula, and not hidden from the legend."""
     label = shorten(inert(text), most).replace("$", r"\$")
+    if any(unicodedata.bidirectional(sign) in ("R", "AL") for sign in label):
+        # Without this mark, a number after right-to-left text would be drawn before it.
+        label += "\N{LEFT-TO-RIGHT MARK}"
     return f" {label}" if label.startswith("_") else label
 
 

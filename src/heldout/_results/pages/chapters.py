@@ -104,8 +104,8 @@ def _permutations(test: PermutationTest) -> Chapter:
 @chapter_of.register
 def _ranking(ranking: Ranking) -> Chapter:
     caption = (
-        "Each model hangs from its mean rank, the best at the left. Two models differ only if no "
-        "bar joins them."
+        "Each model hangs from its mean rank, the best at the left. Two models are shown to "
+        "differ only if no bar joins them."
     )
     picture = Picture("Mean ranks", caption, ranking.plot)
     return _study(ranking, "Ranking", [picture], study_methods.of_ranking(ranking))

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -58,7 +59,7 @@ def _together(curves: Sequence[Any], add: Callable[["Axes"], None] | None = None
 
 
 def _ranking(run: Run, cast: Cast) -> list[Part]:
-    if not (rocs := _defined(run.roc, cast)):
+    if not (rocs := _defined(partial(run.roc, corners=True), cast)):
         return []
     hull, positive = _hull(run, cast), repr(shorten(str(run.positive), 40))
 

@@ -54,14 +54,11 @@ def residuals(run: Run, cast: Cast) -> Section:
         "A heap centred on zero has no bias, and long tails are rare large errors. The outermost "
         "bars also count all that lies beyond them."
     )
-    given = {"model": cast.lead, "residuals": errors}
+    dots = partial(draw_residuals, model=cast.lead, predicted=predicted, residuals=errors)
+    bars = partial(draw_residual_counts, model=cast.lead, residuals=errors)
     parts: list[Part] = [
-        Picture(
-            f"The errors of {cast.judged_name}",
-            spread,
-            partial(draw_residuals, predicted=predicted, **given),
-        ),
-        Picture("How often each error occurs", counts, partial(draw_residual_counts, **given)),
+        Picture(f"The errors of {cast.judged_name}", spread, dots),
+        Picture("How often each error occurs", counts, bars),
     ]
     if run._record.design.weighted:
         parts.append(Paragraph("In these pictures every row counts once, whatever its weight."))

@@ -72,7 +72,9 @@ def usage(run: Run) -> Section:
     used = {name: own for name in run._record.own_models if (own := run.models[name].resources)}
     if not used:
         return Section("Time and size", [])
-    learning = [own.get("fit_seconds", 0) + own.get("tuning_seconds", 0) for own in used.values()]
+    learning: list[float | None] = [
+        own.get("fit_seconds", 0) + own.get("tuning_seconds", 0) for own in used.values()
+    ]
     panels = {
         "Tune and fit": (learning, format_seconds),
         "Predict a row": ([own.get("predict_seconds") for own in used.values()], format_seconds),
