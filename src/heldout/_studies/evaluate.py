@@ -182,4 +182,9 @@ def _delivered_model(experiment: Experiment, nested: Nested) -> DeliveredModel |
     if nested.final is None:
         return None
     estimator, decision = nested.final.attempt.model, nested.final.choice.decision
-    return DeliveredModel(estimator, experiment.goal.classes, decision, Inputs.of(experiment.own.X))
+    return DeliveredModel(
+        estimator,
+        experiment.goal.classes,
+        decision,
+        Inputs.of(experiment.own.X, experiment.own._origin),
+    )
