@@ -85,6 +85,12 @@ def test_probability_columns_may_be_headed_as_other_tools_do(prefix):
     assert ho.score(Y, probabilities=columns).estimate() == ho.score(Y, GOOD).estimate()
 
 
+def test_a_column_a_class_means_classes_however_many_there_are():
+    run = ho.score(np.arange(50), np.eye(50))
+    assert (run.task, run.estimate().value) == ("multiclass", 1)
+    assert ho.score(run.predictions).task == "multiclass"
+
+
 def test_two_logits_are_one_model_and_equal_infinities_are_level():
     logits = [[2, 0], [math.inf, math.inf], [-math.inf, -math.inf], [0, 3]]
     run = ho.score([0, 0, 1, 1], logits)

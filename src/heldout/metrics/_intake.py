@@ -28,6 +28,9 @@ class Intake:
         self, labels: Array, givens: Sequence[Given], task: str | None, positive: object
     ) -> tuple[Array, Classes | None]:
         """Class codes or numbers. A positive class that nobody named is marked as guessed."""
+        if task is None and any(len(given.columns) > 1 for given in givens):
+            # A column a class settles it, however many whole numbers the truth has.
+            task = "classification"
         truth, classes = self._target(labels, task, None)
         if task is None and classes and any(_is_regression(classes, given) for given in givens):
             task, classes = "regression", None
