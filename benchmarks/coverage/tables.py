@@ -203,4 +203,5 @@ def report(results):
         tables.append(_tests("False alarms", settings.EQUAL, results["equal"]))
     if "unequal" in results:
         tables.append(_tests("Power", settings.UNEQUAL, results["unequal"]))
-    return "\n".join(tables), met
+    counts = ", ".join(f"{part} {len(found[0])}" for part, found in results.items())
+    return "\n".join([*tables, f"Replicates of each setting: {counts}.\n"]), met
