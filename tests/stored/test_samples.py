@@ -1,0 +1,65 @@
+"""What any release stored still opens, whole."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+
+import heldout as ho
+from heldout._results.loading import KINDS
+from heldout._results.storage import FORMAT
+
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+SAMPLES = [path.parent for folder in FORMATS for path in sorted(folder.glob("*/run.json"))]
+STORAGE_KEYS = {"format", "written_by", "kind", "details", "files"}
+
+
+def manifest(folder):
+    return json.loads((folder / "run.json").read_text())
+
+
+def assert_contains(found, stored):
+    """Later releases may add keys, and may change no value."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_contains(found[key], value)
+    elif isinstance(stored, list):
+        for pair in zip(found, stored, strict=True):
+            assert_contains(*pair)
+    else:
+        assert found == (pytest.approx(stored, rel=1e-12) if isinstance(stored, float) else stored)
+
+
+def test_todays_format_has_a_sample_of_every_kind():
+    own = [manifest(folder) for folder in SAMPLES]
+    assert {stored["kind"] for stored in own if stored["format"] == FORMAT} == set(KINDS)
+
+
+@pytest.mark.parametrize("folder", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_sample_opens_with_the_numbers_that_it_reported(folder):
+    result = ho.load(folder)
+    reported = {key: value for key, value in manifest(folder).items() if key not in STORAGE_KEYS}
+    assert_contains(result.to_dict(), reported)
+    assert str(result)
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
+def test_a_samples_predictions_come_back(folder):
+    expected = pd.read_csv(folder / "binary-predictions.csv")
+    found = ho.load(folder / "binary").predictions
+    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False)
+
+
+@pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
+def test_a_samples_model_predicts_as_it_did(folder):
+    run = ho.load(folder / "binary")
+    stored, own = run.provenance["versions"]["scikit-learn"], sklearn.__version__
+    if [int(n) for n in own.split(".")[:2]] < [int(n) for n in stored.split(".")[:2]]:
+        pytest.skip(f"the model was stored by scikit-learn {stored}, which is newer than {own}")
+    rows = pd.read_csv(folder / "binary-new-rows.csv")
+    np.testing.assert_allclose(run.model.predict_proba(rows)[:, 0], rows.score)
+    assert run.model.predict(rows).tolist() == rows.prediction.tolist()
