@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     from heldout._results.run import Run
     from heldout._studies.check import check
     from heldout._studies.evaluate import evaluate
-    from heldout._studies.learning_curve import learning_curve
-    from heldout._studies.lesion import lesion
     from heldout._studies.permutation import permutation_test
     from heldout._studies.rank.study import rank
-    from heldout._studies.resources import resources
     from heldout._studies.score import score
     from heldout._studies.simulation import simulate
+    from heldout._studies.variations.learning_curve import learning_curve
+    from heldout._studies.variations.lesion import lesion
+    from heldout._studies.variations.resources import resources
     from heldout._tuning.tuned import Tuned
     from heldout.metrics._costs import Costs
     from heldout.metrics._custom import Metric
@@ -70,14 +70,14 @@ _HOMES = {
     "forward": "_plans.forward",
     "holdout": "_plans.holdout",
     "kfold": "_plans.kfold",
-    "learning_curve": "_studies.learning_curve",
+    "learning_curve": "_studies.variations.learning_curve",
     "leave_one_out": "_plans.leave_one_out",
-    "lesion": "_studies.lesion",
+    "lesion": "_studies.variations.lesion",
     "load": "_results.loading",
     "permutation_test": "_studies.permutation",
     "rank": "_studies.rank.study",
     "read_data": "_readers.data",
-    "resources": "_studies.resources",
+    "resources": "_studies.variations.resources",
     "score": "_studies.score",
     "simulate": "_studies.simulation",
     "write_report": "_results.pages.writing",

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, SplineTransformer, StandardScaler
 
 import heldout as ho
-from heldout._results import storage
+from heldout._results.stored import folder as storage
 from tests.support.data import loans, numbers, three_classes
 from tests.support.estimators import Shrunk
 
@@ -88,6 +88,13 @@ def test_scikit_learns_own_models_load_without_trust(model, tmp_path):
     X = pd.DataFrame(X).add_prefix("x").assign(level=pd.Categorical([1, 2] * 20))
     run = ho.evaluate(model, X, y, plan=ho.holdout(), out=tmp_path / "run")
     np.testing.assert_array_equal(ho.load(tmp_path / "run").model.predict(X), run.model.predict(X))
+
+
+def test_narrow_float_labels_come_back(tmp_path):
+    X, y = numbers()
+    labels = np.where(y > 0, 0.7, 0.1).astype(np.float32)
+    run = ho.evaluate(LogisticRegression(), X, labels, plan=PLAN, out=tmp_path)
+    assert ho.load(tmp_path).classes == run.classes == ("0.1", "0.7")
 
 
 def test_a_run_can_be_pickled():

@@ -10,7 +10,7 @@ import sklearn
 
 import heldout as ho
 from heldout._results.loading import KINDS
-from heldout._results.storage import FORMAT
+from heldout._results.stored.folder import FORMAT
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 SAMPLES = [path.parent for folder in FORMATS for path in sorted(folder.glob("*/run.json"))]

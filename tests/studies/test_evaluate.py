@@ -157,11 +157,15 @@ def test_a_part_fitted_beforehand_is_pointed_out():
 def test_a_users_metric_that_takes_the_wrong_class_as_positive_is_pointed_out(recwarn):
     X, y = two_classes()
     data = ho.Data(X, np.where(y, "bad", "good"), positive="bad")
-    right = ho.Metric("m", score=lambda t, s: metrics.roc_auc_score(t == "bad", s), needs="score")
+
+    def separation(truth, score, positive):
+        return score[truth == positive].mean() - score[truth != positive].mean()
+
+    right = ho.Metric("m", score=lambda t, s: separation(t, s, "bad"), needs="score")
     run = ho.evaluate(GaussianNB(), data, plan=FOLDS, metric=right)
     assert not [said for said in recwarn if said.category is ho.HeldoutWarning]
     assert run.models["GaussianNB"].metrics["auc"].value > 0.7
-    turned = ho.Metric("m", score=metrics.roc_auc_score, needs="score")
+    turned = ho.Metric("m", score=lambda t, s: separation(t, s, max(t)), needs="score")
     with pytest.warns(ho.HeldoutWarning, match="rates wrong answers above right ones"):
         ho.evaluate(GaussianNB(), data, plan=FOLDS, metric=turned, checks=False)
 

@@ -8,8 +8,8 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import heldout as ho
 from heldout._results.variations.resources import Usage
-from heldout._studies.resources import growth, payback, unbeaten
 from heldout._studies.variations import probing
+from heldout._studies.variations.resources import growth, payback, unbeaten
 from tests.support.data import numbers
 from tests.support.witnesses import NativeHog, NumpyHog
 

@@ -32,6 +32,11 @@ class Classes:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def float_type(self) -> str | None:
+        """Stored beside the labels: as a wider float, the label 0.1 would be another label."""
+        return self.values.dtype.name if self.values.dtype.kind == "f" else None
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(label_text(value) for value in self.values)

@@ -11,7 +11,7 @@ from heldout._core.finding import SEVERITIES, Finding
 from heldout._core.layout import Block, Paragraph
 from heldout._core.text import count_of, join_words
 from heldout._core.types import Json, Task
-from heldout._results.storage import FORMAT, Storable, StoredFolder
+from heldout._results.stored.folder import FORMAT, Storable, StoredFolder
 from heldout._results.summary import Summary
 
 UNSEEN = (

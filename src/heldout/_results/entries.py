@@ -12,7 +12,7 @@ from heldout._core.layout import Block, Grid, Paragraph
 from heldout._core.result import Result
 from heldout._core.text import format_level, format_params
 from heldout._core.types import Json
-from heldout._results.confusion import Confusion
+from heldout._results.analyses.confusion import Confusion
 from heldout._results.figures import Estimates, Figures
 from heldout._results.record import BASELINE, DELIVERED, Trial
 from heldout._results.scoring import BestThreshold, FoldValues, Scoring

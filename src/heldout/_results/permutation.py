@@ -13,7 +13,7 @@ from heldout._core.layout import Block, Grid, Paragraph
 from heldout._core.text import count_of, format_level, format_number, join_words
 from heldout._core.types import Array, Json
 from heldout._plots.permutation import draw_permutations
-from heldout._results.storage import StoredFolder
+from heldout._results.stored.folder import StoredFolder
 from heldout._results.summary import Summary
 from heldout._results.tabled import Tabled
 

@@ -14,21 +14,21 @@ from heldout._core.layout import Block
 from heldout._core.result import to_json
 from heldout._core.types import Json, Task
 from heldout._results import score_screen, tables, verdict
-from heldout._results.calibration import Calibration, calibration_of
-from heldout._results.confusion import Confusion
-from heldout._results.contests import Contest
-from heldout._results.cost_curve import CostCurve, cost_curve_of
+from heldout._results.analyses.calibration import Calibration, calibration_of
+from heldout._results.analyses.confusion import Confusion
+from heldout._results.analyses.contests import Contest
+from heldout._results.analyses.cost_curve import CostCurve, cost_curve_of
+from heldout._results.analyses.hull import RocHull, hull_of
+from heldout._results.analyses.precision_recall import PrecisionRecall, precision_recall_of
+from heldout._results.analyses.roc import Roc, roc_of
+from heldout._results.analyses.subgroups import Subgroups, subgroups_of
+from heldout._results.analyses.worst_rows import worst_rows_of
 from heldout._results.entries import DeliveredEntry, ModelEntry, delivered_entry, model_entry
 from heldout._results.figures import Figures
-from heldout._results.hull import RocHull, hull_of
-from heldout._results.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._results.record import DELIVERED, Record
-from heldout._results.roc import Roc, roc_of
 from heldout._results.scoring import Scoring
-from heldout._results.storage import FORMAT, Contents, Storable, StoredFolder
-from heldout._results.stored_record import record_contents, restore_figures
-from heldout._results.subgroups import Subgroups, subgroups_of
-from heldout._results.worst_rows import worst_rows_of
+from heldout._results.stored.folder import FORMAT, Contents, Storable, StoredFolder
+from heldout._results.stored.record import record_contents, restore_figures
 from heldout.metrics._costs import Costs
 from heldout.metrics._custom import Metric
 from heldout.stats import Comparison, Estimate
@@ -245,7 +245,7 @@ class Run(Storable):
             raise InputError("this run judged predictions made elsewhere, so it holds no model.")
         if not isinstance(self._model, StoredFolder):
             return self._model
-        from heldout._results.stored_model import restore_model
+        from heldout._results.stored.model import restore_model
 
         if not (files := self._model_files()):
             raise InputError(f"{self._model.path} holds no model: it could not be saved.")
@@ -268,7 +268,7 @@ class Run(Storable):
     def _model_files(self) -> dict[str, bytes]:
         if self._model is None:
             return {}
-        from heldout._results import stored_model
+        from heldout._results.stored import model as stored_model
 
         if isinstance(stored := self._model, StoredFolder):
             names = (stored_model.ESTIMATOR_FILE, stored_model.DETAILS_FILE)

@@ -15,7 +15,7 @@ from heldout._core.text import count_of, format_level, format_number, join_words
 from heldout._core.types import Array, Json
 from heldout._plots.simulation import draw_errors, draw_sweep
 from heldout._results.estimator_errors import EstimatorErrors, Reading, as_grid, readings_of
-from heldout._results.storage import Contents, StoredFolder
+from heldout._results.stored.folder import Contents, StoredFolder
 from heldout._results.summary import Summary
 from heldout._results.tabled import Tabled
 from heldout.stats._proportions import critical_value

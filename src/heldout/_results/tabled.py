@@ -7,7 +7,8 @@ import pandas as pd
 
 from heldout._core.finding import Finding
 from heldout._core.types import Json
-from heldout._results.storage import FORMAT, Storable
+from heldout._results.stored.folder import FORMAT, Storable
+from heldout._results.summary import Summary
 
 
 class Tabled(Storable):
@@ -24,8 +25,8 @@ class Tabled(Storable):
         raise NotImplementedError
 
     def summary(self) -> pd.DataFrame:
-        """The same as `to_frame()`, under the name that a `Run` has for its table."""
-        return self.to_frame()
+        """The table of `to_frame()`, safe to export as Markdown, LaTeX and CSV."""
+        return Summary(self.to_frame())
 
     def __repr__(self) -> str:
         return str(self)

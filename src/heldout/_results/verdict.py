@@ -20,6 +20,7 @@ from heldout._core.text import (
 )
 from heldout._results.record import BASELINE, DELIVERED, Record
 from heldout._results.scoring import threshold_text
+from heldout.metrics._registry import is_built_in
 from heldout.stats import Comparison, Estimate
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ _SECOND_METRIC = {
 
 def spoken(metric: str) -> str:
     """A metric's name in a sentence."""
-    return _SPOKEN.get(metric, metric.replace("_", " "))
+    return _SPOKEN.get(metric, metric.replace("_", " ") if is_built_in(metric) else metric)
 
 
 def screen(run: "Run") -> Sequence[Block]:

@@ -8,16 +8,15 @@ from typing import Any
 from heldout._checks import Aftermath, check_after, check_before
 from heldout._core.errors import warn
 from heldout._core.finding import worst_first
-from heldout._core.fingerprint import fingerprint
 from heldout._results.delivered import DeliveredModel, Inputs
 from heldout._results.figures import Figures
-from heldout._results.provenance import provenance
 from heldout._results.record import BASELINE, DELIVERED, Final, Record, Trial
 from heldout._results.run import Run
-from heldout._results.stored_model import why_unsavable
+from heldout._results.stored.model import why_unsavable
 from heldout._studies.experiment import Experiment, prepare
 from heldout._studies.models import name_models
 from heldout._studies.nesting import Nested, expected_jobs, run_nested
+from heldout._studies.options import provenance_of
 from heldout._studies.running import Running
 from heldout._studies.trials import baseline_trial, report_failure
 from heldout.metrics._costs import Costs
@@ -168,11 +167,7 @@ def _record(
         level=experiment.level,
         interval=experiment.interval,
         notes=experiment.notes,
-        provenance=provenance(
-            seed=experiment.seed,
-            data=experiment.own._origin.name,
-            fingerprint=fingerprint(experiment.data),
-        ),
+        provenance=provenance_of(experiment),
         extra_design=experiment.extra.design if experiment.extra else None,
         extra_choices=nested.extra_choices,
     )

@@ -11,7 +11,7 @@ from heldout._core.arguments import check_jobs
 from heldout._core.data import Data
 from heldout._core.errors import HeldoutError, SaveWarning, warn
 from heldout._core.folder import check_writable, claim, unwritable
-from heldout._results.storage import Storable
+from heldout._results.stored.folder import Storable
 
 # The engine brings scikit-learn with it, which `score` and `rank` do without.
 if TYPE_CHECKING:

@@ -38,7 +38,7 @@ def command(**given: Any) -> None:
       heldout predict wine example:wine --keep target
     """
     from heldout._cli.csv_output import print_csv, write_csv
-    from heldout._results.storage import is_stored_file
+    from heldout._results.stored.folder import is_stored_file
 
     out = given["out"] and Path(given["out"])
     if (

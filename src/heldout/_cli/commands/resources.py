@@ -28,7 +28,7 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._studies.resources import resources
+        from heldout._studies.variations.resources import resources
 
         own = {"at": parse_points(given["at"]), "reference": _reference(given["reference"])}
         return resources(**study_arguments(given), **own, interval=given["interval"])

@@ -13,7 +13,7 @@ from heldout._results.pages.run_chapter import run_chapter
 from heldout._results.permutation import PermutationTest
 from heldout._results.ranking.result import Ranking
 from heldout._results.simulation import Simulation
-from heldout._results.storage import Storable
+from heldout._results.stored.folder import Storable
 from heldout._results.variations.curve import LearningCurve
 from heldout._results.variations.lesions import LesionStudy
 from heldout._results.variations.resources import ResourceStudy

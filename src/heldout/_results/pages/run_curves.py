@@ -14,9 +14,9 @@ from heldout._core.text import format_level, shorten
 from heldout._plots import classifier_curves, marks
 from heldout._plots.style import legend_below
 from heldout._report.parts import Part, Picture, Section
-from heldout._results.contests import Contest
+from heldout._results.analyses.contests import Contest
+from heldout._results.analyses.hull import RocHull, hull_of
 from heldout._results.figures import Figures
-from heldout._results.hull import RocHull, hull_of
 from heldout._results.pages.cast import MOST_SCORES, Cast, scores_a_model
 from heldout._results.record import BASELINE
 from heldout._results.run import Run

@@ -14,7 +14,7 @@ from heldout._core.replacing import write_whole
 from heldout._report.page import render
 from heldout._results.loading import load
 from heldout._results.pages.chapters import chapter_of
-from heldout._results.storage import Storable, is_stored_file
+from heldout._results.stored.folder import Storable, is_stored_file
 from heldout._results.summary import Summary
 
 _TABLE_FORMATS = {".md": "to_markdown", ".tex": "to_latex", ".csv": "to_csv"}

@@ -12,7 +12,7 @@ from heldout._core.result import Result
 from heldout._core.text import format_level, format_p
 from heldout._core.types import Json
 from heldout._results.ranking.screen import TEST_NAMES, screen
-from heldout._results.storage import FORMAT, Storable, StoredFolder
+from heldout._results.stored.folder import FORMAT, Storable, StoredFolder
 from heldout._results.summary import Summary
 from heldout.stats._friedman import OmnibusTest
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from heldout._core.errors import InputError
 from heldout._core.layout import Block
 from heldout._core.types import Array
-from heldout._results.storage import Contents, StoredFolder
+from heldout._results.stored.folder import Contents, StoredFolder
 from heldout._results.variations.base import StudyResult, frame_of
 from heldout._results.variations.curve_lines import Crossing, Point, Trend
 from heldout._results.variations.curve_text import CurveText

@@ -9,7 +9,7 @@ import pandas as pd
 
 from heldout._core.layout import Block, Grid
 from heldout._core.text import format_level, format_number, format_p, shorten
-from heldout._results.storage import StoredFolder
+from heldout._results.stored.folder import StoredFolder
 from heldout._results.variations.base import (
     Line,
     StudyResult,

@@ -12,7 +12,7 @@ from heldout._core.errors import InputError, suggest
 from heldout._core.layout import Block, Grid
 from heldout._core.text import count_of, format_bytes, format_seconds, shorten
 from heldout._core.types import Array
-from heldout._results.storage import StoredFolder
+from heldout._results.stored.folder import StoredFolder
 from heldout._results.variations.base import (
     Line,
     StudyResult,

@@ -14,7 +14,13 @@ from heldout._core.types import Array
 from heldout._inference.design import Design
 from heldout._inference.values import influence_of
 from heldout._plots import classifier_curves
-from heldout._results.contests import Contest, Curves, describe_curve, middle_of, some_points
+from heldout._results.analyses.contests import (
+    Contest,
+    Curves,
+    describe_curve,
+    middle_of,
+    some_points,
+)
 from heldout.metrics import _curves
 from heldout.metrics._curves import RocPoints, height_at
 from heldout.metrics._ranking import AUC

@@ -1,4 +1,4 @@
-"""The folder that any result is stored in. See docs/stored-format.md."""
+"""The folder that any result is stored in."""
 
 import hashlib
 import json

@@ -11,7 +11,13 @@ from heldout._core.layout import Block, Grid, Paragraph
 from heldout._core.result import Result
 from heldout._core.types import Array
 from heldout._plots import classifier_curves
-from heldout._results.contests import Contest, Curves, describe_curve, middle_of, some_points
+from heldout._results.analyses.contests import (
+    Contest,
+    Curves,
+    describe_curve,
+    middle_of,
+    some_points,
+)
 from heldout.metrics._curves import PrecisionRecallPoints, precision_recall_points
 from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._sample import Undefined

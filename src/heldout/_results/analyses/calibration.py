@@ -15,7 +15,7 @@ from heldout._core.text import format_level
 from heldout._core.types import Array
 from heldout._inference import estimating
 from heldout._plots import classifier_curves
-from heldout._results.contests import Contest
+from heldout._results.analyses.contests import Contest
 from heldout.metrics._class_aucs import TWO_CLASSES
 from heldout.metrics._counts import PRECISION
 from heldout.metrics._sample import Sample, Undefined

@@ -19,7 +19,7 @@ from heldout._core.types import Array, Json
 from heldout._inference.design import Design
 from heldout._results.figures import Figures
 from heldout._results.record import Final, Fit, Record, Trial
-from heldout._results.storage import Contents, StoredFolder
+from heldout._results.stored.folder import Contents, StoredFolder
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import find_measure, is_built_in
@@ -48,6 +48,7 @@ def record_contents(figures: Figures) -> Contents:
     details = {
         "study": record.study,
         "classes": classes and classes.values.tolist(),
+        "class_type": classes and classes.float_type,
         "positive": classes and classes.positive,
         "positive_guessed": bool(classes and classes.guessed),
         "by": design.rows.by and design.rows.by.name,
@@ -184,7 +185,9 @@ def _restore_rows(table: pa.Table, details: Json) -> Rows:
         values, codes = np.unique(columns[name], return_inverse=True)
         coded[name] = Coded(codes, values, details.get(name))
     classes = details["classes"] and Classes(
-        np.array(details["classes"]), details["positive"], details["positive_guessed"]
+        np.array(details["classes"], details["class_type"]),
+        details["positive"],
+        details["positive_guessed"],
     )
     return Rows(columns["truth"], classes, columns["row"], columns.get("weight"), **coded)
 

@@ -13,7 +13,7 @@ from heldout._core.result import Result
 from heldout._core.text import format_number
 from heldout._core.types import Array
 from heldout._plots import classifier_curves
-from heldout._results.contests import Contest, some_points
+from heldout._results.analyses.contests import Contest, some_points
 from heldout._results.figures import Figures
 from heldout.metrics._costs import Costs, CostTable, settle_costs
 from heldout.metrics._curves import roc_points

@@ -15,10 +15,10 @@ from heldout._core.result import Result
 from heldout._core.text import format_number, join_words
 from heldout._core.types import Array
 from heldout._plots import classifier_curves
-from heldout._results.contests import Contest
+from heldout._results.analyses.contests import Contest
+from heldout._results.analyses.roc import mean_roc
 from heldout._results.figures import Figures
 from heldout._results.record import BASELINE
-from heldout._results.roc import mean_roc
 from heldout.metrics._curves import RocPoints, corners_of, roc_points, upper_hull
 from heldout.metrics._sample import Undefined
 

@@ -152,10 +152,7 @@ def model_files(model: DeliveredModel) -> dict[str, bytes]:
     dumped, foreign = _dump(estimator)
     details = {
         "classes": classes and classes.values.tolist(),
-        # As a wider float, the label 0.1 of a float32 would be another label.
-        "class_type": classes.values.dtype.name
-        if classes and classes.values.dtype.kind == "f"
-        else None,
+        "class_type": classes and classes.float_type,
         "positive": classes and classes.positive,
         "threshold": decision.threshold,
         "costs": None if decision.costs is None else decision.costs.tolist(),
