@@ -16,7 +16,8 @@ def as_column(values: Any, name: str, length: int | None = None) -> Array:
     if getattr(getattr(values, "dtype", None), "tz", None) is not None:
         values = getattr(values, "dt", values).tz_convert(None)
     if isinstance(values, np.ma.MaskedArray) and values.mask.any():
-        values = np.where(values.mask, None, values.data.astype(object))
+        masked, values = values.mask, values.data.astype(object)
+        values[masked] = None
     try:
         column = np.asarray(values)
     except ValueError:

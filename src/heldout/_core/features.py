@@ -26,7 +26,7 @@ def accept_features(X: Any) -> Any:
     if sparse.issparse(X):
         return X if X.format in ("csr", "csc") else X.tocsr()
     if isinstance(X, list | tuple):
-        tabular = list | tuple | np.ndarray | int | float | np.number
+        tabular = (list, tuple, np.ndarray, int, float, np.number)
         if not X or is_texts(list(X)) or not isinstance(X[0], tabular):
             return list(X)
         try:

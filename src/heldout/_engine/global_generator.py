@@ -27,6 +27,12 @@ def seed_global_generator(seed: int) -> None:
         np.random.seed(derive_seed(seed, "global generator"))
 
 
+def restore_generator(state: Any) -> None:
+    # Beside other jobs, this could hide their draws.
+    if threading.get_ident() not in _side_by_side:
+        np.random.set_state(state)
+
+
 @contextlib.contextmanager
 def generator_put_back() -> Iterator[None]:
     """The user's own draws go on as if no job had run."""
@@ -34,8 +40,7 @@ def generator_put_back() -> Iterator[None]:
     try:
         yield
     finally:
-        if threading.get_ident() not in _side_by_side:
-            np.random.set_state(state)
+        restore_generator(state)
 
 
 def run_among_threads(work: Callable[[], T], study: object) -> T:

@@ -31,6 +31,7 @@ class Pool(Protocol):
 
     def check(self) -> None:
         """Called while nothing finishes. Raises `HeldoutError` if nothing ever will."""
+        return
 
     def close(self) -> None: ...
 

@@ -22,10 +22,12 @@ class ThisProcess(Pool):
 
     def __init__(self, data: Data) -> None:
         self._data = data
+        self._undo = contextlib.ExitStack()
+        self._undo.enter_context(generator_put_back())
 
     def submit(self, job: Job) -> "Future[Any]":
         future: Future[Outcome] = Future()
-        with _ctrl_c_cannot_be_swallowed(), generator_put_back():
+        with _ctrl_c_cannot_be_swallowed():
             future.set_result(run_job(job, self._data))
         return future
 
@@ -33,7 +35,7 @@ class ThisProcess(Pool):
         return future.result()
 
     def close(self) -> None:
-        """There is nothing to end."""
+        self._undo.close()
 
 
 @contextlib.contextmanager

@@ -38,6 +38,8 @@ def learner_prefix(model: Estimator) -> str:
 
 def group_by(candidates: Candidates, matters: Callable[[str], bool]) -> list[Candidates]:
     """Sets of candidates that agree in every parameter that matters."""
+    if not any(map(matters, set().union(*candidates.values()))):
+        return [candidates] if candidates else []
     groups: dict[object, Candidates] = {}
     for index, params in candidates.items():
         key = tuple([(name, _identity(value)) for name, value in params.items() if matters(name)])

@@ -10,7 +10,7 @@ from heldout._core.data import Data
 from heldout._core.predicting import predict_outputs
 from heldout._core.types import Estimator
 from heldout._engine.fitting import configure, fit_model, labels_for_fitting
-from heldout._engine.global_generator import seed_global_generator
+from heldout._engine.global_generator import restore_generator, seed_global_generator
 from heldout._engine.job import Attempt, Job, Params
 from heldout._engine.judging import judged
 from heldout._engine.shortcuts.grouping import learner_of, steps_of
@@ -66,7 +66,7 @@ class Fold:
     def fit(self, params: Params) -> Estimator:
         """One candidate's learner, with the seed that it has in the whole pipeline."""
         learner = learner_of(configure(self.job.estimator, params, self.job.seed))
-        np.random.set_state(self._generator_after_steps)
+        restore_generator(self._generator_after_steps)
         return fit_model(learner, _copy(self.prepared.train), self.train, {})
 
     def judge(self, learner: Estimator) -> Attempt:
