@@ -79,7 +79,7 @@ def test_odd_columns_are_checked_and_left_unchanged():
     X[("two", "parts")] = n
     before = repr(X.to_dict("list")), X.dtypes.tolist()
     assert errors(X, y) == [("target-leak", "planted")]
-    assert ("train-test-overlap",) in errors(X[:50], y[:50], test=(X[40:], y[40:]))
+    assert ("train-test-overlap",) in errors(X.iloc[:50], y[:50], test=(X.iloc[40:], y[40:]))
     assert (repr(X.to_dict("list")), X.dtypes.tolist()) == before
 
 

@@ -113,6 +113,14 @@ def _cost(truth, calls, sample_weight):
 
 AVERAGED = {"precision": sk.precision_score, "recall": sk.recall_score, "f1": sk.f1_score}
 AVERAGED["jaccard"] = sk.jaccard_score
+
+
+def brier_of_each_class(truth, p, **weights):
+    if p.ndim == 1:
+        return sk.brier_score_loss(truth, p, **weights)
+    return sum(sk.brier_score_loss(truth == i, own, **weights) for i, own in enumerate(p.T))
+
+
 PEERS = {
     "accuracy": sk.accuracy_score,
     "error": sk.zero_one_loss,
@@ -128,7 +136,7 @@ PEERS = {
     "auc_ovo_weighted": partial(sk.roc_auc_score, multi_class="ovo", average="weighted"),
     "average_precision": sk.average_precision_score,
     "top_k_accuracy": sk.top_k_accuracy_score,
-    "brier": sk.brier_score_loss,
+    "brier": brier_of_each_class,
     "mse": sk.mean_squared_error,
     "rmse": sk.root_mean_squared_error,
     "mae": sk.mean_absolute_error,

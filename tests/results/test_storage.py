@@ -65,9 +65,13 @@ def test_a_run_comes_back_whole(make, tmp_path):
         assert b"heldout" not in model.read("schema.json")
 
 
-@pytest.mark.parametrize("name", ["forest", "boosting", "knn"])
-def test_catalogue_models_load_without_trust(name, tmp_path):
-    X, y = numbers(40)
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [("forest", None), ("knn", None), ("boosting", None), ("boosting", 2), ("boosting", 3)],
+)
+def test_catalogue_models_load_without_trust(name, classes, tmp_path):
+    X, y = numbers(60)
+    y = y if classes is None else pd.qcut(y, classes, labels=False)
     ho.evaluate(name, X, y, plan=ho.holdout(), tuning_plan=ho.holdout(), out=tmp_path / "run")
     assert np.corrcoef(ho.load(tmp_path / "run").model.predict(X), y)[0, 1] > 0.7
 

@@ -7,7 +7,6 @@ from sklearn.linear_model import Ridge
 import heldout as ho
 from heldout._engine.engine import Engine
 from heldout._engine.resume.journal import Journal
-from tests.engine.test_pools import client  # noqa: F401 - a fixture
 from tests.support.data import numbers
 
 pytestmark = [
@@ -47,7 +46,7 @@ def assert_same_numbers(result, other):
 
 
 @every_study
-def test_a_cluster_gives_the_numbers_of_one_job(study, client):  # noqa: F811
+def test_a_cluster_gives_the_numbers_of_one_job(study, client):
     assert_same_numbers(study(executor=client), study())
 
 

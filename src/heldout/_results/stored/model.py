@@ -29,6 +29,7 @@ ESTIMATOR_FILE, DETAILS_FILE = "model.skops", "model.json"
 # Parts of ordinary fitted scikit-learn models that skops does not list: the classes of these
 # modules, and these names.
 _KNOWN_MODULES = (
+    "sklearn._loss.",
     "sklearn.calibration.",
     "sklearn.compose._column_transformer.",
     "sklearn.ensemble._hist_gradient_boosting.",
@@ -41,8 +42,11 @@ _KNOWN_MODULES = (
     "sklearn.neural_network._stochastic_optimizers.",
     "sklearn.tree._tree.",
     "sklearn.utils._bunch.",
+    "sklearn.utils._metadata_requests.",
 )
 _KNOWN_NAMES = (
+    # scikit-learn 1.6 gives this compiled class no package.
+    "_loss.CyHalfMultinomialLoss",
     "collections.OrderedDict",
     "functools.partial",
     "numpy.dtype",
