@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -7,6 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "Agg"
+# With this many libraries loaded, each full collection is slow.
+gc.set_threshold(50_000, 20, 100)
 settings.register_profile(
     "seeded",
     derandomize=True,
