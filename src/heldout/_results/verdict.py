@@ -12,10 +12,10 @@ from heldout._core.text import (
     format_bytes,
     format_level,
     format_number,
-    format_p,
     format_params,
     format_seconds,
     join_words,
+    p_text,
     shorten,
 )
 from heldout._results.record import BASELINE, DELIVERED, Record
@@ -127,8 +127,7 @@ def against_baseline(run: "Run", comparison: Comparison | None) -> str:
     if comparison is None or comparison.p_value is None:
         return "It could not be tested against the baseline."
     baseline = f"the baseline's {run.estimate(model=BASELINE)._value_text()}"
-    p = format_p(comparison.p_value if comparison.p_adjusted is None else comparison.p_adjusted)
-    p = f"p < {p[1:]}" if p.startswith("<") else f"p = {p}"
+    p = p_text(comparison.p_value if comparison.p_adjusted is None else comparison.p_adjusted)
     better = is_better(comparison, run._record.measure.higher_is_better)
     if better is None and comparison.low == comparison.high == 0:
         return f"That is no better than {baseline}."

@@ -9,7 +9,7 @@ import pandas as pd
 from heldout._core.finding import Finding
 from heldout._core.layout import Block, Paragraph
 from heldout._core.result import Result
-from heldout._core.text import count_of, format_number, format_p, join_words, shorten
+from heldout._core.text import count_of, format_number, join_words, shorten
 from heldout._core.types import Json, Task
 from heldout._results.summary import Summary
 from heldout._results.tabled import Tabled
@@ -92,11 +92,6 @@ def range_text(low: float | None, high: float | None) -> str:
     if low is None or high is None:
         return "n/a"
     return f"{number_within(low, low, high)} to {number_within(high, low, high)}"
-
-
-def p_text(p: float | None) -> str:
-    text = format_p(p)
-    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
 def some_of(names: Sequence[str], last: str = "and", most: int = 8) -> str:

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from heldout._core.layout import Grid
-from heldout._core.text import format_level, shorten
+from heldout._core.text import format_level, p_text, shorten
 from heldout._results.variations.base import (
     number_within,
-    p_text,
     range_text,
     reasons,
     signed_within,
