@@ -32,7 +32,7 @@ def test_starting_up_loads_nothing_heavy(code):
 
 
 def test_every_kind_of_result_and_error_can_be_named():
-    from heldout._results.loading import KINDS
+    from heldout._studies.registry import KINDS
 
     assert all(getattr(ho, kind.__name__) is kind for kind in KINDS.values())
     assert isinstance(ho.kfold(3), ho.Plan)

@@ -6,7 +6,7 @@ from sklearn.datasets import load_iris
 
 import heldout as ho
 from benchmarks.harness import Line, extra_megabytes, timed
-from heldout._checks import check_before
+from heldout._checks.registry import check_before
 from heldout._studies.experiment import prepare
 
 ROWS, LIMIT_SECONDS, MOST_GROWTH = 1_000_000, 10, 15

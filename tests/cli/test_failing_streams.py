@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /
 PROGRAM = """
 import ctypes, os, sys, types, click
 from heldout._cli import main, output
-from heldout._core.errors import warn
+from heldout._util.errors import warn
 
 class Result:
     findings = [types.SimpleNamespace(severity=sys.argv[1], code="")]

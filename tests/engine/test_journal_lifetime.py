@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import heldout as ho
-from heldout._results.pages import writing
+from heldout._studies import writing
 from tests.support.data import figures, numbers
 from tests.support.estimators import Shrunk
 

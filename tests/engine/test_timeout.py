@@ -8,7 +8,7 @@ import pytest
 import heldout as ho
 from heldout._engine.pools import choosing
 from heldout._engine.pools.pool import TimedOut, run_packed
-from heldout._results.pages import writing
+from heldout._studies import writing
 from tests.support.data import figures, numbers
 from tests.support.estimators import Shrunk
 from tests.support.processes import Stuck, logged_pids, survivors

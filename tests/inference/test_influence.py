@@ -9,7 +9,7 @@ from scipy import special
 import heldout as ho
 from benchmarks.coverage.learners import Discriminant
 from benchmarks.coverage.populations import Series
-from heldout._core.outputs import Outputs
+from heldout._data.outputs import Outputs
 from heldout._inference import estimating
 from heldout.metrics._costs import CostTable
 from heldout.metrics._registry import measures_for

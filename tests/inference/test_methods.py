@@ -11,7 +11,7 @@ from scipy import stats
 import heldout as ho
 from benchmarks.coverage.learners import Discriminant, Ridge
 from benchmarks.coverage.populations import Gaussians, Linear
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 
 Z = stats.norm.ppf(0.975)
 LINE = Linear().draw(np.random.default_rng(0), 60)

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from heldout._core.classes import Classes
-from heldout._core.outputs import Outputs
+from heldout._data.classes import Classes
+from heldout._data.outputs import Outputs
 from heldout.metrics import _registry
 from heldout.metrics._costs import CostTable
 from heldout.metrics._sample import Sample

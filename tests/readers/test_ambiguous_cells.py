@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import heldout as ho
-from heldout._core.errors import InputError
-from heldout._core.schema import describe_columns
+from heldout._data.schema import describe_columns
 from heldout._readers import limits
 from heldout._readers.options import Expected
+from heldout._util.errors import InputError
 from tests.support.tables import column_in, read, save, values
 
 pytestmark = pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")

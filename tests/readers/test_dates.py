@@ -10,9 +10,9 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from heldout._core.errors import InputError
-from heldout._core.schema import describe_columns
+from heldout._data.schema import describe_columns
 from heldout._readers.options import Expected
+from heldout._util.errors import InputError
 from tests.support.tables import column_in, read, values
 
 FORMATS = ["CSV", "Excel", "Parquet", "JSON Lines", "ARFF"]

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 import heldout as ho
-from heldout._core.errors import InputError
-from heldout._core.table_encoder import TableEncoder
+from heldout._models.table_encoder import TableEncoder
+from heldout._util.errors import InputError
 from tests.support.tables import column_in, read, save, values
 
 pytestmark = pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")

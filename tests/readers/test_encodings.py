@@ -2,8 +2,8 @@
 
 import pytest
 
-from heldout._core.errors import InputError
 from heldout._readers.source import CHUNK
+from heldout._util.errors import InputError
 from tests.support.tables import read
 
 WESTERN = ["Zürich", "São Tomé", "€", "25 °C", "µg/m³", "“so”", "Ærø", "¿qué?", "É", "½", "x²"]

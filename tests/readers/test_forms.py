@@ -14,13 +14,13 @@ from pandas.testing import assert_frame_equal
 from pyarrow import parquet
 
 from heldout import HeldoutWarning, read_data
-from heldout._core.errors import InputError
-from heldout._core.origin import Reading
-from heldout._core.schema import Column
+from heldout._data.origin import Reading
+from heldout._data.schema import Column
 from heldout._readers import source
 from heldout._readers.cost_matrix import read_cost_matrix
 from heldout._readers.options import Expected
 from heldout._readers.table import read_table
+from heldout._util.errors import InputError
 from tests.support.tables import CLEAN, ROWS, TWIN, delimited, read, save, values, workbook
 
 SEMICOLONS = delimited(ROWS, ";")

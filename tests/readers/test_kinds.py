@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 from tests.support.tables import delimited, read, values
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from heldout import HeldoutWarning, read_data
-from heldout._core.errors import InputError
 from heldout._readers.labels import read_labels
+from heldout._util.errors import InputError
 from tests.support.tables import CLEAN, delimited, read, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from heldout._core.errors import InputError
 from heldout._readers import limits
 from heldout._readers.table import ReadOptions, read_table
+from heldout._util.errors import InputError
 from tests.support.tables import CLEAN, ROWS, TWIN, merged, read, values, workbook
 
 ARFF = "@relation r\n@attribute a real\n@attribute b {x,y}\n@data\n"

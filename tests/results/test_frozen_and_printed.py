@@ -13,7 +13,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import heldout as ho
-from heldout._core.result import Result
+from heldout._render.result import Result
 from tests.support.data import numbers
 from tests.support.estimators import Shrunk
 

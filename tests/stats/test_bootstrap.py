@@ -4,7 +4,7 @@ import pytest
 import scipy.stats
 
 from heldout import metrics
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 from heldout.stats import bootstrap
 
 RNG = np.random.default_rng(0)

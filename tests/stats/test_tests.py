@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heldout import stats
-from heldout._core.errors import HeldoutWarning, InputError
+from heldout._util.errors import HeldoutWarning, InputError
 
 seeds = st.integers(0, 2**32 - 1)
 TRUTH, SCORES = [0, 0, 1, 0, 1, 1], [0.1, 0.4, 0.35, 0.2, 0.8, 0.4]

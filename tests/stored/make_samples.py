@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import heldout as ho
-from heldout._results.stored.folder import FORMAT
+from heldout._store.folder import FORMAT
 from tests.support.data import loans, numbers, three_classes, two_classes
 
 FOLDER = Path(__file__).parent / f"format-{FORMAT}"

@@ -9,8 +9,8 @@ import pytest
 import sklearn
 
 import heldout as ho
-from heldout._results.loading import KINDS
-from heldout._results.stored.folder import FORMAT
+from heldout._store.folder import FORMAT
+from heldout._studies.registry import KINDS
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 SAMPLES = [path.parent for folder in FORMATS for path in sorted(folder.glob("*/run.json"))]

@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 from sklearn.model_selection import ParameterGrid
 
-from heldout._core.data import Data
+from heldout._data.data import Data
 from heldout._engine.execute import run_job
 from heldout._engine.job import Job
 

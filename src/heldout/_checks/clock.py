@@ -8,8 +8,8 @@ import numpy as np
 from heldout._checks import names
 from heldout._checks.columns import Column
 from heldout._checks.skill import ranks, smoothness
-from heldout._core.rows import Rows
-from heldout._core.types import Array
+from heldout._data.rows import Rows
+from heldout._util.types import Array
 
 MIN_ROWS, MIN_MOMENTS, BLOCKS, MAX_ROWS, PROBED_COLUMNS = 30, 4, 10, 20_000, 8
 # The share of the variation that a row's neighbour, or its tenth of the table, must explain.

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from heldout._core.features import as_pandas, is_frame
-from heldout._core.rows import Rows
-from heldout._core.schema import as_days, is_duration, kind_of
-from heldout._core.types import Array
+from heldout._data.features import as_pandas, is_frame
+from heldout._data.rows import Rows
+from heldout._data.schema import as_days, is_duration, kind_of
+from heldout._util.types import Array
 
 # Of a wider matrix, only the columns that follow the target most closely are looked at singly.
 MOST_DENSE_COLUMNS, MOST_SPARSE_COLUMNS = 500, 60

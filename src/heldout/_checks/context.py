@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from heldout._core.data import Data
-from heldout._core.split import Split
+from heldout._data.data import Data
+from heldout._data.split import Split
 from heldout._plans.plan import Plan
 from heldout.stats import Comparison, Estimate
 

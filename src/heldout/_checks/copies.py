@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from heldout._checks.columns import MOST_DENSE_COLUMNS, Column
-from heldout._core.types import Array
+from heldout._util.types import Array
 
 # A row is telling when fewer twins than this are expected of chance.
 MOST_EXPECTED_TWINS = 0.05

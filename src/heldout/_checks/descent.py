@@ -11,11 +11,11 @@ from scipy import special
 
 from heldout._checks import names, shapes
 from heldout._checks.columns import Column
+from heldout._checks.profile import Survey
 from heldout._checks.series import Series
 from heldout._checks.skill import correlation, majority_class, ranks, smoothness
-from heldout._checks.survey import Survey
 from heldout._checks.suspects import Suspect
-from heldout._core.types import Array
+from heldout._util.types import Array
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 5_000, 200, 50
 _LUCK = 0.001

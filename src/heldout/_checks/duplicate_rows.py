@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from heldout._checks.survey import Survey
-from heldout._core.finding import Finding, Severity
-from heldout._core.text import count_of, join_words
+from heldout._checks.finding import Finding, Severity
+from heldout._checks.profile import Survey
 from heldout._plans.splitter import Splitter
+from heldout._util.text import count_of, join_words
 
 # A stray pair moves no figure, unless it is a large part of its class.
 FEWEST_COPIES, LEAST_SHARE, LEAST_SHARE_OF_CLASS = 2, 0.005, 0.05

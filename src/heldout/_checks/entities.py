@@ -10,8 +10,8 @@ from scipy import special
 from heldout._checks import names
 from heldout._checks.columns import Column
 from heldout._checks.skill import ranks
-from heldout._core.rows import Rows
-from heldout._core.types import Array
+from heldout._data.rows import Rows
+from heldout._util.types import Array
 
 MIN_PAIRS, MIN_NAMED_GROUPS, MIN_PANEL_GROUPS, MIN_UNNAMED_GROUPS = 20, 5, 15, 20
 # The share of the target's variance that lies between the groups, for each kind of candidate.

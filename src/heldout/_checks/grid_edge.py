@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from heldout._checks.context import Aftermath
-from heldout._core.finding import Finding
-from heldout._core.types import Array
+from heldout._checks.finding import Finding
+from heldout._util.types import Array
 
 # The end must win this share of the folds, and beat the next value by this share of its score.
 MOST_FOLDS, LEAST_GAIN = 0.6, 0.01

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator
 
-from heldout._checks import cures, names
+from heldout._checks import fixes, names
 from heldout._checks.columns import Column
 from heldout._checks.entities import MIN_UNNAMED_GROUPS
-from heldout._checks.survey import Survey
-from heldout._core.finding import Finding, Severity
+from heldout._checks.finding import Finding, Severity
+from heldout._checks.profile import Survey
 
 
 def check(survey: Survey) -> Iterator[Finding]:
     found = {column: why for column in survey.columns if (why := _why(survey, column))}
     for column, (severity, reason) in found.items():
-        fix = cures.drop(survey, column, with_others=len(found) - 1)
+        fix = fixes.drop(survey, column, with_others=len(found) - 1)
         advice = f"If the model is meant for new groups, {fix.advice}."
         yield Finding(
             "id-column",
             severity,
-            f"{cures.quoted(column)} {reason}. What a model learns from an identifier does not "
+            f"{fixes.quoted(column)} {reason}. What a model learns from an identifier does not "
             f"hold for new ones. {advice if severity == 'note' else fix.sentence}",
             (column.name,),
             {"distinct": len(column.sizes), "rows": len(survey.rows)},

@@ -7,7 +7,7 @@ import numpy as np
 from heldout._checks import names
 from heldout._checks.columns import Column
 from heldout._checks.skill import ranks, smoothness
-from heldout._core.rows import Rows
+from heldout._data.rows import Rows
 
 MIN_ROWS = 20
 # Times of day, durations, amounts and percentages that were left as text.

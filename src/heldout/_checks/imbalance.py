@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from heldout._checks.survey import Survey
-from heldout._core.finding import Finding
+from heldout._checks.finding import Finding
+from heldout._checks.profile import Survey
 
 # The largest class's share that earns a warning when accuracy is the metric, and a note otherwise.
 LOPSIDED, VERY_LOPSIDED = 0.8, 0.9

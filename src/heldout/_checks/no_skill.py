@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from heldout._checks.context import Aftermath
-from heldout._core.finding import Finding
+from heldout._checks.finding import Finding
 
 
 def check(aftermath: Aftermath) -> Iterator[Finding]:

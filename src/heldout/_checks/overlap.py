@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from heldout._checks import cures
+from heldout._checks import fixes
 from heldout._checks.columns import Column, read_columns, stack_tables
 from heldout._checks.copies import find_copies, row_keys
-from heldout._checks.survey import Survey
-from heldout._core.classes import label_text
-from heldout._core.data import Data
-from heldout._core.finding import Finding
-from heldout._core.rows import Rows
-from heldout._core.text import count_of, join_words
-from heldout._core.types import Array
+from heldout._checks.finding import Finding
+from heldout._checks.profile import Survey
+from heldout._data.classes import label_text
+from heldout._data.data import Data
+from heldout._data.rows import Rows
 from heldout._plans.choosing import feasible_folds
 from heldout._plans.kfold import KFold
 from heldout._plans.splitter import Splitter
+from heldout._util.text import count_of, join_words
+from heldout._util.types import Array
 
 CODE = "train-test-overlap"
 # Real tables hold the odd pair of equal rows, and a fair split may part one.
@@ -142,7 +142,7 @@ def _across_splitter(survey: Survey) -> Iterator[Finding]:
 
 def _own_folds(survey: Survey) -> str | None:
     k = feasible_folds(survey.rows)
-    return f"plan=kfold({k})" if cures.try_plan(survey, survey.rows, KFold(k)) else None
+    return f"plan=kfold({k})" if fixes.try_plan(survey, survey.rows, KFold(k)) else None
 
 
 def _group_column(survey: Survey) -> tuple[str, ...]:

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from heldout._checks import cures
-from heldout._checks.survey import Survey
-from heldout._core.finding import Finding
-from heldout._core.split import Split
-from heldout._core.text import count_of, join_words, shorten
-from heldout._core.types import Array
+from heldout._checks import fixes
+from heldout._checks.finding import Finding
+from heldout._checks.profile import Survey
+from heldout._data.split import Split
 from heldout._plans.choosing import feasible_folds
-from heldout._plans.dealing import units_per_class
 from heldout._plans.holdout import Holdout
 from heldout._plans.kfold import KFold
+from heldout._plans.stratification import units_per_class
+from heldout._util.text import count_of, join_words, shorten
+from heldout._util.types import Array
 
 FEW_ROWS, FEW_TEST_ROWS, MOST_NAMED = 10, 5, 5
 
@@ -30,9 +30,9 @@ def check(survey: Survey) -> Iterator[Finding]:
         advice = _how_to_get_more(survey)
         if 2 <= least < folds:
             advice += f" Some of the {folds} folds test none of the smallest class"
-            splits = cures.try_plan(survey, rows, KFold(least))
+            splits = fixes.try_plan(survey, rows, KFold(least))
             if splits and all(_tested(survey, [split])[sizes > 0].all() for split in splits):
-                cure = cures.folds(survey, least)
+                cure = fixes.folds(survey, least)
             advice += f"; each would with {cure} instead." if cure else "."
         use = "to learn and to test well" if sizes[rare].max() < FEW_ROWS else f"for {folds} folds"
         yield _finding(survey, sizes, rare, unit, use, advice, cure)
@@ -52,21 +52,21 @@ def _how_to_get_more(survey: Survey) -> str:
     return advice
 
 
-def _test_more(survey: Survey) -> cures.Fix:
+def _test_more(survey: Survey) -> fixes.Fix:
     context, rows = survey.context, survey.rows
     if survey.origin.name and context.plan_given and isinstance(context.plan, Holdout):
         # --folds is refused beside --holdout.
         for share in (share for share in (0.3, 0.4, 0.5) if share > context.plan.test_size):
-            splits = cures.try_plan(survey, rows, Holdout(share))
+            splits = fixes.try_plan(survey, rows, Holdout(share))
             if splits and _tested(survey, splits).min() >= FEW_TEST_ROWS:
                 cure = f"--holdout {share}"
-                return cures.Fix(f"cross-validate instead, or change the holdout to {cure}", cure)
+                return fixes.Fix(f"cross-validate instead, or change the holdout to {cure}", cure)
         if survey.shuffles:
-            return cures.Fix("test every row, by cross-validation in place of the holdout")
-    elif survey.shuffles and cures.try_plan(survey, rows, KFold(k := feasible_folds(rows))):
-        cure = cures.folds(survey, k)
-        return cures.Fix(f"test every row with {cure} instead", cure)
-    return cures.Fix("test on more rows")
+            return fixes.Fix("test every row, by cross-validation in place of the holdout")
+    elif survey.shuffles and fixes.try_plan(survey, rows, KFold(k := feasible_folds(rows))):
+        cure = fixes.folds(survey, k)
+        return fixes.Fix(f"test every row with {cure} instead", cure)
+    return fixes.Fix("test on more rows")
 
 
 def _tested_per_class(survey: Survey) -> Array:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._core.errors import listing
-from heldout._core.finding import Finding, Severity
-from heldout._core.origin import Origin
-from heldout._core.text import count_of, format_share, shorten
-from heldout._core.types import Array
+from heldout._checks.finding import Finding, Severity
+from heldout._data.origin import Origin
+from heldout._util.errors import listing
+from heldout._util.text import count_of, format_share, shorten
+from heldout._util.types import Array
 from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
 from heldout.metrics._sample import Sample

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from heldout._checks import cures
+from heldout._checks import fixes
 from heldout._checks.columns import Column
-from heldout._checks.survey import Survey
-from heldout._core.finding import Finding
-from heldout._core.text import count_of
+from heldout._checks.finding import Finding
+from heldout._checks.profile import Survey
+from heldout._util.text import count_of
 
 
 def check(survey: Survey) -> Iterator[Finding]:
@@ -19,7 +19,7 @@ def check(survey: Survey) -> Iterator[Finding]:
         fix = _fix(survey, column)
         if first is not None and fix.cure:
             # Only one column can be the groups.
-            fix = cures.Fix(f"make this column the groups in place of {first.name!r}")
+            fix = fixes.Fix(f"make this column the groups in place of {first.name!r}")
         first = column if fix.cure else first
         # Predicting the future of known customers is a fair question.
         in_time = survey.context.in_time
@@ -27,7 +27,7 @@ def check(survey: Survey) -> Iterator[Finding]:
         yield Finding(
             "repeated-groups",
             "note" if in_time else "warning",
-            f"{cures.quoted(column)} marks groups of similar rows: {groups:,} values, with "
+            f"{fixes.quoted(column)} marks groups of similar rows: {groups:,} values, with "
             f"{size:,.1f} rows each on average. For {count_of(shared, 'test row')}, the model is "
             f"trained on the same group. {scope}If the model is meant for new groups, "
             f"{fix.advice}.",
@@ -37,16 +37,16 @@ def check(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def _fix(survey: Survey, column: Column) -> cures.Fix:
+def _fix(survey: Survey, column: Column) -> fixes.Fix:
     if survey.context.test is not None:
-        return cures.Fix("move each group wholly to the training or the test set")
-    instead = cures.Fix(
+        return fixes.Fix("move each group wholly to the training or the test set")
+    instead = fixes.Fix(
         "split by these groups in place of the time: they recur, which rules out both"
     )
     if survey.context.in_time:
-        return cures.group_in_time(survey, column) or instead
+        return fixes.group_in_time(survey, column) or instead
     clock = survey.clock if survey.shuffles else None
-    if clock and clock.drift and not cures.goes_with_time(survey, column, clock.column):
+    if clock and clock.drift and not fixes.goes_with_time(survey, column, clock.column):
         # The time's finding carries the fix, and the two cannot both be followed.
-        return instead if cures.time(survey, clock.column).cure else cures.group(survey, column)
-    return cures.group(survey, column)
+        return instead if fixes.time(survey, clock.column).cure else fixes.group(survey, column)
+    return fixes.group(survey, column)

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from heldout._checks.columns import Column
+from heldout._checks.profile import Survey
 from heldout._checks.shapes import has_thin_tails
 from heldout._checks.skill import (
     correlation,
@@ -13,9 +14,8 @@ from heldout._checks.skill import (
     ranks,
     smoothness,
 )
-from heldout._checks.survey import Survey
 from heldout._checks.suspects import Suspect
-from heldout._core.types import Array
+from heldout._util.types import Array
 
 MAX_ROWS, MIN_ROWS = 20_000, 12
 # A column is no better than the previous target unless it has under this share of its error.

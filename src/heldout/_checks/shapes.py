@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize
 
 from heldout._checks.skill import correlation, majority_class, ranks, smoothness
-from heldout._core.types import Array
+from heldout._util.types import Array
 
 # The error of interpolation, relative to the step between neighbours, that a formula may have.
 _FORMULA_ERROR = 0.002

@@ -6,7 +6,7 @@ A skill of 0 is guessing and 1 is always right: balanced accuracy rescaled, or R
 import numpy as np
 
 from heldout._checks.columns import is_sorted
-from heldout._core.types import Array
+from heldout._util.types import Array
 
 
 def ranks(values: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from heldout._checks.clock import tells_time
 from heldout._checks.columns import Column
+from heldout._checks.profile import Survey
 from heldout._checks.skill import (
     balanced_accuracy,
     class_hits,
@@ -18,8 +19,7 @@ from heldout._checks.skill import (
     ranks,
     smoothness,
 )
-from heldout._checks.survey import Survey
-from heldout._core.types import Array
+from heldout._util.types import Array
 
 MOST_ROWS, ROWS_OF_RARE_CLASS, FEWEST_ROWS = 10_000, 100, 12
 # Below this smoothness of the target along a column, the column is not worth measuring.

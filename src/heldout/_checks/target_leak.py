@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from heldout._checks import cures, names
+from heldout._checks import fixes, names
 from heldout._checks.descent import Descent
+from heldout._checks.finding import Finding, Severity
+from heldout._checks.profile import Survey
 from heldout._checks.series import Series
-from heldout._checks.survey import Survey
 from heldout._checks.suspects import Suspect, find_suspects
-from heldout._core.finding import Finding, Severity
 
 # A problem is hard when no other column has more skill than this.
 HARD, VERY_HARD = 0.6, 0.4
@@ -47,7 +47,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             honest = others
     dropped = {suspect.column for suspect, *_ in found} | set(survey.identifiers)
     for suspect, severity, sign, rivals in found:
-        fix = cures.drop(survey, suspect.column, with_others=len(dropped) - 1)
+        fix = fixes.drop(survey, suspect.column, with_others=len(dropped) - 1)
         yield _finding(survey, suspect, severity, sign, rivals, fix)
 
 
@@ -155,13 +155,13 @@ def _finding(
     severity: Severity,
     sign: str | None,
     rivals: Sequence[float],
-    fix: cures.Fix,
+    fix: fixes.Fix,
 ) -> Finding:
     advice = f"Unless it is known when the prediction is made, {fix.advice}."
     if suspect.column in survey.identifiers:
         advice = fix.sentence
     why = sign or "The check finds no sign that it was made from the target"
-    message = f"{cures.quoted(suspect.column)} {_how(survey, suspect)}. {why}. {advice}"
+    message = f"{fixes.quoted(suspect.column)} {_how(survey, suspect)}. {why}. {advice}"
     evidence = {
         "form": suspect.form,
         "skill": round(suspect.skill, 4),

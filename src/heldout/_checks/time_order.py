@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from heldout._checks import cures, names
+from heldout._checks import fixes, names
 from heldout._checks.clock import MAX_ROWS, Clock, find_drift
 from heldout._checks.columns import Column, is_sorted
+from heldout._checks.finding import Finding
+from heldout._checks.profile import Survey
 from heldout._checks.skill import is_sorted_by_target
-from heldout._checks.survey import Survey
-from heldout._core.finding import Finding
-from heldout._core.text import count_of
-from heldout._core.types import Array
 from heldout._plans.splitter import Splitter
+from heldout._util.text import count_of
+from heldout._util.types import Array
 
 # Without a date, only a target that moves this smoothly is taken for a series.
 SERIES = 0.95
@@ -34,7 +34,7 @@ def _against_declared_time(survey: Survey, time: Array) -> Iterator[Finding]:
     """A splitter is followed exactly, though it knows nothing of the time."""
     splits = survey.context.splits
     if count := sum(bool(time[s.train].max() > time[s.test].min()) for s in splits):
-        name, fix = survey.origin.columns.get("time"), cures.forward(survey)
+        name, fix = survey.origin.columns.get("time"), fixes.forward(survey)
         yield Finding(
             "time-order",
             "warning",
@@ -50,13 +50,13 @@ def _dated(survey: Survey, clock: Clock) -> Iterator[Finding]:
     column, drift = clock.column, clock.drift
     if column.kind != "text" and not _trains_on_later(survey, column.values):
         return
-    fix = cures.time(survey, column)
+    fix = fixes.time(survey, column)
     recurring = [
-        e.column for e in survey.entities if not cures.goes_with_time(survey, e.column, column)
+        e.column for e in survey.entities if not fixes.goes_with_time(survey, e.column, column)
     ]
     if recurring and fix.cure and drift is None:
         # The groups' finding carries the fix, and the two cannot both be followed.
-        fix = cures.Fix(f"declare it as the time, and do not group by {recurring[0].name!r}")
+        fix = fixes.Fix(f"declare it as the time, and do not group by {recurring[0].name!r}")
     what = "holds dates" if column.kind != "number" else "seems to count time"
     if drift is not None:
         what += f", and {drift.in_words} with it"
@@ -68,7 +68,7 @@ def _dated(survey: Survey, clock: Clock) -> Iterator[Finding]:
     yield Finding(
         "time-order",
         "note" if drift is None else "warning",
-        f"{cures.quoted(column)} {what}. {plan}. {_IF_FOR_FUTURE}, {fix.advice}.",
+        f"{fixes.quoted(column)} {what}. {plan}. {_IF_FOR_FUTURE}, {fix.advice}.",
         (column.name, *(other.name for other in clock.others)),
         {"moments": len(column.sizes), "sorted": column.is_sorted},
         fix.cure,
@@ -95,9 +95,9 @@ def _drifting(survey: Survey) -> Iterator[Finding]:
     if drift is None or any(_explains_order(column) for column in survey.columns):
         return
     counter = next((c for c in survey.identifiers if c.kind == "number" and _rises(c)), None)
-    fix = cures.forward(survey) if counter is None else cures.time(survey, counter)
+    fix = fixes.forward(survey) if counter is None else fixes.time(survey, counter)
     if survey.entities and fix.cure:
-        fix = cures.Fix("test on the last rows, in place of grouping")
+        fix = fixes.Fix("test on the last rows, in place of grouping")
     # Files are put in order for many reasons, and most leave runs of equal targets.
     wanders = drift.of_target and not labels and np.mean(np.diff(truth) != 0) > 0.8
     yield Finding(

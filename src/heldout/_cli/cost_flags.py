@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heldout._cli.flags import Given, flags, list_flag, split_list
-from heldout._core.errors import InputError, suggest
+from heldout._util.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from heldout.metrics._costs import Costs

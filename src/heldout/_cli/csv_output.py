@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from heldout._core.replacing import write_whole
-from heldout._core.text import inert, inert_cell
+from heldout._util.files import write_whole
+from heldout._util.text import inert, inert_cell
 
 # Where a spreadsheet splits at semicolons or tabs, these too could start a cell.
 _NEEDS_QUOTES = re.compile('[",;\t\r\n]')

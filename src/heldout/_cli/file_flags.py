@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import click
 
 from heldout._cli.flags import Given, flags, split_list
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
-    from heldout._core.data import Data
+    from heldout._data.data import Data
     from heldout._readers.table import ReadOptions, Table
 
 file_flags = flags(

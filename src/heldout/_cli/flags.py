@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 import click
 
-from heldout._core.errors import InputError, warn
-from heldout._core.text import join_words
+from heldout._util.errors import InputError, warn
+from heldout._util.text import join_words
 
 Flag: TypeAlias = Callable[[Any], Any]
 # A command's flags by name, as click passes them.

@@ -19,7 +19,7 @@ from heldout._cli.output import (
     show_warning,
     truthful_exit,
 )
-from heldout._core.errors import HeldoutError, HeldoutWarning, ModelError
+from heldout._util.errors import HeldoutError, HeldoutWarning, ModelError
 
 
 class _Program(click.Group):

@@ -11,10 +11,10 @@ from typing import Any
 
 import click
 
-from heldout._core.errors import SaveWarning
-from heldout._core.layout import Paragraph, to_text
-from heldout._core.streams import shield_streams
-from heldout._core.text import inert
+from heldout._render.blocks import Paragraph, to_text
+from heldout._util.errors import SaveWarning
+from heldout._util.streams import shield_streams
+from heldout._util.text import inert
 
 MODEL_FAILED, BAD_INPUT, ERROR_FOUND, INTERRUPTED = 1, 2, 3, 130
 

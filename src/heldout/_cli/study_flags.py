@@ -7,10 +7,10 @@ import click
 from heldout._cli.cost_flags import cost_arguments, cost_flags
 from heldout._cli.file_flags import data_flags, read_given_data
 from heldout._cli.flags import Given, flags, list_flag
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
-    from heldout._core.data import Data
+    from heldout._data.data import Data
     from heldout._plans.plan import Plan
 
 DEFAULT_MODELS = "linear,forest,boosting"

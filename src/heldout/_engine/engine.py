@@ -7,14 +7,14 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
-from heldout._core.data import Data
-from heldout._core.errors import HeldoutError, describe_error
-from heldout._core.types import Estimator
+from heldout._data.data import Data
 from heldout._engine.job import Job, Outcome, Procedure
 from heldout._engine.pools.choosing import start_pool
 from heldout._engine.pools.pool import NotRun, TimedOut, WorkerDied
 from heldout._engine.progress import Progress
 from heldout._engine.resume.journal import Journal
+from heldout._util.errors import HeldoutError, describe_error
+from heldout._util.types import Estimator
 
 T = TypeVar("T")
 _KILLER = "its worker process died twice on the same job (a crash, or too little memory)"

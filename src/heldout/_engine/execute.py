@@ -4,17 +4,17 @@ from time import perf_counter
 
 import cloudpickle
 
-from heldout._core.data import Data
-from heldout._core.errors import describe_error
-from heldout._core.outputs import Outputs
-from heldout._core.predicting import predict_outputs
-from heldout._core.types import Estimator
+from heldout._data.data import Data
+from heldout._data.outputs import Outputs
 from heldout._engine.clock import start_clock
 from heldout._engine.fitting import fit_candidate
 from heldout._engine.isolation import isolated
 from heldout._engine.job import Attempt, Job, Outcome, Params
 from heldout._engine.judging import judged
 from heldout._engine.shortcuts import take_shortcuts
+from heldout._models.predicting import predict_outputs
+from heldout._util.errors import describe_error
+from heldout._util.types import Estimator
 
 
 def run_job(job: Job, data: Data) -> Outcome:

@@ -9,13 +9,13 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from heldout._core.data import Data
-from heldout._core.seeds import derive_seed
-from heldout._core.types import Array, Estimator
+from heldout._data.data import Data
 from heldout._engine.clock import timed_fit
 from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.job import Job, Params
 from heldout._plans.holdout import Holdout
+from heldout._util.seeds import derive_seed
+from heldout._util.types import Array, Estimator
 
 EARLY_STOPPING_SHARE = 0.2
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from heldout._core.seeds import derive_seed
+from heldout._util.seeds import derive_seed
 
 T = TypeVar("T")
 _turn = threading.Lock()

@@ -6,9 +6,9 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.outputs import Outputs
-from heldout._core.types import Array, Estimator
+from heldout._data.data import Data
+from heldout._data.outputs import Outputs
+from heldout._util.types import Array, Estimator
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
 

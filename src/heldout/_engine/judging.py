@@ -1,7 +1,7 @@
 """What an inner job returns for a candidate."""
 
-from heldout._core.outputs import Outputs
-from heldout._core.rows import Rows
+from heldout._data.outputs import Outputs
+from heldout._data.rows import Rows
 from heldout._engine.job import Attempt, Job
 from heldout.metrics._sample import Sample
 

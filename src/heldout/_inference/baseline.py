@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from heldout._core.outputs import Outputs, join_outputs
-from heldout._core.types import Array
+from heldout._data.outputs import Outputs, join_outputs
 from heldout._inference.design import Design
+from heldout._util.types import Array
 from heldout.metrics._constant import Constant, best_constant, kind_of_constant
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from heldout._core.types import Array
 from heldout._inference.design import Design
 from heldout._inference.values import parts_of, to_pool
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 

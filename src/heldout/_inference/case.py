@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from heldout._core.types import Array
 from heldout._inference.certainty import unseen_variance
 from heldout._inference.design import FEW_ROWS, Design
 from heldout._inference.refit import Centre, Disagreement, Refit, centres, disagreement
 from heldout._inference.values import influence_of
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
 from heldout.stats._proportions import critical_value

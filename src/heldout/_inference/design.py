@@ -9,10 +9,10 @@ from statistics import fmean
 import numpy as np
 from scipy import special
 
-from heldout._core.outputs import Outputs
-from heldout._core.rows import Coded, Rows
-from heldout._core.split import Split
-from heldout._core.types import Array
+from heldout._data.outputs import Outputs
+from heldout._data.rows import Coded, Rows
+from heldout._data.split import Split
+from heldout._util.types import Array
 from heldout.metrics._sample import Sample
 
 TIME_BLOCKS = 8

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout._inference import means, ranks, shares
+from heldout._inference import means, proportions, ranks
 from heldout._inference.bootstrap import bootstrap_values
 from heldout._inference.case import Bounds, Case
 from heldout._inference.gap import allow_for_gap
@@ -41,11 +41,11 @@ def _without_spread(case: Case) -> Bounds:
 
 
 _FAMILIES: dict[str, Callable[[Case], Bounds]] = {
-    "share": shares.wilson,
+    "share": proportions.wilson,
     "f1": shares.f1,
-    "cost": shares.cost,
-    "bounded": shares.bounded,
-    "agreement": shares.agreement,
+    "cost": proportions.cost,
+    "bounded": proportions.bounded,
+    "agreement": proportions.agreement,
     "loss": means.loss,
     "root_loss": means.root_loss,
     "r2": means.r2,

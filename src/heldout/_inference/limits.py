@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout._core.outputs import Outputs
-from heldout._core.types import Array
+from heldout._data.outputs import Outputs
 from heldout._inference.case import Case
+from heldout._util.types import Array
 from heldout.metrics._constant import EXACT
 from heldout.metrics._sample import Sample
 

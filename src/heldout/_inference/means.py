@@ -2,8 +2,8 @@
 
 import math
 
-from heldout._core.types import Array
 from heldout._inference.case import Bounds, Case, Spread
+from heldout._util.types import Array
 from heldout.metrics._sample import Undefined
 from heldout.stats._proportions import critical_value, wilson_bounds
 

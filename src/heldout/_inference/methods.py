@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from heldout._core.errors import InputError, listing, suggest
-from heldout._inference import intervals, paired, published, shares, textbook
+from heldout._inference import intervals, paired, proportions, published, textbook
 from heldout._inference.case import Bounds, Case, Spread, Test
 from heldout._inference.design import Design
+from heldout._util.errors import InputError, listing, suggest
 from heldout.metrics._measure import Measure
 
 DEFAULT = "default"
@@ -80,7 +80,7 @@ def _from_spread(name: str, spread: Callable[[Sequence[Case]], Spread], *needs: 
 
 METHODS = {
     DEFAULT: Method(intervals.default, paired.default),
-    "wilson": Method(shares.wilson, textbook.mcnemar, (_ONE_SHARE,)),
+    "wilson": Method(proportions.wilson, textbook.mcnemar, (_ONE_SHARE,)),
     "clopper-pearson": Method(
         textbook.clopper_pearson, textbook.mcnemar, (_ONE_SHARE, _ONE_TEST_SET, _PLAIN_ROWS)
     ),

@@ -9,9 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
-from heldout._core.types import Array
 from heldout._inference.case import Case, Extra, Spread
 from heldout._inference.design import Design
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize
 
-from heldout._core.types import Array
-from heldout._inference import shares
+from heldout._inference import proportions
 from heldout._inference.case import Bounds, Case
+from heldout._util.types import Array
 from heldout.stats._proportions import critical_value, wilson_bounds
 
 _NO_VARIANCE = 1e-24
@@ -69,7 +69,7 @@ def average_precision(case: Case) -> Bounds:
     design, sample, value = case.design, case.sample, case.value
     observed = design.variance(case.influence)
     if observed <= _NO_VARIANCE or not 1e-12 < value < 1 - 1e-12:
-        return shares.bounded(case)
+        return proportions.bounded(case)
     positives = design.size(sample.truth == sample.positive if sample.score.ndim == 1 else None)
     units, binomial = design.informative_units(case.influence), value * (1 - value)
     variance = max(observed, (units * observed + binomial / positives) / (units + 1))

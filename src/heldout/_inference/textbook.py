@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from heldout import stats
-from heldout._core.types import Array
 from heldout._inference import paired
 from heldout._inference.case import Bounds, Case, Spread, Test
+from heldout._util.types import Array
 from heldout.metrics._ranking import placements
 from heldout.metrics._sample import Undefined
 from heldout.stats._delong import delong_variance

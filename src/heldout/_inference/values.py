@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._core.types import Array
 from heldout._inference.design import Design
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 

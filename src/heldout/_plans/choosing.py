@@ -6,15 +6,15 @@ from numbers import Integral
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError
-from heldout._core.rows import Coded, Rows
-from heldout._plans.dealing import count_units, units_per_class
+from heldout._data.data import Data
+from heldout._data.rows import Coded, Rows
 from heldout._plans.forward import Forward
 from heldout._plans.holdout import Holdout
 from heldout._plans.kfold import KFold, kfold
 from heldout._plans.plan import Plan
 from heldout._plans.splitter import Splitter
+from heldout._plans.stratification import count_units, units_per_class
+from heldout._util.errors import InputError
 
 MOST_ROWS_TO_REPEAT = 2_000
 MOST_ROWS_TO_FOLD = 200_000

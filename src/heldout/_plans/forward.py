@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from heldout._core.arguments import whole_number
-from heldout._core.data import Data
-from heldout._core.errors import InputError
-from heldout._core.rows import Rows
-from heldout._core.split import Split
-from heldout._core.text import count_of
-from heldout._core.types import Array
+from heldout._data.data import Data
+from heldout._data.rows import Rows
+from heldout._data.split import Split
 from heldout._plans.plan import Plan
+from heldout._util.arguments import whole_number
+from heldout._util.errors import InputError
+from heldout._util.text import count_of
+from heldout._util.types import Array
 
 
 def forward(k: int = 8, *, gap: int = 0) -> Plan:

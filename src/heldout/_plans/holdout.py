@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._core.arguments import open_share
-from heldout._core.data import Data
-from heldout._core.errors import InputError
-from heldout._core.rows import Rows
-from heldout._core.seeds import derive_seed
-from heldout._core.split import Split
-from heldout._core.types import Array
-from heldout._plans.dealing import count_units, deal_groups, shuffled_by_class, strata
+from heldout._data.data import Data
+from heldout._data.rows import Rows
+from heldout._data.split import Split
 from heldout._plans.forward import Timeline, manner_in_time
 from heldout._plans.plan import Plan, manner
+from heldout._plans.stratification import count_units, deal_groups, shuffled_by_class, strata
+from heldout._util.arguments import open_share
+from heldout._util.errors import InputError
+from heldout._util.seeds import derive_seed
+from heldout._util.types import Array
 
 
 def holdout(test_size: float = 0.2) -> Plan:

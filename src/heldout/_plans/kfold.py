@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._core.arguments import whole_number
-from heldout._core.data import Data
-from heldout._core.errors import InputError
-from heldout._core.rows import Rows
-from heldout._core.seeds import derive_seed
-from heldout._core.split import Split
-from heldout._core.text import count_of
-from heldout._core.types import Array
-from heldout._plans.dealing import count_units, deal_groups, rows_of_parts, shuffled_by_class
+from heldout._data.data import Data
+from heldout._data.rows import Rows
+from heldout._data.split import Split
 from heldout._plans.plan import Plan, manner
+from heldout._plans.stratification import count_units, deal_groups, rows_of_parts, shuffled_by_class
+from heldout._util.arguments import whole_number
+from heldout._util.errors import InputError
+from heldout._util.seeds import derive_seed
+from heldout._util.text import count_of
+from heldout._util.types import Array
 
 
 def kfold(k: int = 10, *, repeats: int = 1) -> Plan:

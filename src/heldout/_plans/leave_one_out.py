@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError
-from heldout._core.rows import Rows
-from heldout._core.split import Split
-from heldout._plans.dealing import rows_of_parts, unit_codes
+from heldout._data.data import Data
+from heldout._data.rows import Rows
+from heldout._data.split import Split
 from heldout._plans.plan import Plan
+from heldout._plans.stratification import rows_of_parts, unit_codes
+from heldout._util.errors import InputError
 
 
 def leave_one_out() -> Plan:

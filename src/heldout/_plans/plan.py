@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from heldout._core.data import Data
-from heldout._core.rows import Rows
-from heldout._core.split import Split
+from heldout._data.data import Data
+from heldout._data.rows import Rows
+from heldout._data.split import Split
 
 
 class Plan(ABC):

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError, describe_error
-from heldout._core.rows import Rows
-from heldout._core.seeds import derive_seed
-from heldout._core.split import Split
-from heldout._core.text import count_of, shorten
-from heldout._core.types import Array
+from heldout._data.data import Data
+from heldout._data.rows import Rows
+from heldout._data.split import Split
 from heldout._plans.plan import Plan
+from heldout._util.errors import InputError, describe_error
+from heldout._util.seeds import derive_seed
+from heldout._util.text import count_of, shorten
+from heldout._util.types import Array
 
 
 @dataclass(frozen=True)

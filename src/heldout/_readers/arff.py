@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._core.errors import InputError
-from heldout._core.schema import Kind
+from heldout._data.schema import Kind
 from heldout._readers import limits
 from heldout._readers.grid import SPACES, Grid, SparseColumn, quoted
 from heldout._readers.java_dates import JavaPattern
 from heldout._readers.source import Source
+from heldout._util.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

@@ -4,9 +4,9 @@ from os import PathLike
 
 import pandas as pd
 
-from heldout._core.errors import InputError
 from heldout._readers.options import Expected
 from heldout._readers.table import ReadOptions, read_table
+from heldout._util.errors import InputError
 
 
 def read_cost_matrix(path: str | PathLike[str]) -> pd.DataFrame:

@@ -6,15 +6,15 @@ from os import PathLike
 
 import pandas as pd
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError, listing, warn
-from heldout._core.origin import Origin
-from heldout._core.schema import Kind, describe_columns, match_columns, match_name
+from heldout._data.data import Data
+from heldout._data.origin import Origin
+from heldout._data.schema import Kind, describe_columns, match_columns, match_name
 from heldout._readers import examples
 from heldout._readers.identifiers import read_identifiers
 from heldout._readers.labels import read_labels
 from heldout._readers.options import Expected, as_texts
 from heldout._readers.table import ReadOptions, Table, read_table
+from heldout._util.errors import InputError, listing, warn
 
 
 def read_source(

@@ -13,16 +13,16 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from heldout._core.errors import InputError
-from heldout._core.origin import Reading
-from heldout._core.schema import MISSING_MARKS
-from heldout._core.text import count_of
+from heldout._data.origin import Reading
+from heldout._data.schema import MISSING_MARKS
 from heldout._readers import limits, records
 from heldout._readers.grid import SPACES, TEXT, Cells, Grid, empty_rows
 from heldout._readers.header import Row, Start, find_start, usual_width
 from heldout._readers.numbers import evident_decimal, may_be_codes
 from heldout._readers.options import ReadOptions
 from heldout._readers.source import Source
+from heldout._util.errors import InputError
+from heldout._util.text import count_of
 
 _BLOCK_BYTES, _BATCH_CELLS = 1 << 22, 500_000
 # Given a file's names, the positions of the columns that must stay text.

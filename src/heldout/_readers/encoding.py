@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile, islice
 
-from heldout._core.errors import InputError
 from heldout._readers.source import CHUNK, Source
+from heldout._util.errors import InputError
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 _PADDING = re.compile(rb'(?<=[ -~])\x00{1,255}(?=[,;\t|"\r\n])')

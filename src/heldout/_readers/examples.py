@@ -1,7 +1,7 @@
 """The data sets that ship inside scikit-learn."""
 
-from heldout._core.errors import InputError, suggest
 from heldout._readers.table import Table
+from heldout._util.errors import InputError, suggest
 
 PREFIX = "example:"
 TARGET = "target"

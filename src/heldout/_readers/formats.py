@@ -3,8 +3,7 @@
 import codecs
 import re
 
-from heldout._core.errors import InputError
-from heldout._core.origin import Reading
+from heldout._data.origin import Reading
 from heldout._readers.arff import read_arff
 from heldout._readers.delimited import TextColumns, read_delimited
 from heldout._readers.encoding import as_utf8
@@ -14,6 +13,7 @@ from heldout._readers.options import ReadOptions
 from heldout._readers.parquet import read_parquet
 from heldout._readers.source import Source
 from heldout._readers.workbook import read_workbook
+from heldout._util.errors import InputError
 
 # The last byte opens the first Thrift record, and tells the file from a column named PAR1.
 _PARQUET = b"PAR1\x15"

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._core.schema import Kind
-from heldout._core.text import shorten
-from heldout._core.types import Array
+from heldout._data.schema import Kind
+from heldout._util.text import shorten
+from heldout._util.types import Array
 
 # One column, as a pyarrow array.
 Cells: TypeAlias = Any

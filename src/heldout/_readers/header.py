@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from heldout._core.errors import InputError
-from heldout._core.text import count_of
 from heldout._readers.grid import SPACES
 from heldout._readers.missing import GAP_MARKS
 from heldout._readers.options import ReadOptions
+from heldout._util.errors import InputError
+from heldout._util.text import count_of
 
 _MOST_TITLE_ROWS = 50
 NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]{0,40}([eE][+-]?\d+)?", re.ASCII)

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from heldout._core.classes import label_text
-from heldout._core.errors import InputError
+from heldout._data.classes import label_text
 from heldout._readers.dates import are_periods
 from heldout._readers.grid import TEXT, Cells, all_match, is_text, quoted, trimmed
 from heldout._readers.numbers import EXACT_WHOLE
 from heldout._readers.table import Table
+from heldout._util.errors import InputError
 
 # Programs sign an exponent. A key such as 12E3 has no sign.
 _WHOLE = r"[-+−]?(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?(?:[eE][+-][0-9]+)?"

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.errors import InputError
 from heldout._readers import limits
 from heldout._readers.grid import SPACES, Grid, SparseColumn, quoted
 from heldout._readers.source import Source
+from heldout._util.errors import InputError
 
 
 def read_json_lines(source: Source) -> Grid:

@@ -9,10 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._core.errors import listing
-from heldout._core.origin import Reading
-from heldout._core.schema import MAX_SPELLINGS, MISSING_MARKS, Kind
-from heldout._core.text import join_words
+from heldout._data.origin import Reading
+from heldout._data.schema import MAX_SPELLINGS, MISSING_MARKS, Kind
 from heldout._readers import dates, durations, numbers
 from heldout._readers.date_order import likeliest_order
 from heldout._readers.grid import (
@@ -29,6 +27,8 @@ from heldout._readers.grid import (
 from heldout._readers.missing import GAP_MARKS, holds_codes, without, without_own
 from heldout._readers.options import Expected, FileKind, ReadOptions
 from heldout._readers.spelling import stray_category
+from heldout._util.errors import listing
+from heldout._util.text import join_words
 
 _EMPTY = {"text": TEXT, "date": dates.TIMESTAMP, "duration": durations.DURATION}
 

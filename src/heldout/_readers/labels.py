@@ -14,16 +14,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from heldout._core.classes import MAX_CLASSES, label_text
-from heldout._core.errors import listing, warn
-from heldout._core.target import MOST_WHOLE_NUMBER_CLASSES
-from heldout._core.text import count_of
+from heldout._data.classes import MAX_CLASSES, label_text
+from heldout._data.target import MOST_WHOLE_NUMBER_CLASSES
 from heldout._readers.grid import quoted
 from heldout._readers.identifiers import as_spelled
 from heldout._readers.missing import GAP_MARKS
 from heldout._readers.numbers import twin_spellings
 from heldout._readers.spelling import bare, is_rare
 from heldout._readers.table import Table
+from heldout._util.errors import listing, warn
+from heldout._util.text import count_of
 
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
 _ANSWERS = _WORDS | {"y": True, "t": True, "1": True, "n": False, "f": False, "0": False}

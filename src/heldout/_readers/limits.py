@@ -1,7 +1,7 @@
 """How large a file may be. Each limit is checked before the memory is taken."""
 
-from heldout._core.errors import InputError
-from heldout._core.text import format_bytes
+from heldout._util.errors import InputError
+from heldout._util.text import format_bytes
 
 MAX_BYTES = 4_000_000_000
 # Real tables pack to a hundredth at best. Small files may expand as they like.

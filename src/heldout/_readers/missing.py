@@ -6,7 +6,7 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._core.schema import MISSING_MARKS
+from heldout._data.schema import MISSING_MARKS
 from heldout._readers.grid import TEXT, Cells, matches
 
 # Among numbers and dates these can mean nothing else. Among words they are often real values.

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from heldout._core.arguments import whole_number
-from heldout._core.errors import InputError
-from heldout._core.origin import Reading
-from heldout._core.schema import Column, Kind, match_name
+from heldout._data.origin import Reading
+from heldout._data.schema import Column, Kind, match_name
 from heldout._readers.dates import ORDERS
+from heldout._util.arguments import whole_number
+from heldout._util.errors import InputError
 
 FileKind: TypeAlias = Kind | Literal["duration"]
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}

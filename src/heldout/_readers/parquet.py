@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._core.errors import InputError, describe_error
-from heldout._core.schema import period_starts
+from heldout._data.schema import period_starts
 from heldout._readers import limits
 from heldout._readers.dates import TIMESTAMP
 from heldout._readers.grid import TEXT, Cells, Grid, is_text
 from heldout._readers.source import Source
+from heldout._util.errors import InputError, describe_error
 
 # Texts that share their beginnings are measured this many rows at a time.
 _DELTA_ROWS = 256

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from heldout._core.errors import InputError, listing
-from heldout._core.text import count_of
 from heldout._readers.grid import Grid, empty_rows
 from heldout._readers.options import Expected
+from heldout._util.errors import InputError, listing
+from heldout._util.text import count_of
 
 
 def name_by_position(grid: Grid, file: str, expected: Expected) -> None:

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from heldout._core.errors import InputError
 from heldout._readers import limits
 from heldout._readers.header import NUMBER, Row
 from heldout._readers.source import Source
+from heldout._util.errors import InputError
 
 # On a tie the first wins: commas also occur in numbers and in prose.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}

@@ -13,8 +13,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from heldout._core.errors import InputError, suggest
 from heldout._readers import limits
+from heldout._util.errors import InputError, suggest
 
 CHUNK = 1 << 20
 # Larger files are read from the disk as they are parsed.

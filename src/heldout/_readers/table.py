@@ -8,15 +8,15 @@ from os import PathLike
 import pandas as pd
 import pyarrow as pa
 
-from heldout._core.errors import InputError, listing, warn
-from heldout._core.origin import Reading
-from heldout._core.schema import MISSING_MARKS, Kind, find_column, match_name
+from heldout._data.origin import Reading
+from heldout._data.schema import MISSING_MARKS, Kind, find_column, match_name
 from heldout._readers import positions, tidying
 from heldout._readers.formats import read_grid
 from heldout._readers.grid import TEXT, Cells, Grid, quoted
 from heldout._readers.kinds import Converter
 from heldout._readers.options import Expected, ReadOptions
 from heldout._readers.source import open_source
+from heldout._util.errors import InputError, listing, warn
 
 __all__ = ["ReadOptions", "Table", "read_table"]
 

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._core.errors import InputError, listing
-from heldout._core.text import count_of
 from heldout._readers import limits
 from heldout._readers.grid import SPACES, Cells, Grid, as_mask, empty_rows, is_text, quoted
+from heldout._util.errors import InputError, listing
+from heldout._util.text import count_of
 
 INDEX = "index"
 _MOST_INDEX_LEVELS = 10

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from heldout._core.errors import InputError, describe_error, listing, suggest
-from heldout._core.schema import match_name
+from heldout._data.schema import match_name
 from heldout._readers import limits
 from heldout._readers.grid import SPACES, TEXT, Grid
 from heldout._readers.header import Row, Start, find_start
@@ -18,6 +17,7 @@ from heldout._readers.numbers import EXACT_WHOLE
 from heldout._readers.options import ReadOptions
 from heldout._readers.records import first_rows
 from heldout._readers.source import CHUNK, Source
+from heldout._util.errors import InputError, describe_error, listing, suggest
 
 _TAG = rb"<(?:\w+:)?%s\b"
 _FILLED_CELL = re.compile(

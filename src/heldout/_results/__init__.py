@@ -1,1 +1,1 @@
-"""Results: what studies return, what they say, and how they are stored."""
+"""What the results of all studies share: one base class, and the words of their reports."""

@@ -5,7 +5,7 @@ import platform
 from contextvars import ContextVar
 from importlib import metadata
 
-from heldout._core.types import Json
+from heldout._util.types import Json
 
 # The command line sets this while a command runs.
 COMMAND: ContextVar[str | None] = ContextVar("command", default=None)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from heldout._core.rows import Rows
+from heldout._data.rows import Rows
 from heldout._inference.design import Design
 from heldout._inference.values import Value, to_pool, value_of
-from heldout._results.record import BASELINE, Record
+from heldout._run.record import BASELINE, Record
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from heldout._core.split import Split
-from heldout._core.text import format_share
-from heldout._core.types import Array
+from heldout._data.split import Split
 from heldout._inference.design import Design
+from heldout._util.text import format_share
+from heldout._util.types import Array
 
 # Training shares that lie further apart than this are given as a range too.
 MAX_SHARE_SPREAD = 0.05

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from heldout._core.finding import Finding
-from heldout._core.types import Json
-from heldout._results.stored.folder import FORMAT, Storable
-from heldout._results.summary import Summary
+from heldout._checks.finding import Finding
+from heldout._render.summary import Summary
+from heldout._store.folder import FORMAT, Storable
+from heldout._util.types import Json
 
 
 class Tabled(Storable):

@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from heldout._checks import Context
-from heldout._core.arguments import open_share, whole_number
-from heldout._core.data import Data
-from heldout._core.errors import InputError, warn
-from heldout._core.seeds import derive_seed
-from heldout._core.split import Split
-from heldout._core.text import count_of
-from heldout._core.types import Array
+from heldout._checks.context import Context
+from heldout._data.data import Data
+from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
 from heldout._plans.choosing import inner_plan, outer_plan, with_row_order_as_time
 from heldout._plans.plan import Plan
-from heldout._studies.extra_fits import ExtraFits, arrange, own_plan
-from heldout._studies.in_sample import in_sample_design
+from heldout._studies.evaluate.extra_fits import ExtraFits, arrange, own_plan
+from heldout._studies.evaluate.in_sample import in_sample_design
 from heldout._studies.models import all_can_give, kind_of_models, make_contenders, name_models
 from heldout._studies.separate_test import as_test_data, stack
 from heldout._tuning.choosing import Setting, needs_inner_fits
-from heldout._tuning.contender import Contender, Goal
+from heldout._tuning.spec import Contender, Goal
+from heldout._util.arguments import open_share, whole_number
+from heldout._util.errors import InputError, warn
+from heldout._util.seeds import derive_seed
+from heldout._util.text import count_of
+from heldout._util.types import Array
 from heldout.metrics._costs import Costs, settle_costs
 from heldout.metrics._custom import Metric
 from heldout.metrics._registry import default_metric, find_measure

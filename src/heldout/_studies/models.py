@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from heldout._catalogue.loading import load_estimator
-from heldout._catalogue.named import CATALOGUE, build_named
-from heldout._core.classes import Classes
-from heldout._core.data import Data
-from heldout._core.errors import InputError, suggest, warn
-from heldout._core.estimators import check_estimator, kind_of_estimator
-from heldout._core.predicting import can_give, gives_probabilities, gives_scores
-from heldout._core.text import shorten, stable_repr
+from heldout._data.classes import Classes
+from heldout._data.data import Data
 from heldout._engine.fitting import weight_argument
 from heldout._engine.job import FitParams
+from heldout._models.catalogue import CATALOGUE, build_named
+from heldout._models.estimators import check_estimator, kind_of_estimator
+from heldout._models.loading import load_estimator
+from heldout._models.predicting import can_give, gives_probabilities, gives_scores
 from heldout._plans.choosing import as_plan
 from heldout._plans.plan import Plan
 from heldout._plans.splitter import Splitter
-from heldout._results.record import BASELINE, DELIVERED
-from heldout._tuning.contender import Contender, Goal
+from heldout._run.record import BASELINE, DELIVERED
+from heldout._tuning.spec import Contender, Goal
 from heldout._tuning.tuned import Tuned
+from heldout._util.errors import InputError, suggest, warn
+from heldout._util.text import shorten, stable_repr
 from heldout.metrics._trying_out import try_out
 
 

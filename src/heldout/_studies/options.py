@@ -5,12 +5,12 @@ from dataclasses import fields
 from os import PathLike
 from typing import Any, TypedDict
 
-from heldout._core.errors import InputError, suggest
-from heldout._core.fingerprint import fingerprint
-from heldout._core.types import Json
+from heldout._data.fingerprint import fingerprint
 from heldout._results.provenance import provenance
+from heldout._studies.execution import Running
 from heldout._studies.experiment import Experiment, prepare
-from heldout._studies.running import Running
+from heldout._util.errors import InputError, suggest
+from heldout._util.types import Json
 from heldout.metrics._costs import Costs
 from heldout.metrics._custom import Metric
 

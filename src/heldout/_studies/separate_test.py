@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.classes import distinct_labels, label_text
-from heldout._core.columns import as_subgroups
-from heldout._core.data import Data
-from heldout._core.errors import InputError, listing
-from heldout._core.features import Stacked
-from heldout._core.rows import Coded, Rows
-from heldout._core.split import Split
-from heldout._core.types import Array
-from heldout._results.delivered import Inputs
+from heldout._data.classes import distinct_labels, label_text
+from heldout._data.columns import as_subgroups
+from heldout._data.data import Data
+from heldout._data.features import Stacked
+from heldout._data.rows import Coded, Rows
+from heldout._data.split import Split
+from heldout._run.delivered import Inputs
+from heldout._util.errors import InputError, listing
+from heldout._util.types import Array
 
 
 def as_test_data(test: Any, data: Data) -> Data:

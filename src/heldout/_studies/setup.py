@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError
-from heldout._core.features import as_pandas, column_names, is_frame
-from heldout._core.predicting import gives_scores
-from heldout._core.schema import kind_of
-from heldout._core.text import join_words, stable_repr
-from heldout._core.types import Array
+from heldout._data.data import Data
+from heldout._data.features import as_pandas, column_names, is_frame
+from heldout._data.schema import kind_of
 from heldout._engine.fitting import weight_argument
+from heldout._models.description import Describer, EstimatorWords
+from heldout._models.predicting import gives_scores
 from heldout._plans.choosing import inner_plan
 from heldout._plans.plan import Plan
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
-from heldout._studies.estimator_words import Describer, EstimatorWords
 from heldout._studies.experiment import Experiment
 from heldout._studies.models import describe
 from heldout._tuning.choosing import needs_inner_fits
-from heldout._tuning.contender import Contender
+from heldout._tuning.spec import Contender
+from heldout._util.errors import InputError
+from heldout._util.text import join_words, stable_repr
+from heldout._util.types import Array
 
 
 def setup_of(

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from heldout._core.data import Data
-from heldout._core.errors import ModelError
-from heldout._core.outputs import join_outputs
-from heldout._core.split import Split
-from heldout._core.types import Array
+from heldout._data.data import Data
+from heldout._data.outputs import join_outputs
+from heldout._data.split import Split
 from heldout._engine.job import Job, Procedure, Variant
 from heldout._inference.design import Design
+from heldout._studies.evaluate.nesting import pick
 from heldout._studies.experiment import Experiment
-from heldout._studies.heard import Heard
-from heldout._studies.nesting import pick
+from heldout._studies.warning_log import Heard
 from heldout._tuning.assessing import Assessment, refit
 from heldout._tuning.choosing import Choice, Setting, choose
+from heldout._util.errors import ModelError
+from heldout._util.types import Array
 from heldout.metrics._sample import Sample
 
 T = TypeVar("T")

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 
-from heldout._core.data import Data
-from heldout._core.outputs import Outputs
-from heldout._core.types import Array
+from heldout._data.data import Data
+from heldout._data.outputs import Outputs
 from heldout._engine.job import Attempt, Job, Probe, Procedure
 from heldout._tuning.choosing import Choice, Setting, choose
-from heldout._tuning.contender import Contender
+from heldout._tuning.spec import Contender
+from heldout._util.types import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError
-from heldout._core.outputs import join_outputs
-from heldout._core.rows import Rows
-from heldout._core.seeds import derive_seed
-from heldout._core.split import Split
-from heldout._core.text import format_params
-from heldout._core.types import Array
+from heldout._data.data import Data
+from heldout._data.outputs import join_outputs
+from heldout._data.rows import Rows
+from heldout._data.split import Split
 from heldout._engine.job import NO_ROWS, Attempt, Job, Outcome, Params, Procedure, Variant
 from heldout._plans.choosing import inner_plan
-from heldout._tuning.contender import Contender, Goal
+from heldout._tuning.spec import Contender, Goal
+from heldout._util.errors import InputError
+from heldout._util.seeds import derive_seed
+from heldout._util.text import format_params
+from heldout._util.types import Array
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined

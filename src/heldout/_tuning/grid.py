@@ -8,10 +8,10 @@ from sklearn import clone
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 from sklearn.utils.random import sample_without_replacement
 
-from heldout._core.arguments import whole_number
-from heldout._core.errors import InputError, suggest
-from heldout._core.types import Estimator
 from heldout._engine.job import Params
+from heldout._util.arguments import whole_number
+from heldout._util.errors import InputError, suggest
+from heldout._util.types import Estimator
 
 
 def list_candidates(

@@ -10,22 +10,22 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from heldout._core.classes import Classes, label_text
-from heldout._core.data import Data
-from heldout._core.errors import InputError, ModelError, warn
-from heldout._core.estimators import check_estimator, kind_of_estimator
-from heldout._core.predicting import can_give, in_class_order
-from heldout._core.seeds import derive_seed
-from heldout._core.types import Estimator, Task
+from heldout._data.classes import Classes, label_text
+from heldout._data.data import Data
 from heldout._engine.engine import Engine
 from heldout._engine.fitting import weight_argument
 from heldout._engine.job import NO_ROWS, FitParams
+from heldout._models.estimators import check_estimator, kind_of_estimator
+from heldout._models.predicting import can_give, in_class_order
 from heldout._plans.choosing import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
 from heldout._tuning.assessing import Wanted, assess
 from heldout._tuning.choosing import Setting
-from heldout._tuning.contender import Contender, Goal
 from heldout._tuning.grid import list_candidates
+from heldout._tuning.spec import Contender, Goal
+from heldout._util.errors import InputError, ModelError, warn
+from heldout._util.seeds import derive_seed
+from heldout._util.types import Estimator, Task
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric
 from heldout.metrics._registry import default_metric, find_measure

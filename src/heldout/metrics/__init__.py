@@ -6,7 +6,7 @@ no/yes. A measure that has no value warns and returns NaN.
 For intervals, tests and pictures, use `heldout.score`.
 """
 
-from heldout.metrics._of_calls import (
+from heldout.metrics._classification import (
     accuracy,
     balanced_accuracy,
     confusion_matrix,
@@ -20,8 +20,8 @@ from heldout.metrics._of_calls import (
     recall,
     specificity,
 )
-from heldout.metrics._of_quantities import mae, mse, r2, rmse
-from heldout.metrics._of_scores import (
+from heldout.metrics._regression import mae, mse, r2, rmse
+from heldout.metrics._scores import (
     auc,
     average_precision,
     brier,

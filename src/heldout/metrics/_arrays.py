@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.categories import ordered_levels, rating_levels, with_level_order
-from heldout._core.columns import as_column, as_weights, is_missing, refuse_first
-from heldout._core.errors import InputError, warn
-from heldout._core.indexes import check_index_order, indexes_of
-from heldout._core.origin import Origin
-from heldout._core.types import Array
+from heldout._data.categories import ordered_levels, rating_levels, with_level_order
+from heldout._data.columns import as_column, as_weights, is_missing, refuse_first
+from heldout._data.indexes import check_index_order, indexes_of
+from heldout._data.origin import Origin
+from heldout._util.errors import InputError, warn
+from heldout._util.types import Array
 from heldout.metrics._given import Given, Kind, is_table
 from heldout.metrics._intake import Intake
 from heldout.metrics._sample import Sample, Undefined

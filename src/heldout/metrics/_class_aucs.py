@@ -6,9 +6,9 @@ from itertools import permutations
 
 import numpy as np
 
-from heldout._core.classes import Classes
-from heldout._core.outputs import Outputs
-from heldout._core.types import Array
+from heldout._data.classes import Classes
+from heldout._data.outputs import Outputs
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._ranking import AUC
 from heldout.metrics._sample import Sample, Undefined

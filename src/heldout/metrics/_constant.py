@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._core.outputs import Outputs
-from heldout._core.rows import Rows
-from heldout._core.types import Array, Task
+from heldout._data.outputs import Outputs
+from heldout._data.rows import Rows
+from heldout._util.types import Array, Task
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.arguments import open_share
-from heldout._core.classes import Classes, label_text
-from heldout._core.errors import InputError, listing
-from heldout._core.types import Array
+from heldout._data.classes import Classes, label_text
+from heldout._util.arguments import open_share
+from heldout._util.errors import InputError, listing
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 

@@ -5,8 +5,8 @@ from numbers import Real
 
 import numpy as np
 
-from heldout._core.errors import InputError
-from heldout._core.types import Array
+from heldout._util.errors import InputError
+from heldout._util.types import Array
 from heldout.metrics._sample import Undefined
 from heldout.metrics._sweep import Sweep, sweep
 

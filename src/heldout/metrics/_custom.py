@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from heldout._core.errors import InputError, describe_error, suggest
-from heldout._core.types import Array
+from heldout._util.errors import InputError, describe_error, suggest
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure, Needs, mean_loss
 from heldout.metrics._sample import Sample, Undefined
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._core.classes import Classes
-from heldout._core.outputs import Outputs
-from heldout._core.types import Array
+from heldout._data.classes import Classes
+from heldout._data.outputs import Outputs
+from heldout._util.types import Array
 
 
 @dataclass(frozen=True, eq=False)

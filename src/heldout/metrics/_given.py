@@ -5,12 +5,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from heldout._core.categories import Levels, level_ranks, rating_levels
-from heldout._core.classes import label_text
-from heldout._core.columns import as_column, as_numbers, refuse_first
-from heldout._core.errors import InputError, listing
-from heldout._core.origin import Origin
-from heldout._core.types import Array
+from heldout._data.categories import Levels, level_ranks, rating_levels
+from heldout._data.classes import label_text
+from heldout._data.columns import as_column, as_numbers, refuse_first
+from heldout._data.origin import Origin
+from heldout._util.errors import InputError, listing
+from heldout._util.types import Array
 from heldout.metrics._rounding import wrong_sums
 
 Kind: TypeAlias = Literal["scores", "predictions", "probabilities"]

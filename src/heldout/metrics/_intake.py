@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._core.classes import MAX_CLASSES, Classes, distinct_labels, label_text
-from heldout._core.columns import is_missing, refuse_first
-from heldout._core.errors import InputError, listing, warn
-from heldout._core.origin import Origin
-from heldout._core.outputs import Outputs
-from heldout._core.target import settle_target
-from heldout._core.types import Array
+from heldout._data.classes import MAX_CLASSES, Classes, distinct_labels, label_text
+from heldout._data.columns import is_missing, refuse_first
+from heldout._data.origin import Origin
+from heldout._data.outputs import Outputs
+from heldout._data.target import settle_target
+from heldout._util.errors import InputError, listing, warn
+from heldout._util.types import Array
 from heldout.metrics._given import Given
 from heldout.metrics._labels import code_of, codes_of, column_labels, completed, widened
 

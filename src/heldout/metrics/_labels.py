@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from heldout._core.classes import CONVENTIONAL_PAIRS, Classes, distinct_labels
-from heldout._core.errors import InputError
-from heldout._core.types import Array
+from heldout._data.classes import CONVENTIONAL_PAIRS, Classes, distinct_labels
+from heldout._util.errors import InputError
+from heldout._util.types import Array
 
 # How heldout, common habit, mlr3 and tidymodels head the column of a class's probability.
 _PREFIXES = ("p_", "prob_", "proba_", "prob.", ".pred_")

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from heldout._core.types import Array
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure, mean_loss
 from heldout.metrics._sample import Sample, Undefined
 

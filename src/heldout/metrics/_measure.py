@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from heldout._core.types import Array
+from heldout._util.types import Array
 from heldout.metrics._sample import Sample, Undefined
 
 Needs: TypeAlias = Literal["prediction", "score", "probabilities"]

@@ -6,8 +6,8 @@ class, so one sort of plain integers orders both, with the negative rows of a ti
 
 import numpy as np
 
-from heldout._core.ordering import Sweep, ends_of_ties
-from heldout._core.types import Array
+from heldout._util.types import Array
+from heldout.metrics._ordering import Sweep, ends_of_ties
 
 # Rows worked on at a time: few enough for the processor's cache.
 _BLOCK = 1 << 15

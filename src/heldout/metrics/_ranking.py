@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._core.ordering import by_class, shares_outranked, steps, sweep_rows
-from heldout._core.types import Array
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure
+from heldout.metrics._ordering import by_class, shares_outranked, steps, sweep_rows
 from heldout.metrics._packed import twice_ordered_pairs, worth_packing
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._sweep import sweep

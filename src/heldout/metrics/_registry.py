@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from heldout._core.errors import InputError, listing, suggest
-from heldout._core.types import Task
+from heldout._util.errors import InputError, listing, suggest
+from heldout._util.types import Task
 from heldout.metrics import _class_aucs, _counts, _losses, _ranking, _scorers
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric

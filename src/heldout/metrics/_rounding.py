@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heldout._core.types import Array
+from heldout._util.types import Array
 
 # Allowed even where the digits show no rounding.
 _SUM_TOLERANCE = 0.0201

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from heldout._core.classes import Classes
-from heldout._core.outputs import Outputs
-from heldout._core.rows import Rows
-from heldout._core.types import Array
+from heldout._data.classes import Classes
+from heldout._data.outputs import Outputs
+from heldout._data.rows import Rows
+from heldout._util.types import Array
 
 
 class Undefined(Exception):

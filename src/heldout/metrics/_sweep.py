@@ -1,7 +1,7 @@
 """Counts at every threshold: the one pass behind ROC, precision-recall and threshold rules."""
 
-from heldout._core.ordering import Sweep, sweep_in_order
-from heldout._core.types import Array
+from heldout._util.types import Array
+from heldout.metrics._ordering import Sweep, sweep_in_order
 from heldout.metrics._packed import packed_sweep, worth_packing
 
 __all__ = ["Sweep", "sweep"]

@@ -7,9 +7,9 @@ from numbers import Real
 
 import numpy as np
 
-from heldout._core.classes import Classes
-from heldout._core.errors import InputError, suggest
-from heldout._core.types import Array
+from heldout._data.classes import Classes
+from heldout._util.errors import InputError, suggest
+from heldout._util.types import Array
 from heldout.metrics._costs import CostTable
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._sweep import sweep

@@ -4,9 +4,9 @@ import warnings
 
 import numpy as np
 
-from heldout._core.errors import warn
-from heldout._core.outputs import Outputs
-from heldout._core.rows import Rows
+from heldout._data.outputs import Outputs
+from heldout._data.rows import Rows
+from heldout._util.errors import warn
 from heldout.metrics._constant import best_constant
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import is_built_in

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heldout._core.arguments import whole_number
-from heldout._core.categories import ordered_levels
-from heldout._core.columns import as_column
-from heldout._core.errors import InputError
-from heldout._core.indexes import check_index_order, indexes_of
-from heldout._core.tally import Tally
-from heldout._core.types import Array
+from heldout._data.categories import ordered_levels
+from heldout._data.columns import as_column
+from heldout._data.indexes import check_index_order, indexes_of
+from heldout._util.arguments import whole_number
+from heldout._util.errors import InputError
+from heldout._util.types import Array
+from heldout.metrics._tally import Tally
 from heldout.stats._inputs import as_level, group_codes
 from heldout.stats._results import SampledEstimate
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heldout._core.errors import InputError
-from heldout._core.ordering import shares_outranked
-from heldout._core.types import Array
+from heldout._util.errors import InputError
+from heldout._util.types import Array
+from heldout.metrics._ordering import shares_outranked
 from heldout.stats._inputs import as_level, check_pairing, group_codes, positive_rows, row_scores
 from heldout.stats._proportions import critical_value
 from heldout.stats._results import PairedTest, SampledEstimate

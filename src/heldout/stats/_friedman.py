@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from heldout._core.layout import Block, Paragraph
-from heldout._core.result import Result
-from heldout._core.text import format_number, format_p
-from heldout._core.types import Array
+from heldout._render.blocks import Block, Paragraph
+from heldout._render.result import Result
+from heldout._util.text import format_number, format_p
+from heldout._util.types import Array
 from heldout.stats._inputs import ROUNDING
 from heldout.stats._wilcoxon import midranks
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.arguments import open_share
-from heldout._core.categories import level_ranks, rating_levels
-from heldout._core.classes import Classes, distinct_labels
-from heldout._core.columns import as_column, as_groups, as_numbers, is_missing, refuse_first
-from heldout._core.errors import InputError, listing
-from heldout._core.indexes import check_index_order, indexes_of
-from heldout._core.origin import Origin
-from heldout._core.types import Array
+from heldout._data.categories import level_ranks, rating_levels
+from heldout._data.classes import Classes, distinct_labels
+from heldout._data.columns import as_column, as_groups, as_numbers, is_missing, refuse_first
+from heldout._data.indexes import check_index_order, indexes_of
+from heldout._data.origin import Origin
+from heldout._util.arguments import open_share
+from heldout._util.errors import InputError, listing
+from heldout._util.types import Array
 
 # Two scores closer than this, for their size, differ only by the rounding of floats.
 ROUNDING = 1e-13

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from heldout._core.arguments import whole_number
-from heldout._core.classes import Classes, distinct_labels
-from heldout._core.errors import InputError, listing, warn
-from heldout._core.types import Array
+from heldout._data.classes import Classes, distinct_labels
+from heldout._util.arguments import whole_number
+from heldout._util.errors import InputError, listing, warn
+from heldout._util.types import Array
 from heldout.stats._inputs import as_level, check_pairing, complete_column
 from heldout.stats._proportions import critical_value
 from heldout.stats._results import PairedTest

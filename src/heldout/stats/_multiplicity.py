@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heldout._core.columns import as_column, as_numbers
-from heldout._core.errors import InputError
-from heldout._core.origin import Origin
-from heldout._core.types import Array
+from heldout._data.columns import as_column, as_numbers
+from heldout._data.origin import Origin
+from heldout._util.errors import InputError
+from heldout._util.types import Array
 
 
 def holm(p_values: ArrayLike) -> Array:

@@ -5,7 +5,7 @@ from numbers import Real
 
 from scipy import special
 
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 from heldout.stats._inputs import as_level
 from heldout.stats._results import Estimate
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from heldout._core.layout import Block, Paragraph
-from heldout._core.result import Result
-from heldout._core.text import format_level, format_number, format_p
+from heldout._render.blocks import Block, Paragraph
+from heldout._render.result import Result
+from heldout._util.text import format_level, format_number, format_p
 
 
 def _width(low: float | None, high: float | None) -> float | None:

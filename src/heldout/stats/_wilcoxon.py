@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from heldout._core.errors import InputError
-from heldout._core.types import Array
+from heldout._util.errors import InputError
+from heldout._util.types import Array
 from heldout.stats._inputs import paired_differences
 from heldout.stats._results import PairedTest
 

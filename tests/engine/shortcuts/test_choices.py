@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 import heldout
 from heldout._engine.engine import Engine
 from heldout._tuning.choosing import Setting, choose
-from heldout._tuning.contender import Contender, Goal
+from heldout._tuning.spec import Contender, Goal
 from heldout.metrics._losses import MAE, R2, RMSE
 from tests.support.routes import awkward_data, counting_fits, make_data
 

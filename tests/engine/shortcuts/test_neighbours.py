@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from heldout._core.data import Data
+from heldout._data.data import Data
 from tests.support.routes import awkward_data, both_routes, make_data
 
 COUNTS = {"n_neighbors": [1, 2, 3, 6, 11]}

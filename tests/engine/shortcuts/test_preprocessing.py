@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from sklearn.random_projection import GaussianRandomProjection
 
-from heldout._core.data import Data
+from heldout._data.data import Data
 from tests.support.routes import awkward_data, both_routes, make_data
 
 PENALTIES = {"model__alpha": [0.01, 0.1, 1.0]}

@@ -8,8 +8,8 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
-from heldout._catalogue.named import build_named
-from heldout._core.data import Data
+from heldout._data.data import Data
+from heldout._models.catalogue import build_named
 from heldout.metrics._losses import MAE, MSE, R2, RMSE
 from heldout.metrics._measure import Measure
 from tests.support.routes import awkward_data, both_routes, make_data

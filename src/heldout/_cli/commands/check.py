@@ -35,7 +35,7 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._studies.check import check
+        from heldout._studies.check.study import check
 
         data, test = read_given_data(given)
         return check(

@@ -33,7 +33,7 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._studies.variations.learning_curve import learning_curve
+        from heldout._studies.curve.study import learning_curve
 
         own = {name: given[name] for name in ("over", "noise", "where", "interval")}
         return learning_curve(**study_arguments(given), **own, at=parse_points(given["at"]))

@@ -31,7 +31,7 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._studies.evaluate import evaluate
+        from heldout._studies.evaluate.study import evaluate
 
         own = {name: given[name] for name in ("interval", "training_loss")}
         return evaluate(**study_arguments(given), **own, select=not given["no_select"])

@@ -30,8 +30,8 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._core.features import column_names
-        from heldout._studies.variations.lesion import lesion
+        from heldout._data.features import column_names
+        from heldout._studies.lesion.study import lesion
 
         arguments = study_arguments(given) | {"interval": given["interval"]}
         # A column with a comma in its name gets a --parts of its own.

@@ -23,7 +23,7 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._studies.permutation import permutation_test
+        from heldout._studies.permutation.study import permutation_test
 
         return permutation_test(**study_arguments(given), permutations=given["permutations"])
 

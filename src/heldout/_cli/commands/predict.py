@@ -8,7 +8,7 @@ import click
 from heldout._cli.file_flags import file_flags, read_options
 from heldout._cli.flags import Given, split_list
 from heldout._cli.output import only_results_on_stdout
-from heldout._core.errors import HeldoutError, InputError, ModelError, describe_error
+from heldout._util.errors import HeldoutError, InputError, ModelError, describe_error
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,7 @@ def command(**given: Any) -> None:
       heldout predict wine example:wine --keep target
     """
     from heldout._cli.csv_output import print_csv, write_csv
-    from heldout._results.stored.folder import is_stored_file
+    from heldout._store.folder import is_stored_file
 
     out = given["out"] and Path(given["out"])
     if (
@@ -61,11 +61,11 @@ def command(**given: Any) -> None:
 def _predict(given: Given) -> "pd.DataFrame":
     import pandas as pd
 
-    from heldout._core.origin import Origin
+    from heldout._data.origin import Origin
     from heldout._readers.data import read_source
     from heldout._readers.options import Expected
-    from heldout._results.loading import load
-    from heldout._results.tables import output_columns
+    from heldout._run.tables import output_columns
+    from heldout._studies.registry import load
 
     run = load(given["folder"], trust=split_list(given["trust"]))
     if not hasattr(type(run), "model"):

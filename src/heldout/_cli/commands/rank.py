@@ -9,7 +9,7 @@ from heldout._cli.file_flags import file_flags, read_options
 from heldout._cli.flags import split_list
 from heldout._cli.output import run_and_show
 from heldout._cli.study_flags import json_flag, out_flag
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 
 
 @click.command("rank")
@@ -40,7 +40,7 @@ def command(sources: tuple[str, ...], **given: Any) -> None:
 
     def study() -> Any:
         from heldout._readers.data import read_source
-        from heldout._studies.rank import rank
+        from heldout._studies.rank.study import rank
 
         higher, lower = given["higher_is_better"], given["lower_is_better"]
         if higher and lower:

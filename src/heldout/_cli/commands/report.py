@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from heldout._cli.output import emit
-from heldout._core.errors import InputError
-from heldout._core.folder import REPORT
-from heldout._core.text import inert
+from heldout._store.lock import REPORT
+from heldout._util.errors import InputError
+from heldout._util.text import inert
 
 
 @click.command("report")
@@ -28,7 +28,7 @@ def command(folders: tuple[str, ...], out: str | None) -> None:
     """
     if folders[1:] and out is None:
         raise InputError("several folders make one report. Name its file, as in -o report.html.")
-    from heldout._results.pages.writing import write_report
+    from heldout._studies.writing import write_report
 
     path = Path(folders[0], REPORT) if out is None else Path(out)
     write_report(folders, path)

@@ -8,7 +8,7 @@ from heldout._cli.flags import list_flag
 from heldout._cli.output import run_and_show
 from heldout._cli.points import parse_points
 from heldout._cli.study_flags import interval_flag, study_arguments, study_flags
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 
 
 @click.command("resources")
@@ -29,7 +29,7 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._studies.variations.resources import resources
+        from heldout._studies.resources.study import resources
 
         own = {"at": parse_points(given["at"]), "reference": _reference(given["reference"])}
         return resources(**study_arguments(given), **own, interval=given["interval"])
@@ -38,7 +38,7 @@ def command(**given: Any) -> None:
 
 
 def _reference(text: str | None) -> Any:
-    from heldout._core.references import find_reference
+    from heldout._models.references import find_reference
 
     if text is None:
         return None

@@ -16,10 +16,10 @@ from heldout._cli.file_flags import (
 from heldout._cli.flags import Given, split_list
 from heldout._cli.output import run_and_show
 from heldout._cli.study_flags import interval_flag, json_flag, level_flag, out_flag, seed_flag
-from heldout._core.errors import InputError
+from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
-    from heldout._results.run import Run
+    from heldout._run.run import Run
     from heldout.metrics._given import Kind
 
 _KINDS: "tuple[Kind, ...]" = ("scores", "predictions", "probabilities")

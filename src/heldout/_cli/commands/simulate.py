@@ -38,7 +38,7 @@ def command(**given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._studies.simulation import simulate
+        from heldout._studies.simulation.study import simulate
 
         return simulate(
             **{name: given[name] for name in _SETTINGS if given[name] is not None},

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError
+from heldout._data.data import Data
 from heldout._engine.pools.cluster import Cluster
 from heldout._engine.pools.pool import Pool
 from heldout._engine.pools.simple import ThisProcess, TimedProcesses, UsersExecutor
 from heldout._engine.pools.timed import Timed
+from heldout._util.errors import InputError
 
 
 def count_workers(n_jobs: int | None) -> int:

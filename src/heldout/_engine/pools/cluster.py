@@ -9,12 +9,12 @@ from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass
 from typing import Any
 
-from heldout._core.data import Data
-from heldout._core.errors import HeldoutError, InputError
+from heldout._data.data import Data
 from heldout._engine.execute import pickled_size
 from heldout._engine.job import Job, Outcome
 from heldout._engine.pools.pool import Pool, WorkerDied, pack, run_packed, unpack
 from heldout._engine.pools.timed import Timed
+from heldout._util.errors import HeldoutError, InputError
 
 CONNECT_SECONDS = 5
 # How long a cluster may be without workers, as while one is replaced.

@@ -18,8 +18,7 @@ from typing import Any
 import cloudpickle
 import loky
 
-from heldout._core.data import Data
-from heldout._core.libraries import is_library, source_file
+from heldout._data.data import Data
 from heldout._engine.job import Job, Outcome
 from heldout._engine.pools.pool import (
     IDLE_SECONDS,
@@ -32,6 +31,7 @@ from heldout._engine.pools.pool import (
     run_packed,
     unpack,
 )
+from heldout._util.libraries import is_library, source_file
 
 
 @dataclass(frozen=True, eq=False)

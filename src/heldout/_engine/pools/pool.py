@@ -11,13 +11,13 @@ import cloudpickle
 import psutil
 from sklearn import config_context, get_config
 
-from heldout._core.data import Data
-from heldout._core.streams import shield_streams
+from heldout._data.data import Data
 from heldout._engine.execute import run_job
 from heldout._engine.global_generator import run_among_threads
 from heldout._engine.job import Job, Outcome
 from heldout._engine.orphans import guard
 from heldout._engine.orphans.watching import guard_worker
+from heldout._util.streams import shield_streams
 
 IDLE_SECONDS = 60
 # Learners that start threads anyway must not spin on cores that other workers need.

@@ -9,13 +9,13 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from types import FrameType
 from typing import Any
 
-from heldout._core.data import Data
-from heldout._core.errors import HeldoutError
+from heldout._data.data import Data
 from heldout._engine.execute import run_job
 from heldout._engine.global_generator import generator_put_back
 from heldout._engine.job import Job, Outcome
 from heldout._engine.pools.pool import Pool, pack, run_packed, unpack
 from heldout._engine.pools.timed import Timed
+from heldout._util.errors import HeldoutError
 
 
 class ThisProcess(Pool):

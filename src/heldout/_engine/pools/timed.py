@@ -19,8 +19,7 @@ from typing import IO, Any
 import cloudpickle
 import psutil
 
-from heldout._core.data import Data
-from heldout._core.errors import describe_error
+from heldout._data.data import Data
 from heldout._engine.clock import RESTART
 from heldout._engine.orphans import guard
 from heldout._engine.pools.pool import (
@@ -31,6 +30,7 @@ from heldout._engine.pools.pool import (
     prepare_worker,
     run_packed,
 )
+from heldout._util.errors import describe_error
 
 # A model may leave a thread behind that keeps its process from exiting.
 _EXIT_SECONDS = 5

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.libraries import is_library, source_file
+from heldout._util.libraries import is_library, source_file
 
 _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes)
 # What Python itself keeps on a class. It says nothing about behaviour, or changes with use.

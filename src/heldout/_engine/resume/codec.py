@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.outputs import Outputs
-from heldout._core.types import Array
+from heldout._data.outputs import Outputs
 from heldout._engine.job import Attempt, Outcome
+from heldout._util.types import Array
 
 _OUTPUTS = ("outputs", "training_outputs", "in_sample_outputs")
 

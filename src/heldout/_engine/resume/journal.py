@@ -12,13 +12,13 @@ import pandas as pd
 import scipy
 import sklearn
 
-from heldout._core.data import Data
-from heldout._core.errors import warn
-from heldout._core.features import Stacked
-from heldout._core.fingerprint import fingerprint
+from heldout._data.data import Data
+from heldout._data.features import Stacked
+from heldout._data.fingerprint import fingerprint
 from heldout._engine.job import Job, Outcome
 from heldout._engine.resume.canonical import Describer, Indescribable
 from heldout._engine.resume.codec import decode, encode
+from heldout._util.errors import warn
 
 # The job's key, the checksum of key and body, and the body's length.
 _HEAD = struct.Struct(">32s32sQ")

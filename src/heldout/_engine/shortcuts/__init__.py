@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from sklearn import get_config
 
-from heldout._core.data import Data
+from heldout._data.data import Data
 from heldout._engine.job import Attempt, Job
 from heldout._engine.shortcuts import boosting, forests, neighbours, ridge
 from heldout._engine.shortcuts.grouping import Candidates, group_by, learner_of, learner_prefix

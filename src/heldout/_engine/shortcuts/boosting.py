@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from sklearn import ensemble
 
-from heldout._core.types import Array
 from heldout._engine.job import Attempt
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, is_count
+from heldout._util.types import Array
 
 
 def _stages(family: Family) -> dict[int, Attempt]:

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 from sklearn.pipeline import Pipeline
 
-from heldout._core.types import Estimator
 from heldout._engine.job import Params
+from heldout._util.types import Estimator
 
 # By position in the job.
 Candidates: TypeAlias = dict[int, Params]

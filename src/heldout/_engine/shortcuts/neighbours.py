@@ -12,12 +12,12 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 from sklearn.utils.extmath import row_norms, weighted_mode
 
-from heldout._core.features import take_rows
-from heldout._core.types import Array, Estimator
+from heldout._data.features import take_rows
 from heldout._engine.fitting import labels_for_fitting
 from heldout._engine.job import Attempt
 from heldout._engine.shortcuts.preprocessing import Features
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
+from heldout._util.types import Array, Estimator
 
 _METRICS = ("minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev")
 # Neighbours beyond the most that are wanted, to see where a run of ties ends.

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.predicting import predict_outputs
-from heldout._core.types import Estimator
+from heldout._data.data import Data
 from heldout._engine.fitting import configure, fit_model, labels_for_fitting
 from heldout._engine.global_generator import restore_generator, seed_global_generator
 from heldout._engine.job import Attempt, Job, Params
 from heldout._engine.judging import judged
 from heldout._engine.shortcuts.grouping import learner_of, steps_of
+from heldout._models.predicting import predict_outputs
+from heldout._util.types import Estimator
 
 
 class Features(NamedTuple):

@@ -11,13 +11,13 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
-from heldout._core.rows import Rows
-from heldout._core.types import Array, Estimator
+from heldout._data.rows import Rows
 from heldout._engine.job import Attempt
 from heldout._engine.shortcuts.preprocessing import Features, Fold
 from heldout._engine.shortcuts.ridge_algebra import Problem, solve_path
 from heldout._engine.shortcuts.ridge_sums import by_subtraction
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
+from heldout._util.types import Array, Estimator
 from heldout.metrics._losses import MAE, MSE, R2, RMSE
 from heldout.metrics._measure import Measure
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._core.rows import Rows
-from heldout._core.types import Array
+from heldout._data.rows import Rows
+from heldout._util.types import Array
 
 _EPSILON = float(np.finfo(np.float64).eps)
 # The bound is of first order, and has to cover the estimator's rounding as well as the path's.

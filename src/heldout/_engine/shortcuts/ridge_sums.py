@@ -13,11 +13,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.types import Array
+from heldout._data.data import Data
 from heldout._engine.shortcuts.preprocessing import Fold
 from heldout._engine.shortcuts.ridge_algebra import Problem, varies
 from heldout._engine.shortcuts.shortcut import as_float64
+from heldout._util.types import Array
 
 # Outside these sizes nothing is gained, or the remembered sums grow large.
 LEAST_CELLS, MOST_COLUMNS = 20_000, 500

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from heldout._core.types import Array, Estimator
 from heldout._engine.fitting import configure
 from heldout._engine.job import Attempt, Params
 from heldout._engine.shortcuts.grouping import learner_of
 from heldout._engine.shortcuts.preprocessing import Fold
+from heldout._util.types import Array, Estimator
 
 
 @dataclass(frozen=True, eq=False)

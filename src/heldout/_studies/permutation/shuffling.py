@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.rows import Rows
-from heldout._core.types import Array
-from heldout._plans.dealing import unit_codes
+from heldout._data.data import Data
+from heldout._data.rows import Rows
+from heldout._plans.stratification import unit_codes
+from heldout._util.types import Array
 
 # Groups trade labels within bands of like size. A band is widened until it has this many.
 # Wider bands find skill more often, but raise false alarms where size goes with the label.

@@ -7,24 +7,24 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from heldout._checks import check_before
-from heldout._core.arguments import whole_number
-from heldout._core.errors import InputError, ModelError
-from heldout._core.finding import Finding, worst_first
-from heldout._core.seeds import derive_seed
+from heldout._checks.finding import Finding, worst_first
+from heldout._checks.registry import check_before
 from heldout._engine.job import Procedure
 from heldout._inference.design import Design
 from heldout._inference.values import Value, value_of
 from heldout._plans.choosing import feasible_folds
 from heldout._plans.kfold import KFold
-from heldout._results.permutation import PermutationTest
 from heldout._results.setup import InferenceLog
 from heldout._studies.experiment import Experiment
-from heldout._studies.heard import Heard
 from heldout._studies.options import Options, provenance_of, settle_options
+from heldout._studies.permutation.result import PermutationTest
 from heldout._studies.permutation.shuffling import Permuted, describe_shuffling
 from heldout._studies.setup import setup_of
+from heldout._studies.warning_log import Heard
 from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
+from heldout._util.arguments import whole_number
+from heldout._util.errors import InputError, ModelError
+from heldout._util.seeds import derive_seed
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Undefined
 

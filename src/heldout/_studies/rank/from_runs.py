@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.errors import InputError, listing
-from heldout._results.loading import load
-from heldout._results.record import BASELINE
-from heldout._results.run import Run
+from heldout._run.record import BASELINE
+from heldout._run.run import Run
 from heldout._studies.rank.scores import Scores, chosen_models, first_repeated
+from heldout._studies.registry import load
+from heldout._util.errors import InputError, listing
 
 
 def scores_from_runs(

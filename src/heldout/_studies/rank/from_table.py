@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from heldout._core.classes import label_text
-from heldout._core.columns import is_missing, refuse_first
-from heldout._core.errors import InputError, describe_error, listing
-from heldout._core.origin import Origin
-from heldout._core.types import Array
+from heldout._data.classes import label_text
+from heldout._data.columns import is_missing, refuse_first
+from heldout._data.origin import Origin
 from heldout._readers.data import read_source
 from heldout._readers.identifiers import read_identifiers
 from heldout._readers.table import ReadOptions, Table
 from heldout._studies.rank.headings import SPLIT, is_id, is_text, label_columns
 from heldout._studies.rank.scores import Scores, chosen_models, first_repeated
+from heldout._util.errors import InputError, describe_error, listing
+from heldout._util.types import Array
 from heldout.stats._inputs import as_decimals
 
 _SUMMARY = re.compile(r"(mean|average|avg\.?|median|total|overall)(.rank)?", re.IGNORECASE)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from heldout._core.errors import InputError, suggest
-from heldout._core.types import Array
+from heldout._util.errors import InputError, suggest
+from heldout._util.types import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.errors import InputError, suggest
-from heldout._core.text import count_of, format_level
-from heldout._core.types import Array
 from heldout._results.provenance import provenance
-from heldout._results.ranking.result import RankedPair, Ranking
-from heldout._results.ranking.screen import TEST_NAMES
-from heldout._results.run import Run
+from heldout._run.run import Run
+from heldout._studies.execution import Running
 from heldout._studies.rank.from_runs import scores_from_runs
 from heldout._studies.rank.from_table import as_table, scores_from_table
+from heldout._studies.rank.report import TEST_NAMES
+from heldout._studies.rank.result import RankedPair, Ranking
 from heldout._studies.rank.scores import Scores
-from heldout._studies.running import Running
+from heldout._util.errors import InputError, suggest
+from heldout._util.text import count_of, format_level
+from heldout._util.types import Array
 from heldout.stats import _friedman, holm, wilcoxon
 from heldout.stats._inputs import as_level
 

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from heldout._core.outputs import Outputs
-from heldout._core.seeds import derive_seed
-from heldout._core.types import Array
+from heldout._data.outputs import Outputs
 from heldout._inference import estimating
 from heldout._inference.design import Design
-from heldout._plans.dealing import deal_groups, rows_of_parts
-from heldout._results.scoring import BestThreshold
+from heldout._plans.stratification import deal_groups, rows_of_parts
+from heldout._run.scoring import BestThreshold
+from heldout._util.seeds import derive_seed
+from heldout._util.types import Array
 from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
 from heldout.metrics._sample import Sample, Undefined

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from heldout._core.errors import listing, warn
-from heldout._core.finding import Finding
-from heldout._core.origin import Origin
-from heldout._core.text import count_of
+from heldout._checks.finding import Finding
+from heldout._data.origin import Origin
 from heldout._inference.design import Design
-from heldout._results.figures import Figures
-from heldout._studies.label_findings import label_findings
+from heldout._run.estimates import Figures
+from heldout._run.label_findings import label_findings
 from heldout._studies.score.cross_fitting import count_split_groups
+from heldout._util.errors import listing, warn
+from heldout._util.text import count_of
 
 
 def findings_of(figures: Figures, origin: Origin) -> Iterator[Finding]:

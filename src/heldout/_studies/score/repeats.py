@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from heldout._core.types import Array
+from heldout._util.types import Array
 
 # As in caret's Fold1.Rep2, or Repeat2_Fold1.
 _NAMED_REPEAT = re.compile(r"rep(?:eat|etition)?[ _.-]?(\d+)", re.IGNORECASE)

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.categories import Levels, ordered_levels
-from heldout._core.classes import Classes, distinct_labels, label_text
-from heldout._core.columns import as_column, is_missing, refuse_first
-from heldout._core.errors import InputError
-from heldout._core.indexes import check_index_order, indexes_of
-from heldout._core.origin import Origin
-from heldout._core.text import join_words
-from heldout._core.types import Array
+from heldout._data.categories import Levels, ordered_levels
+from heldout._data.classes import Classes, distinct_labels, label_text
+from heldout._data.columns import as_column, is_missing, refuse_first
+from heldout._data.indexes import check_index_order, indexes_of
+from heldout._data.origin import Origin
 from heldout._readers.identifiers import read_identifiers
 from heldout._readers.labels import read_labels
 from heldout._readers.table import Table
-from heldout._results.record import BASELINE, DELIVERED
-from heldout._studies.score.sheet import Entrant, Sheet
+from heldout._run.record import BASELINE, DELIVERED
+from heldout._studies.score.table import Entrant, Sheet
+from heldout._util.errors import InputError
+from heldout._util.text import join_words
+from heldout._util.types import Array
 from heldout.metrics._given import Given, Kind, is_table
 from heldout.metrics._labels import code_of, column_labels
 

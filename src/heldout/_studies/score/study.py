@@ -8,25 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.arguments import open_share, whole_number
-from heldout._core.columns import is_missing
-from heldout._core.errors import InputError, warn
-from heldout._core.finding import worst_first
-from heldout._core.outputs import Outputs
-from heldout._core.text import count_of
+from heldout._checks.finding import worst_first
+from heldout._data.columns import is_missing
+from heldout._data.outputs import Outputs
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method
-from heldout._results.figures import Figures
 from heldout._results.provenance import provenance
-from heldout._results.record import BASELINE, Final, Fit, Record, Trial
-from heldout._results.run import Run
-from heldout._results.scoring import Scoring
 from heldout._results.setup import setup_from_record
-from heldout._studies.running import Running
-from heldout._studies.score.calls import Called, Caller
+from heldout._run.estimates import Figures
+from heldout._run.record import BASELINE, Final, Fit, Record, Trial
+from heldout._run.run import Run
+from heldout._run.scoring import Scoring
+from heldout._studies.execution import Running
 from heldout._studies.score.findings import findings_of
-from heldout._studies.score.sheet import Scored, Sheet, read_sheet
 from heldout._studies.score.sources import sheet_of_arrays
+from heldout._studies.score.table import Scored, Sheet, read_sheet
+from heldout._studies.score.thresholder import Called, Caller
+from heldout._util.arguments import open_share, whole_number
+from heldout._util.errors import InputError, warn
+from heldout._util.text import count_of
 from heldout.metrics._costs import Costs, CostTable, settle_costs
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure

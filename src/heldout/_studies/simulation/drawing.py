@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError, describe_error, warn
-from heldout._core.features import as_pandas, is_frame
-from heldout._core.finding import Finding
-from heldout._core.fingerprint import fingerprint
-from heldout._core.seeds import derive_seed
-from heldout._core.types import Array
-from heldout._results.simulation import GENERATOR_DRIFTS
+from heldout._checks.finding import Finding
+from heldout._data.data import Data
+from heldout._data.features import as_pandas, is_frame
+from heldout._data.fingerprint import fingerprint
 from heldout._studies.separate_test import stack
 from heldout._studies.simulation.problems import Source
+from heldout._studies.simulation.result import GENERATOR_DRIFTS
+from heldout._util.errors import InputError, describe_error, warn
+from heldout._util.seeds import derive_seed
+from heldout._util.types import Array
 
 # Two samples of one distribution differ by this many standard errors once in 10^11 comparisons.
 TELLING_DIFFERENCE = 7.0

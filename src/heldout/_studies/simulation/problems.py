@@ -12,11 +12,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
-from heldout._core.errors import InputError, suggest
-from heldout._core.references import find_reference
-from heldout._core.types import Array
+from heldout._models.references import find_reference
 from heldout._plans.kfold import kfold
 from heldout._tuning.tuned import Tuned
+from heldout._util.errors import InputError, suggest
+from heldout._util.types import Array
 
 # From a number of rows and a NumPy random generator to (X, y), or to a `Data`.
 Source: TypeAlias = Callable[[int, np.random.Generator], Any]

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError, ModelError
-from heldout._core.split import Split
+from heldout._data.data import Data
+from heldout._data.split import Split
 from heldout._engine.job import Procedure
 from heldout._inference.design import Design
 from heldout._inference.estimating import estimate
 from heldout._plans.plan import Plan
-from heldout._results.estimator_errors import Reading
 from heldout._studies.simulation.drawing import Drawn
+from heldout._studies.simulation.estimator_errors import Reading
 from heldout._studies.whole_procedure import WholeProcedure, Winner, together
 from heldout._tuning.assessing import Wanted
 from heldout._tuning.choosing import inner_fit_seed, inner_splits, needs_inner_fits
+from heldout._util.errors import InputError, ModelError
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from heldout._core.data import Data
-from heldout._core.errors import InputError, suggest
+from heldout._data.data import Data
 from heldout._plans.choosing import outer_plan
-from heldout._plans.dealing import count_units
 from heldout._plans.holdout import holdout
 from heldout._plans.kfold import kfold
+from heldout._plans.stratification import count_units
 from heldout._studies.simulation.replicate import Resampling
+from heldout._util.errors import InputError, suggest
 
 _DEFAULT_POINTS: dict[str, tuple[float, ...]] = {
     "test_size": (0.1, 0.2, 0.4, 0.5, 0.7),

@@ -7,24 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from heldout._core.arguments import open_share, whole_number
-from heldout._core.data import Data
-from heldout._core.errors import InputError, ModelError
-from heldout._core.finding import Finding, worst_first
-from heldout._core.seeds import derive_seed
-from heldout._results.estimator_errors import (
-    ESTIMATORS,
-    EstimatorErrors,
-    Reading,
-    against_tuning_fits,
-    describe_errors,
-)
+from heldout._checks.finding import Finding, worst_first
+from heldout._data.data import Data
 from heldout._results.provenance import provenance
-from heldout._results.simulation import Simulation
+from heldout._studies.execution import Running
 from heldout._studies.experiment import Experiment, prepare
-from heldout._studies.heard import Heard
 from heldout._studies.models import kind_of_models, name_models
-from heldout._studies.running import Running
 from heldout._studies.setup import setup_of
 from heldout._studies.simulation.drawing import (
     Drawn,
@@ -33,10 +21,22 @@ from heldout._studies.simulation.drawing import (
     check_seeding,
     draw,
 )
+from heldout._studies.simulation.estimator_errors import (
+    ESTIMATORS,
+    EstimatorErrors,
+    Reading,
+    against_tuning_fits,
+    describe_errors,
+)
 from heldout._studies.simulation.problems import Problem, Source, find_problem
 from heldout._studies.simulation.replicate import Replicate, Resampling, as_loss
 from heldout._studies.simulation.resamplings import list_resamplings, settle_sweep
+from heldout._studies.simulation.result import Simulation
+from heldout._studies.warning_log import Heard
 from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
+from heldout._util.arguments import open_share, whole_number
+from heldout._util.errors import InputError, ModelError
+from heldout._util.seeds import derive_seed
 from heldout.metrics._custom import Metric
 
 # Enough that the error in a true loss is small beside the error of any estimate.

@@ -1,1 +1,0 @@
-"""Models by name: the built-in ones, and those in users' modules and files."""

@@ -1,0 +1,68 @@
+"""Checks for leaks and for plans that the data cannot carry. None of them changes the data."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from heldout._checks import (
+    duplicate_rows,
+    grid_edge,
+    id_column,
+    imbalance,
+    no_skill,
+    overlap,
+    rare_class,
+    rarely_predicted,
+    repeated_groups,
+    target_leak,
+    time_order,
+)
+from heldout._checks.context import Aftermath, Context
+from heldout._checks.finding import Finding
+from heldout._checks.profile import Survey
+from heldout._checks.rarely_predicted import Predictions
+from heldout._util.errors import describe_error
+
+Subject = TypeVar("Subject")
+
+BEFORE = {
+    "target-leak": target_leak.check,
+    "train-test-overlap": overlap.check,
+    "id-column": id_column.check,
+    "duplicate-rows": duplicate_rows.check,
+    "repeated-groups": repeated_groups.check,
+    "time-order": time_order.check,
+    "rare-class": rare_class.check,
+    "imbalance": imbalance.check,
+}
+AFTER = {"no-better-than-baseline": no_skill.check, "grid-edge": grid_edge.check}
+
+
+def check_before(context: Context) -> Sequence[Finding]:
+    """Every check that needs no fitted model."""
+    return _run(BEFORE, Survey(context))
+
+
+def check_after(aftermath: Aftermath) -> Sequence[Finding]:
+    return _run(AFTER, aftermath)
+
+
+def check_labels(predictions: Predictions) -> Sequence[Finding]:
+    """The checks of one model's predicted labels, wherever they were made."""
+    return _run({rarely_predicted.CODE: rarely_predicted.check}, predictions)
+
+
+def _run(
+    checks: Mapping[str, Callable[[Subject], Iterable[Finding]]], subject: Subject
+) -> list[Finding]:
+    """A check that breaks must neither stop the study nor pass for one that found nothing."""
+    findings: list[Finding] = []
+    for code, check in checks.items():
+        try:
+            with np.errstate(all="ignore"):
+                findings.extend(check(subject))
+        except Exception as error:
+            message = f"The check for {code} could not run ({describe_error(error)})."
+            findings.append(Finding("check-failed", "warning", message, evidence={"check": code}))
+    return findings

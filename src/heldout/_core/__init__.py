@@ -1,1 +1,0 @@
-"""Data, splits, seeds, errors and the pieces every result is made of."""

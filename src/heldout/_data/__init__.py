@@ -1,0 +1,1 @@
+"""A labelled table, its rows and splits, and what a model predicts for them."""

@@ -1,0 +1,61 @@
+"""Everything known about the rows except their features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout._data.classes import Classes
+from heldout._util.types import Array, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column as positions among its distinct values: sorted, or for subgroups in their order."""
+
+    codes: Array
+    values: Array
+    name: str | None = None
+
+    def take(self, rows: Array) -> "Coded":
+        return Coded(self.codes[rows], self.values, self.name)
+
+    def decode(self) -> Array:
+        return np.asarray(self.values[self.codes])
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    # Class codes, or the numbers of a regression.
+    truth: Array
+    classes: Classes | None
+    # Where each row stood in the user's data, before rows without a target were left out.
+    position: Array
+    weights: Array | None = None
+    groups: Coded | None = None
+    time: Coded | None = None
+    # Subgroups to report on. They take no part in splitting or fitting.
+    by: Coded | None = None
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def task(self) -> Task:
+        if self.classes is None:
+            return "regression"
+        return "binary" if len(self.classes) <= 2 else "multiclass"
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(
+            self.truth[rows],
+            self.classes,
+            self.position[rows],
+            None if self.weights is None else self.weights[rows],
+            self.groups and self.groups.take(rows),
+            self.time and self.time.take(rows),
+            self.by and self.by.take(rows),
+        )
+
+    def decode(self, values: Array) -> Array:
+        """Truths or predictions as the user's own labels."""
+        return values if self.classes is None else np.asarray(self.classes.values[values])

@@ -1,0 +1,119 @@
+"""Default intervals for metrics that are made of shares, or bounded like one."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from heldout._data.outputs import Outputs
+from heldout._inference.case import Bounds, Case
+from heldout._util.types import Array
+from heldout.metrics._costs import CostMeasure
+from heldout.stats._proportions import wilson_bounds
+
+# Three mistakes, with room for rounding.
+_FEW_WRONG = 3.001
+
+
+def _share(case: Case, hits: Array, among: Array, overlap: float) -> tuple[float, float, float]:
+    """A share and its Wilson bounds, on its own denominator."""
+    design = case.design
+    part = case.sample.mean(among)
+    share = case.sample.mean(hits & among) / part
+    size = design.size(among)
+    if design.clustered or design.weighted:
+        # Errors that bunch in some groups, or in the heavy rows, tell less than their number says.
+        spread = design.variance if design.clustered else design.row_variance
+        variance = spread(among * (hits - share) / part) if 0 < share < 1 else 0
+        size = min(size, share * (1 - share) / variance if variance else design.unit_count(among))
+    low, high = wilson_bounds(share, size / overlap, case.z)
+    if not design.fixed and size > 1:
+        # The refitted model has learned from the rows that the folds' models got wrong, and may
+        # get none wrong. Wilson's interval rules that out once it has seen a single one.
+        if case.measure.higher_is_better and 1 - share <= _FEW_WRONG / size:
+            high = wilson_bounds(min(share + 1 / size, 1), size / overlap, case.z)[1]
+        elif case.measure.name == "error" and share <= _FEW_WRONG / size:
+            low = wilson_bounds(max(share - 1 / size, 0), size / overlap, case.z)[0]
+    return share, low, high
+
+
+def _mover(case: Case, terms: list[tuple[float, Array, Array]], overlap: float) -> Bounds:
+    """For a sum of shares, each (factor, hits, among): the distances to bounds add in squares."""
+    below = above = 0.0
+    for factor, hits, among in terms:
+        share, low, high = _share(case, hits, among, overlap)
+        down, up = sorted((factor * (low - share), factor * (high - share)))
+        below, above = below + down**2, above + up**2
+    return Bounds(case.value - math.sqrt(below), case.value + math.sqrt(above), "mover")
+
+
+def wilson(case: Case) -> Bounds:
+    """One share, or a mean of several."""
+    assert case.measure.shares is not None
+    shares = case.measure.shares(case.sample)
+    if len(shares) == 1:
+        return Bounds(*_share(case, *shares[0], case.overlap)[1:], "wilson")
+    return _mover(case, [(1 / len(shares), *share) for share in shares], case.overlap)
+
+
+def f1(case: Case) -> Bounds:
+    low, high, method, _ = wilson(case)
+    return Bounds(2 * low / (1 + low), 2 * high / (1 + high), method)
+
+
+def cost(case: Case) -> Bounds:
+    assert isinstance(case.measure, CostMeasure)
+    table, sample = case.measure.table, case.sample
+    costs, everyone = table.matrix.ravel()[sample.cell], np.ones(len(sample), dtype=bool)
+    if table.shares is None:
+        strata = [(1.0, everyone, table.matrix.ravel())]
+    else:
+        strata = [(s, sample.truth == i, table.matrix[i]) for i, s in enumerate(table.shares)]
+    terms = []
+    for factor, among, possible in strata:
+        # Cells of equal cost are one share. The shares add up to 1, so the commonest is implied.
+        levels = np.unique(possible)
+        usual = max(levels, key=lambda cost: sample.mean(among & (costs == cost)))
+        terms += [(factor * (cost - usual), costs == cost, among) for cost in levels]
+    # A learned threshold moves the calls much and the cost little, so instability says nothing.
+    return _mover(case, terms, case.design.overlap)
+
+
+def bounded(case: Case) -> Bounds:
+    """Wilson, at the size that a share with this variance would have."""
+    design, (least, most) = case.design, case.measure.bounds
+    span = most - least
+    share = (case.value - least) / span
+    variance = design.variance(case.influence) / span**2
+    if 1e-12 < share < 1 - 1e-12 and variance > 1e-24:
+        size = share * (1 - share) / variance
+    else:
+        sample = case.sample
+        present = np.flatnonzero(np.bincount(sample.truth, sample.weights))
+        size = min(design.unit_count(sample.truth == code) for code in present) * len(present)
+    low, high = wilson_bounds(share, size / case.overlap, case.z)
+    return Bounds(least + span * low, least + span * high, "wilson-influence")
+
+
+def agreement(case: Case) -> Bounds:
+    """For MCC and kappa. An empty cell, such as no true positive, shows no variance of its own.
+
+    So the interval also reaches as far as the Wilson bounds of the two classes' recalls take it.
+    """
+    bounds, sample = bounded(case), case.sample
+    sizes = sample.confusion.sum(axis=1)
+    if len(sizes) != 2 or not sizes.all():
+        return bounds
+    right = sample.truth == sample.prediction
+    recalls = np.array([_share(case, right, sample.truth == code, case.overlap) for code in (0, 1)])
+    cells = replace(sample, truth=np.array([0, 0, 1, 1]), outputs=Outputs(np.array([0, 1, 1, 0])))
+
+    def reach(end: int) -> float:
+        steps = []
+        for moved in np.where(np.eye(2), recalls[:, end], recalls[:, 0]):
+            weights = np.column_stack([moved, 1 - moved]) * sizes[:, None]
+            steps.append(case.measure.value_or_nan(replace(cells, weights=weights.ravel())))
+        return math.sqrt(np.nansum((np.array(steps) - case.value) ** 2))
+
+    low, high = min(bounds.low, case.value - reach(1)), max(bounds.high, case.value + reach(2))
+    return bounds._replace(low=low, high=high)

@@ -1,0 +1,220 @@
+"""An estimator as a paper names it: its learner, and the preprocessing in front of that."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+
+from heldout._models.table_encoder import TableEncoder
+from heldout._util.errors import listing
+from heldout._util.text import join_words, shorten, stable_repr
+
+MAX_VALUES_LISTED, MAX_VALUE_LENGTH = 6, 80
+# By scikit-learn's class name, less any "Classifier" or "Regressor".
+_LEARNERS = {
+    "LogisticRegression": "logistic regression",
+    "LinearRegression": "linear regression",
+    "Ridge": "ridge regression",
+    "Lasso": "lasso regression",
+    "ElasticNet": "an elastic net",
+    "DecisionTree": "a decision tree",
+    "RandomForest": "a random forest",
+    "ExtraTrees": "extremely randomised trees",
+    "GradientBoosting": "gradient boosting",
+    "HistGradientBoosting": "histogram gradient boosting",
+    "KNeighbors": "k-nearest neighbours",
+    "GaussianNB": "Gaussian naive Bayes",
+    "MultinomialNB": "multinomial naive Bayes",
+    "BernoulliNB": "Bernoulli naive Bayes",
+    "SVC": "a support vector machine",
+    "SVR": "support vector regression",
+    "LinearSVC": "a linear support vector machine",
+    "MLP": "a multilayer perceptron",
+}
+_STEPS = {
+    "StandardScaler": "standardisation",
+    "MaxAbsScaler": "scaling by the largest absolute value",
+    "MinMaxScaler": "min-max scaling",
+    "OneHotEncoder": "one-hot encoding",
+    "OrdinalEncoder": "ordinal encoding",
+    "TfidfVectorizer": "TF-IDF weighting of the words",
+    "PCA": "principal component analysis",
+    "KNNImputer": "nearest-neighbour imputation",
+    "IterativeImputer": "iterative imputation",
+}
+_STRATEGIES = {"mean": "mean", "median": "median", "most_frequent": "mode"}
+# They change nothing that a reader could repeat.
+_INCIDENTAL = {"n_jobs", "verbose", "verbosity", "sparse_output", "keep_empty_features", "copy"}
+_CATALOGUE_COLUMNS = {"numbers": "the numeric columns", "levels": "the categorical columns"}
+
+
+@dataclass(frozen=True)
+class EstimatorWords:
+    learner: str
+    preprocessing: tuple[str, ...] = ()
+    # Whether nothing stands before the learner that could fill in a missing number.
+    takes_missing: bool = True
+
+
+@dataclass(frozen=True)
+class Describer:
+    # The values that the grid gives each hyperparameter, by its full name.
+    grid: Mapping[str, Sequence[Any]]
+    # What the catalogue's first step does to this table.
+    table_encoding: tuple[str, ...] = ()
+    # Hyperparameters that the study, or a search within the model, sets. A name's end will do.
+    varied: tuple[str, ...] = ()
+
+    def describe(self, estimator: Any, path: str = "") -> EstimatorWords:
+        """`path` leads to the estimator within the whole model, as in "clf__"."""
+        if (chosen := self._chosen(path)) is not None:
+            return EstimatorWords(chosen, takes_missing=False)
+        if isinstance(estimator, Pipeline):
+            *steps, (name, last) = estimator.steps
+            inner = self.describe(last, f"{path}{name}__")
+            plain = all(isinstance(step, TableEncoder) for _, step in steps)
+            preprocessing = (*self._steps(steps, path), *inner.preprocessing)
+            return EstimatorWords(inner.learner, preprocessing, plain and inner.takes_missing)
+        if (wrapped := _wrapped(estimator)) is not None:
+            name, addition = wrapped
+            searched = [f"{path}{name}__{key}" for key in _searched_by(estimator)]
+            within = replace(self, varied=(*self.varied, *searched))
+            inner = within.describe(getattr(estimator, name), f"{path}{name}__")
+            return EstimatorWords(
+                inner.learner + addition, inner.preprocessing, inner.takes_missing
+            )
+        name, settings = type(estimator).__name__, self._settings(estimator, path)
+        own = type(estimator).__module__.startswith("sklearn.")
+        words = _LEARNERS.get(name.removesuffix("Classifier").removesuffix("Regressor"))
+        nests = any(hasattr(value, "fit") for value in estimator.get_params().values())
+        if own and words and name != "RidgeClassifier":
+            return EstimatorWords(f"{words} ({', '.join([name, *settings])})", (), not nests)
+        return EstimatorWords(f"{name}({', '.join(settings)})", (), not nests)
+
+    def _is_varied(self, name: str) -> bool:
+        return any(f"__{name}".endswith(f"__{varied}") for varied in self.varied)
+
+    def _chosen(self, path: str) -> str | None:
+        """A step that the grid or the study replaces."""
+        name = path.removesuffix("__")
+        if name and self._is_varied(name):
+            return f"a varying step {name.rpartition('__')[2]!r}"
+        if name not in self.grid:
+            return None
+        return join_words([_value_text(value) for value in self.grid[name]], "or")
+
+    def _steps(self, steps: Sequence[tuple[str, Any]], path: str) -> list[str]:
+        catalogue = any(isinstance(step, TableEncoder) for _, step in steps)
+        return [w for n, step in steps for w in self._step(step, f"{path}{n}__", catalogue)]
+
+    def _step(self, step: Any, path: str, catalogue: bool = False) -> list[str]:
+        if (chosen := self._chosen(path)) is not None:
+            return [chosen]
+        if step is None or isinstance(step, str):
+            return ["removal"] if step == "drop" else []
+        if isinstance(step, TableEncoder):
+            return list(self.table_encoding)
+        if isinstance(step, Pipeline):
+            return self._steps(step.steps, path)
+        if isinstance(step, ColumnTransformer):
+            return self._by_columns(step, path, catalogue)
+        if isinstance(step, FrozenEstimator):
+            return [f"{_value_text(step.estimator)}, fitted beforehand"]
+        name, settings = type(step).__name__, self._settings(step, path)
+        if isinstance(step, SimpleImputer) and not self._is_searched(path):
+            strategy = _STRATEGIES.get(step.strategy) if isinstance(step.strategy, str) else None
+            if strategy is not None and set(self._changed(step)) <= {"strategy", "add_indicator"}:
+                return [
+                    f"{strategy} imputation" + " with missing-value indicators" * step.add_indicator
+                ]
+        words = "imputation" if isinstance(step, SimpleImputer) else _STEPS.get(name)
+        if words is None:
+            return [f"{name}({', '.join(settings)})"]
+        return [f"{words} ({', '.join(settings)})" if settings else words]
+
+    def _by_columns(self, step: ColumnTransformer, path: str, catalogue: bool) -> list[str]:
+        found = []
+        for name, part, columns in step.transformers:
+            if words := self._step(part, f"{path}{name}__"):
+                which = (catalogue and _CATALOGUE_COLUMNS.get(name)) or _columns_text(columns)
+                found.append(f"{join_words(words)} of {which}")
+        rest = [] if catalogue else self._step(step.remainder, f"{path}remainder__")
+        return [*found, f"{join_words(rest)} of any other column"] if rest else found
+
+    def _is_searched(self, path: str) -> bool:
+        names = (f"{path}{name}" for name in ("strategy", "add_indicator", "fill_value"))
+        return any(name in self.grid or self._is_varied(name) for name in names)
+
+    def _settings(self, estimator: Any, path: str) -> list[str]:
+        """The hyperparameters that are searched, or are not at their defaults."""
+        values = {path + name: [value] for name, value in self._changed(estimator).items()}
+        values |= {name: list(own) for name, own in self.grid.items() if name.startswith(path)}
+        return [
+            _setting_text(name.removeprefix(path), own)
+            for name, own in values.items()
+            if not self._is_varied(name)
+        ]
+
+    @staticmethod
+    def _changed(estimator: Any) -> dict[str, Any]:
+        if not hasattr(estimator, "get_params"):
+            return {}
+        declared = inspect.signature(type(estimator).__init__).parameters
+        defaults = {name: parameter.default for name, parameter in declared.items()}
+        return {
+            name: value
+            for name, value in estimator.get_params(deep=False).items()
+            if name not in _INCIDENTAL and repr(value) != repr(defaults.get(name))
+        }
+
+
+def _wrapped(estimator: Any) -> tuple[str, str] | None:
+    """The attribute that holds the estimator within, and what the wrapper adds to it."""
+    if isinstance(estimator, CalibratedClassifierCV) and estimator.estimator is not None:
+        return "estimator", f" with {estimator.method} calibration"
+    if isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
+        return "regressor", " on a transformed target"
+    if isinstance(estimator, FrozenEstimator):
+        return "estimator", ", fitted beforehand"
+    if _searched_by(estimator) and hasattr(estimator, "estimator"):
+        return "estimator", f", as tuned by its own {type(estimator).__name__}"
+    return None
+
+
+def _searched_by(estimator: Any) -> list[str]:
+    """The hyperparameters that a `Tuned` or one of scikit-learn's searches sets."""
+    names = ("grid", "param_grid", "param_distributions")
+    grid = next((getattr(estimator, name) for name in names if hasattr(estimator, name)), None)
+    grids = grid if isinstance(grid, list) else [grid]
+    return [key for own in grids if isinstance(own, Mapping) for key in own]
+
+
+def _setting_text(name: str, values: Sequence[Any]) -> str:
+    if len(values) == 1:
+        return f"{name}={_value_text(values[0])}"
+    if len(values) > MAX_VALUES_LISTED:
+        return f"{name} among {len(values):,} values"
+    return f"{name} in {{{', '.join(map(_value_text, values))}}}"
+
+
+def _value_text(value: Any) -> str:
+    value = value.item() if getattr(value, "shape", None) == () else value
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    text = getattr(value, "__name__", None) or stable_repr(value)
+    return shorten(text, MAX_VALUE_LENGTH)
+
+
+def _columns_text(columns: Any) -> str:
+    if callable(columns) or isinstance(columns, slice):
+        return "selected columns"
+    names = [columns] if isinstance(columns, str | int) else list(columns)
+    if any(isinstance(name, bool) or getattr(name, "dtype", None) == "bool" for name in names):
+        return "selected columns"
+    return f"{'column' if len(names) == 1 else 'columns'} {listing(names, most=5)}"

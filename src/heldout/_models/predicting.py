@@ -1,0 +1,123 @@
+"""Asking a fitted estimator about some rows, in heldout's class order."""
+
+import copy
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from heldout._data.classes import Classes
+from heldout._data.features import count_rows
+from heldout._data.outputs import Outputs
+from heldout._util.errors import ModelError
+from heldout._util.types import Array, Estimator
+
+
+def gives_probabilities(model: Estimator) -> bool:
+    """Whether it has `predict_proba`, or will have once it is fitted."""
+    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    # A stack shows the methods of its default final estimator only after fitting.
+    default_stack = getattr(last, "final_estimator", False) is None and hasattr(
+        last, "stack_method"
+    )
+    return default_stack or hasattr(model, "predict_proba")
+
+
+def gives_scores(model: Estimator, classes: Classes | None) -> bool:
+    if classes is None:
+        return False
+    binary_margin = len(classes) == 2 and hasattr(model, "decision_function")
+    return gives_probabilities(model) or binary_margin
+
+
+def can_give(model: Estimator, needs: str, classes: Classes | None) -> bool:
+    """Whether the model has the output that a metric needs."""
+    if needs == "probabilities":
+        return gives_probabilities(model)
+    return needs == "prediction" or gives_scores(model, classes)
+
+
+def predict_outputs(
+    model: Estimator,
+    X: Any,
+    classes: Classes | None,
+    needs: tuple[str, ...] = ("prediction", "score"),
+) -> tuple[Outputs, float]:
+    """The outputs, and the seconds that one pass over the rows took."""
+    scored = "score" in needs and gives_scores(model, classes)
+    prediction = score = None
+    probabilistic = False
+    predicted = "prediction" in needs or not scored
+    # A step may change its input in place, and the second pass must not see the first one's work.
+    spare = copy.deepcopy(X) if predicted and scored else X
+    started = perf_counter()
+    if predicted:
+        raw = model.predict(spare)
+        seconds = perf_counter() - started
+        prediction = _read_prediction(raw, count_rows(X), classes)
+    if scored:
+        assert classes is not None
+        probabilistic = hasattr(model, "predict_proba")
+        raw = model.predict_proba(X) if probabilistic else model.decision_function(X)
+        seconds = perf_counter() - started if prediction is None else seconds
+        read = read_probabilities if probabilistic else _read_margins
+        score = read(np.asarray(raw, dtype=np.float64), _class_codes(model, classes), classes)
+        if len(score) != count_rows(X) or np.isnan(score).any():
+            raise ModelError("it did not return a score for every row")
+    return Outputs(prediction, score, probabilistic), seconds
+
+
+def _read_prediction(raw: Any, size: int, classes: Classes | None) -> Array:
+    prediction = np.asarray(raw)
+    if prediction.shape not in ((size,), (size, 1)):
+        raise ModelError(f"it predicted shape {prediction.shape} for {size} rows")
+    prediction = prediction.reshape(size)
+    if classes is None:
+        numbers = prediction.astype(np.float64)
+        if not np.isfinite(numbers).all():
+            raise ModelError("it predicted a missing or infinite value")
+        return numbers
+    codes = classes.codes(prediction)
+    if (codes < 0).any():
+        raise ModelError(f"it predicted {str(prediction[np.argmin(codes)])!r}, which is no class")
+    return codes
+
+
+def _class_codes(model: Estimator, classes: Classes) -> Array:
+    """The class behind each column of a model's scores. Training rows may have lacked some."""
+    known = getattr(model, "classes_", None)
+    codes = np.arange(len(classes)) if known is None else classes.codes(np.asarray(known))
+    if (codes < 0).any():
+        raise ModelError("its classes_ are not the data's classes")
+    return codes
+
+
+def in_class_order(raw: Any, model: Estimator, classes: Classes | None) -> Array:
+    """What `predict_proba` or `decision_function` returned, rearranged for `classes`."""
+    scores = np.asarray(raw)
+    if classes is None:
+        return scores
+    codes = _class_codes(model, classes)
+    if scores.ndim == 1 and len(codes) == 2:
+        return scores if codes[0] < codes[1] else -scores
+    if scores.ndim != 2 or scores.shape[1] != len(codes):
+        return scores
+    return scores[:, np.argsort(codes)]
+
+
+def read_probabilities(raw: Array, codes: Array, classes: Classes) -> Array:
+    """One column a class of the data; for two classes, only the positive one's."""
+    if raw.ndim != 2 or raw.shape[1] != len(codes):
+        raise ModelError(f"predict_proba gave shape {raw.shape} for {len(codes)} classes")
+    if raw.min() < -1e-6 or raw.max() > 1 + 1e-6:
+        raise ModelError("predict_proba gave values outside 0 to 1")
+    full = np.zeros((len(raw), len(classes)))
+    full[:, codes] = np.clip(raw, 0, 1)
+    return full if classes.positive is None else full[:, classes.positive].copy()
+
+
+def _read_margins(raw: Array, codes: Array, classes: Classes) -> Array:
+    if raw.size != len(raw) or len(codes) != 2:
+        raise ModelError(f"decision_function gave shape {raw.shape} for two classes")
+    # By scikit-learn's convention a margin speaks for the second class.
+    return raw.ravel() if codes[1] == classes.positive else -raw.ravel()

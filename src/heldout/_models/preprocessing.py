@@ -1,0 +1,68 @@
+"""The preprocessing in front of each catalogue model."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
+
+from heldout._data.columns import refuse_first
+from heldout._data.features import Stacked, as_pandas, is_frame, is_texts
+from heldout._data.origin import Origin
+from heldout._data.schema import kind_of
+from heldout._models.table_encoder import TableEncoder
+from heldout._util.errors import InputError
+
+Steps = list[tuple[str, Any]]
+MOST_ONE_HOT_LEVELS = 50
+
+
+def layout_of(X: Any) -> str:
+    """One of "texts", "sparse", "numbers" and "mixed"."""
+    X = X.first if isinstance(X, Stacked) else X
+    if is_texts(X):
+        missing = np.array([not isinstance(text, str) for text in X])
+        refuse_first(missing, "X has no text", "Use '' for an empty one.", Origin(), None)
+        return "texts"
+    if sparse.issparse(X):
+        return "sparse"
+    if not is_frame(X) and getattr(X, "ndim", None) != 2:
+        raise InputError(
+            "the catalogue's models take a table or a list of texts. "
+            "Reshape X to rows by columns, or bring your own pipeline."
+        )
+    has_text = any(kind_of(values) == "text" for _, values in as_pandas(X).items())
+    return "mixed" if has_text else "numbers"
+
+
+def for_trees(layout: str) -> Steps:
+    """Trees take missing values, any scale, and categories as ordinal codes."""
+    if layout == "texts":
+        return [("words", TfidfVectorizer(sublinear_tf=True, max_features=50_000))]
+    return [] if layout == "sparse" else [("columns", TableEncoder())]
+
+
+def for_distances(layout: str) -> Steps:
+    """Filled in, on one scale, and with a column for each category."""
+    if layout == "texts":
+        return for_trees(layout)
+    if layout == "sparse":
+        return [("scale", MaxAbsScaler())]
+    numbers: Steps = [
+        ("impute", SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)),
+        ("scale", StandardScaler()),
+    ]
+    if layout == "numbers":
+        return [("columns", TableEncoder()), *numbers]
+    levels = OneHotEncoder(
+        handle_unknown="ignore", max_categories=MOST_ONE_HOT_LEVELS, sparse_output=False
+    )
+    by_type = [
+        ("numbers", Pipeline(numbers), make_column_selector(dtype_include="float64")),
+        ("levels", levels, make_column_selector(dtype_include="int32")),
+    ]
+    return [("columns", TableEncoder(typed=True)), ("prepare", ColumnTransformer(by_type))]

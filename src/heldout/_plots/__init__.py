@@ -1,1 +1,0 @@
-"""Pictures of plain arrays. matplotlib loads only when one is drawn."""

@@ -1,0 +1,62 @@
+"""What every result can do: print, show in a notebook, and become JSON."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from heldout._render.blocks import Block, to_html, to_text
+from heldout._util.frozen import freeze
+from heldout._util.text import stable_repr
+from heldout._util.types import Json
+
+
+class Result:
+    """Base of the frozen dataclasses that heldout returns. Public fields are the JSON's keys."""
+
+    def __post_init__(self) -> None:
+        """A frozen dataclass only guards its fields. This guards what is inside them."""
+        for name, value in vars(self).items():
+            if not name.startswith("_"):
+                vars(self)[name] = freeze(value)
+
+    def __setstate__(self, state: Any) -> None:
+        # Arrays come out of a pickle or a deep copy writeable.
+        vars(self).update(state)
+        Result.__post_init__(self)
+
+    def to_dict(self) -> Json:
+        """Strict JSON. What is undefined is None, with a `reason` beside it."""
+        names = [field.name for field in fields(self) if not field.name.startswith("_")]  # type: ignore[arg-type]
+        found = {name: to_json(getattr(self, name)) for name in names}
+        if found.get("reason", "") is None:
+            del found["reason"]
+        return found
+
+    def _blocks(self) -> Sequence[Block]:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return to_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        return to_html(self._blocks())
+
+
+def to_json(value: Any) -> Any:
+    """Plain JSON values. NaN becomes None, an infinity its name, an unknown object its repr."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Result):
+        return value.to_dict()
+    if isinstance(value, Mapping):
+        return {str(key): to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    return getattr(value, "__qualname__", None) or stable_repr(value)

@@ -1,0 +1,123 @@
+"""A data frame whose exports keep users' text as text."""
+
+import csv
+import re
+from collections.abc import Callable
+from numbers import Number
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from heldout._render.printable import PrintableFrame, has_control_codes
+from heldout._util.files import write_whole
+from heldout._util.text import format_number, inert, inert_cell
+
+# An underscore between letters, as in log_loss, means nothing in Markdown.
+_MARKDOWN = re.compile(r"[\\`*\[\]|$~^]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_LATEX_NAMES = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "`": "asciigrave"}
+_LATEX_NAMES |= {"<": "less", ">": "greater", "|": "bar", '"': "quotedbl", "'": "quotesingle"}
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"\\text{name}{{}}" for sign, name in _LATEX_NAMES.items()}
+    # At the start of a row, these would be read as arguments of the line break before it.
+    | {"[": "{[}", "*": "{*}"}
+)
+# Where a spreadsheet splits at these, they could start a cell unless they are in quotes.
+_OTHER_SEPARATORS = re.compile("[;\t\r]")
+
+
+class Summary(PrintableFrame):
+    """A `pandas.DataFrame` that is safe to print, and to export as Markdown, LaTeX and CSV."""
+
+    @property
+    def _constructor_sliced(self) -> Any:
+        return super()._constructor_sliced if has_control_codes(self) else pd.Series
+
+    def to_markdown(
+        self,
+        buf: str | PathLike[str] | IO[str] | None = None,
+        *,
+        index: bool = True,
+        floatfmt: str | None = None,
+    ) -> str | None:
+        """A pipe table. Numbers have at least four digits, unless `floatfmt` is such as ".2f"."""
+        table = self._escaped(_markdown)
+        table = table.reset_index(allow_duplicates=True) if index else table
+        columns = [_markdown_column(str(name), cells, floatfmt) for name, cells in table.items()]
+        text = "".join(f"| {' | '.join(row)} |\n" for row in zip(*columns, strict=True))
+        if buf is None:
+            return text
+        if isinstance(buf, str | PathLike):
+            write_whole(Path(buf), [text])
+        else:
+            buf.write(text)
+        return None
+
+    def to_latex(self, buf: Any = None, **options: Any) -> Any:
+        """A booktabs table, with pandas' options. Text is escaped unless `escape=False`."""
+        table = self._picked(options)
+        plain = table._escaped(str if options.pop("escape", None) is False else _latex)
+        if plain.index.nlevels == plain.columns.nlevels == 1 and options.get("index", True):
+            # The index's name then stands in the header, and not on a line of its own.
+            plain = plain.rename_axis(index=None, columns=plain.index.name)
+        defaults = {"float_format": _four_digits, "na_rep": "n/a", "escape": False}
+        # Some versions of pandas cut long cells short.
+        with pd.option_context("display.max_colwidth", None):
+            return plain.to_latex(buf, **defaults | options)
+
+    def to_csv(self, path_or_buf: Any = None, **options: Any) -> Any:
+        """With pandas' options. Text that a spreadsheet would run gets an apostrophe before it."""
+
+        def cell(text: str) -> str:
+            if _OTHER_SEPARATORS.search(text):
+                options.setdefault("quoting", csv.QUOTE_NONNUMERIC)
+            return inert_cell(text)
+
+        return self._picked(options)._escaped(cell).to_csv(path_or_buf, **options)
+
+    def _picked(self, options: dict[str, Any]) -> "Summary":
+        """The option `columns` names them as they are before escaping."""
+        columns = options.pop("columns", None)
+        return self if columns is None else Summary(self[list(columns)])
+
+    def _escaped(self, escape: Callable[[str], str]) -> pd.DataFrame:
+        def cell(value: Any) -> Any:
+            return (
+                value if isinstance(value, Number) or pd.isna(value) is True else escape(str(value))
+            )
+
+        table = pd.DataFrame(self).apply(lambda c: c if c.dtype.kind in "biuf" else c.map(cell))
+        table = table.rename(index=cell, columns=cell)
+        index, columns = ([cell(name) for name in axis.names] for axis in table.axes)
+        return table.rename_axis(index=index, columns=columns)
+
+
+def _four_digits(value: float) -> str:
+    return format_number(value, min(abs(value) / 100, 10)).replace(",", "")
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", inert(text)).translate(_ENTITIES)
+
+
+def _latex(text: str) -> str:
+    # Two hyphens would join into a dash.
+    return re.sub("-(?=-)", "-{}", inert(text).translate(_LATEX))
+
+
+def _markdown_column(name: str, values: pd.Series, floatfmt: str | None) -> list[str]:
+    def text(value: object) -> str:
+        if pd.isna(value):
+            return "n/a"
+        if isinstance(value, float):
+            return format(value, floatfmt) if floatfmt else _four_digits(value)
+        return str(value)
+
+    cells = [text(value) for value in values.tolist()]
+    width = max(3, *map(len, [name, *cells]))
+    if values.dtype.kind in "iuf":
+        return [cell.rjust(width) for cell in (name, "-" * (width - 1) + ":", *cells)]
+    return [cell.ljust(width) for cell in (name, ":" + "-" * (width - 1), *cells)]

@@ -1,1 +1,0 @@
-"""Which sections each kind of result has in a report."""

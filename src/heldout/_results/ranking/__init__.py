@@ -1,1 +1,0 @@
-"""Models ranked over several data sets."""

@@ -1,1 +1,0 @@
-"""Results on disk. See docs/stored-format.md."""

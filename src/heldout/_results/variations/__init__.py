@@ -1,1 +1,0 @@
-"""The results of curves, lesions and resource studies."""

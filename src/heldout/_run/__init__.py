@@ -1,0 +1,1 @@
+"""The result of `evaluate` and `score`: held-out predictions, and all that follows from them."""

@@ -1,0 +1,88 @@
+"""The cost per row at every threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.result import Result
+from heldout._run.analyses.one_vs_rest import Contest, some_points
+from heldout._run.estimates import Figures
+from heldout._run.plots import classifier_curves
+from heldout._util.errors import InputError
+from heldout._util.text import format_number
+from heldout._util.types import Array
+from heldout.metrics._costs import Costs, CostTable, settle_costs
+from heldout.metrics._curves import roc_points
+from heldout.metrics._sample import Undefined
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class CostCurve(Result):
+    """What each threshold would have cost on the held-out rows, from calling none to calling all.
+
+    Its lowest point is chosen on the rows that judge it, and looks better than it is.
+    """
+
+    model: str
+    thresholds: Array
+    costs: Array
+    reason: str | None = None
+    _models: tuple[str, ...] = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"threshold": self.thresholds, "cost": self.costs})
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Pass the axes of another model's curve to draw both together."""
+        line = classifier_curves.Line(self.model, self._models, self.thresholds, self.costs)
+        return classifier_curves.draw_costs(ax, line, self.reason)
+
+    def _blocks(self) -> Sequence[Block]:
+        if self.reason is not None:
+            return [Paragraph(f"{self.model} has no cost curve: {self.reason}.")]
+        best = int(self.costs.argmin())
+        shown = sorted({best, *some_points(len(self.costs))})
+        rows = [[f"{self.thresholds[i]:.4g}", format_number(self.costs[i])] for i in shown]
+        text = (
+            f"On these rows {self.model} costs least, {format_number(self.costs[best])} a row, at "
+            f"a threshold of {self.thresholds[best]:.4g}. On new rows expect that to cost more."
+        )
+        return [Paragraph(text), Grid(["threshold", "cost"], rows, text_columns=0)]
+
+
+def cost_curve_of(
+    figures: Figures, model: str | None, costs: Costs | None, prevalence: float | None
+) -> CostCurve:
+    table, contest = _table(figures, costs, prevalence), Contest.of(figures, model)
+    sample, names = contest.sample, tuple(figures.record.trials)
+    try:
+        curve = roc_points(sample.truth == sample.positive, sample.score, sample.weights)
+    except Undefined as reason:
+        return CostCurve(contest.model, np.empty(0), np.empty(0), str(reason), names)
+    p, n = sample.positive, 1 - sample.positive
+    share = sample.mean(sample.truth == p) if table.shares is None else table.shares[p]
+    of_positives = table.matrix[p, p] * curve.tpr + table.matrix[p, n] * (1 - curve.tpr)
+    of_negatives = table.matrix[n, p] * curve.fpr + table.matrix[n, n] * (1 - curve.fpr)
+    per_row = share * of_positives + (1 - share) * of_negatives
+    return CostCurve(contest.model, curve.thresholds, per_row, None, names)
+
+
+def _table(figures: Figures, costs: Costs | None, prevalence: float | None) -> CostTable:
+    record, classes = figures.record, figures.record.design.rows.classes
+    if classes is None or classes.positive is None:
+        raise InputError("a threshold needs two classes, so this run has no cost curve.")
+    table = record.costs
+    if costs is not None or prevalence is not None:
+        own, table = table, settle_costs(costs, prevalence, classes)
+        if table is not None and own is not None and prevalence is None:
+            table = replace(table, shares=own.shares)
+    if table is None:
+        raise InputError("this run has no costs. Pass some, such as costs=Costs(fn=5, fp=1).")
+    return table

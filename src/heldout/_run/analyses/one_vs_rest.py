@@ -1,0 +1,122 @@
+"""The two-class problems behind a curve: one for each fold that is measured apart, and class."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from heldout._data.outputs import Outputs
+from heldout._inference import estimating
+from heldout._inference.values import parts_of, to_pool
+from heldout._render.blocks import Paragraph
+from heldout._run.estimates import Figures
+from heldout._run.record import DELIVERED
+from heldout._util.errors import InputError
+from heldout._util.text import count_of
+from heldout._util.types import Array
+from heldout.metrics._class_aucs import TWO_CLASSES
+from heldout.metrics._measure import Measure
+from heldout.metrics._ranking import AUC, AVERAGE_PRECISION
+from heldout.metrics._sample import Sample, Undefined
+from heldout.stats import Estimate
+
+C = TypeVar("C")
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(Generic[C]):
+    each: list[C]
+    # What each counts for in their mean. The shares add up to 1.
+    shares: list[float]
+    folds: int
+    undefined_folds: int
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """One model's scores, for one class against the rest, or with no `label` for each in turn."""
+
+    figures: Figures
+    name: str
+    label: str | None
+    sample: Sample
+
+    @classmethod
+    def of(cls, figures: Figures, model: str | None, label: object = None) -> "Contest":
+        classes, name = figures.record.design.rows.classes, figures.name(model)
+        if classes is None:
+            raise InputError("a regression has no classes to draw this for. See run.worst_rows().")
+        # Every curve pools the baseline's folds as this metric does.
+        sample = figures.sample_for(name, AVERAGE_PRECISION)
+        if classes.positive is not None:
+            if label is not None and classes.find(label, what="the label") != classes.positive:
+                raise InputError(
+                    f"the scores are those of the positive class, "
+                    f"{classes.names[classes.positive]!r}. Leave the label out."
+                )
+            return cls(figures, name, classes.names[classes.positive], sample)
+        if label is None:
+            return cls(figures, name, None, sample)
+        code = classes.find(label, what="the label")
+        return cls(figures, name, classes.names[code], _against_rest(sample, code))
+
+    @property
+    def model(self) -> str:
+        """Its name for people. Where no choice was made, the delivered model is a named one."""
+        record = self.figures.record
+        alias = self.name == DELIVERED and not record.selected
+        return record.final.model if alias and record.final else self.name
+
+    def estimate(self, measure: Measure) -> Estimate:
+        record = self.figures.record
+        if self.sample.classes is record.design.rows.classes:
+            return self.figures.estimate(self.name, measure)
+        return estimating.estimate(measure, self.sample, record.design, record.level)
+
+    def curves(
+        self, draw: Callable[[Array, Array, Array | None], C], measure: Measure = AUC
+    ) -> Curves[C]:
+        """They are averaged exactly as the measure is. Raises `Undefined` if there is none."""
+        design = self.figures.record.design
+        parts, sample = parts_of(measure, design), to_pool(measure, self.sample, design)
+        folds = [fold for part in parts if (fold := _draw_each(sample.take(part), draw))]
+        if not folds:
+            raise Undefined("only one class is present" + ", in every fold" * (len(parts) > 1))
+        shares = [1 / len(fold) / len(folds) for fold in folds for _ in fold]
+        each = [curve for fold in folds for curve in fold]
+        return Curves(each, shares, len(folds), len(parts) - len(folds))
+
+
+def _against_rest(sample: Sample, code: int) -> Sample:
+    score = sample.outputs.score
+    outputs = Outputs(None, None if score is None else score[:, code], sample.outputs.probabilistic)
+    return Sample((sample.truth == code).astype(np.intp), outputs, TWO_CLASSES, sample.weights)
+
+
+def _draw_each(sample: Sample, draw: Callable[[Array, Array, Array | None], C]) -> list[C]:
+    score, present = sample.score, np.flatnonzero(np.bincount(sample.truth, sample.weights))
+    if len(present) < 2:
+        return []
+    if score.ndim == 1:
+        return [draw(sample.truth == sample.positive, score, sample.weights)]
+    return [draw(sample.truth == code, score[:, code], sample.weights) for code in present]
+
+
+def describe_curve(label: str | None, folds: int, undefined_folds: int) -> Paragraph:
+    text = "The mean over the classes" if label is None else f"{label!r} against the rest"
+    if folds > 1 or undefined_folds:
+        text += f", averaged over {count_of(folds, 'fold')}"
+    if undefined_folds:
+        text += f"; {undefined_folds} more held one class only"
+    return Paragraph(f"{text}.")
+
+
+def middle_of(columns: list[Array]) -> Array:
+    """The median without interpolation, which infinite thresholds would not survive."""
+    return np.asarray(np.sort(columns, axis=0)[(len(columns) - 1) // 2])
+
+
+def some_points(count: int, most: int = 11) -> list[int]:
+    """Evenly spread positions, to print of a long curve."""
+    return sorted(set(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()))

@@ -1,0 +1,107 @@
+"""A run's precision-recall curve."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.result import Result
+from heldout._run.analyses.one_vs_rest import (
+    Contest,
+    Curves,
+    describe_curve,
+    middle_of,
+    some_points,
+)
+from heldout._run.plots import classifier_curves
+from heldout._util.types import Array
+from heldout.metrics._curves import PrecisionRecallPoints, precision_recall_points
+from heldout.metrics._ranking import AVERAGE_PRECISION
+from heldout.metrics._sample import Undefined
+from heldout.stats import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class PrecisionRecall(Result):
+    """Steps: each precision holds back to the recall before it. Their area is `average_precision`.
+
+    `chance` is the precision of calling every row. The other fields are as in a ROC curve.
+    """
+
+    model: str
+    label: str | None
+    average_precision: Estimate
+    precision: Array
+    recall: Array
+    thresholds: Array
+    chance: float | None = None
+    folds: int = 0
+    undefined_folds: int = 0
+    reason: str | None = None
+    _models: tuple[str, ...] = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"threshold": self.thresholds, "recall": self.recall, "precision": self.precision}
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Pass the axes of another model's curve to draw both together."""
+        remark = f"AP {self.average_precision._value_text()}"
+        line = classifier_curves.Line(self.model, self._models, self.recall, self.precision, remark)
+        return classifier_curves.draw_precision_recall(ax, line, self.chance, self.reason)
+
+    def _blocks(self) -> Sequence[Block]:
+        if self.reason is not None:
+            return [Paragraph(f"{self.model} has no precision-recall curve: {self.reason}.")]
+        points = self.to_frame().iloc[some_points(len(self.recall))].to_numpy()
+        rows = [[f"{t:.4g}", f"{x:.3f}", f"{y:.3f}"] for t, x, y in points]
+        shown = slice(1 if self.label is None else 0, None)
+        return [
+            [
+                Paragraph(f"{self.model}: average precision {self.average_precision._text()}."),
+                describe_curve(self.label, self.folds, self.undefined_folds),
+                Paragraph(f"{len(rows)} of its {len(self.recall):,} points:"),
+            ],
+            Grid(["threshold", "recall", "precision"][shown], [r[shown] for r in rows], 0),
+        ]
+
+
+def precision_recall_of(contest: Contest) -> PrecisionRecall:
+    measure = contest.figures.measures[AVERAGE_PRECISION.name]
+    estimate, nothing = contest.estimate(measure), np.empty(0)
+    result = PrecisionRecall(contest.model, contest.label, estimate, nothing, nothing, nothing)
+    result = replace(result, _models=tuple(contest.figures.record.trials))
+    try:
+        curves = contest.curves(precision_recall_points, measure)
+    except Undefined as reason:
+        return replace(result, reason=str(reason))
+    return replace(
+        result,
+        **vars(_mean_curve(curves, with_thresholds=contest.label is not None)),
+        chance=float(np.dot(curves.shares, [curve.precision[-1] for curve in curves.each])),
+        folds=curves.folds,
+        undefined_folds=curves.undefined_folds,
+    )
+
+
+def _mean_curve(
+    curves: Curves[PrecisionRecallPoints], *, with_thresholds: bool
+) -> PrecisionRecallPoints:
+    if len(curves.each) == 1:
+        return curves.each[0]
+    recall = np.unique(np.concatenate([curve.recall[curve.recall > 0] for curve in curves.each]))
+    precision, thresholds = np.zeros(len(recall)), []
+    for curve, share in zip(curves.each, curves.shares, strict=True):
+        first = np.searchsorted(curve.recall, recall)
+        precision += share * curve.precision[first]
+        if with_thresholds:
+            thresholds.append(curve.thresholds[first])
+    middle = middle_of(thresholds) if thresholds else np.full(len(recall), np.nan)
+    return PrecisionRecallPoints(np.minimum(precision, 1), recall, middle)

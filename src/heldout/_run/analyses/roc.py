@@ -1,0 +1,172 @@
+"""A run's ROC curve and its band."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from heldout._inference.design import Design
+from heldout._inference.values import influence_of
+from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.result import Result
+from heldout._run.analyses.one_vs_rest import (
+    Contest,
+    Curves,
+    describe_curve,
+    middle_of,
+    some_points,
+)
+from heldout._run.plots import classifier_curves
+from heldout._util.text import format_level
+from heldout._util.types import Array
+from heldout.metrics import _curves
+from heldout.metrics._curves import RocPoints, height_at
+from heldout.metrics._ranking import AUC
+from heldout.metrics._sample import Sample, Undefined
+from heldout.stats import Estimate
+from heldout.stats._proportions import critical_value
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class Roc(Result):
+    """True against false positive rates. The area under it is `auc`.
+
+    `low` and `high` bound `tpr` at each `fpr`, one point at a time. A curve that is averaged over
+    folds has the folds' median threshold at each point. One that is averaged over classes has no
+    `label`, and NaN for its thresholds and bounds. With no curve at all, `reason` says why.
+    """
+
+    model: str
+    label: str | None
+    auc: Estimate
+    fpr: Array
+    tpr: Array
+    thresholds: Array
+    low: Array
+    high: Array
+    folds: int = 0
+    undefined_folds: int = 0
+    reason: str | None = None
+    _models: tuple[str, ...] = ()
+
+    def partial_auc(self, max_fpr: float, *, mcclish: bool = False) -> float | None:
+        """The area up to `max_fpr`. With `mcclish`, rescaled so that chance is 0.5 and best 1."""
+        limit = _curves.check_max_fpr(max_fpr)
+        if self.reason is not None:
+            return None
+        return _curves.partial_area(self.fpr, self.tpr, limit, mcclish=mcclish)
+
+    def to_frame(self) -> pd.DataFrame:
+        names = ("thresholds", "fpr", "tpr", "low", "high")
+        return pd.DataFrame({name.removesuffix("s"): getattr(self, name) for name in names})
+
+    def plot(self, ax: "Axes | None" = None, *, band: bool = True) -> "Axes":
+        """Pass the axes of another model's curve to draw both together."""
+        line = classifier_curves.Line(
+            self.model, self._models, self.fpr, self.tpr, f"AUC {self.auc._value_text()}"
+        )
+        bounds = (self.low, self.high) if band else None
+        return classifier_curves.draw_roc(ax, line, bounds, self.reason)
+
+    def _blocks(self) -> Sequence[Block]:
+        if self.reason is not None:
+            return [Paragraph(f"{self.model} has no ROC curve: {self.reason}.")]
+        points = self.to_frame().iloc[some_points(len(self.fpr))].to_numpy()
+        rows = [
+            [f"{t:.4g}", f"{x:.3f}", f"{y:.3f}", f"{low:.3f} to {high:.3f}"]
+            for t, x, y, low, high in points
+        ]
+        header = ["threshold", "fpr", "tpr", f"{format_level(self.auc.level)} band"]
+        shown = slice(1, 3) if self.label is None else slice(None)
+        return [
+            [
+                Paragraph(f"ROC curve of {self.model}: AUC {self.auc._text()}."),
+                describe_curve(self.label, self.folds, self.undefined_folds),
+                Paragraph(f"{len(rows)} of its {len(self.fpr):,} points:"),
+            ],
+            Grid(header[shown], [row[shown] for row in rows], text_columns=0),
+        ]
+
+
+def roc_of(contest: Contest, *, corners: bool) -> Roc:
+    record, nothing = contest.figures.record, np.empty(0)
+    roc = Roc(contest.model, contest.label, contest.estimate(AUC), *[nothing] * 5)  # type: ignore[arg-type]
+    roc = replace(roc, _models=tuple(record.trials))
+    try:
+        curves = contest.curves(_curves.roc_points)
+    except Undefined as reason:
+        return replace(roc, reason=str(reason))
+    curve = mean_roc(curves, with_thresholds=contest.label is not None)
+    if corners:
+        curve = curve._take(_curves.corners_of(curve.fpr, curve.tpr))
+    low = high = np.full(len(curve.fpr), np.nan)
+    if contest.label is not None and record.design.units > 1:
+        low, high = _band(curve, contest.sample, record.design, record.level)
+    folds = {"folds": curves.folds, "undefined_folds": curves.undefined_folds}
+    return replace(roc, **vars(curve), low=low, high=high, **folds)  # type: ignore[arg-type]
+
+
+def mean_roc(curves: Curves[RocPoints], *, with_thresholds: bool = True) -> RocPoints:
+    """The mean height at every rate where any curve has a point, so its area is the mean AUC."""
+    if len(curves.each) == 1:
+        return curves.each[0]
+    grid = np.unique(np.concatenate([curve.fpr for curve in curves.each]))
+    # Two points for each rate: the foot and the top of any vertical rise.
+    tpr, thresholds = np.zeros((len(grid), 2)), np.full((len(grid), 2), np.nan)
+    for side, top in enumerate((False, True)):
+        for curve, share in zip(curves.each, curves.shares, strict=True):
+            tpr[:, side] += share * height_at(curve.fpr, curve.tpr, grid, top=top)
+        if with_thresholds:
+            thresholds[:, side] = middle_of([_threshold_at(c, grid, top) for c in curves.each])
+    # The shares add up to 1 only to within rounding.
+    tpr /= tpr[-1, 1]
+    kept = np.column_stack([np.ones(len(grid), dtype=bool), tpr[:, 1] > tpr[:, 0]])
+    return RocPoints(np.repeat(grid, 2)[kept.ravel()], tpr[kept], thresholds[kept])
+
+
+def _threshold_at(curve: RocPoints, fpr: Array, top: bool) -> Array:
+    last = np.searchsorted(curve.fpr, fpr, side="right") - 1
+    point = last if top else np.minimum(last, np.searchsorted(curve.fpr, fpr))
+    return np.asarray(curve.thresholds[point])
+
+
+def _band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tuple[Array, Array]:
+    """Both rates are uncertain. The false one's error counts through the curve's rise across it.
+
+    Each has a Wilson interval, and the two distances add in squares (MOVER).
+    """
+    fpr, tpr, positive = curve.fpr, curve.tpr, sample.truth == sample.positive
+    z = critical_value(level, design.degrees_of_freedom if design.clustered else np.inf)
+    pulls = influence_of(AUC, sample, design) if design.clustered else None
+    down, up = _wilson_distances(tpr, _effective_size(design, positive, pulls), z)
+    left, right = _wilson_distances(fpr, _effective_size(design, ~positive, pulls), z)
+    if not design.pooled and len(design.splits) > 1:
+        # A fold's curve cannot resolve rates finer than one of its negative rows.
+        step = len(design.splits) / np.count_nonzero(~positive)
+        left, right = np.hypot(left, step), np.hypot(right, step)
+    fall = tpr - height_at(fpr, tpr, np.maximum(fpr - left, 0), top=False)
+    rise = height_at(fpr, tpr, np.minimum(fpr + right, 1), top=True) - tpr
+    low, high = np.maximum(tpr - np.hypot(down, fall), 0), np.minimum(tpr + np.hypot(up, rise), 1)
+    # The true curve never falls, so neither need its bounds. This only ever widens them.
+    return np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
+
+
+def _effective_size(design: Design, among: Array, pulls: Array | None) -> float:
+    size = design.size(among)
+    if pulls is not None:
+        by_row = design.row_variance(pulls * among)
+        alike = design.variance(pulls * among) / by_row if by_row > 1e-24 else np.inf
+        size = max(size / max(alike, 1), min(size, design.unit_count(among)))
+    return size / design.overlap
+
+
+def _wilson_distances(share: Array, size: float, z: float) -> tuple[Array, Array]:
+    pull = z * z / size
+    shift = pull * (0.5 - share) / (1 + pull)
+    half = np.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
+    return np.maximum(half - shift, 0), np.maximum(half + shift, 0)

@@ -1,0 +1,150 @@
+"""What a run says about each model, and about the delivered one."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from types import MappingProxyType
+from typing import Any
+
+from heldout._data.classes import label_text
+from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.result import Result
+from heldout._run.analyses.confusion import Confusion
+from heldout._run.estimates import Estimates, Figures
+from heldout._run.optimistic import InnerScore, final_inner_scores, training_value
+from heldout._run.record import BASELINE, DELIVERED, Trial
+from heldout._run.scoring import BestThreshold, FoldValues, Scoring
+from heldout._util.text import format_level, format_params
+from heldout._util.types import Json
+from heldout.stats import Comparison, Estimate
+
+
+def metrics_grid(metrics: Mapping[str, Estimate]) -> Grid:
+    level = format_level(next(iter(metrics.values())).level)
+    rows = [[name, e._value_text(), e._range_text()] for name, e in metrics.items()]
+    return Grid(["metric", "value", f"{level} interval"], rows)
+
+
+@dataclass(frozen=True)
+class Wins(Result):
+    """In how many outer folds a setting was chosen."""
+
+    params: Mapping[str, Any]
+    folds: int
+
+    def _blocks(self) -> Sequence[Block]:
+        return [Paragraph(f"{format_params(self.params)} in {self.folds}")]
+
+
+@dataclass(frozen=True, eq=False)
+class ModelEntry(Result):
+    description: str
+    metrics: Mapping[str, Estimate]
+    confusion: Confusion | None
+    # Means over the folds of the columns of `Run.fits` that measure time and size.
+    resources: Mapping[str, float]
+    settings: tuple[Wins, ...]
+    # In how many outer folds it was the choice among the models.
+    chosen: int
+    error: str | None
+    # For predictions made elsewhere: the threshold that was given or that a rule picks on all
+    # rows; with costs, the best one; and with folds, the run's metric in each.
+    threshold: float | None = None
+    best_threshold: BestThreshold | None = None
+    folds: FoldValues | None = None
+    # With `training_loss`: the folds' mean of the run's metric on their training rows.
+    training: float | None = None
+
+    def to_dict(self) -> Json:
+        optional = ("threshold", "best_threshold", "folds", "training")
+        return {k: v for k, v in super().to_dict().items() if v is not None or k not in optional}
+
+    def _blocks(self) -> Sequence[Block]:
+        if self.error:
+            return [Paragraph(f"Failed: {self.error}")]
+        extras = (extra for extra in (self.best_threshold, self.folds) if extra is not None)
+        return [metrics_grid(self.metrics), *(block for e in extras for block in e._blocks())]
+
+
+@dataclass(frozen=True, eq=False)
+class DeliveredEntry(Result):
+    """Its metrics are those of the whole procedure, with every choice made inside each fold."""
+
+    model: str | None
+    params: Mapping[str, Any]
+    threshold: float | None
+    metrics: Mapping[str, Estimate]
+    confusion: Confusion | None
+    versus_baseline: Comparison | None
+    reason: str | None
+    # Every candidate's score in the tuning on all rows. The best of them is optimistic.
+    inner_scores: tuple[InnerScore, ...] = ()
+
+    def _blocks(self) -> Sequence[Block]:
+        if self.model is None:
+            return [Paragraph(f"Nothing is delivered: {self.reason}")]
+        return [
+            Paragraph(f"{self.model} {format_params(self.params)}"),
+            metrics_grid(self.metrics),
+        ]
+
+
+def model_entry(figures: Figures, name: str, scoring: Scoring | None) -> ModelEntry:
+    trial = figures.record.trials[name]
+    keys = dict.fromkeys(key for fit in trial.fits for key in fit.usage)
+    means = {key: fmean(fit.usage[key] for fit in trial.fits if key in fit.usage) for key in keys}
+    return ModelEntry(
+        trial.description,
+        Estimates(figures, name),
+        _confusion(figures, name),
+        MappingProxyType(means),
+        _wins(trial),
+        figures.record.choices.count(name) if scoring is None else 0,
+        trial.error,
+        scoring.thresholds[name] if scoring else None,
+        scoring.best.get(name) if scoring else None,
+        _fold_values(figures, name, scoring) if scoring else None,
+        training_value(figures.record, name),
+    )
+
+
+def _fold_values(figures: Figures, name: str, scoring: Scoring) -> FoldValues | None:
+    record, design = figures.record, figures.record.design
+    if not scoring.folds:
+        return None
+    labels = [
+        f"{split.repeat}/" * (design.repeats > 1) + label_text(scoring.folds[split.fold])
+        for split in design.splits
+    ]
+    return FoldValues._of(record.measure.name, labels, figures.fold_values(name))
+
+
+def delivered_entry(figures: Figures) -> DeliveredEntry:
+    record = figures.record
+    final, has_baseline = record.final, BASELINE in record.trials
+    return DeliveredEntry(
+        final.model if final else None,
+        dict(final.params) if final else {},
+        final.threshold if final else None,
+        Estimates(figures, DELIVERED),
+        _confusion(figures, DELIVERED),
+        figures.compare(DELIVERED, BASELINE, record.measure) if final and has_baseline else None,
+        figures.error(DELIVERED),
+        final_inner_scores(record),
+    )
+
+
+def _confusion(figures: Figures, name: str) -> Confusion | None:
+    design = figures.record.design
+    if design.rows.classes is None or figures.error(name):
+        return None
+    sample = figures.sample(name)
+    return None if sample.outputs.prediction is None else Confusion._of(sample, design.repeats)
+
+
+def _wins(trial: Trial) -> tuple[Wins, ...]:
+    if len(trial.candidates) < 2:
+        return ()
+    counts = Counter(fit.winner for fit in trial.fits)
+    return tuple(Wins(dict(trial.candidates[i]), count) for i, count in counts.most_common())

@@ -1,0 +1,256 @@
+"""A record's estimates and comparisons, each computed when it is first asked for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+
+from heldout._checks.finding import Finding
+from heldout._data.outputs import Outputs, join_outputs
+from heldout._inference import estimating
+from heldout._inference.baseline import Baseline
+from heldout._inference.case import Extra
+from heldout._inference.design import Design
+from heldout._inference.diagnostics import unreliable_intervals
+from heldout._inference.methods import WITH_OWN_SPLITS
+from heldout._inference.refit import InSample, Refit
+from heldout._run.record import BASELINE, DELIVERED, Record
+from heldout._util.errors import InputError, ModelError, suggest
+from heldout._util.types import Json
+from heldout.metrics._custom import Metric
+from heldout.metrics._measure import Measure
+from heldout.metrics._registry import find_measure, measures_for
+from heldout.metrics._sample import Sample
+from heldout.stats import Comparison, Estimate
+
+
+class Figures:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.measures = measures_for(record.design.rows.task, record.costs)
+        self.measures[record.measure.name] = record.measure
+        if record.first_release and (pooled := self.measures.get("average_precision")):
+            self.measures[pooled.name] = replace(pooled, by_fold=True)
+            self.record = replace(record, measure=self.measures[record.measure.name])
+        self._samples: dict[str, Sample] = {}
+        self._refits: dict[tuple[str, bool], Refit] = {}
+        self._fold_values: dict[str, list[float]] = {}
+        self._estimates: dict[tuple[str, Measure, str], Estimate] = {}
+        self._comparisons: dict[tuple[str, str, Measure, str], Comparison] = {}
+
+    def adopt(self, reported: Json, fold_values: dict[str, list[float]]) -> None:
+        """Keep the numbers that a stored run reported, whatever today's methods would give."""
+        self._fold_values = fold_values
+        for name, entry in (*reported["models"].items(), (DELIVERED, reported["delivered"])):
+            for metric, stored in entry["metrics"].items():
+                if metric in self.measures:
+                    measure = self.measures[metric]
+                    own = (self._same_as(name), measure, self._method(measure))
+                    self._estimates[own] = Estimate(**stored)
+        for stored in (*reported["comparisons"], reported["delivered"]["versus_baseline"]):
+            if stored is not None:
+                pair = (self._same_as(stored["a"]), stored["b"])
+                key = (*pair, self.record.measure, self.record.interval)
+                self._comparisons[key] = Comparison(**stored | {"p_adjusted": None})
+
+    def measure(self, metric: str | Metric | None) -> Measure:
+        if metric is None:
+            return self.record.measure
+        if isinstance(metric, str) and metric in self.measures:
+            return self.measures[metric]
+        found = find_measure(metric, self.record.design.rows.task, self.record.costs)
+        return found if isinstance(metric, Metric) else self.measures.get(found.name, found)
+
+    def name(self, model: str | None) -> str:
+        """None means the delivered model."""
+        if model is None or model == DELIVERED:
+            return DELIVERED
+        if model not in self.record.trials:
+            raise InputError(f"there is no model {model!r}. {suggest(model, self.record.trials)}")
+        return model
+
+    @cached_property
+    def _always_chosen(self) -> str | None:
+        record = self.record
+        chosen = {*record.choices, *record.extra_choices}
+        chosen |= {record.final.model} if record.final else set()
+        return chosen.pop() if len(chosen) == 1 else None
+
+    def _same_as(self, name: str) -> str:
+        return (self._always_chosen or name) if name == DELIVERED else name
+
+    def error(self, name: str) -> str | None:
+        trials = self.record.trials
+        if name != DELIVERED:
+            return None if trials[name].error is None else f"{name} failed: {trials[name].error}"
+        if self.record.final is not None:
+            return None
+        return next(self.error(other) for other in trials if trials[other].error is not None)
+
+    def sample(self, name: str) -> Sample:
+        if (error := self.error(name)) is not None:
+            raise ModelError(error)
+        name, design = self._same_as(name), self.record.design
+        if name not in self._samples:
+            if name == DELIVERED:
+                outputs = _joined([self.sample(n).outputs for n in self.record.choices], design)
+            else:
+                stored = self.record.trials[name].outputs
+                assert stored is not None
+                outputs = stored
+            self._samples[name] = design.sample(outputs)
+        return self._samples[name]
+
+    @cached_property
+    def _baseline(self) -> Baseline:
+        return Baseline(self.record.design, self.record.costs, self.record.rule)
+
+    def sample_for(self, name: str, measure: Measure) -> Sample:
+        """The baseline is another constant in each metric. Its stored one is for the run's."""
+        record = self.record
+        if (
+            name != BASELINE
+            or record.first_release
+            or measure is self.measures[record.measure.name]
+        ):
+            return self.sample(name)
+        return self._baseline.sample(measure)
+
+    def _refit(self, name: str, measure: Measure) -> Refit | None:
+        """What is known of the model's fit on all the rows, which its intervals are about."""
+        record = self.record
+        if name == BASELINE:
+            return Refit(self.sample(name), constant=not record.first_release)
+        if name == DELIVERED and record.final is not None:
+            name = record.final.model
+        trial = record.trials[name]
+        if record.study == "evaluate" and record.design.fixed:
+            return None
+        # The cost is flat near its best threshold, and biased low on the rows that chose that.
+        learned = (rule := record.rule) is not None and rule.name not in ("fixed", measure.family)
+        if (name, learned) not in self._refits:
+            final = trial.final_fit
+            self._refits[name, learned] = Refit(
+                self.sample(name),
+                tuple(fit.winner for fit in trial.fits),
+                tuple(fit.threshold for fit in trial.fits if learned and fit.threshold is not None),
+                None if final is None else final.winner,
+                final.threshold if final and learned else None,
+                self._in_sample(name),
+            )
+        return self._refits[name, learned]
+
+    def _in_sample(self, name: str) -> InSample | None:
+        design, final = self.record.in_sample_design, self.record.final
+        if design is None or (outputs := self.record.trials[name].in_sample_outputs) is None:
+            return None
+        own = final.in_sample_outputs if final and final.model == name else None
+        return InSample(design, design.sample(outputs), design.sample(own) if own else None)
+
+    def fold_values(self, name: str) -> list[float]:
+        """The run's metric in each split; NaN where it has no value."""
+        if name not in self._fold_values:
+            sample, measure = self.sample(name), self.record.measure
+            folds = self.record.design.folds
+            self._fold_values[name] = [measure.value_or_nan(sample.take(fold)) for fold in folds]
+        return self._fold_values[name]
+
+    def _extra(self, name: str) -> Extra | None:
+        record, name = self.record, self._same_as(name)
+        names = record.extra_choices if name == DELIVERED else [name]
+        outputs = [own for n in names if (own := record.trials[n].extra_outputs) is not None]
+        if (design := record.extra_design) is None or len(outputs) < len(names):
+            return None
+        joined = _joined(outputs, design) if name == DELIVERED else outputs[0]
+        return Extra(design, design.sample(joined), record.interval not in WITH_OWN_SPLITS)
+
+    def _method(self, measure: Measure, interval: str | None = None) -> str:
+        """The run's interval method is for its own metric; the others keep their default."""
+        record = self.record
+        if interval is None:
+            return record.interval if measure.name == record.measure.name else estimating.DEFAULT
+        fitted = estimating.method_name(interval) == record.interval
+        return estimating.check_method(interval, measure, record.design, own_splits=fitted)
+
+    def _design(self, measure: Measure, method: str) -> Design:
+        """Calls at cross-fitted thresholds are cross-validated, though the scores are not."""
+        record = self.record
+        scored = record.study == "score" and record.design.rows.task == "binary"
+        learned = scored and (rule := record.rule) is not None and rule.name != "fixed"
+        calls = learned and measure.needs == "prediction" and method == estimating.DEFAULT
+        return self._refitted if calls else record.design
+
+    @cached_property
+    def _refitted(self) -> Design:
+        return replace(self.record.design, fixed=False)
+
+    def estimate(self, name: str, measure: Measure, interval: str | None = None) -> Estimate:
+        record, method = self.record, self._method(measure, interval)
+        if (error := self.error(name)) is not None:
+            return Estimate(None, None, None, record.level, "none", error)
+        if (key := (self._same_as(name), measure, method)) not in self._estimates:
+            sample, design = self.sample_for(name, measure), self._design(measure, method)
+            known = self._extra(name), self._refit(name, measure)
+            self._estimates[key] = estimating.estimate(
+                measure, sample, design, record.level, method, *known
+            )
+        return self._estimates[key]
+
+    def compare(self, a: str, b: str, measure: Measure, interval: str | None = None) -> Comparison:
+        """One pair, with no correction for the others."""
+        record, method = self.record, self._method(measure, interval)
+        if (error := self.error(a) or self.error(b)) is not None:
+            nothing = (None, None, None, None)
+            return Comparison(*nothing, "none", record.level, a, b, measure.name, reason=error)
+        if (key := (self._same_as(a), self._same_as(b), measure, method)) not in self._comparisons:
+            samples = self.sample_for(a, measure), self.sample_for(b, measure)
+            extras = self._extra(a), self._extra(b)
+            refits = self._refit(a, measure), self._refit(b, measure)
+            design = self._design(measure, method)
+            self._comparisons[key] = estimating.compare(
+                measure, *samples, design, record.level, method, extras, refits
+            )
+        return replace(self._comparisons[key], a=a, b=b)
+
+    def all_pairs(self, measure: Measure, interval: str | None = None) -> tuple[Comparison, ...]:
+        finished = [name for name in self.record.trials if self.error(name) is None]
+        return estimating.with_holm(
+            [self.compare(a, b, measure, interval) for a, b in combinations(finished, 2)]
+        )
+
+    def interval_findings(self) -> list[Finding]:
+        """Why the headline intervals may not keep their level. No switch turns this off."""
+        record = self.record
+        names = [DELIVERED] if record.study == "evaluate" else record.own_models
+        names = [name for name in names if self.error(name) is None]
+        return unreliable_intervals(
+            record.measure,
+            {name: self.sample(name) for name in names},
+            record.design,
+            {name: self.estimate(name, record.measure) for name in names},
+            {name: self._extra(name) for name in names},
+        )
+
+
+def _joined(outputs: Sequence[Outputs], design: Design) -> Outputs:
+    """Each fold's part of the outputs that were picked for it."""
+    return join_outputs([own.take(fold) for own, fold in zip(outputs, design.folds, strict=True)])
+
+
+class Estimates(Mapping[str, Estimate]):
+    """One model's estimates by metric."""
+
+    def __init__(self, figures: Figures, name: str) -> None:
+        self._figures, self._name = figures, name
+
+    def __getitem__(self, metric: str) -> Estimate:
+        return self._figures.estimate(self._name, self._figures.measures[metric])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures.measures)
+
+    def __len__(self) -> int:
+        return len(self._figures.measures)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))

@@ -1,0 +1,92 @@
+"""Scores from the rows that were fitted or tuned on. They explain a run, and estimate nothing."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.result import Result, to_json
+from heldout._run.estimates import Figures
+from heldout._run.record import Record
+from heldout._util.text import count_of, format_number, format_params, shorten
+
+_MOST_CANDIDATES_PRINTED = 60
+
+
+@dataclass(frozen=True)
+class InnerScore(Result):
+    """A candidate's score in the tuning on all the rows, which made the final choice."""
+
+    model: str
+    params: Mapping[str, Any]
+    metric: str
+    inner_score: float | None
+    chosen: bool
+
+    def _blocks(self) -> Sequence[Block]:
+        return [_candidates_grid([self])]
+
+
+def final_inner_scores(record: Record) -> tuple[InnerScore, ...]:
+    if (final := record.final) is None:
+        return ()
+    lines = []
+    for name, scores in final.inner_scores.items():
+        trial = record.trials[name]
+        metric = trial.tuning_metric or record.measure.name
+        # As JSON, since a candidate may hold arrays, which cannot be compared as a whole.
+        own = to_json(trial.candidates)
+        delivered = own.index(to_json(final.params)) if name == final.model else None
+        for i, (params, score) in enumerate(zip(trial.candidates, scores, strict=True)):
+            known = None if math.isnan(score) else score
+            lines.append(InnerScore(name, dict(params), metric, known, i == delivered))
+    return tuple(lines)
+
+
+def training_value(record: Record, name: str) -> float | None:
+    """The mean over the folds of the run's metric on their training rows, if it was asked for."""
+    fits = record.trials[name].fits
+    values = [v for fit in fits if (v := fit.training_value) is not None and not math.isnan(v)]
+    return fmean(values) if values else None
+
+
+def optimistic_blocks(figures: Figures) -> list[Block]:
+    """For a run that was asked for its training loss."""
+    record, metric = figures.record, shorten(figures.record.measure.name, 18)
+    values = {name: training_value(record, name) for name in record.trials}
+    rows = [
+        [name, format_number(value), format_number(figures.estimate(name, record.measure).value)]
+        for name, value in values.items()
+        if value is not None
+    ]
+    if not rows:
+        return []
+    blocks: list[Block] = [
+        Paragraph("The folds' models on their own training rows, which is optimistic:"),
+        Grid(["model", f"training {metric}", f"held-out {metric}"], rows),
+    ]
+    if not (lines := final_inner_scores(record)):
+        return blocks
+    shown = [line for i, line in enumerate(lines) if i < _MOST_CANDIDATES_PRINTED or line.chosen]
+    text = "The inner scores on all rows, which made the final choice. The best is optimistic:"
+    blocks += [Paragraph(text), _candidates_grid(shown)]
+    if rest := len(lines) - len(shown):
+        blocks.append(Paragraph(f"The JSON has the other {count_of(rest, 'candidate')}."))
+    return blocks
+
+
+def _candidates_grid(lines: Sequence[InnerScore]) -> Grid:
+    rows = [
+        [
+            line.model,
+            format_params(line.params),
+            line.metric,
+            # Close candidates need a digit more than an estimate does.
+            format_number(line.inner_score, abs(line.inner_score or 0) / 100),
+            "yes" if line.chosen else "",
+        ]
+        for line in lines
+    ]
+    return Grid(["model", "hyperparameters", "metric", "inner score", "chosen"], rows, 3)

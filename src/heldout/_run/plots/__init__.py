@@ -1,0 +1,1 @@
+"""A run's plots, drawn from plain arrays. matplotlib loads only when one is drawn."""

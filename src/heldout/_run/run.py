@@ -1,0 +1,310 @@
+"""The result of `evaluate` and of `score`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import pandas as pd
+
+from heldout._checks.finding import Finding
+from heldout._render.blocks import Block
+from heldout._render.printable import printable
+from heldout._render.result import to_json
+from heldout._results.setup import Setup
+from heldout._run import tables
+from heldout._run.analyses.calibration import Calibration, calibration_of
+from heldout._run.analyses.confusion import Confusion
+from heldout._run.analyses.cost_curve import CostCurve, cost_curve_of
+from heldout._run.analyses.hull import RocHull, hull_of
+from heldout._run.analyses.one_vs_rest import Contest
+from heldout._run.analyses.precision_recall import PrecisionRecall, precision_recall_of
+from heldout._run.analyses.roc import Roc, roc_of
+from heldout._run.analyses.subgroups import Subgroups, subgroups_of
+from heldout._run.analyses.worst_rows import worst_rows_of
+from heldout._run.entries import DeliveredEntry, ModelEntry, delivered_entry, model_entry
+from heldout._run.estimates import Figures
+from heldout._run.optimistic import optimistic_blocks
+from heldout._run.record import DELIVERED, Record
+from heldout._run.scoring import Scoring
+from heldout._run.stored_record import record_contents, restore_figures
+from heldout._run.views import score_screen, verdict
+from heldout._store.folder import ESTIMATOR_FILE, FORMAT, Contents, Storable, StoredFolder
+from heldout._util.errors import HeldoutError, InputError, ModelError, warn
+from heldout._util.types import Json, Task
+from heldout.metrics._costs import Costs
+from heldout.metrics._custom import Metric
+from heldout.stats import Comparison, Estimate
+
+if TYPE_CHECKING:
+    from heldout._run.delivered import DeliveredModel
+
+_JSON_KEYS = (
+    *("format", "task", "rows", "classes", "positive", "metric", "level", "interval"),
+    *("threshold_rule", "plan", "models", "delivered", "comparisons", "subgroups"),
+    *("findings", "notes", "provenance"),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Storable):
+    """An immutable record of held-out predictions, and all that follows from them.
+
+    Wherever `model` is left out, it means the delivered model, judged with its tuning and with
+    the choice among models included. Of predictions made elsewhere, it means the first model.
+    """
+
+    _figures: Figures
+    # The fitted model, or the folder that may hold one.
+    _model: "DeliveredModel | StoredFolder | None" = None
+    _scoring: Scoring | None = None
+    # As a stored run reported them.
+    _subgroups: Subgroups | None = None
+    _plan: Json | None = None
+    # None in a stored run, which keeps the methods paragraph in its place.
+    _setup: Setup | None = None
+    _kind: ClassVar[str] = "run"
+
+    @property
+    def _record(self) -> Record:
+        return self._figures.record
+
+    @property
+    def format(self) -> int:
+        return FORMAT
+
+    @property
+    def task(self) -> Task:
+        return self._record.design.rows.task
+
+    @property
+    def rows(self) -> int:
+        return self._record.row_count
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        classes = self._record.design.rows.classes
+        return None if classes is None else classes.shown_names
+
+    @property
+    def positive(self) -> str | None:
+        classes = self._record.design.rows.classes
+        return None if not classes or classes.positive is None else classes.names[classes.positive]
+
+    @property
+    def metric(self) -> str:
+        return self._record.measure.name
+
+    @property
+    def level(self) -> float:
+        return self._record.level
+
+    @property
+    def interval(self) -> str:
+        return self._record.interval
+
+    @property
+    def threshold_rule(self) -> str | None:
+        return self._record.threshold_rule
+
+    @property
+    def plan(self) -> Mapping[str, Any]:
+        if self._plan is not None:
+            return dict(self._plan)
+        record = self._record
+        return {
+            "description": record.plan,
+            "splits": len(record.design.splits),
+            "repeats": record.design.repeats,
+            "training_share": record.training_share,
+        }
+
+    @cached_property
+    def models(self) -> Mapping[str, ModelEntry]:
+        names = self._record.trials
+        return MappingProxyType({n: model_entry(self._figures, n, self._scoring) for n in names})
+
+    @cached_property
+    def delivered(self) -> DeliveredEntry:
+        return delivered_entry(self._figures)
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        """Every pair of models in the run's metric, with Holm's correction."""
+        return self._figures.all_pairs(self._record.measure)
+
+    @cached_property
+    def subgroups(self) -> Subgroups | None:
+        """Every metric for each value of `by`, or None if that was not given."""
+        return self._subgroups or subgroups_of(self._figures)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self._record.findings
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was guessed or left out on the way in."""
+        return self._record.notes
+
+    @property
+    def provenance(self) -> Json:
+        """The command, seed, data fingerprint and library versions."""
+        return dict(to_json(self._record.provenance))
+
+    def estimate(
+        self,
+        metric: str | Metric | None = None,
+        model: str | None = None,
+        *,
+        interval: str | None = None,
+    ) -> Estimate:
+        """A value and its interval. `interval` names another method that needs no new fits."""
+        figures = self._figures
+        return figures.estimate(figures.name(model), figures.measure(metric), interval)
+
+    def compare(
+        self, a: str, b: str, metric: str | Metric | None = None, *, interval: str | None = None
+    ) -> Comparison:
+        """A paired test of a minus b.
+
+        It is about the two fitted models on new rows. It does not say that one algorithm is
+        better than the other when they are trained on other rows, or with other seeds.
+        """
+        figures = self._figures
+        measure = figures.measure(metric)
+        comparison = figures.compare(figures.name(a), figures.name(b), measure, interval)
+        family = figures.all_pairs(measure, interval) if DELIVERED not in (a, b) else ()
+        adjusted = next((c.p_adjusted for c in family if {c.a, c.b} == {a, b}), None)
+        return replace(comparison, p_adjusted=adjusted)
+
+    def confusion(self, model: str | None = None) -> Confusion:
+        if self.task == "regression":
+            raise InputError("a regression has no confusion matrix. See run.worst_rows().")
+        sample = self._figures.sample(self._figures.name(model))
+        if sample.outputs.prediction is None:
+            raise InputError("no threshold could be learned, so no row is called. Give a number.")
+        return Confusion._of(sample, self._record.design.repeats)
+
+    def roc(self, model: str | None = None, *, label: object = None, corners: bool = False) -> Roc:
+        """The ROC curve: a point for each distinct score, or with `corners` only where it bends.
+
+        Among more than two classes it is `label` against the rest, or else the classes' mean.
+        """
+        return roc_of(Contest.of(self._figures, model, label), corners=corners)
+
+    def precision_recall(
+        self, model: str | None = None, *, label: object = None
+    ) -> PrecisionRecall:
+        return precision_recall_of(Contest.of(self._figures, model, label))
+
+    def calibration(
+        self, model: str | None = None, *, label: object = None, bins: int = 10
+    ) -> Calibration:
+        """How often rows with about the same probability came true."""
+        return calibration_of(Contest.of(self._figures, model, label), bins)
+
+    def roc_hull(self, *, prevalence: float | None = None) -> RocHull:
+        """For which ratios of the two costs each model is the cheapest."""
+        return hull_of(self._figures, prevalence)
+
+    def cost_curve(
+        self,
+        model: str | None = None,
+        *,
+        costs: Costs | None = None,
+        prevalence: float | None = None,
+    ) -> CostCurve:
+        """The cost per row at each threshold, under the run's costs or else under these."""
+        return cost_curve_of(self._figures, model, costs, prevalence)
+
+    def worst_rows(self, model: str | None = None, *, n: int = 10) -> pd.DataFrame:
+        """The rows with the largest errors. See docs/predictions.md for what `error` is."""
+        return printable(worst_rows_of(self._figures, self._figures.name(model), n))
+
+    def summary(self) -> pd.DataFrame:
+        """A row a model: the run's metric with its interval, then every other metric."""
+        return tables.summary_table(self._figures)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Every held-out prediction. `row` is the position in the data."""
+        return self._table("predictions", lambda: tables.predictions_table(self._record))
+
+    @property
+    def fits(self) -> pd.DataFrame:
+        """Each model in each outer fold: what it chose, what it took, and how it did."""
+        return self._table("fits", lambda: tables.fits_table(self._figures))
+
+    @property
+    def tuning(self) -> pd.DataFrame:
+        """Each candidate's inner score in each outer fold. The best of them is optimistic."""
+        return self._table("tuning", lambda: tables.tuning_table(self._record))
+
+    def _table(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        if (key := f"_{name}_table") not in self.__dict__:
+            table = build()
+            if self._scoring and self._scoring.folds:
+                table["fold"] = table["fold"].map(dict(enumerate(self._scoring.folds)))
+            self.__dict__[key] = printable(table)
+        return self.__dict__[key].copy()
+
+    @cached_property
+    def model(self) -> "DeliveredModel":
+        """The delivered model, refitted on all rows. A stored one is loaded at first use."""
+        if (error := self._figures.error(DELIVERED)) is not None:
+            raise ModelError(f"there is no delivered model, because {error}")
+        if self._model is None or self._record.study != "evaluate":
+            raise InputError("this run judged predictions made elsewhere, so it holds no model.")
+        if not isinstance(self._model, StoredFolder):
+            return self._model
+        from heldout._run.stored_model import restore_model
+
+        if not (files := self._model_files()):
+            raise InputError(f"{self._model.path} holds no model: it could not be saved.")
+        return restore_model(files, self._model.trust)
+
+    def to_dict(self) -> Json:
+        return {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
+
+    def _blocks(self) -> Sequence[Block]:
+        if self._scoring is not None:
+            return score_screen.screen(self)
+        return [*verdict.screen(self), *optimistic_blocks(self._figures)]
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _contents(self) -> Contents:
+        contents = record_contents(self._figures)
+        labels = {"fold_labels": to_json(self._scoring.folds)} if self._scoring else {}
+        return replace(contents, details=contents.details | labels, files=self._model_files())
+
+    @property
+    def _should_have_a_model(self) -> bool:
+        return self._record.study == "evaluate"
+
+    def _model_files(self) -> dict[str, bytes]:
+        if self._model is None:
+            return {}
+        from heldout._run import stored_model
+
+        if isinstance(stored := self._model, StoredFolder):
+            names = (ESTIMATOR_FILE, stored_model.DETAILS_FILE)
+            return {name: stored.file(name) for name in names if stored.has(name)}
+        try:
+            return stored_model.model_files(stored)
+        except HeldoutError as reason:
+            warn(f"The results are saved without the model, which cannot be stored: {reason}.")
+            return {}
+
+    @classmethod
+    def _restore(cls, stored: StoredFolder) -> Self:
+        figures = restore_figures(stored)
+        reported = stored.manifest.get("subgroups")
+        subgroups = Subgroups._from_dict(reported) if reported else None
+        plan = stored.manifest["plan"]
+        if figures.record.study == "score":
+            return cls(figures, None, Scoring.restore(stored.manifest), subgroups, plan)
+        return cls(figures, stored, None, subgroups, plan)

@@ -1,0 +1,313 @@
+"""A record as Parquet tables and JSON, and back. No features are stored."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pyarrow as pa
+
+from heldout._checks.finding import Finding
+from heldout._data.classes import Classes
+from heldout._data.outputs import Outputs
+from heldout._data.rows import Coded, Rows
+from heldout._data.split import Split
+from heldout._inference.design import Design
+from heldout._render.result import to_json
+from heldout._run.estimates import Figures
+from heldout._run.record import DELIVERED, Final, Fit, Record, Trial
+from heldout._store.folder import Contents, StoredFolder
+from heldout._util.types import Array, Json
+from heldout.metrics._costs import CostTable
+from heldout.metrics._measure import Measure
+from heldout.metrics._registry import find_measure, is_built_in
+from heldout.metrics._sample import Sample, Undefined
+
+_CODED = ("groups", "time", "by")
+_FITS = pa.schema(
+    {
+        "model": pa.string(),
+        "split": pa.int64(),
+        "winner": pa.int64(),
+        "threshold": pa.float64(),
+        "usage": pa.string(),
+        "value": pa.float64(),
+        "training_value": pa.float64(),
+    }
+)
+_TUNING = pa.schema(
+    {"model": pa.string(), "split": pa.int64(), "inner_scores": pa.list_(pa.float64())}
+)
+
+
+def record_contents(figures: Figures) -> Contents:
+    record = figures.record
+    design, classes, costs = record.design, record.design.rows.classes, record.costs
+    details = {
+        "study": record.study,
+        "classes": classes and classes.values.tolist(),
+        "class_type": classes and classes.float_type,
+        "class_order": classes and classes.order,
+        "positive": classes and classes.positive,
+        "positive_guessed": bool(classes and classes.guessed),
+        "by": design.rows.by and design.rows.by.name,
+        "fixed": design.fixed,
+        "pooled": design.pooled,
+        "higher_is_better": record.measure.higher_is_better,
+        "costs": costs and costs.matrix,
+        "cost_shares": costs and costs.shares,
+        "selected": record.selected,
+        "first_release": record.first_release,
+        "choices": record.choices,
+        "extra_choices": record.extra_choices,
+        "final_inner_scores": record.final and record.final.inner_scores,
+        "final_best_inner_scores": record.final and record.final.best_inner_scores,
+        "models": {name: _trial_details(trial) for name, trial in record.trials.items()},
+    }
+    trials = record.trials.items()
+    tables = {
+        "rows": _rows_table(design.rows),
+        "splits": _splits_table(design),
+        "predictions": _predictions_table(design, {n: t.outputs for n, t in trials}),
+        **_fit_tables(figures),
+    }
+    extra = {name: trial.extra_outputs for name, trial in trials}
+    if record.extra_design is not None and any(extra.values()):
+        tables["extra_splits"] = _splits_table(record.extra_design)
+        tables["extra_predictions"] = _predictions_table(record.extra_design, extra)
+    in_sample = {name: trial.in_sample_outputs for name, trial in trials}
+    if record.in_sample_design is not None and any(in_sample.values()):
+        in_sample[DELIVERED] = record.final.in_sample_outputs if record.final else None
+        tables["in_sample_splits"] = _splits_table(record.in_sample_design)
+        tables["in_sample_predictions"] = _predictions_table(record.in_sample_design, in_sample)
+    return Contents(to_json(details), tables)
+
+
+def _trial_details(trial: Trial) -> Json:
+    outputs, final = trial.outputs or Outputs(), trial.final_fit
+    return {
+        "candidates": trial.candidates,
+        "tuning_metric": trial.tuning_metric,
+        "tuning_plan": trial.tuning_plan,
+        "has_prediction": outputs.prediction is not None,
+        "has_score": outputs.score is not None,
+        "probabilistic": outputs.probabilistic,
+        "has_extra": trial.extra_outputs is not None,
+        "final_fit": final and {"winner": final.winner, "threshold": final.threshold},
+    }
+
+
+def _rows_table(rows: Rows) -> pa.Table:
+    columns: dict[str, Any] = {"row": rows.position, "truth": rows.truth}
+    if rows.weights is not None:
+        columns["weight"] = rows.weights
+    for name in _CODED:
+        if (coded := getattr(rows, name)) is not None:
+            columns[name] = coded.decode()
+    return pa.table(columns)
+
+
+def _splits_table(design: Design) -> pa.Table:
+    positions = pa.large_list(pa.int64())
+    return pa.table(
+        {
+            "repeat": [split.repeat for split in design.splits],
+            "fold": [split.fold for split in design.splits],
+            "test": pa.array([split.test for split in design.splits], positions),
+            "train": pa.array([split.listed_train for split in design.splits], positions),
+        }
+    )
+
+
+def _predictions_table(design: Design, by_model: Mapping[str, Outputs | None]) -> pa.Table:
+    blocks = []
+    for name, outputs in by_model.items():
+        if outputs is None:
+            continue
+        columns = {"model": pa.repeat(name, len(design.row)), "index": design.row}
+        if outputs.prediction is not None:
+            columns["prediction"] = outputs.prediction
+        if outputs.score is not None:
+            scores = outputs.score.reshape(len(outputs.score), -1).T
+            columns |= {f"score_{i}": score for i, score in enumerate(scores)}
+        blocks.append(pa.table(columns))
+    return pa.concat_tables(blocks, promote_options="permissive")
+
+
+def _fit_tables(figures: Figures) -> dict[str, pa.Table]:
+    lines = [
+        vars(fit)
+        | {"model": name, "split": i, "usage": json.dumps(dict(fit.usage))}
+        | {"value": figures.fold_values(name)[i]}
+        for name, trial in figures.record.trials.items()
+        for i, fit in enumerate(trial.fits)
+    ]
+    schemas = {"fits": _FITS, "tuning": _TUNING}
+    return {name: pa.Table.from_pylist(lines, schema) for name, schema in schemas.items()}
+
+
+def restore_figures(stored: StoredFolder) -> Figures:
+    reported, details = stored.manifest, stored.manifest["details"]
+    rows = _restore_rows(stored.table("rows"), details)
+    splits = _restore_splits(stored.table("splits"), len(rows))
+    design = Design(rows, splits, details["fixed"], details["pooled"])
+    costs = details["costs"] and CostTable(
+        np.array(details["costs"]), details["cost_shares"] and np.array(details["cost_shares"])
+    )
+    fits, fold_values = _restore_fits(stored)
+    record = Record(
+        study=details["study"],
+        design=design,
+        plan=reported["plan"]["description"],
+        trials=_restore_trials(stored, design, fits),
+        choices=tuple(details["choices"]),
+        extra_choices=tuple(details["extra_choices"]),
+        final=_restore_final(reported["delivered"], details),
+        measure=_restore_measure(reported["metric"], details["higher_is_better"], rows, costs),
+        costs=costs,
+        threshold_rule=reported["threshold_rule"],
+        selected=details["selected"],
+        first_release=details.get("first_release", True),
+        level=reported["level"],
+        interval=reported["interval"],
+        findings=tuple(Finding._from_dict(finding) for finding in reported["findings"]),
+        notes=tuple(reported["notes"]),
+        provenance=reported["provenance"],
+    )
+    if stored.has("extra_splits.parquet"):
+        record = _with_extra_fits(record, stored)
+    if stored.has("in_sample_splits.parquet"):
+        record = _with_in_sample_outputs(record, stored)
+    figures = Figures(record)
+    figures.adopt(reported, fold_values)
+    return figures
+
+
+def _restore_final(delivered: Json, details: Json) -> Final | None:
+    if delivered["model"] is None:
+        return None
+    inner, best = (details.get(f"final_{key}", {}) for key in ("inner_scores", "best_inner_scores"))
+    return Final(
+        delivered["model"],
+        delivered["params"],
+        delivered["threshold"],
+        inner_scores={name: tuple(map(_restore_float, scores)) for name, scores in inner.items()},
+        best_inner_scores={name: _restore_float(score) for name, score in best.items()},
+    )
+
+
+def _restore_float(value: float | str | None) -> float:
+    """JSON holds NaN as null, and an infinity as its name."""
+    return math.nan if value is None else float(value)
+
+
+def _numpy(column: pa.ChunkedArray) -> Array:
+    values = np.asarray(column.to_numpy())
+    return values.astype(str) if values.dtype.kind == "O" else values
+
+
+def _restore_rows(table: pa.Table, details: Json) -> Rows:
+    columns = {name: _numpy(table[name]) for name in table.column_names}
+    coded = {}
+    for name in columns.keys() & _CODED:
+        values, codes = np.unique(columns[name], return_inverse=True)
+        coded[name] = Coded(codes, values, details.get(name))
+    classes = details["classes"] and Classes(
+        np.array(details["classes"], details["class_type"]),
+        details["positive"],
+        details["positive_guessed"],
+        tuple(details.get("class_order") or ()) or None,
+    )
+    return Rows(columns["truth"], classes, columns["row"], columns.get("weight"), **coded)
+
+
+def _restore_splits(table: pa.Table, size: int) -> list[Split]:
+    def positions(cell: pa.ListScalar) -> Any:
+        return cell.values.to_numpy() if cell.is_valid else None
+
+    lines = zip(*(table[name] for name in ("repeat", "fold", "test", "train")), strict=True)
+    return [
+        Split(repeat.as_py(), fold.as_py(), size, positions(test), positions(train))
+        for repeat, fold, test, train in lines
+    ]
+
+
+def _restore_fits(stored: StoredFolder) -> tuple[dict[str, list[Fit]], dict[str, list[float]]]:
+    fits: dict[str, list[Fit]] = {}
+    values: dict[str, list[float]] = {}
+    tables = (stored.table(name).to_pylist() for name in ("fits", "tuning"))
+    for line, tuning in zip(*tables, strict=True):
+        usage, scores = json.loads(line["usage"]), tuple(tuning["inner_scores"])
+        fit = Fit(line["winner"], line["threshold"], usage, scores, line["training_value"])
+        fits.setdefault(line["model"], []).append(fit)
+        values.setdefault(line["model"], []).append(line["value"])
+    return fits, values
+
+
+def _restore_trials(
+    stored: StoredFolder, design: Design, fits: dict[str, list[Fit]]
+) -> dict[str, Trial]:
+    predictions, size = stored.table("predictions"), len(design.row)
+    trials, start = {}, 0
+    for name, details in stored.manifest["details"]["models"].items():
+        entry, outputs = stored.manifest["models"][name], None
+        if entry["error"] is None:
+            outputs = _restore_outputs(predictions.slice(start, size), details)
+            start += size
+        trials[name] = Trial(
+            entry["description"],
+            outputs,
+            tuple(fits.get(name, ())),
+            tuple(details["candidates"]),
+            details["tuning_metric"],
+            entry["error"],
+            tuning_plan=details["tuning_plan"],
+            final_fit=Fit(**details["final_fit"]) if details.get("final_fit") else None,
+        )
+    return trials
+
+
+def _with_extra_fits(record: Record, stored: StoredFolder) -> Record:
+    rows, models = record.design.rows, stored.manifest["details"]["models"]
+    design = Design(rows, _restore_splits(stored.table("extra_splits"), len(rows)))
+    predictions, size, trials = stored.table("extra_predictions"), len(design.row), {}
+    for i, name in enumerate(name for name in models if models[name]["has_extra"]):
+        outputs = _restore_outputs(predictions.slice(i * size, size), models[name])
+        trials[name] = replace(record.trials[name], extra_outputs=outputs)
+    return replace(record, trials={**record.trials, **trials}, extra_design=design)
+
+
+def _with_in_sample_outputs(record: Record, stored: StoredFolder) -> Record:
+    rows, models = record.design.rows, stored.manifest["details"]["models"]
+    design = Design(rows, _restore_splits(stored.table("in_sample_splits"), len(rows)))
+    predictions, size = stored.table("in_sample_predictions"), len(design.row)
+    trials, final = dict(record.trials), record.final
+    for start in range(0, len(predictions), size):
+        block = predictions.slice(start, size)
+        if (name := block["model"][0].as_py()) != DELIVERED:
+            outputs = _restore_outputs(block, models[name])
+            trials[name] = replace(trials[name], in_sample_outputs=outputs)
+        elif final is not None:
+            final = replace(final, in_sample_outputs=_restore_outputs(block, models[final.model]))
+    return replace(record, trials=trials, final=final, in_sample_design=design)
+
+
+def _restore_outputs(block: pa.Table, details: Json) -> Outputs:
+    score = None
+    if details["has_score"]:
+        scores = [_numpy(block[name]) for name in block.column_names if name.startswith("score_")]
+        score = scores[0] if len(scores) == 1 else np.column_stack(scores)
+    prediction = _numpy(block["prediction"]) if details["has_prediction"] else None
+    return Outputs(prediction, score, details["probabilistic"])
+
+
+def _restore_measure(name: str, higher: bool, rows: Rows, costs: CostTable | None) -> Measure:
+    if is_built_in(name):
+        return find_measure(name, rows.task, costs)
+
+    def not_stored(sample: Sample) -> NoReturn:
+        raise Undefined("a stored run keeps this metric's figures, but not its function")
+
+    return Measure(name, not_stored, higher, bounds=(-math.inf, math.inf), family="bootstrap")

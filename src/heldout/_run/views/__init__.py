@@ -1,0 +1,1 @@
+"""What a run says: its verdict, its report and its methods paragraph."""

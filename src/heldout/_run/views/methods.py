@@ -1,0 +1,161 @@
+"""A run's methods, as a paragraph for a paper. It says only what the record shows."""
+
+import math
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from heldout._inference.values import Value
+from heldout._results import setup_text
+from heldout._results.inference_text import interval_sentences, refit_evidence
+from heldout._results.metric_words import spoken
+from heldout._results.setup import InferenceLog, Setup, setup_from_record
+from heldout._results.setup_text import named_models, sentences, some_of
+from heldout._run.record import BASELINE, DELIVERED, Record
+from heldout._run.run import Run
+from heldout._run.scoring import threshold_text
+from heldout._run.views.behaviour import is_beyond_scores
+from heldout._util.text import count_of, format_params
+from heldout.metrics._registry import is_built_in
+
+
+def methods_of(run: Run) -> str:
+    record = run._record
+    fitted, known = record.study == "evaluate", run._setup is not None
+    setup = run._setup or setup_from_record(record)
+    finished = replace(setup, models={name: setup.models[name] for name in record.own_models})
+    failed = [name for name in setup.models if name not in finished.models]
+    return sentences(
+        _setting(setup, record),
+        setup_text.data(setup),
+        # A run stored without its methods kept what it left out in these words alone.
+        *(() if known else record.notes),
+        setup_text.splits(setup) if fitted else _repeated_rows(setup),
+        setup_text.models(setup),
+        setup_text.weights(finished),
+        setup_text.failed(failed),
+        _evaluation(run, finished) if finished.models else None,
+    )
+
+
+def _evaluation(run: Run, setup: Setup) -> str:
+    record = run._record
+    fitted = record.study == "evaluate"
+    names = [*([DELIVERED] if record.final else []), *record.own_models]
+    return sentences(
+        setup_text.tuning(setup),
+        _passed_over(record),
+        setup_text.selection(setup) if record.selected and len(setup.models) > 1 else None,
+        _metric(run, setup, names) if run._setup else _stored_metric(run),
+        setup_text.costs(setup),
+        setup_text.threshold(_with_thresholds(run, setup), cross_fitted=not fitted),
+        interval_sentences(
+            [run.estimate(model=name) for name in names], record.design, refit_evidence(record)
+        ),
+        _tests(run),
+        _subgroups(run),
+        _delivery(record) if fitted else None,
+    )
+
+
+def _setting(setup: Setup, record: Record) -> str:
+    if record.study == "evaluate":
+        return setup_text.setting(setup)
+    models = named_models(setup.models)
+    text = f"We evaluated existing predictions of {models} on {setup_text.rows_words(setup)}"
+    if record.design.fixed:
+        return f"{text}."
+    repeats = f" in {record.design.repeats} repeats" if record.design.repeats > 1 else ""
+    return f"{text}, which came from {count_of(len(record.design.splits), 'fold')}{repeats}."
+
+
+def _passed_over(record: Record) -> str:
+    names = [
+        name
+        for name, trial in record.trials.items()
+        if len(trial.candidates) > 1 and any(np.isnan(fit.inner_scores).any() for fit in trial.fits)
+    ]
+    if not names:
+        return ""
+    return f"Some candidates of {some_of(names)} failed or had no inner score in some training set."
+
+
+def _repeated_rows(setup: Setup) -> str:
+    return setup_text.tested(setup.design) if setup.design.times_tested > 1 else ""
+
+
+def _with_thresholds(run: Run, setup: Setup) -> Setup:
+    """`score` goes on without labels where its rule finds no threshold."""
+    labelled = (run._figures.sample(name).outputs.prediction is not None for name in setup.models)
+    return setup if any(labelled) else replace(setup, threshold_rule=None)
+
+
+def _metric(run: Run, setup: Setup, names: list[str]) -> str:
+    log = InferenceLog()
+    for name in names:
+        log.add(run.estimate(model=name), setup.measure, run._figures.sample(name), setup.design)
+    return setup_text.metric(replace(setup, log=log))
+
+
+def _stored_metric(run: Run) -> str:
+    """The release that stored a run may have averaged what this one pools. Its numbers tell."""
+    design, measure = run._record.design, run._record.measure
+    text, values = f"The primary metric was {spoken(run.metric)}", []
+    if len(design.splits) == 1:
+        return f"{text}."
+    averaged = not design.pooled and (measure.needs == "score" or not is_built_in(measure.name))
+    for name in run._record.own_models if averaged else ():
+        folds = np.array(run._figures.fold_values(name), dtype=float)
+        if (value := run.estimate(model=name).value) is not None:
+            defined = folds[~np.isnan(folds)]
+            averaged &= bool(len(defined)) and math.isclose(fmean(defined), value, abs_tol=1e-12)
+            values.append(Value(value, left_out=tuple(np.flatnonzero(np.isnan(folds)).tolist())))
+    if not averaged:
+        return f"{text}, pooled over the held-out predictions."
+    sizes = [len(split.test) for split in design.splits]
+    return sentences(
+        f"{text}, averaged over the folds.", setup_text.left_out(values, sizes, "fold")
+    )
+
+
+def _tests(run: Run) -> str:
+    record = run._record
+    tested = [pair for pair in run.comparisons if pair.p_value is not None]
+    if not tested:
+        return ""
+    subject = "The fitted model was compared"
+    if len(record.own_models) > 1:
+        subject = "The fitted models, and not their algorithms, were compared with each other and"
+    text = f"{subject} with a baseline ({run.models[BASELINE].description})"
+    text += f" by {setup_text.tests_used(tested)}"
+    if len(tested) == 1:
+        return f"{text}."
+    text += f", with Holm's correction for {count_of(len(tested), 'pair')}."
+    alone = run.delivered.versus_baseline
+    if record.study == "evaluate" and alone is not None and alone.p_value is not None:
+        text += " The delivered model's own test against the baseline had no correction."
+    return text
+
+
+def _subgroups(run: Run) -> str:
+    if (found := run.subgroups) is None:
+        return ""
+    count = count_of(len(found.entries), "subgroup")
+    return f"The same predictions were also judged apart in {count}, by {found.by!r}."
+
+
+def _delivery(record: Record) -> str:
+    if (final := record.final) is None:
+        return ""
+    choices = [final.model, format_params(final.params)]
+    if final.threshold is not None:
+        at = "a threshold" if is_beyond_scores(final.threshold) else "threshold"
+        choices.append(f"{at} {threshold_text(final.threshold)}")
+    text = f"The delivered model ({', '.join(filter(None, choices))})"
+    if record.design.fixed:
+        text += " is the one that was tested."
+    else:
+        text += " came from the same procedure on all rows."
+    unchosen = not record.selected and len(record.own_models) > 1
+    return text + " It was the first model listed; no choice was made among them." * unchosen

@@ -1,0 +1,240 @@
+"""The folder that any result is stored in."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import cloudpickle
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from heldout._render.result import Result
+from heldout._store.lock import MANIFEST, REPORT, check_writable, claim, is_ours, unwritable
+from heldout._store.staging import complete_move, listed_files, read_current, replace_files
+from heldout._util.errors import InputError, describe_error, warn
+from heldout._util.types import Json
+
+FORMAT = 1
+ESTIMATOR_FILE = "model.skops"
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a result stores beside its `to_dict()`."""
+
+    details: Json = field(default_factory=dict)
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredFolder:
+    path: Path
+    manifest: Json
+    # The classes that the user allows a stored model to hold.
+    trust: Sequence[Any] = ()
+
+    @classmethod
+    def open(cls, path: Path, trust: Sequence[Any] = ()) -> "StoredFolder":
+        if not path.is_dir():
+            raise InputError(f"there is no folder {path}. Name one that -o or save() wrote.")
+        try:
+            manifest = json.loads(read_current(path, MANIFEST))
+            newer = manifest["format"] > FORMAT
+        except FileNotFoundError:
+            fix = (
+                "Run its command again to finish it" if is_ours(path) else "Name one that -o wrote"
+            )
+            raise InputError(
+                f"{path} holds no finished result ({MANIFEST} is missing). {fix}."
+            ) from None
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise damaged(path, f"{MANIFEST} cannot be read") from error
+        if newer:
+            raise InputError(
+                f"{path} has format {manifest['format']}, and this heldout reads up to {FORMAT}. "
+                "Upgrade to a newer heldout."
+            )
+        # The model is read at first use, when the working directory may be another.
+        return cls(path.absolute(), manifest, trust)
+
+    def has(self, name: str) -> bool:
+        return name in self.manifest["files"]
+
+    def file(self, name: str) -> bytes:
+        try:
+            content = read_current(self.path, name)
+        except OSError as error:
+            raise self._lost(f"{name} is missing or unreadable") from error
+        if _checksum(content) != self.manifest["files"].get(name):
+            raise self._lost(f"{name} is not the file that was saved")
+        return content
+
+    def _lost(self, what: str) -> InputError:
+        with contextlib.suppress(OSError):
+            if listed_files(self.path) not in (None, self.manifest["files"]):
+                return InputError(
+                    f"another result has been saved in {self.path} since this one was loaded. "
+                    "Load the folder again."
+                )
+        return damaged(self.path, what)
+
+    def table(self, name: str) -> pa.Table:
+        return pq.ParquetFile(pa.BufferReader(self.file(f"{name}.parquet"))).read()
+
+
+def damaged(path: Path, what: str) -> InputError:
+    where = "" if is_ours(path) else " into a new folder"
+    return InputError(f"{path} is damaged: {what}. Restore it from a copy, or run it again{where}.")
+
+
+def holds_a_model(folder: Path) -> bool:
+    """Whether the folder's result has a model, and that file is intact."""
+    try:
+        checksum = (listed_files(folder) or {}).get(ESTIMATOR_FILE)
+        return checksum is not None and _checksum(read_current(folder, ESTIMATOR_FILE)) == checksum
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise unwritable(folder, error) from error
+
+
+def model_would_be_lost(folder: Path) -> InputError:
+    return InputError(
+        f"{folder} holds a delivered model, and this run has none to store in its place, so the "
+        "folder is left as it is. Name another folder, or delete this one first."
+    )
+
+
+class Storable(Result):
+    """A study's result. Subclasses name their `_kind`, by which `load` finds them."""
+
+    _kind: ClassVar[str]
+
+    @cached_property
+    def methods(self) -> str:
+        """The report's methods paragraph: what was done, in words fit for a paper."""
+        from heldout._studies.study_methods import methods_of
+
+        return methods_of(self)
+
+    def _contents(self) -> Contents:
+        return Contents()
+
+    def _details_with_methods(self, details: Json) -> Json:
+        """As text, so that a later release cannot describe what it would have done itself."""
+        # Like the report, which then warns, a paragraph that cannot be made costs no results.
+        with contextlib.suppress(Exception):
+            return details | {"methods": self.methods}
+        return details
+
+    @classmethod
+    def _load(cls, stored: StoredFolder) -> Self:
+        result = cls._restore(stored)
+        if (methods := stored.manifest["details"].get("methods")) is not None:
+            vars(result)["methods"] = str(methods)
+        return result
+
+    @property
+    def _should_have_a_model(self) -> bool:
+        return False
+
+    @classmethod
+    def _restore(cls, stored: StoredFolder) -> Self:
+        raise NotImplementedError
+
+    def __getstate__(self) -> bytes:
+        # Metrics hold small functions that plain pickle cannot carry to another process.
+        return bytes(cloudpickle.dumps(self.__dict__))
+
+    def __setstate__(self, state: bytes) -> None:
+        super().__setstate__(cloudpickle.loads(state))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the result and its report into a new or empty folder, or over an earlier result.
+
+        Whatever interrupts it, the folder holds the whole earlier result or the whole new one.
+        Only another model replaces a stored model: a run that failed to deliver one is refused,
+        and any other study moves the earlier result into the subfolder `earlier`.
+        """
+        path = Path(folder)
+        check_writable(path)
+        contents = self._contents()
+        files = {f"{name}.parquet": _parquet(table) for name, table in contents.tables.items()}
+        files |= contents.files
+        manifest = self.to_dict() | {
+            "format": FORMAT,
+            "written_by": "heldout",
+            "kind": self._kind,
+            "details": self._details_with_methods(contents.details),
+            "files": {name: _checksum(data) for name, data in files.items()},
+        }
+        files[MANIFEST] = json.dumps(manifest, indent=1, allow_nan=False).encode()
+        with claim(path):
+            try:
+                complete_move(path)
+                aside = None
+                if ESTIMATOR_FILE not in files and holds_a_model(path):
+                    if self._should_have_a_model:
+                        raise model_would_be_lost(path)
+                    aside = _unused_subfolder(path)
+                    files |= _files_under(aside)
+                replace_files(path, files | self._report(path))
+            except OSError as error:
+                raise unwritable(path, error) from error
+        if aside is not None:
+            warn(f"{path} held a run with a delivered model. That run is kept in {aside}.")
+
+    def _report(self, folder: Path) -> dict[str, bytes]:
+        """A report that cannot be made does not cost the results."""
+        try:
+            from heldout._studies.writing import page_of
+
+            if (folder / REPORT).is_dir():
+                raise InputError(f"{folder / REPORT} is a folder.")
+            return {REPORT: page_of([(None, self)]).encode(errors="replace")}
+        except Exception as error:
+            warn(f"The results are saved without a report ({describe_error(error)}).")
+            return {}
+
+
+def is_stored_file(path: Path) -> bool:
+    """Whether writing here would damage a stored result."""
+    path = Path(os.path.realpath(path))
+    try:
+        listed = listed_files(path.parent)
+    except OSError:
+        listed = {}
+    # On macOS and Windows, RUN.JSON is run.json.
+    return listed is not None and path.name.lower() in (MANIFEST, *listed)
+
+
+def _unused_subfolder(folder: Path) -> Path:
+    names = itertools.chain(["earlier"], (f"earlier-{number}" for number in itertools.count(2)))
+    return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+
+def _files_under(subfolder: Path) -> dict[str, bytes]:
+    """The files of the result above this subfolder, under the names that they get inside it."""
+    folder = subfolder.parent
+    names = {MANIFEST, REPORT, *(listed_files(folder) or ())}
+    found = (path for path in folder.iterdir() if path.name in names and path.is_file())
+    return {f"{subfolder.name}/{path.name}": path.read_bytes() for path in found}
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _parquet(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink)
+    return bytes(sink.getvalue())

@@ -1,0 +1,1 @@
+"""The checks of the data on their own, with no model fitted."""

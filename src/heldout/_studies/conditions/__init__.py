@@ -1,0 +1,1 @@
+"""Cross-validation under several conditions, for curves, lesions and resource studies."""

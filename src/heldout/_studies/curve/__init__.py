@@ -1,0 +1,1 @@
+"""Learning curves, over the number of rows, noise or a hyperparameter."""

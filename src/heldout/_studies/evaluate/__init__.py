@@ -1,0 +1,1 @@
+"""The main study: judge some models, choose among them, and deliver one."""

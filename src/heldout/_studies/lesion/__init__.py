@@ -1,0 +1,1 @@
+"""Ablation: what each column or step of a model is worth."""

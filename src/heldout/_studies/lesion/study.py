@@ -1,0 +1,128 @@
+"""Lesion studies: which parts of a system earn their place."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+from heldout._engine.engine import Engine
+from heldout._inference.estimating import with_holm
+from heldout._run.views.verdict import is_better
+from heldout._studies.conditions.runner import Arm, Measured, Study
+from heldout._studies.experiment import Experiment
+from heldout._studies.lesion.parts import Part, columns_of, find_parts
+from heldout._studies.lesion.removal import DropColumns, HoldConstant, picks_columns
+from heldout._studies.lesion.result import Lesion, LesionStudy
+from heldout._studies.options import IntervalOptions
+from heldout.stats import Comparison, Estimate
+
+
+def lesion(
+    models: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    parts: Any = None,
+    hold_constant: bool | None = None,
+    **options: Unpack[IntervalOptions],
+) -> LesionStudy:
+    """Retrain and retune each model without each part, and compare it with the full model.
+
+    Args:
+        models: An estimator, a `Tuned`, a catalogue name, or a dict of them by name.
+        X: Features, or a `Data`.
+        y: The target, unless X is a `Data`.
+        parts: A list of parts, or a dict of them by name; by default each column in turn. A part
+            is a column's name or position, a list of those, the name of a pipeline step, or a
+            variant: an estimator, a dict of parameters, or a function from estimator to estimator.
+        hold_constant: Give a removed column one value in every row, in place of dropping it. By
+            default this is done for the models that pick columns by name or position.
+        **options: As in `evaluate`: plan, test, metric, costs, threshold, prevalence,
+            tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out,
+            progress and timeout.
+    """
+    study = Study.open(models, X, y, options, "parts", "hold_constant")
+    experiment = study.experiment
+    cuts = _plan_cuts(experiment, find_parts(parts, experiment), hold_constant)
+    whole = [Arm(model, contender) for model, contender in experiment.contenders.items()]
+    with study.engine([*whole, *(cut.arm(experiment) for cut in cuts)]) as engine:
+        full = {model: own for model, (own,) in study.measure_models(engine, whole).items()}
+        done = _run(study, engine, [c for c in cuts if full[c.model].failure is None], full)
+        if hold_constant is None:
+            done = _with_failed_drops_held_constant(study, engine, done, full)
+        engine.stop()
+        estimates = {model: measured.estimate for model, measured in full.items()}
+        result = LesionStudy(**study.facts(), full=estimates, lesions=_lesions(experiment, done))
+        return study.running.finish(result)
+
+
+@dataclass(frozen=True, eq=False)
+class _Cut:
+    model: str
+    part: Part
+    held_constant: bool
+
+    def arm(self, experiment: Experiment) -> Arm:
+        if not self.part.positions:
+            return Arm(self.model, self.part.contenders[self.model])
+        removal = (HoldConstant if self.held_constant else DropColumns)(self.part.positions)
+        return Arm(self.model, experiment.contenders[self.model], lambda split: removal)
+
+
+@dataclass(frozen=True, eq=False)
+class _Done:
+    cut: _Cut
+    estimate: Estimate
+    versus_full: Comparison
+    failed: bool
+
+
+def _plan_cuts(experiment: Experiment, parts: list[Part], hold_constant: bool | None) -> list[_Cut]:
+    cuts = []
+    for model, contender in experiment.contenders.items():
+        hold = (
+            picks_columns(contender, experiment.own.X) if hold_constant is None else hold_constant
+        )
+        own = [part for part in parts if part.positions or model in part.contenders]
+        cuts += [_Cut(model, part, bool(hold and part.positions)) for part in own]
+    return cuts
+
+
+def _run(
+    study: Study, engine: Engine, cuts: Sequence[_Cut], full: Mapping[str, Measured]
+) -> list[_Done]:
+    measured = study.measure(engine, [cut.arm(study.experiment) for cut in cuts])
+    return [
+        _Done(cut, own.estimate, study.compare(own, full[cut.model]), own.failure is not None)
+        for cut, own in zip(cuts, measured, strict=True)
+    ]
+
+
+def _with_failed_drops_held_constant(
+    study: Study, engine: Engine, done: list[_Done], full: Mapping[str, Measured]
+) -> list[_Done]:
+    """A model that fails once a column is gone was asking for it by name."""
+    failed = [d.cut for d in done if d.failed and d.cut.part.positions and not d.cut.held_constant]
+    again = _run(study, engine, [replace(cut, held_constant=True) for cut in failed], full)
+    mended = dict(zip(failed, again, strict=True))
+    return [mended.get(one.cut, one) for one in done]
+
+
+def _lesions(experiment: Experiment, done: Sequence[_Done]) -> tuple[Lesion, ...]:
+    names, lesions = columns_of(experiment.own.X), []
+    for one, paired in zip(done, with_holm([one.versus_full for one in done]), strict=True):
+        better = is_better(paired, experiment.goal.measure.higher_is_better)
+        part = one.cut.part
+        lesions.append(
+            Lesion(
+                one.cut.model,
+                part.name,
+                part.kind,
+                one.estimate.value,
+                *(paired.difference, paired.low, paired.high, paired.p_value, paired.p_adjusted),
+                effect="unclear" if better is None else "better" if better else "worse",
+                columns=tuple(str(names[i]) for i in part.positions),
+                held_constant=one.cut.held_constant,
+                reason=paired.reason if paired.p_value is None else None,
+            )
+        )
+    return tuple(lesions)

@@ -1,0 +1,263 @@
+"""Predictions made elsewhere, as columns of equal length, and the design that they describe."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from heldout._data import columns
+from heldout._data.categories import Levels, with_level_order
+from heldout._data.classes import distinct_labels, label_text
+from heldout._data.origin import Origin
+from heldout._data.outputs import Outputs
+from heldout._data.rows import Coded, Rows
+from heldout._data.split import Split
+from heldout._inference.design import Design
+from heldout._studies.score.repeats import (
+    count_named_repeats,
+    deal_repeats,
+    infer_repeats,
+    times_seen,
+)
+from heldout._util.errors import InputError, warn
+from heldout._util.text import count_of
+from heldout._util.types import Array
+from heldout.metrics._given import Given
+from heldout.metrics._intake import Intake
+from heldout.metrics._losses import probability_of_truth
+from heldout.metrics._rounding import decimals_of
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """One model's columns: its scores, its calls, or both."""
+
+    givens: tuple[Given, ...]
+    # Where each of its lines stands in the user's data.
+    position: Array
+
+    def take(self, lines: Array) -> "Entrant":
+        return Entrant(tuple(given.take(lines) for given in self.givens), self.position[lines])
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A line is one prediction of one row by every model."""
+
+    origin: Origin
+    # "y", and any of "groups", "weights", "by", "folds", "repeats" and "rows".
+    roles: Mapping[str, Array]
+    models: Mapping[str, Entrant]
+    notes: tuple[str, ...] = ()
+    # By role, where its column is an ordered categorical.
+    levels: Mapping[str, Levels | None] = field(default_factory=dict)
+
+    @property
+    def position(self) -> Array:
+        return next(iter(self.models.values())).position
+
+    def take(self, lines: Array) -> "Sheet":
+        return replace(
+            self,
+            roles={role: column[lines] for role, column in self.roles.items()},
+            models={name: entrant.take(lines) for name, entrant in self.models.items()},
+        )
+
+    def coded(self, role: str) -> Coded:
+        what, column = f"{self.origin.column(role)} is missing", self.roles[role]
+        cure = "Give every row a value."
+        columns.refuse_first(columns.is_missing(column), what, cure, self.origin, self.position)
+        values, codes = distinct_labels(column)
+        return Coded(codes, values)
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    design: Design
+    # For the design's observations. Scores have no calls yet.
+    outputs: Mapping[str, Outputs]
+    fold_labels: tuple[object, ...]
+    notes: tuple[str, ...]
+
+
+def read_sheet(sheet: Sheet, task: str | None, positive: object) -> Scored:
+    sheet = _with_truth(sheet)
+    lines = _lines(sheet, task, positive)
+    row, first = _identify_rows(sheet, lines)
+    rows = lines.take(first)
+    if "rows" in sheet.roles and sheet.roles["rows"].dtype.kind in "iu":
+        rows = replace(rows, position=sheet.roles["rows"][first])
+    by_line = {name: _outputs(own, sheet.origin, lines) for name, own in sheet.models.items()}
+    fold, labels = _folds(sheet)
+    repeat, doubts = _repeats(sheet, row, fold, labels, lines, by_line)
+    for doubt in doubts:
+        warn(doubt)
+    splits, order = _splits(row, fold, repeat, len(rows))
+    design = Design(rows, splits, fixed="folds" not in sheet.roles, pooled=True)
+    outputs = {name: own.take(order) for name, own in by_line.items()}
+    notes = (*_two_logits(sheet, outputs), *_ratings(sheet), *_rounded_to_zero(design, outputs))
+    return Scored(design, outputs, labels, (*sheet.notes, *doubts, *notes))
+
+
+def _ratings(sheet: Sheet) -> list[str]:
+    return [
+        f"The scores of {name} are ordered categories, which count from 0 for "
+        f"{label_text(levels[0])!r} to {len(levels) - 1} for {label_text(levels[-1])!r}. "
+        "Thresholds are on that scale."
+        for name, entrant in sheet.models.items()
+        if (levels := entrant.givens[0].levels)
+    ]
+
+
+def _rounded_to_zero(design: Design, outputs: Mapping[str, Outputs]) -> Iterator[str]:
+    for name, own in outputs.items():
+        if own.score is None or not own.probabilistic or not (decimals := decimals_of(own.score)):
+            continue
+        if count := int(np.count_nonzero(probability_of_truth(design.sample(own)) == 0)):
+            yield (
+                f"The probabilities of {name} have {count_of(decimals, 'decimal')}, and the true "
+                f"class has exactly 0 in {count_of(count, 'prediction')}. The log loss counts 36 "
+                "for each, so it is too high if they were rounded. Save more digits to avoid that."
+            )
+
+
+def _two_logits(sheet: Sheet, outputs: Mapping[str, Outputs]) -> list[str]:
+    """They could as well have been meant as two models."""
+    return [
+        f"The two columns of {name} are taken as one model's, a column a class. Its score is the "
+        "positive class's minus the other's. For two models, pass a dict."
+        for name, entrant in sheet.models.items()
+        if len(entrant.givens[0].columns) == 2 and not outputs[name].probabilistic
+    ]
+
+
+def _with_truth(sheet: Sheet) -> Sheet:
+    missing = columns.is_missing(sheet.roles["y"])
+    if missing.all():
+        raise InputError(f"{sheet.origin.column('y')} holds no values. Some rows need a truth.")
+    if not missing.any():
+        return sheet
+    first = sheet.origin.row(sheet.position[missing.argmax()])
+    note = (
+        f"Left out {count_of(int(missing.sum()), 'row')} with nothing in "
+        f"{sheet.origin.column('y')}, the first at {first}."
+    )
+    warn(note)
+    return replace(sheet.take(~missing), notes=(*sheet.notes, note))
+
+
+def _lines(sheet: Sheet, task: str | None, positive: object) -> Rows:
+    origin, position, roles = sheet.origin, sheet.position, sheet.roles
+    intake = Intake(origin, position)
+    givens = [given for entrant in sheet.models.values() for given in entrant.givens]
+    truth, classes = intake.truth(roles["y"], givens, task, positive)
+    intake.require_positive(classes)
+    by = origin.columns.get("by", "by")
+    return Rows(
+        truth,
+        with_level_order(classes, sheet.levels.get("y")),
+        position,
+        columns.as_weights(roles["weights"], origin, position) if "weights" in roles else None,
+        columns.as_groups(roles["groups"], origin, position) if "groups" in roles else None,
+        by=columns.as_subgroups(roles["by"], by, sheet.levels.get("by")) if "by" in roles else None,
+    )
+
+
+def _outputs(entrant: Entrant, origin: Origin, lines: Rows) -> Outputs:
+    intake = Intake(origin, entrant.position)
+    first, *calls = (intake.outputs(given, lines.classes) for given in entrant.givens)
+    if first.score is not None and first.score.dtype.kind in "iu":
+        raise InputError(
+            f"{entrant.givens[0].name} holds whole numbers too large to tell apart as floats. "
+            "Subtract the smallest from them all, which keeps their order."
+        )
+    return replace(first, prediction=calls[0].prediction) if calls else first
+
+
+def _identify_rows(sheet: Sheet, lines: Rows) -> tuple[Array, Array]:
+    """Each line's row, and each row's first line."""
+    if "rows" not in sheet.roles:
+        return np.arange(len(lines)), np.arange(len(lines))
+    row = sheet.coded("rows").codes
+    first = np.unique(row, return_index=True)[1]
+    facts = {"y": lines.truth, "weights": lines.weights}
+    facts |= {role: own.codes for role in ("groups", "by") if (own := getattr(lines, role))}
+    for role, values in facts.items():
+        if values is not None:
+            columns.refuse_first(
+                values != values[first[row]],
+                f"{sheet.origin.column(role)} differs from an earlier line of the same row",
+                f"Correct {sheet.origin.column('rows')}, which must identify the rows, "
+                "or rename it if it means something else.",
+                sheet.origin,
+                sheet.position,
+            )
+    return row, first
+
+
+def _folds(sheet: Sheet) -> tuple[Array, tuple[object, ...]]:
+    """Each line's fold, and the labels of the folds as JSON will store them: dates become text."""
+    if "folds" not in sheet.roles:
+        return np.zeros(len(sheet.position), dtype=np.intp), ()
+    folds = sheet.coded("folds")
+    labels = folds.values if folds.values.dtype.kind in "biuf" else folds.values.astype(str)
+    return folds.codes, tuple(labels.tolist())
+
+
+def _splits(row: Array, fold: Array, repeat: Array, size: int) -> tuple[list[Split], Array]:
+    """The splits, and the lines in their order."""
+    cell = repeat * (fold.max() + 1) + fold
+    order = np.argsort(cell, kind="stable")
+    tests = np.split(order, np.flatnonzero(np.diff(cell[order])) + 1)
+    return [Split(int(repeat[t[0]]), int(fold[t[0]]), size, row[t]) for t in tests], order
+
+
+def _repeats(
+    sheet: Sheet,
+    row: Array,
+    fold: Array,
+    labels: Sequence[object],
+    lines: Rows,
+    outputs: Mapping[str, Outputs],
+) -> tuple[Array, list[str]]:
+    """Each line's repeat, and what to warn of."""
+    texts = [label_text(label) for label in labels]
+    if "rows" not in sheet.roles:
+        return np.zeros(len(row), dtype=np.intp), _repeats_without_rows(sheet, texts)
+    if "repeats" in sheet.roles:
+        return _named_repeats(sheet, row), []
+    if (repeat := infer_repeats(row, fold, texts)) is not None:
+        return repeat, []
+    given = (part for own in outputs.values() for part in (own.score, own.prediction))
+    ties = [part if part.ndim == 1 else part[:, 0] for part in given if part is not None]
+    doubt = (
+        f"The repeats share the labels in {sheet.origin.column('folds')}, and the order of the "
+        "lines does not tell them apart. Each row still counts once, but the values by fold mix "
+        f"the repeats. Name them with {sheet.origin.option('--repeat', 'repeats=')}."
+    )
+    repeat = deal_repeats(row, fold, lines.groups.codes if lines.groups else None, ties)
+    return repeat, [doubt] if labels else []
+
+
+def _repeats_without_rows(sheet: Sheet, fold_labels: Sequence[str]) -> list[str]:
+    option = sheet.origin.option("--row", "rows=")
+    if "repeats" in sheet.roles and sheet.coded("repeats").codes.any():
+        raise InputError(
+            f"{sheet.origin.column('repeats')} holds several repeats, which need {option} too: "
+            "what identifies a row, so that it counts once."
+        )
+    if (count := count_named_repeats(fold_labels)) < 2:
+        return []
+    return [
+        f"The labels in {sheet.origin.column('folds')} name {count} repeats, but every line counts "
+        f"as a row of its own, so the intervals are too narrow. Identify the rows with {option}."
+    ]
+
+
+def _named_repeats(sheet: Sheet, row: Array) -> Array:
+    repeat = sheet.coded("repeats").codes
+    twice = times_seen(repeat * (row.max() + 1) + row) > 0
+    what = f"{sheet.origin.column('rows')} names a row for the second time in one repeat"
+    cure = "Give each model its own column, and each row one line a repeat."
+    columns.refuse_first(twice, what, cure, sheet.origin, sheet.position)
+    return repeat

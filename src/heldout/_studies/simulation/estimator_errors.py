@@ -1,0 +1,131 @@
+"""How far one way of estimating a loss fell from the truth, over many data sets."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from heldout._render.blocks import Block, Grid
+from heldout._render.result import Result
+from heldout._util.text import format_number
+
+ESTIMATORS = ("training", "holdout", "kfold", "best_tuning_score", "nested")
+FIGURES = ("bias", "s.e.", "variance", "median", "IQR", "coverage")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One estimate on one data set. What is undefined is NaN."""
+
+    replicate: int
+    estimator: str
+    # The test share or the number of folds.
+    x: float | None
+    estimate: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    true_loss: float = math.nan
+    reason: str | None = None
+    # Only for the best tuning score: the mean true loss of the tuning folds' models that earned it.
+    tuning_true_loss: float = math.nan
+
+    @property
+    def error(self) -> float:
+        return self.estimate - self.true_loss
+
+
+@dataclass(frozen=True)
+class EstimatorErrors(Result):
+    """Estimated minus true loss, so that below zero is optimistic.
+
+    `coverage` is the share of the intervals that hold the true loss. `x` is the test share or
+    the number of folds. What is undefined is None, and `reason` says why.
+    """
+
+    estimator: str
+    x: float | None
+    replicates: int
+    bias: float | None = None
+    bias_se: float | None = None
+    variance: float | None = None
+    median_bias: float | None = None
+    iqr: float | None = None
+    coverage: float | None = None
+    reason: str | None = None
+
+    @property
+    def _label(self) -> str:
+        if self.x is None:
+            return self.estimator
+        setting = f"{100 * self.x:.3g}%" if self.estimator == "holdout" else f"{self.x:.0f}"
+        return f"{self.estimator} ({setting})"
+
+    def _cells(self) -> list[str]:
+        return [
+            self._label,
+            _signed(self.bias, self.bias_se),
+            format_number(self.bias_se, self.bias_se),
+            format_number(self.variance, self.variance),
+            _signed(self.median_bias, self.iqr and self.iqr / 10),
+            format_number(self.iqr),
+            "n/a" if self.coverage is None else f"{self.coverage:.0%}",
+        ]
+
+    def _blocks(self) -> Sequence[Block]:
+        return [as_grid([self])]
+
+
+def _signed(value: float | None, width: float | None) -> str:
+    return ("+" if value and value > 0 else "") + format_number(value, width)
+
+
+def as_grid(lines: Iterable[EstimatorErrors]) -> Grid:
+    return Grid(("estimator", *FIGURES), [line._cells() for line in lines])
+
+
+def readings_of(readings: Iterable[Reading], estimator: str, x: float | None) -> list[Reading]:
+    return [one for one in readings if (one.estimator, one.x) == (estimator, x)]
+
+
+def against_tuning_fits(readings: Iterable[Reading]) -> list[Reading]:
+    """The best tuning scores, with the loss of the very models that earned them as the truth.
+
+    Training on fewer rows plays no part in this error. It is what picking the best score costs.
+    """
+    own = readings_of(readings, "best_tuning_score", None)
+    return [replace(one, true_loss=one.tuning_true_loss) for one in own]
+
+
+def describe_errors(
+    readings: Iterable[Reading], estimator: str, x: float | None
+) -> EstimatorErrors:
+    own = readings_of(readings, estimator, x)
+    sound = [one for one in own if math.isfinite(one.error)]
+    cause = next((one.reason for one in own if not math.isfinite(one.error)), None)
+    if len(sound) < 2:
+        return EstimatorErrors(estimator, x, len(sound), reason=cause)
+    reasons = []
+    if lost := len(own) - len(sound):
+        reasons.append(f"{lost} of {len(own)} data sets have no estimate and are left out: {cause}")
+    # A data set that gave an estimate but no interval counts as a miss.
+    coverage: float | None = sum(r.low <= r.true_loss <= r.high for r in sound) / len(sound)
+    if all(math.isnan(one.low) for one in sound):
+        coverage = None
+        cause = f" ({sound[0].reason})" if sound[0].reason else ""
+        reasons.append(f"it has no interval{cause}, and so no coverage")
+    errors = np.array([one.error for one in sound])
+    lower, median, upper = np.quantile(errors, [0.25, 0.5, 0.75]).tolist()
+    variance = float(errors.var(ddof=1))
+    return EstimatorErrors(
+        estimator,
+        x,
+        len(sound),
+        bias=float(errors.mean()),
+        bias_se=math.sqrt(variance / len(errors)),
+        variance=variance,
+        median_bias=median,
+        iqr=upper - lower,
+        coverage=coverage,
+        reason="; ".join(reasons) or None,
+    )

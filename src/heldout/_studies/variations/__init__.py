@@ -1,1 +1,0 @@
-"""What curves, lesions and resource studies vary: the rows, the data, or the model."""

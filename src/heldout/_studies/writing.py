@@ -1,0 +1,112 @@
+"""Writing results as one page, or as one table."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from heldout._render.page import render
+from heldout._render.summary import Summary
+from heldout._store.folder import Storable, is_stored_file
+from heldout._studies.chapters import chapter_of
+from heldout._studies.registry import load
+from heldout._util.errors import HeldoutError, InputError, describe_error
+from heldout._util.files import write_whole
+
+_TABLE_FORMATS = {".md": "to_markdown", ".tex": "to_latex", ".csv": "to_csv"}
+_OTHER_FORMATS = (".pdf", ".docx", ".xlsx", ".json", ".parquet", ".png", ".svg")
+
+_Named = list[tuple[str | None, Any]]
+
+
+def write_report(results: Any, path: str | PathLike[str]) -> None:
+    """Write one HTML file that needs nothing else. If that fails, an earlier file stays whole.
+
+    Args:
+        results: The result of any study, or a folder that holds one; or a list of them; or a
+            dict of them by name.
+        path: The file. With the suffix .md, .tex or .csv it gets the summary table instead.
+    """
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"path must name a file, such as 'report.html', not {path!r}.")
+    target, named = Path(path), _named(results)
+    try:
+        _check_target(target, named)
+        export = _TABLE_FORMATS.get(target.suffix.lower())
+        text = page_of(named) if export is None else _table(named, export)
+    except HeldoutError:
+        raise
+    except Exception as error:
+        raise HeldoutError(
+            f"{target} is not written, because the result cannot be shown "
+            f"({describe_error(error)}). If its folder is damaged, run the study again."
+        ) from error
+    write_whole(target, [text])
+
+
+def _named(results: Any) -> _Named:
+    given: _Named
+    if isinstance(results, Mapping):
+        given = [(str(name), result) for name, result in results.items()]
+    else:
+        several = isinstance(results, Iterable) and not isinstance(results, str | pd.DataFrame)
+        listed = list(results) if several else [results]
+        given = [(_folder_name(result) if listed[1:] else None, result) for result in listed]
+    if not given:
+        raise InputError("there is nothing to report. Give at least one result or folder.")
+    for _, result in given:
+        if not isinstance(result, Storable | str | PathLike):
+            raise InputError(
+                f"a report is made of results, such as evaluate's, or of their folders, and not "
+                f"of a {type(result).__name__}."
+            )
+    return [(name, one if isinstance(one, Storable) else load(one)) for name, one in given]
+
+
+def _folder_name(result: object) -> str | None:
+    return str(result) if isinstance(result, str | PathLike) else None
+
+
+def _check_target(path: Path, named: _Named) -> None:
+    cure = "Name a file such as report.html."
+    if os.path.isdir(path):
+        raise InputError(f"{path} is a folder. {cure}")
+    if not os.path.isdir(path.parent):
+        raise InputError(
+            f"there is no folder {path.parent} to write {path.name} in. Make it first."
+        )
+    if is_stored_file(path):
+        raise InputError(f"{path} is part of a stored result, and is left as it is. {cure}")
+    sources = {os.path.basename(result.provenance.get("data") or "") for _, result in named}
+    if path.name in sources and os.path.isfile(path):
+        raise InputError(f"{path} has the name of the result's data, and is left as it is. {cure}")
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"a report is .html, and a summary .md, .tex or .csv, not {path.suffix}.")
+
+
+def page_of(named: _Named) -> str:
+    chapters = []
+    for number, (name, result) in enumerate(named, 1):
+        chapter = chapter_of(result)
+        title = f"{name} · {chapter.title}" if name else chapter.title
+        chapters.append(replace(chapter, title=f"{number}. {title}" if named[1:] else title))
+    return render(chapters)
+
+
+def _table(named: _Named, export: str) -> str:
+    if len({(result._kind, result.metric) for _, result in named}) > 1:
+        raise InputError(
+            "one table holds results of one kind and one metric. Export these one at a time, or "
+            "join them in an .html report."
+        )
+    tables = []
+    for number, (name, result) in enumerate(named, 1):
+        table = result.summary() if hasattr(result, "summary") else result.to_frame()
+        tables.append(table.reset_index(drop=table.index.name is None))
+        if named[1:]:
+            tables[-1].insert(0, "result", name or str(number))
+    return str(getattr(Summary(pd.concat(tables, ignore_index=True)), export)(index=False))

@@ -1,0 +1,1 @@
+"""Small tools that know nothing of data or models: errors, text, seeds and files."""

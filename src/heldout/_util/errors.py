@@ -1,0 +1,64 @@
+"""What heldout raises and warns."""
+
+import difflib
+import os
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
+
+from heldout._util.text import inert
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class HeldoutError(Exception):
+    """Base of every error that heldout raises."""
+
+
+class InputError(HeldoutError, ValueError):
+    """Bad input. The message names the cause and the cure."""
+
+
+class ModelError(HeldoutError):
+    """A model failed, so what was asked of it does not exist."""
+
+
+class HeldoutWarning(UserWarning):
+    """Base of every warning that heldout gives."""
+
+
+class SaveWarning(HeldoutWarning):
+    """A result was computed and returned, but could not be written."""
+
+
+def warn(message: str, category: type[HeldoutWarning] = HeldoutWarning) -> None:
+    """Warn at the user's line, however deep inside heldout the cause was found."""
+    frame: FrameType | None = sys._getframe()
+    depth = 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(inert(message), category, stacklevel=depth)
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """The sentence that follows an unknown name: the nearest one, or else the choices."""
+    names = {str(option).casefold(): str(option) for option in known}
+    nearest = difflib.get_close_matches(str(name).casefold(), names, n=1)
+    if nearest:
+        return f"Did you mean {names[nearest[0]]!r}?"
+    return f"Choose from {listing(names.values())}."
+
+
+def listing(items: Iterable[object], *, most: int = 12) -> str:
+    """Quoted names with commas, cut short when there are many."""
+    names = [repr(str(item)) for item in items]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def describe_error(error: BaseException) -> str:
+    """Someone else's exception in one line."""
+    text = " ".join(str(error).split())
+    text = text if len(text) <= 600 else f"{text[:400]} … {text[-200:]}"
+    return f"{type(error).__name__}: {text}".removesuffix(": ")

@@ -1,0 +1,42 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+import contextlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from heldout._util.errors import InputError
+
+
+def write_whole(path: Path, texts: Iterable[str]) -> None:
+    try:
+        # A device or a pipe cannot be replaced, and is written directly.
+        if path.exists() and not path.is_file():
+            _write(path, texts, sync=False)
+        else:
+            _replace(path.resolve(), texts)
+    except OSError as error:
+        raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
+
+
+def _replace(target: Path, texts: Iterable[str]) -> None:
+    draft = target.with_name(f".heldout-{uuid.uuid4().hex}.tmp")
+    try:
+        _write(draft, texts, sync=True)
+        # A file that its owner made private stays private.
+        with contextlib.suppress(OSError):
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _write(path: Path, texts: Iterable[str], *, sync: bool) -> None:
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines(texts)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())

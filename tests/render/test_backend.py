@@ -1,0 +1,20 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+DRAW = """
+import os
+from heldout._render.svg import draw_svg
+print("<path" in draw_svg(lambda ax: ax.plot([1, 2]), "p").markup, os.environ["MPLBACKEND"])
+import matplotlib
+print(matplotlib.get_backend(auto_select=False))
+"""
+
+
+@pytest.mark.parametrize(("backend", "kept"), [("not installed", "None"), ("qtagg", "qtagg")])
+def test_pictures_are_drawn_whatever_the_backend_which_stays_the_users(backend, kept):
+    environment = os.environ | {"MPLBACKEND": backend}
+    done = subprocess.run([sys.executable, "-c", DRAW], env=environment, capture_output=True)
+    assert done.stdout.decode().splitlines() == [f"True {backend}", kept]
