@@ -133,7 +133,7 @@ def test_real_files(reference, name, options, expected):
 
 
 def test_a_broken_check_is_reported_and_stops_nothing(monkeypatch):
-    monkeypatch.setitem(_checks.BEFORE, "id-column", lambda survey: 1 / 0)
+    monkeypatch.setitem(_checks.BEFORE, "id-column", lambda profile: 1 / 0)
     X, y, _ = clean_table()
     leak, failure = ho.check(X.assign(planted=y), y).findings
     assert (leak.code, failure.code) == ("target-leak", "check-failed")

@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import heldout as ho
-from heldout._checks.context import Aftermath
+from heldout._checks.context import PostFitContext
 from heldout._checks.registry import check_after
 from heldout.stats import Comparison
 from tests.support.checked import clean_table, codes, only
@@ -40,12 +40,12 @@ def test_imbalance_is_a_warning_only_under_accuracy():
     assert not codes(ho.Data(X, y, weights=np.where(y == "b", 19, 1)), metric="accuracy")
 
 
-def aftermath(difference=0.2, p=0.001, higher=True, grid=(), scores=(), name="C", **more):
+def post_fit(difference=0.2, p=0.001, higher=True, grid=(), scores=(), name="C", **more):
     comparison = Comparison(difference, None, None, p, "test")
     candidates = {"m": [{name: value} for value in grid]}
     winners = {"m": [int(np.argmax(scores))] * 5 if scores else []}
     inner = {"m": [scores] * 5 if scores else []}
-    return check_after(Aftermath(comparison, higher, candidates, winners, inner, "m", **more))
+    return check_after(PostFitContext(comparison, higher, candidates, winners, inner, "m", **more))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def aftermath(difference=0.2, p=0.001, higher=True, grid=(), scores=(), name="C"
     ],
 )
 def test_skill_must_be_proven(difference, p, higher, words):
-    found = [(f.code, words in f.message) for f in aftermath(difference, p, higher)]
+    found = [(f.code, words in f.message) for f in post_fit(difference, p, higher)]
     assert found == ([("no-better-than-baseline", True)] if words else [])
 
 
@@ -86,7 +86,7 @@ RISING, FALLING = (0.6, 0.7, 0.8), (0.8, 0.7, 0.6)
     ],
 )
 def test_grid_edges(name, grid, scores, edge):
-    found = [(f.code, f.evidence["value"]) for f in aftermath(name=name, grid=grid, scores=scores)]
+    found = [(f.code, f.evidence["value"]) for f in post_fit(name=name, grid=grid, scores=scores)]
     assert found == ([] if edge is None else [("grid-edge", edge)])
 
 

@@ -21,9 +21,9 @@ def holds(estimate, truth):
 
 
 def for_the_folds(run, metric):
-    figures = run._figures
-    sample, design = figures.sample("delivered"), figures.record.design
-    return estimating.estimate(figures.measure(metric), sample, design, run.level)
+    estimates = run._estimates
+    sample, design = estimates.sample("delivered"), estimates.record.design
+    return estimating.estimate(estimates.measure(metric), sample, design, run.level)
 
 
 def specificity(labels):

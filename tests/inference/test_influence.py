@@ -57,9 +57,9 @@ def test_folds_that_are_the_units_are_compared_by_their_own_aucs():
     models = {"a": Discriminant(), "b": Discriminant(columns=(0, 1))}
     data = ho.Data(draw.X, draw.y, time=draw.time)
     run = ho.evaluate(models, data, select=False, checks=False)
-    figures, by_folds = run._figures, run.compare("a", "b", interval="fold-t")
+    estimates, by_folds = run._estimates, run.compare("a", "b", interval="fold-t")
     # Before the allowance for refitting, which only widens it.
-    samples = map(figures.sample, "ab")
-    default = estimating.compare(figures.measure("auc"), *samples, figures.record.design, 0.95)
+    samples = map(estimates.sample, "ab")
+    default = estimating.compare(estimates.measure("auc"), *samples, estimates.record.design, 0.95)
     assert run.compare("a", "b").low <= default.low < default.high <= run.compare("a", "b").high
     assert default.high - default.low == pytest.approx(1.5**0.5 * (by_folds.high - by_folds.low))

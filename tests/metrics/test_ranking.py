@@ -52,7 +52,7 @@ def check_against_scikit_learn(positive, score, weights):
 @settings(max_examples=120)
 @given(problems(), st.sampled_from([1, 1000]), st.sampled_from([1, 7, 1000]))
 def test_unweighted_routes_at_any_block_size(problem, fewest_rows, block):
-    with mock.patch.multiple(_packed, _FEWEST_ROWS=fewest_rows, _BLOCK=block):
+    with mock.patch.multiple(_packed, _MIN_ROWS=fewest_rows, _BLOCK=block):
         check_against_scikit_learn(*problem[:2], None)
 
 

@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 from pyarrow import parquet
 
 from heldout import HeldoutWarning, read_data
-from heldout._data.origin import Reading
+from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column
 from heldout._readers import source
 from heldout._readers.cost_matrix import read_cost_matrix
@@ -123,7 +123,7 @@ def test_a_form_equals_its_clean_twin_and_says_its_guesses_in_one_line(tmp_path,
 
 @pytest.mark.parametrize("form", ["clean", "spaces", "UTF-16", "gzip", "Parquet", "workbook"])
 def test_a_file_too_large_to_hold_is_read_from_the_disk(tmp_path, monkeypatch, form):
-    monkeypatch.setattr(source, "_MOST_BYTES_HELD", 0)
+    monkeypatch.setattr(source, "_MAX_BYTES_HELD", 0)
     assert_frame_equal(read(tmp_path, FORMS[form][0]).frame, TWIN)
 
 
@@ -161,7 +161,7 @@ def test_no_header_is_suggested_and_obeyed(tmp_path):
 def headerless(folder, content, columns):
     """Rows for a model of a and b, whose file had these columns."""
     features = [Column("a", "number"), Column("b", "number")]
-    expected = Expected.like(features, Reading(tuple(columns.split()), "y"))
+    expected = Expected.like(features, ReadSettings(tuple(columns.split()), "y"))
     return read(folder, content, header=False, kinds=expected).frame
 
 

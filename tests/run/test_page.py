@@ -20,7 +20,7 @@ from heldout._render.svg import draw_svg
 from heldout._run.plots.spans import Span, draw_spans
 from heldout._run.views import curves as run_curves
 from heldout._run.views import models as run_models
-from heldout._run.views.plotted_models import cast_of
+from heldout._run.views.plotted_models import plotted_models
 from heldout._studies.resources.plot import draw_growth
 from heldout._util.text import inert
 from tests.support.data import numbers, three_classes
@@ -131,7 +131,7 @@ def _drawn(picture):
 def test_differences_are_turned_to_face_the_best_model():
     truth, scores = scored(300, ["good", "poor"])
     run = ho.score(truth, dict(reversed(scores.items())))
-    picture, table, _ = run_models.differences(run, cast_of(run)).parts
+    picture, table, _ = run_models.differences(run, plotted_models(run)).parts
     pair, (_, interval, dot, *_) = run.compare("good", "poor"), _drawn(picture).lines
     assert [*interval.get_xdata(), *dot.get_xdata()] == pytest.approx(
         [pair.low, pair.high, pair.difference]
@@ -142,7 +142,7 @@ def test_differences_are_turned_to_face_the_best_model():
 def test_the_operating_point_is_that_of_the_calls():
     truth, scores = scored(200, ["a"])
     run = ho.score(truth, scores, threshold=0.4)
-    ax = _drawn(run_curves.sections(run, cast_of(run))[0].parts[0])
+    ax = _drawn(run_curves.sections(run, plotted_models(run))[0].parts[0])
     dot = next(line for line in ax.lines if line.get_marker() == "o")
     rates = confusion_matrix(truth, scores["a"] >= 0.4, normalize="true")
     assert dot.get_xydata()[0] == pytest.approx(rates[:, 1])
@@ -150,7 +150,7 @@ def test_the_operating_point_is_that_of_the_calls():
 
 def test_the_mean_curve_of_many_classes_has_the_area_of_the_auc():
     run = ho.evaluate(GaussianNB(), *three_classes(), plan=PLAN)
-    x, y = _drawn(run_curves.sections(run, cast_of(run))[0].parts[0]).lines[-1].get_data()
+    x, y = _drawn(run_curves.sections(run, plotted_models(run))[0].parts[0]).lines[-1].get_data()
     assert np.trapezoid(y, x) == pytest.approx(run.estimate("auc").value, abs=0.003)
 
 

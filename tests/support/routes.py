@@ -86,7 +86,7 @@ class Routes:
         """To the last bit. Returns how many candidates could be fitted."""
         pairs = list(self.pairs())
         for quick, ordinary in pairs:
-            assert quick.slack == 0
+            assert quick.error_bound == 0
             np.testing.assert_array_equal(quick.scores, ordinary.scores)
             if ordinary.outputs is not None:
                 for part in ("prediction", "score", "probabilistic"):

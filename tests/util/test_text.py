@@ -1,6 +1,6 @@
 import pytest
 
-from heldout._render.blocks import Grid, Paragraph, to_html, to_text
+from heldout._render.blocks import Paragraph, TextTable, to_html, to_text
 from heldout._util.text import format_number, inert_cell
 
 
@@ -22,13 +22,13 @@ def test_digits_follow_the_width(value, width, text):
 
 def test_wide_tables_fit_80_columns_and_lose_no_number():
     cells = [f"{i}.12345" for i in range(30)]
-    text = to_text([Grid(["name", *map(str, range(30))], [["n" * 200, *cells]])])
+    text = to_text([TextTable(["name", *map(str, range(30))], [["n" * 200, *cells]])])
     assert max(map(len, text.splitlines())) <= 80
     assert all(cell in text.split() for cell in cells)
 
 
 def test_users_text_does_not_act():
-    blocks = [Paragraph("\x1b[31m<b>"), Grid(["[bold]a[/bold]"], [["\x07<i>"]])]
+    blocks = [Paragraph("\x1b[31m<b>"), TextTable(["[bold]a[/bold]"], [["\x07<i>"]])]
     assert to_text(blocks) == "\\x1b[31m<b>\n\n[bold]a[/bold]\n\\x07<i>"
     assert "<b>" not in to_html(blocks)
     assert "&lt;i&gt;" in to_html(blocks)

@@ -16,7 +16,7 @@ from heldout._data.schema import as_days, is_duration, kind_of
 from heldout._util.types import Array
 
 # Of a wider matrix, only the columns that follow the target most closely are looked at singly.
-MOST_DENSE_COLUMNS, MOST_SPARSE_COLUMNS = 500, 60
+MAX_DENSE_COLUMNS, MAX_SPARSE_COLUMNS = 500, 60
 _GLANCE = 200
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
@@ -94,10 +94,10 @@ def read_columns(X: Any, rows: Rows) -> list[Column]:
     if isinstance(X, pd.DataFrame):
         return [_from_series(label, values) for label, values in X.items()]
     if sparse.issparse(X):
-        kept = _shortlist(X, rows, MOST_SPARSE_COLUMNS)
+        kept = _shortlist(X, rows, MAX_SPARSE_COLUMNS)
         block = X[:, kept].astype(float).toarray(order="F")
         return [Column(label, "number", block[:, i]) for i, label in enumerate(kept)]
-    kept = _shortlist(X, rows, MOST_DENSE_COLUMNS)
+    kept = _shortlist(X, rows, MAX_DENSE_COLUMNS)
     return [Column(i, "number", X[:, i].astype(float, copy=False)) for i in kept]
 
 

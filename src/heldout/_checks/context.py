@@ -31,7 +31,7 @@ class Context:
 
 
 @dataclass(frozen=True, eq=False)
-class Aftermath:
+class PostFitContext:
     """What a check may look at once the models have run."""
 
     # The delivered model minus the baseline.

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from heldout._checks.columns import MOST_DENSE_COLUMNS, Column
+from heldout._checks.columns import MAX_DENSE_COLUMNS, Column
 from heldout._util.types import Array
 
 # A row is telling when fewer twins than this are expected of chance.
-MOST_EXPECTED_TWINS = 0.05
-TIMES_CHANCE, MOST_NEAR_TWINS = 3, 0.4
+MAX_EXPECTED_TWINS = 0.05
+TIMES_CHANCE, MAX_NEAR_TWINS = 3, 0.4
 _PROBED_COLUMNS, _FEW_LEVELS = 20, 12
 
 
@@ -33,7 +33,7 @@ class Copies:
 def find_copies(X: Any, columns: Sequence[Column], truth: Array) -> Copies:
     """Rows with the same target and the same values in these columns of X."""
     every = np.arange(len(truth))
-    wide = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X[0].size > MOST_DENSE_COLUMNS
+    wide = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X[0].size > MAX_DENSE_COLUMNS
     cells = _sparse_cells(X) if sparse.issparse(X) else None
     keys = _scramble(truth, 0)
     if cells is not None:
@@ -52,13 +52,13 @@ def find_copies(X: Any, columns: Sequence[Column], truth: Array) -> Copies:
     else:
         surprise = _dense_surprise(columns, firsts, enough)
     twins = len(keys) * np.exp(-surprise)
-    telling = twins < MOST_EXPECTED_TWINS
+    telling = twins < MAX_EXPECTED_TWINS
     telling &= ~_commonplace(surprise, telling & (np.bincount(codes) > 1), enough)
     repeated, by_chance = telling & (np.bincount(codes) > 1), twins[telling].sum() / 2
     probed = [] if cells is not None or wide else [column.values for column in columns]
     if (
         repeated.sum() <= TIMES_CHANCE * by_chance + 3 * by_chance**0.5
-        or _has_near_twin([truth, *probed], keys, firsts)[repeated].mean() > MOST_NEAR_TWINS
+        or _has_near_twin([truth, *probed], keys, firsts)[repeated].mean() > MAX_NEAR_TWINS
     ):
         return Copies(every, every)
     source = np.where(telling[codes], firsts[codes], every)

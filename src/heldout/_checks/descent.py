@@ -11,13 +11,13 @@ from scipy import special
 
 from heldout._checks import names, shapes
 from heldout._checks.columns import Column
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._checks.series import Series
 from heldout._checks.skill import correlation, majority_class, ranks, smoothness
 from heldout._checks.suspects import Suspect
 from heldout._util.types import Array
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 5_000, 200, 50
+_MAX_ROWS, _MAX_COLUMNS, _MAX_LEVELS = 5_000, 200, 50
 _LUCK = 0.001
 # Ages and scores also take every whole number, up to about this.
 _MAX_AGE = 120
@@ -35,17 +35,17 @@ _NAMED = "It is named after the target"
 
 
 class Descent:
-    def __init__(self, survey: Survey, suspects: list[Suspect], series: Series) -> None:
-        self._survey, self._series = survey, series
+    def __init__(self, profile: DataProfile, suspects: list[Suspect], series: Series) -> None:
+        self._survey, self._series = profile, series
         self._rows = np.sort(
-            survey.rng("descent").permutation(survey.copies.originals)[:_MOST_ROWS]
+            profile.rng("descent").permutation(profile.copies.originals)[:_MAX_ROWS]
         )
-        self._target = survey.origin.columns.get("y", "")
+        self._target = profile.origin.columns.get("y", "")
         self._very_strong = [suspect for suspect in suspects if suspect.skill >= 0.95]
-        self._truth = survey.rows.truth[self._rows]
+        self._truth = profile.rows.truth[self._rows]
         # Columns that are about as good as a leak say nothing of the rest of the table.
         strong = {suspect.column for suspect in suspects if suspect.skill >= 0.85}
-        self._others = [c for c in survey.columns if c not in strong][:_MOST_COLUMNS]
+        self._others = [c for c in profile.columns if c not in strong][:_MAX_COLUMNS]
 
     def sign(self, suspect: Suspect) -> str | None:
         sign = self._sign(suspect)
@@ -285,7 +285,7 @@ class Descent:
             return 0.0, 0
         if column.kind == "text":
             target = truth == np.bincount(truth).argmax() if classes else ranks(truth)
-            few = len(column.sizes) <= _MOST_LEVELS
+            few = len(column.sizes) <= _MAX_LEVELS
             return _between(values, target.astype(float)) if few else (0.0, 0)
         if classes:
             return _between(truth, ranks(values))

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from heldout._checks.columns import Column
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._data.data import Data
 from heldout._data.features import is_frame
 from heldout._data.rows import Coded, Rows
@@ -52,12 +52,12 @@ def quoted(column: Column) -> str:
     return f"Column {shorten(repr(column.label), 60)}"
 
 
-def drop(survey: Survey, column: Column, *, with_others: int = 0) -> Fix:
+def drop(profile: DataProfile, column: Column, *, with_others: int = 0) -> Fix:
     """`with_others` counts the further columns that the user is told to leave out."""
-    X = survey.context.data.X
-    if len(survey.columns) <= 1 + with_others:
+    X = profile.context.data.X
+    if len(profile.columns) <= 1 + with_others:
         return Fix("replace it with other features")
-    if survey.origin.name and "," in column.name:
+    if profile.origin.name and "," in column.name:
         # The flag would take it for two names.
         return Fix("remove it from the file")
     if hasattr(X, "iloc") and is_frame(X):
@@ -65,80 +65,84 @@ def drop(survey: Survey, column: Column, *, with_others: int = 0) -> Fix:
     elif is_frame(X):
         code = f"X.drop({column.label!r})"
     elif getattr(X, "ndim", 0) == 2:
-        code = f"{_indexable(survey)}[:, np.arange(X.shape[1]) != {column.label}]"
+        code = f"{_indexable(profile)}[:, np.arange(X.shape[1]) != {column.label}]"
     else:
         return Fix("leave it out of X")
-    cure = survey.origin.option(f"--drop {shlex.quote(column.name)}", code)
+    cure = profile.origin.option(f"--drop {shlex.quote(column.name)}", code)
     return Fix(f"leave it out with {cure}", cure)
 
 
-def group(survey: Survey, column: Column) -> Fix:
+def group(profile: DataProfile, column: Column) -> Fix:
     if column.missing:
         lacking = count_of(column.missing, "row")
         return Fix(f"fill in the {lacking} without a value, and then declare it as the groups")
-    plans: list[Plan | None] = [] if isinstance(survey.context.plan, Splitter) else [_given(survey)]
-    rows = replace(survey.rows, groups=_coded(column))
+    plans: list[Plan | None] = (
+        [] if isinstance(profile.context.plan, Splitter) else [_given(profile)]
+    )
+    rows = replace(profile.rows, groups=_coded(column))
     plan = KFold(feasible_folds(rows))
-    if role := _role(survey, column, rows, [*plans, plan], "--group", "groups"):
+    if role := _role(profile, column, rows, [*plans, plan], "--group", "groups"):
         return Fix(f"keep the rows of each together with {role.advice}", role.cure)
     return Fix("declare it as the groups, under a plan that they are numerous enough for")
 
 
-def group_in_time(survey: Survey, column: Column) -> Fix | None:
+def group_in_time(profile: DataProfile, column: Column) -> Fix | None:
     """None if the groups recur so much that forward splits would have nothing left to train on."""
-    if column.missing or isinstance(survey.context.plan, Splitter):
+    if column.missing or isinstance(profile.context.plan, Splitter):
         return None
-    rows = replace(survey.rows, groups=_coded(column))
-    role = _role(survey, column, rows, [_given(survey)], "--group", "groups")
+    rows = replace(profile.rows, groups=_coded(column))
+    role = _role(profile, column, rows, [_given(profile)], "--group", "groups")
     return role and Fix(f"keep the rows of each together with {role.advice}", role.cure)
 
 
-def time(survey: Survey, column: Column) -> Fix:
+def time(profile: DataProfile, column: Column) -> Fix:
     if column.kind == "text":
         return Fix("convert it from text to dates, and then declare it as the time")
     if column.missing:
         lacking = count_of(column.missing, "row")
         return Fix(f"fill in or remove the {lacking} without a value, and then declare it the time")
-    plans: list[Plan | None] = [] if isinstance(survey.context.plan, Splitter) else [_given(survey)]
-    rows = replace(survey.rows, time=_coded(column))
+    plans: list[Plan | None] = (
+        [] if isinstance(profile.context.plan, Splitter) else [_given(profile)]
+    )
+    rows = replace(profile.rows, time=_coded(column))
     plans += _FORWARD_PLANS
-    if role := _role(survey, column, rows, plans, "--time", "time"):
+    if role := _role(profile, column, rows, plans, "--time", "time"):
         return Fix(f"use {role.advice}", role.cure)
-    return _without_forward_splits(survey, rows)
+    return _without_forward_splits(profile, rows)
 
 
-def forward(survey: Survey) -> Fix:
+def forward(profile: DataProfile) -> Fix:
     """For declared times, or for the order of the rows."""
     for plan in _FORWARD_PLANS:
-        if try_plan(survey, survey.rows, plan):
-            if survey.origin.name and survey.rows.time is None:
+        if try_plan(profile, profile.rows, plan):
+            if profile.origin.name and profile.rows.time is None:
                 return Fix("number the rows in a new column, and declare that as the time")
             cure = "plan=forward()" if plan == Forward(FORWARD_FOLDS) else _spell(plan)[1]
             return Fix(f"use {cure}", cure)
-    return _without_forward_splits(survey, survey.rows)
+    return _without_forward_splits(profile, profile.rows)
 
 
-def folds(survey: Survey, k: int) -> str:
-    return survey.origin.option(f"--folds {k}", f"plan=kfold({k})")
+def folds(profile: DataProfile, k: int) -> str:
+    return profile.origin.option(f"--folds {k}", f"plan=kfold({k})")
 
 
-def goes_with_time(survey: Survey, groups: Column, time: Column) -> bool:
+def goes_with_time(profile: DataProfile, groups: Column, time: Column) -> bool:
     """Whether both can be declared. They cannot when every group recurs, as in a panel."""
     if groups.missing or time.missing or time.kind == "text":
         return True
-    rows = replace(survey.rows, groups=_coded(groups), time=_coded(time))
-    return bool(try_plan(survey, rows, _given(survey)))
+    rows = replace(profile.rows, groups=_coded(groups), time=_coded(time))
+    return bool(try_plan(profile, rows, _given(profile)))
 
 
-def try_plan(survey: Survey, rows: Rows, plan: Plan | None) -> Sequence[Split]:
+def try_plan(profile: DataProfile, rows: Rows, plan: Plan | None) -> Sequence[Split]:
     """The splits under this plan or the default, or none if models could not be tuned on them."""
-    data = survey.context.data._with(rows=rows)
+    data = profile.context.data._with(rows=rows)
     try:
         chosen = outer_plan(plan, data)
         data = with_row_order_as_time(data, chosen)
-        splits = chosen.splits(data, survey.context.seed)
+        splits = chosen.splits(data, profile.context.seed)
         smallest = data._take(min(splits, key=lambda split: split.train_size).train)
-        inner = inner_plan(None, smallest, chosen._gap or 0).splits(smallest, survey.context.seed)
+        inner = inner_plan(None, smallest, chosen._gap or 0).splits(smallest, profile.context.seed)
     except InputError:
         return []
     return splits if _can_learn(data, splits) and _can_learn(smallest, inner) else []
@@ -167,15 +171,15 @@ def _can_learn(data: Data, splits: Sequence[Split]) -> bool:
     return True
 
 
-def _without_forward_splits(survey: Survey, rows: Rows) -> Fix:
+def _without_forward_splits(profile: DataProfile, rows: Rows) -> Fix:
     ungrouped = replace(rows, groups=None)
-    if rows.groups is not None and try_plan(survey, ungrouped, Forward(1)):
+    if rows.groups is not None and try_plan(profile, ungrouped, Forward(1)):
         return Fix("split by time in place of the groups, which recur and so rule out doing both")
     return Fix("collect later rows to test on: the earliest here are too few or too alike to learn")
 
 
-def _given(survey: Survey) -> Plan | None:
-    return survey.context.plan if survey.context.plan_given else None
+def _given(profile: DataProfile) -> Plan | None:
+    return profile.context.plan if profile.context.plan_given else None
 
 
 def _coded(column: Column) -> Coded:
@@ -184,7 +188,7 @@ def _coded(column: Column) -> Coded:
 
 
 def _role(
-    survey: Survey,
+    profile: DataProfile,
     column: Column,
     rows: Rows,
     plans: Sequence[Plan | None],
@@ -192,31 +196,31 @@ def _role(
     argument: str,
 ) -> Fix | None:
     """The column in its role, with the first of the plans that then runs."""
-    given, X = _given(survey), survey.context.data.X
-    values = f"X[{column.label!r}]" if is_frame(X) else f"{_indexable(survey)}[:, {column.label}]"
+    given, X = _given(profile), profile.context.data.X
+    values = f"X[{column.label!r}]" if is_frame(X) else f"{_indexable(profile)}[:, {column.label}]"
     if sparse.issparse(X):
-        values = f"{_indexable(survey)}[:, [{column.label}]].toarray()"
+        values = f"{_indexable(profile)}[:, [{column.label}]].toarray()"
     elif isinstance(X, list):
         values = f"[row[{column.label!r}] for row in X]"
     # The roles that the data already has must stay.
     kept = [
-        role for role in ("groups", "time", "weights") if getattr(survey.rows, role) is not None
+        role for role in ("groups", "time", "weights") if getattr(profile.rows, role) is not None
     ]
     roles = ", ".join([f"{argument}={values}", *(f"{role}={role}" for role in kept)])
     flags, code = [f"{flag} {shlex.quote(column.name)}"], [f"Data(X, y, {roles})"]
     if argument == "time" and isinstance(given, KFold) and given.repeats > 1:
         flags.append("--repeats 1")
     for plan in plans:
-        if not (_has_groups_to_spare(rows, plan) or try_plan(survey, rows, plan)):
+        if not (_has_groups_to_spare(rows, plan) or try_plan(profile, rows, plan)):
             continue
         if plan is not given:
-            if survey.origin.name and not isinstance(given, KFold | Splitter | None):
+            if profile.origin.name and not isinstance(given, KFold | Splitter | None):
                 # --folds is refused beside --holdout.
                 return None
             more_flags, more_code = _spell(plan)
             flags, code = [*flags, more_flags], [*code, more_code]
-        cure = survey.origin.option(" ".join(flags), ", ".join(code))
-        replaces = given is not None and (len(flags) if survey.origin.name else len(code)) > 1
+        cure = profile.origin.option(" ".join(flags), ", ".join(code))
+        replaces = given is not None and (len(flags) if profile.origin.name else len(code)) > 1
         return Fix(cure + ", replacing the value that you gave" * replaces, cure)
     return None
 
@@ -229,5 +233,5 @@ def _spell(plan: Plan | None) -> tuple[str, str]:
     )
 
 
-def _indexable(survey: Survey) -> str:
-    return "X.tocsr()" if sparse.issparse(survey.context.data.X) else "X"
+def _indexable(profile: DataProfile) -> str:
+    return "X.tocsr()" if sparse.issparse(profile.context.data.X) else "X"

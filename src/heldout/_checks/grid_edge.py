@@ -7,26 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from heldout._checks.context import Aftermath
+from heldout._checks.context import PostFitContext
 from heldout._checks.finding import Finding
 from heldout._util.types import Array
 
 # The end must win this share of the folds, and beat the next value by this share of its score.
-MOST_FOLDS, LEAST_GAIN = 0.6, 0.01
+MAX_FOLDS, MIN_GAIN = 0.6, 0.01
 _AT_LEAST_TWO = ("min_samples_split", "max_leaf_nodes", "num_leaves", "n_bins", "n_knots")
 _SHARES = ("ratio", "subsample", "colsample", "fraction", "max_features", "max_samples", "shrink")
 
 
-def check(aftermath: Aftermath) -> Iterator[Finding]:
-    for model, candidates in aftermath.candidates.items():
+def check(post_fit: PostFitContext) -> Iterator[Finding]:
+    for model, candidates in post_fit.candidates.items():
         folds = [
             (winner, scores)
             for winner, scores in zip(
-                aftermath.winners[model], aftermath.inner_scores[model], strict=True
+                post_fit.winners[model], post_fit.inner_scores[model], strict=True
             )
             if len(scores) == len(candidates)
         ]
-        if len(candidates) < 3 or not folds or model in aftermath.from_catalogue:
+        if len(candidates) < 3 or not folds or model in post_fit.from_catalogue:
             continue
         winners = np.array([winner for winner, _ in folds])
         scores = np.array([scores for _, scores in folds], dtype=float)
@@ -47,11 +47,11 @@ def _of_parameter(
     behind = np.nan_to_num(np.abs(scores - best[:, None]), nan=np.inf)
     for edge, inner, end in ((grid[0], grid[1], "smallest"), (grid[-1], grid[-2], "largest")):
         wins = int(np.count_nonzero(values[winners] == edge))
-        if wins < MOST_FOLDS * len(winners) or _is_limit(name, edge, end, given):
+        if wins < MAX_FOLDS * len(winners) or _is_limit(name, edge, end, given):
             continue
         gains = behind[:, values == inner].min(axis=1) - behind[:, values == edge].min(axis=1)
         gain = float(np.median(gains))
-        if math.isfinite(gain) and gain > LEAST_GAIN * np.median(np.abs(best)):
+        if math.isfinite(gain) and gain > MIN_GAIN * np.median(np.abs(best)):
             yield Finding(
                 "grid-edge",
                 "note",

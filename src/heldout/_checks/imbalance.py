@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from heldout._checks.finding import Finding
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 
 # The largest class's share that earns a warning when accuracy is the metric, and a note otherwise.
 LOPSIDED, VERY_LOPSIDED = 0.8, 0.9
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    rows, metric = (survey.context.test or survey.context.data)._rows, survey.context.metric
+def check(profile: DataProfile) -> Iterator[Finding]:
+    rows, metric = (profile.context.test or profile.context.data)._rows, profile.context.metric
     if rows.classes is None:
         return
     totals = np.bincount(rows.truth, rows.weights)
@@ -23,9 +23,9 @@ def check(survey: Survey) -> Iterator[Finding]:
     cure = None
     advice = "Read any accuracy against that."
     if misleads:
-        cure = survey.origin.option("--metric balanced_accuracy", "metric='balanced_accuracy'")
+        cure = profile.origin.option("--metric balanced_accuracy", "metric='balanced_accuracy'")
         advice = f"Judge by {cure} instead, or give the costs of the errors."
-    target = survey.origin.columns.get("y")
+    target = profile.origin.columns.get("y")
     yield Finding(
         "imbalance",
         "warning" if misleads else "note",

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from heldout._checks.context import Aftermath
+from heldout._checks.context import PostFitContext
 from heldout._checks.finding import Finding
 
 
-def check(aftermath: Aftermath) -> Iterator[Finding]:
-    comparison, auc = aftermath.versus_baseline, aftermath.informative_auc
+def check(post_fit: PostFitContext) -> Iterator[Finding]:
+    comparison, auc = post_fit.versus_baseline, post_fit.informative_auc
     difference, p_value = comparison.difference, comparison.p_value
     if difference is None:
         return
-    ahead = difference > 0 if aftermath.higher_is_better else difference < 0
+    ahead = difference > 0 if post_fit.higher_is_better else difference < 0
     proven = p_value is not None and p_value < 1 - comparison.level
     if ahead and (proven or p_value is None):
         return

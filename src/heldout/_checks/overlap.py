@@ -9,7 +9,7 @@ from heldout._checks import fixes
 from heldout._checks.columns import Column, read_columns, stack_tables
 from heldout._checks.copies import find_copies, row_keys
 from heldout._checks.finding import Finding
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._data.classes import label_text
 from heldout._data.data import Data
 from heldout._data.rows import Rows
@@ -21,24 +21,24 @@ from heldout._util.types import Array
 
 CODE = "train-test-overlap"
 # Real tables hold the odd pair of equal rows, and a fair split may part one.
-FEWEST_ROWS, LEAST_SHARE = 3, 0.01
+MIN_ROWS, MIN_SHARE = 3, 0.01
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    context = survey.context
+def check(profile: DataProfile) -> Iterator[Finding]:
+    context = profile.context
     if context.test is not None:
-        yield from _rows_in_test_set(survey, context.test)
-        yield from _groups_in_test_set(survey, context.test)
+        yield from _rows_in_test_set(profile, context.test)
+        yield from _groups_in_test_set(profile, context.test)
     elif isinstance(context.plan, Splitter):
-        yield from _across_splitter(survey)
+        yield from _across_splitter(profile)
 
 
-def _rows_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
-    size, X = len(survey.rows), stack_tables(survey.context.data.X, test.X)
-    truth = np.concatenate([survey.rows.truth, test._rows.truth])
+def _rows_in_test_set(profile: DataProfile, test: Data) -> Iterator[Finding]:
+    size, X = len(profile.rows), stack_tables(profile.context.data.X, test.X)
+    truth = np.concatenate([profile.rows.truth, test._rows.truth])
     # A copy is still one after it has been given a new number.
-    ids = {column.label for column in survey.identifiers}
-    both = read_columns(X, Rows(truth, survey.rows.classes, np.arange(len(truth))))
+    ids = {column.label for column in profile.identifiers}
+    both = read_columns(X, Rows(truth, profile.rows.classes, np.arange(len(truth))))
     compared = [column for column in both if column.label not in ids]
     source = find_copies(X, compared, truth).codes[size:]
     if len(both) == X.shape[1]:
@@ -48,8 +48,8 @@ def _rows_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
     if not (count := int(np.count_nonzero(source < size))):
         return
     first = int(np.argmax(source < size))
-    copy, original = int(test._rows.position[first]), int(survey.rows.position[source[first]])
-    matters = count >= max(min(FEWEST_ROWS, len(test)), LEAST_SHARE * len(test))
+    copy, original = int(test._rows.position[first]), int(profile.rows.position[source[first]])
+    matters = count >= max(min(MIN_ROWS, len(test)), MIN_SHARE * len(test))
     renamed = [
         repr(key.label)
         for key in both
@@ -60,7 +60,7 @@ def _rows_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
         CODE,
         "error" if matters else "warning",
         f"The training rows hold {count:,} of the {count_of(len(test), 'test row')}: "
-        f"{test._origin.row(copy)} of the test set, for one, is {survey.origin.row(original)} "
+        f"{test._origin.row(copy)} of the test set, for one, is {profile.origin.row(original)} "
         f"of the data{apart}. Remove them from one side.",
         evidence={"shared_rows": count, "test_rows": len(test), "example": [original, copy]},
     )
@@ -97,11 +97,11 @@ def _same_by_identifier(key: Column, columns: Sequence[Column], truth: Array, si
     for values in (truth, *(column.values for column in columns)):
         own, other = values[tested], values[first]
         same &= (own == other) | (np.isnan(own) & np.isnan(other))
-    return np.where(same & (same.sum() >= max(0.9 * known.sum(), FEWEST_ROWS)), first, tested)
+    return np.where(same & (same.sum() >= max(0.9 * known.sum(), MIN_ROWS)), first, tested)
 
 
-def _groups_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
-    own, other = survey.rows.groups, test._rows.groups
+def _groups_in_test_set(profile: DataProfile, test: Data) -> Iterator[Finding]:
+    own, other = profile.rows.groups, test._rows.groups
     if own is None or other is None:
         return
     known, tested = (
@@ -115,36 +115,38 @@ def _groups_in_test_set(survey: Survey, test: Data) -> Iterator[Finding]:
             f"The training rows hold {len(shared):,} of the test set's "
             f"{count_of(len(tested), 'group')}, such as {shared[0]!r}. "
             "Move each group wholly to one side.",
-            _group_column(survey),
+            _group_column(profile),
             {"shared_groups": len(shared), "test_groups": len(tested)},
         )
 
 
-def _across_splitter(survey: Survey) -> Iterator[Finding]:
-    listed = any(split.listed_train is not None for split in survey.context.splits)
-    if listed and (count := int(survey.straddling(np.arange(len(survey.rows))).sum())):
-        cure = _own_folds(survey)
+def _across_splitter(profile: DataProfile) -> Iterator[Finding]:
+    listed = any(split.listed_train is not None for split in profile.context.splits)
+    if listed and (count := int(profile.straddling(np.arange(len(profile.rows))).sum())):
+        cure = _own_folds(profile)
         message = (
             f"The splitter tests {count_of(count, 'row')} that it also trains on. "
             f"Keep its sides apart{f', or use {cure}' if cure else ''}."
         )
         yield Finding(CODE, "error", message, (), {"shared_rows": count}, cure)
-    if (groups := survey.rows.groups) is None:
+    if (groups := profile.rows.groups) is None:
         return
-    if count := len(np.unique(groups.codes[survey.straddling(groups.codes)])):
-        cure = _own_folds(survey)
+    if count := len(np.unique(groups.codes[profile.straddling(groups.codes)])):
+        cure = _own_folds(profile)
         message = (
             f"The splitter puts {count_of(count, 'group')} on both sides of a split. Use one "
             f"that keeps groups whole, such as GroupKFold{f', or {cure}' if cure else ''}."
         )
-        yield Finding(CODE, "error", message, _group_column(survey), {"shared_groups": count}, cure)
+        yield Finding(
+            CODE, "error", message, _group_column(profile), {"shared_groups": count}, cure
+        )
 
 
-def _own_folds(survey: Survey) -> str | None:
-    k = feasible_folds(survey.rows)
-    return f"plan=kfold({k})" if fixes.try_plan(survey, survey.rows, KFold(k)) else None
+def _own_folds(profile: DataProfile) -> str | None:
+    k = feasible_folds(profile.rows)
+    return f"plan=kfold({k})" if fixes.try_plan(profile, profile.rows, KFold(k)) else None
 
 
-def _group_column(survey: Survey) -> tuple[str, ...]:
-    name = survey.origin.columns.get("groups")
+def _group_column(profile: DataProfile) -> tuple[str, ...]:
+    name = profile.origin.columns.get("groups")
     return () if name is None else (name,)

@@ -16,7 +16,7 @@ from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
 
 
-class Survey:
+class DataProfile:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.rows = context.data._rows

@@ -6,7 +6,7 @@ import numpy as np
 
 from heldout._checks import fixes
 from heldout._checks.finding import Finding
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._data.split import Split
 from heldout._plans.choosing import feasible_folds
 from heldout._plans.holdout import Holdout
@@ -15,11 +15,11 @@ from heldout._plans.stratification import units_per_class
 from heldout._util.text import count_of, join_words, shorten
 from heldout._util.types import Array
 
-FEW_ROWS, FEW_TEST_ROWS, MOST_NAMED = 10, 5, 5
+FEW_ROWS, FEW_TEST_ROWS, MAX_NAMED = 10, 5, 5
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    rows, plan = survey.rows, survey.context.plan
+def check(profile: DataProfile) -> Iterator[Finding]:
+    rows, plan = profile.rows, profile.context.plan
     if rows.classes is None:
         return
     sizes = units_per_class(rows)
@@ -27,58 +27,58 @@ def check(survey: Survey) -> Iterator[Finding]:
     folds = plan.k if isinstance(plan, KFold) else 0
     if (rare := (sizes > 0) & (sizes < max(FEW_ROWS, folds))).any():
         least, cure = int(sizes[rare].min()), None
-        advice = _how_to_get_more(survey)
+        advice = _how_to_get_more(profile)
         if 2 <= least < folds:
             advice += f" Some of the {folds} folds test none of the smallest class"
-            splits = fixes.try_plan(survey, rows, KFold(least))
-            if splits and all(_tested(survey, [split])[sizes > 0].all() for split in splits):
-                cure = fixes.folds(survey, least)
+            splits = fixes.try_plan(profile, rows, KFold(least))
+            if splits and all(_tested(profile, [split])[sizes > 0].all() for split in splits):
+                cure = fixes.folds(profile, least)
             advice += f"; each would with {cure} instead." if cure else "."
         use = "to learn and to test well" if sizes[rare].max() < FEW_ROWS else f"for {folds} folds"
-        yield _finding(survey, sizes, rare, unit, use, advice, cure)
-    elif (rare := (tested := _tested_per_class(survey)) < FEW_TEST_ROWS).any():
-        fix = _test_more(survey)
-        yield _finding(survey, tested, rare, "test row", "to judge by", fix.sentence, fix.cure)
+        yield _finding(profile, sizes, rare, unit, use, advice, cure)
+    elif (rare := (tested := _tested_per_class(profile)) < FEW_TEST_ROWS).any():
+        fix = _test_more(profile)
+        yield _finding(profile, tested, rare, "test row", "to judge by", fix.sentence, fix.cure)
 
 
-def _how_to_get_more(survey: Survey) -> str:
-    classes = survey.rows.classes
+def _how_to_get_more(profile: DataProfile) -> str:
+    classes = profile.rows.classes
     assert classes is not None
     if len(classes) == 2:
         return "Collect more."
     advice = "Collect more, or merge classes."
-    if classes.values.dtype.kind in "iuf" and survey.context.data._asked[0] is None:
+    if classes.values.dtype.kind in "iuf" and profile.context.data._asked[0] is None:
         advice += " If the target is a quantity, make the task regression."
     return advice
 
 
-def _test_more(survey: Survey) -> fixes.Fix:
-    context, rows = survey.context, survey.rows
-    if survey.origin.name and context.plan_given and isinstance(context.plan, Holdout):
+def _test_more(profile: DataProfile) -> fixes.Fix:
+    context, rows = profile.context, profile.rows
+    if profile.origin.name and context.plan_given and isinstance(context.plan, Holdout):
         # --folds is refused beside --holdout.
         for share in (share for share in (0.3, 0.4, 0.5) if share > context.plan.test_size):
-            splits = fixes.try_plan(survey, rows, Holdout(share))
-            if splits and _tested(survey, splits).min() >= FEW_TEST_ROWS:
+            splits = fixes.try_plan(profile, rows, Holdout(share))
+            if splits and _tested(profile, splits).min() >= FEW_TEST_ROWS:
                 cure = f"--holdout {share}"
                 return fixes.Fix(f"cross-validate instead, or change the holdout to {cure}", cure)
-        if survey.shuffles:
+        if profile.shuffles:
             return fixes.Fix("test every row, by cross-validation in place of the holdout")
-    elif survey.shuffles and fixes.try_plan(survey, rows, KFold(k := feasible_folds(rows))):
-        cure = fixes.folds(survey, k)
+    elif profile.shuffles and fixes.try_plan(profile, rows, KFold(k := feasible_folds(rows))):
+        cure = fixes.folds(profile, k)
         return fixes.Fix(f"test every row with {cure} instead", cure)
     return fixes.Fix("test on more rows")
 
 
-def _tested_per_class(survey: Survey) -> Array:
-    context, rows = survey.context, survey.rows
+def _tested_per_class(profile: DataProfile) -> Array:
+    context, rows = profile.context, profile.rows
     assert rows.classes is not None
     if context.test is not None:
         return np.bincount(context.test._rows.truth, minlength=len(rows.classes))
-    return _tested(survey, context.splits)
+    return _tested(profile, context.splits)
 
 
-def _tested(survey: Survey, splits: Sequence[Split]) -> Array:
-    rows = survey.rows
+def _tested(profile: DataProfile, splits: Sequence[Split]) -> Array:
+    rows = profile.rows
     assert rows.classes is not None
     tested = np.zeros(len(rows), dtype=bool)
     for split in splits:
@@ -87,15 +87,21 @@ def _tested(survey: Survey, splits: Sequence[Split]) -> Array:
 
 
 def _finding(
-    survey: Survey, sizes: Array, rare: Array, unit: str, use: str, advice: str, cure: str | None
+    profile: DataProfile,
+    sizes: Array,
+    rare: Array,
+    unit: str,
+    use: str,
+    advice: str,
+    cure: str | None,
 ) -> Finding:
-    assert survey.rows.classes is not None
-    names = survey.rows.classes.names
+    assert profile.rows.classes is not None
+    names = profile.rows.classes.names
     counts = {names[i]: int(sizes[i]) for i in np.argsort(sizes, kind="stable") if rare[i]}
     listed = [f"{shorten(name, 40)!r} has {count_of(n, unit)}" for name, n in counts.items()]
-    if len(listed) > MOST_NAMED:
-        listed[MOST_NAMED - 1 :] = [f"{len(listed) - MOST_NAMED + 1:,} more classes have few"]
-    target = survey.origin.columns.get("y")
+    if len(listed) > MAX_NAMED:
+        listed[MAX_NAMED - 1 :] = [f"{len(listed) - MAX_NAMED + 1:,} more classes have few"]
+    target = profile.origin.columns.get("y")
     return Finding(
         "rare-class",
         "warning",

@@ -18,9 +18,9 @@ from heldout._checks import (
     target_leak,
     time_order,
 )
-from heldout._checks.context import Aftermath, Context
+from heldout._checks.context import Context, PostFitContext
 from heldout._checks.finding import Finding
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._checks.rarely_predicted import Predictions
 from heldout._util.errors import describe_error
 
@@ -41,11 +41,11 @@ AFTER = {"no-better-than-baseline": no_skill.check, "grid-edge": grid_edge.check
 
 def check_before(context: Context) -> Sequence[Finding]:
     """Every check that needs no fitted model."""
-    return _run(BEFORE, Survey(context))
+    return _run(BEFORE, DataProfile(context))
 
 
-def check_after(aftermath: Aftermath) -> Sequence[Finding]:
-    return _run(AFTER, aftermath)
+def check_after(post_fit: PostFitContext) -> Sequence[Finding]:
+    return _run(AFTER, post_fit)
 
 
 def check_labels(predictions: Predictions) -> Sequence[Finding]:

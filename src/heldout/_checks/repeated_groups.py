@@ -5,24 +5,24 @@ from collections.abc import Iterator
 from heldout._checks import fixes
 from heldout._checks.columns import Column
 from heldout._checks.finding import Finding
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._util.text import count_of
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(profile: DataProfile) -> Iterator[Finding]:
     first = None
-    for entity in survey.entities:
+    for entity in profile.entities:
         column = entity.column
-        if not (shared := survey.tested_with_known_value(column)):
+        if not (shared := profile.tested_with_known_value(column)):
             continue
         groups, size = len(column.sizes), float(column.sizes.mean())
-        fix = _fix(survey, column)
+        fix = _fix(profile, column)
         if first is not None and fix.cure:
             # Only one column can be the groups.
             fix = fixes.Fix(f"make this column the groups in place of {first.name!r}")
         first = column if fix.cure else first
         # Predicting the future of known customers is a fair question.
-        in_time = survey.context.in_time
+        in_time = profile.context.in_time
         scope = "The estimates are for the future of known groups. " if in_time else ""
         yield Finding(
             "repeated-groups",
@@ -37,16 +37,16 @@ def check(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def _fix(survey: Survey, column: Column) -> fixes.Fix:
-    if survey.context.test is not None:
+def _fix(profile: DataProfile, column: Column) -> fixes.Fix:
+    if profile.context.test is not None:
         return fixes.Fix("move each group wholly to the training or the test set")
     instead = fixes.Fix(
         "split by these groups in place of the time: they recur, which rules out both"
     )
-    if survey.context.in_time:
-        return fixes.group_in_time(survey, column) or instead
-    clock = survey.clock if survey.shuffles else None
-    if clock and clock.drift and not fixes.goes_with_time(survey, column, clock.column):
+    if profile.context.in_time:
+        return fixes.group_in_time(profile, column) or instead
+    clock = profile.clock if profile.shuffles else None
+    if clock and clock.drift and not fixes.goes_with_time(profile, column, clock.column):
         # The time's finding carries the fix, and the two cannot both be followed.
-        return instead if fixes.time(survey, clock.column).cure else fixes.group(survey, column)
-    return fixes.group(survey, column)
+        return instead if fixes.time(profile, clock.column).cure else fixes.group(profile, column)
+    return fixes.group(profile, column)

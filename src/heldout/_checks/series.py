@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from heldout._checks.columns import Column
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._checks.shapes import has_thin_tails
 from heldout._checks.skill import (
     correlation,
@@ -25,16 +25,16 @@ _TURNS = 3
 
 
 class Series:
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-        self._truth, self._labels = survey.rows.truth, survey.rows.classes is not None
+    def __init__(self, profile: DataProfile) -> None:
+        self._survey = profile
+        self._truth, self._labels = profile.rows.truth, profile.rows.classes is not None
 
     @cached_property
     def _time(self) -> Array | None:
-        survey = self._survey
-        if survey.rows.time is not None:
-            return survey.rows.time.codes
-        clock = None if survey.context.in_time else survey.clock
+        profile = self._survey
+        if profile.rows.time is not None:
+            return profile.rows.time.codes
+        clock = None if profile.context.in_time else profile.clock
         return clock.column.values if clock and clock.column.kind != "text" else None
 
     @cached_property

@@ -215,15 +215,15 @@ def class_points(values: Array, truth: Array) -> Points:
     means = np.bincount(level, values) / sizes
     spreads = np.sqrt(np.bincount(level, (values - means[level]) ** 2) / sizes)
     steps, spread = np.diff(np.sort(means)), np.sqrt(spreads**2 @ sizes / len(values))
-    slack = 3 * spread / sizes.min() ** 0.5
+    error_bound = 3 * spread / sizes.min() ** 0.5
     alike = (np.abs(spreads / spread - 1) < 3 / np.sqrt(sizes)).all()
-    regular = bool(alike and np.abs(steps - steps.mean()).max() < slack)
+    regular = bool(alike and np.abs(steps - steps.mean()).max() < error_bound)
     return Points(
         float(steps.min() / spread),
         float(steps.max() / spread),
         regular,
-        from_zero=bool(np.abs(means).min() < slack),
-        around_zero=bool(abs(means.mean()) < slack),
+        from_zero=bool(np.abs(means).min() < error_bound),
+        around_zero=bool(abs(means.mean()) < error_bound),
     )
 
 

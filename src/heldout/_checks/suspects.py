@@ -9,7 +9,7 @@ import numpy as np
 
 from heldout._checks.clock import tells_time
 from heldout._checks.columns import Column
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._checks.skill import (
     balanced_accuracy,
     class_hits,
@@ -21,7 +21,7 @@ from heldout._checks.skill import (
 )
 from heldout._util.types import Array
 
-MOST_ROWS, ROWS_OF_RARE_CLASS, FEWEST_ROWS = 10_000, 100, 12
+MAX_ROWS, ROWS_OF_RARE_CLASS, MIN_ROWS = 10_000, 100, 12
 # Below this smoothness of the target along a column, the column is not worth measuring.
 GLIMMER = 0.2
 # Luck must be less likely than e to the minus this, after allowing for the number of columns.
@@ -46,21 +46,21 @@ class Suspect:
     ranked: bool = True
 
 
-def find_suspects(survey: Survey) -> list[Suspect]:
+def find_suspects(profile: DataProfile) -> list[Suspect]:
     """At most one for each column. A skill that luck could explain does not count."""
-    rows, few_groups = _independent_rows(survey)
-    truth = survey.rows.truth[rows]
-    if len(rows) < FEWEST_ROWS or truth.min() == truth.max():
+    rows, few_groups = _independent_rows(profile)
+    truth = profile.rows.truth[rows]
+    if len(rows) < MIN_ROWS or truth.min() == truth.max():
         return []
-    judge = (_Numbers if survey.rows.classes is None else _Classes)(survey, truth)
+    judge = (_Numbers if profile.rows.classes is None else _Classes)(profile, truth)
     suspects = []
-    for column in survey.columns:
+    for column in profile.columns:
         found = [s for s in judge.suspects(column, column.values[rows]) if math.isfinite(s.skill)]
-        if any(column is entity.column for entity in survey.entities):
+        if any(column is entity.column for entity in profile.entities):
             # Each row without a group counts as one, so those rows weigh far too much.
             found = [s for s in found if s.form != "missing"]
         if few_groups:
-            found = [s for s in found if not _names_groups(survey, s)]
+            found = [s for s in found if not _names_groups(profile, s)]
         if found:
             # Of near equals the first is kept, whose form is the plainer.
             best = max(suspect.skill for suspect in found)
@@ -69,33 +69,33 @@ def find_suspects(survey: Survey) -> list[Suspect]:
     return sorted(suspects, key=lambda suspect: -suspect.skill)
 
 
-def _independent_rows(survey: Survey) -> tuple[Array, bool]:
+def _independent_rows(profile: DataProfile) -> tuple[Array, bool]:
     """Shuffled rows with no copies, and only one of each group if groups share their target.
 
     Also whether such groups are too few for that.
     """
     few_groups = False
-    truth, labels = survey.rows.truth, survey.rows.classes is not None
-    rows = survey.rng("leak").permutation(survey.copies.originals)
-    if (units := survey.units) is not None:
+    truth, labels = profile.rows.truth, profile.rows.classes is not None
+    rows = profile.rng("leak").permutation(profile.copies.originals)
+    if (units := profile.units) is not None:
         together = rows[np.argsort(units[rows], kind="stable")]
         firsts = np.sort(np.unique(units[rows], return_index=True)[1])
         if smoothness(truth[together], labels=labels) > 0.5:
-            few_groups = len(firsts) < FEWEST_ROWS
+            few_groups = len(firsts) < MIN_ROWS
             rows = rows if few_groups else rows[firsts]
-    kept = np.arange(len(rows)) < MOST_ROWS
-    if labels and len(rows) > MOST_ROWS:
+    kept = np.arange(len(rows)) < MAX_ROWS
+    if labels and len(rows) > MAX_ROWS:
         # The first rows of each class, for as long as it takes to see enough of it.
         reach = len(rows) * ROWS_OF_RARE_CLASS / np.bincount(truth[rows]).clip(1)
         kept |= np.arange(len(rows)) < reach[truth[rows]]
     return np.asarray(rows[kept]), few_groups
 
 
-def _names_groups(survey: Survey, suspect: Suspect) -> bool:
+def _names_groups(profile: DataProfile, suspect: Suspect) -> bool:
     """Whether its skill may come from telling the groups apart. That of a copy does not."""
-    if any(suspect.column is entity.column for entity in survey.entities):
+    if any(suspect.column is entity.column for entity in profile.entities):
         return suspect.form != "copy"
-    if survey.rows.classes is None:
+    if profile.rows.classes is None:
         return suspect.form != "measurement"
     return suspect.form in ("measurement", "category")
 
@@ -115,13 +115,13 @@ def _is_memorable(column: Column, levels: int, rows: int, few: int) -> bool:
 
 
 class _Classes:
-    def __init__(self, survey: Survey, truth: Array) -> None:
-        assert survey.rows.classes is not None
-        self._labels = survey.rows.classes.values
+    def __init__(self, profile: DataProfile, truth: Array) -> None:
+        assert profile.rows.classes is not None
+        self._labels = profile.rows.classes.values
         self._truth, self._counts = truth, np.bincount(truth)
         self._classes = int(np.count_nonzero(self._counts))
-        self._needed = LUCK + math.log(max(len(survey.columns), 1))
-        self._in_time = survey.context.in_time
+        self._needed = LUCK + math.log(max(len(profile.columns), 1))
+        self._in_time = profile.context.in_time
         self._orders = _log_orders(self._counts)
 
     def suspects(self, column: Column, values: Array) -> Iterator[Suspect]:
@@ -159,11 +159,11 @@ class _Classes:
         means = np.bincount(self._truth, values) / self._counts
         errors = np.std(values - means[self._truth]) / np.sqrt(self._counts)
         order = np.argsort(means[seen])
-        means, slack = means[seen][order], np.clip(4 * errors[seen][order], 0.02, 0.15)
+        means, error_bound = means[seen][order], np.clip(4 * errors[seen][order], 0.02, 0.15)
         wanted = [np.arange(self._classes)]
         if self._labels.dtype.kind in "iuf":
             wanted.append(self._labels[: len(seen)][seen])
-        return any((np.abs(means - labels) < slack).all() for labels in wanted)
+        return any((np.abs(means - labels) < error_bound).all() for labels in wanted)
 
     def _by_missing(self, column: Column, missing: Array) -> Iterator[Suspect]:
         """The one class, against all others, that having a value or lacking one marks best."""
@@ -187,11 +187,11 @@ def _log_orders(counts: Array) -> float:
 
 
 class _Numbers:
-    def __init__(self, survey: Survey, truth: Array) -> None:
+    def __init__(self, profile: DataProfile, truth: Array) -> None:
         self._truth, self._ranks = truth / np.abs(truth).max(), ranks(truth)
         self._by_truth = np.argsort(truth, kind="stable")
-        self._needed = LUCK + math.log(max(len(survey.columns), 1))
-        self._identifiers = survey.identifiers
+        self._needed = LUCK + math.log(max(len(profile.columns), 1))
+        self._identifiers = profile.identifiers
 
     def suspects(self, column: Column, values: Array) -> Iterator[Suspect]:
         size, missing = len(values), np.isnan(values)

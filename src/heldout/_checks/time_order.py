@@ -8,7 +8,7 @@ from heldout._checks import fixes, names
 from heldout._checks.clock import MAX_ROWS, Clock, find_drift
 from heldout._checks.columns import Column, is_sorted
 from heldout._checks.finding import Finding
-from heldout._checks.profile import Survey
+from heldout._checks.profile import DataProfile
 from heldout._checks.skill import is_sorted_by_target
 from heldout._plans.splitter import Splitter
 from heldout._util.text import count_of
@@ -19,22 +19,22 @@ SERIES = 0.95
 _IF_FOR_FUTURE = "If the model is meant for the future"
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    if isinstance(survey.context.plan, Splitter) and survey.rows.time is not None:
-        yield from _against_declared_time(survey, survey.rows.time.codes)
-    if not survey.shuffles:
+def check(profile: DataProfile) -> Iterator[Finding]:
+    if isinstance(profile.context.plan, Splitter) and profile.rows.time is not None:
+        yield from _against_declared_time(profile, profile.rows.time.codes)
+    if not profile.shuffles:
         return
-    if survey.clock is not None:
-        yield from _dated(survey, survey.clock)
+    if profile.clock is not None:
+        yield from _dated(profile, profile.clock)
     else:
-        yield from _drifting(survey)
+        yield from _drifting(profile)
 
 
-def _against_declared_time(survey: Survey, time: Array) -> Iterator[Finding]:
+def _against_declared_time(profile: DataProfile, time: Array) -> Iterator[Finding]:
     """A splitter is followed exactly, though it knows nothing of the time."""
-    splits = survey.context.splits
+    splits = profile.context.splits
     if count := sum(bool(time[s.train].max() > time[s.test].min()) for s in splits):
-        name, fix = survey.origin.columns.get("time"), fixes.forward(survey)
+        name, fix = profile.origin.columns.get("time"), fixes.forward(profile)
         yield Finding(
             "time-order",
             "warning",
@@ -46,13 +46,13 @@ def _against_declared_time(survey: Survey, time: Array) -> Iterator[Finding]:
         )
 
 
-def _dated(survey: Survey, clock: Clock) -> Iterator[Finding]:
+def _dated(profile: DataProfile, clock: Clock) -> Iterator[Finding]:
     column, drift = clock.column, clock.drift
-    if column.kind != "text" and not _trains_on_later(survey, column.values):
+    if column.kind != "text" and not _trains_on_later(profile, column.values):
         return
-    fix = fixes.time(survey, column)
+    fix = fixes.time(profile, column)
     recurring = [
-        e.column for e in survey.entities if not fixes.goes_with_time(survey, e.column, column)
+        e.column for e in profile.entities if not fixes.goes_with_time(profile, e.column, column)
     ]
     if recurring and fix.cure and drift is None:
         # The groups' finding carries the fix, and the two cannot both be followed.
@@ -75,34 +75,34 @@ def _dated(survey: Survey, clock: Clock) -> Iterator[Finding]:
     )
 
 
-def _trains_on_later(survey: Survey, time: Array) -> bool:
-    return any(np.nanmax(time[s.train]) > np.nanmin(time[s.test]) for s in survey.context.splits)
+def _trains_on_later(profile: DataProfile, time: Array) -> bool:
+    return any(np.nanmax(time[s.train]) > np.nanmin(time[s.test]) for s in profile.context.splits)
 
 
-def _drifting(survey: Survey) -> Iterator[Finding]:
-    rows, labels = survey.copies.originals, survey.rows.classes is not None
-    if not _trains_on_later(survey, np.arange(len(survey.rows))):
+def _drifting(profile: DataProfile) -> Iterator[Finding]:
+    rows, labels = profile.copies.originals, profile.rows.classes is not None
+    if not _trains_on_later(profile, np.arange(len(profile.rows))):
         return
-    if (units := survey.units) is not None:
+    if (units := profile.units) is not None:
         # Rows of one group are alike for another reason.
         rows = rows[np.sort(np.unique(units[rows], return_index=True)[1])]
     rows = rows[:: len(rows) // MAX_ROWS + 1]
-    truth = survey.rows.truth[rows]
-    features = [column for column in survey.columns if column not in survey.identifiers]
+    truth = profile.rows.truth[rows]
+    features = [column for column in profile.columns if column not in profile.identifiers]
     if is_sorted_by_target(truth, labels=labels):
         return
-    drift = find_drift(features, survey.rows, rows)
-    if drift is None or any(_explains_order(column) for column in survey.columns):
+    drift = find_drift(features, profile.rows, rows)
+    if drift is None or any(_explains_order(column) for column in profile.columns):
         return
-    counter = next((c for c in survey.identifiers if c.kind == "number" and _rises(c)), None)
-    fix = fixes.forward(survey) if counter is None else fixes.time(survey, counter)
-    if survey.entities and fix.cure:
+    counter = next((c for c in profile.identifiers if c.kind == "number" and _rises(c)), None)
+    fix = fixes.forward(profile) if counter is None else fixes.time(profile, counter)
+    if profile.entities and fix.cure:
         fix = fixes.Fix("test on the last rows, in place of grouping")
     # Files are put in order for many reasons, and most leave runs of equal targets.
     wanders = drift.of_target and not labels and np.mean(np.diff(truth) != 0) > 0.8
     yield Finding(
         "time-order",
-        "warning" if wanders and drift.share >= SERIES and survey.units is None else "note",
+        "warning" if wanders and drift.share >= SERIES and profile.units is None else "note",
         f"{drift.in_words.capitalize()} with the order of the rows, which the plan ignores. If "
         f"that order is time, and the model is meant for the future, {fix.advice}.",
         () if counter is None else (counter.name,),

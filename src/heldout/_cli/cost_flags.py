@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from heldout._cli.flags import Given, flags, list_flag, split_list
+from heldout._cli.flags import FlagValues, flags, list_flag, split_list
 from heldout._util.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ cost_flags = flags(
 )
 
 
-def cost_arguments(given: Given) -> Given:
+def cost_arguments(given: FlagValues) -> FlagValues:
     if given["cost"] is not None and given["cost_matrix"] is not None:
         raise InputError("--cost and --cost-matrix both give costs. Use one.")
     costs = None

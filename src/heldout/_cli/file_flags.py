@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from heldout._cli.flags import Given, flags, split_list
+from heldout._cli.flags import FlagValues, flags, split_list
 from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ data_flags = flags(
 )
 
 
-def read_options(given: Given) -> "ReadOptions":
+def read_options(given: FlagValues) -> "ReadOptions":
     from heldout._readers.table import ReadOptions
 
     if given["header"] and given["no_header"]:
@@ -62,7 +62,7 @@ def read_options(given: Given) -> "ReadOptions":
     )
 
 
-def read_given_data(given: Given) -> "tuple[Data, Data | None]":
+def read_given_data(given: FlagValues) -> "tuple[Data, Data | None]":
     """The data and any separate test set, as `data_flags` describe them."""
     from heldout._readers.data import labelled, read_source, read_test_set, table_as_data
 
@@ -80,7 +80,7 @@ def read_given_data(given: Given) -> "tuple[Data, Data | None]":
     return _with_subgroups(data, table, given), _with_subgroups(test, test_table, given)
 
 
-def _with_subgroups(data: "Data", table: "Table", given: Given) -> "Data":
+def _with_subgroups(data: "Data", table: "Table", given: FlagValues) -> "Data":
     from heldout._readers.identifiers import read_identifiers
 
     if (by := given.get("by")) is None:

@@ -10,7 +10,7 @@ from heldout._util.text import join_words
 
 Flag: TypeAlias = Callable[[Any], Any]
 # A command's flags by name, as click passes them.
-Given: TypeAlias = dict[str, Any]
+FlagValues: TypeAlias = dict[str, Any]
 # Given twice, these look like a request for both, and either value alone would answer half of it.
 _COULD_MEAN_BOTH = ("--by", "--group", "--metric", "--over", "--threshold")
 

@@ -6,7 +6,7 @@ import click
 
 from heldout._cli.cost_flags import cost_arguments, cost_flags
 from heldout._cli.file_flags import data_flags, read_given_data
-from heldout._cli.flags import Given, flags, list_flag
+from heldout._cli.flags import FlagValues, flags, list_flag
 from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ study_flags = flags(
 )
 
 
-def running_arguments(given: Given) -> Given:
+def running_arguments(given: FlagValues) -> FlagValues:
     """What `running_flags` become."""
     return {
         "random_state": given["seed"],
@@ -74,7 +74,7 @@ def running_arguments(given: Given) -> Given:
     }
 
 
-def study_arguments(given: Given) -> Given:
+def study_arguments(given: FlagValues) -> FlagValues:
     """What `study_flags` become: the keyword arguments of `evaluate` and its siblings."""
     if given["strict"] and given["no_checks"]:
         raise InputError("--strict needs the checks that --no-checks turns off. Use one.")
@@ -94,7 +94,7 @@ def study_arguments(given: Given) -> Given:
     }
 
 
-def given_plan(given: Given, data: "Data") -> "Plan | None":
+def given_plan(given: FlagValues, data: "Data") -> "Plan | None":
     from heldout._plans.choosing import feasible_folds
     from heldout._plans.holdout import holdout
     from heldout._plans.kfold import kfold
@@ -112,7 +112,7 @@ def given_plan(given: Given, data: "Data") -> "Plan | None":
     return kfold(folds, repeats=1 if given["repeats"] is None else given["repeats"])
 
 
-def _tuning_plan(given: Given) -> "Plan | None":
+def _tuning_plan(given: FlagValues) -> "Plan | None":
     from heldout._plans.holdout import holdout
     from heldout._plans.kfold import kfold
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadSettings:
     """How a file was read, whether by a flag or by a guess."""
 
     # All of its columns, in order, and the target among them.
@@ -32,7 +32,7 @@ class Origin:
     columns: Mapping[str, str] = field(default_factory=dict)
     # Turns a row's position into words such as "line 12".
     locate: Callable[[int], str] | None = None
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadSettings = field(default_factory=ReadSettings)
 
     def column(self, role: str) -> str:
         return f"column {self.columns[role]!r}" if role in self.columns else role

@@ -9,7 +9,7 @@ from heldout._util.errors import InputError, suggest
 from heldout._util.types import Array
 
 TASKS = ("classification", "regression", "binary", "multiclass")
-MOST_WHOLE_NUMBER_CLASSES = 20
+MAX_WHOLE_NUMBER_CLASSES = 20
 
 
 def settle_target(
@@ -41,7 +41,7 @@ def settle_target(
 def _looks_like_classes(values: Array) -> bool:
     if values.dtype.kind not in "iuf" or len(values) <= 2:
         return True
-    return len(values) <= MOST_WHOLE_NUMBER_CLASSES and not np.any(values % 1)
+    return len(values) <= MAX_WHOLE_NUMBER_CLASSES and not np.any(values % 1)
 
 
 def _check_class_count(count: int, task: str | None, name: str) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from heldout._data.data import Data
-from heldout._engine.job import Job, Outcome, Procedure
+from heldout._engine.job import Job, JobResult, Procedure
 from heldout._engine.pools.choosing import start_pool
 from heldout._engine.pools.pool import NotRun, TimedOut, WorkerDied
 from heldout._engine.progress import Progress
@@ -126,7 +126,7 @@ class Engine:
         if journal and ticket.key and (known := journal.recall(ticket.key)):
             self._deliver(ticket, known, recalled=True)
         elif ticket.owner.killer is ticket.job.estimator:
-            self._deliver(ticket, Outcome.failure(ticket.job, _KILLER))
+            self._deliver(ticket, JobResult.failure(ticket.job, _KILLER))
         elif any(_as_slow(ticket.job, late) for late in self._timed_out):
             self._deliver(ticket, self._too_slow(ticket.job))
         else:
@@ -137,8 +137,8 @@ class Engine:
             except Exception as error:
                 self._deliver(ticket, _undeliverable(ticket.job, error))
 
-    def _too_slow(self, job: Job) -> Outcome:
-        return Outcome.failure(job, str(self.timeout_of(job.estimator)))
+    def _too_slow(self, job: Job) -> JobResult:
+        return JobResult.failure(job, str(self.timeout_of(job.estimator)))
 
     def _land(self, future: "Future[Any]") -> None:
         ticket = self._flying.pop(future)
@@ -151,7 +151,7 @@ class Engine:
                 self._ready.appendleft(ticket)
                 return
             ticket.owner.killer = ticket.job.estimator
-            outcome, self.lost_jobs = Outcome.failure(ticket.job, _KILLER), True
+            outcome, self.lost_jobs = JobResult.failure(ticket.job, _KILLER), True
         except TimedOut:
             self._timed_out.append(ticket.job)
             outcome, self.lost_jobs = self._too_slow(ticket.job), True
@@ -163,7 +163,7 @@ class Engine:
             self._journal.record(ticket.key, outcome)
         self._deliver(ticket, outcome)
 
-    def _deliver(self, ticket: _Ticket, outcome: Outcome, *, recalled: bool = False) -> None:
+    def _deliver(self, ticket: _Ticket, outcome: JobResult, *, recalled: bool = False) -> None:
         self._progress.advance(instant=recalled)
         owner = ticket.owner
         owner.outcomes[ticket.slot] = outcome
@@ -194,8 +194,8 @@ def _as_slow(job: Job, late: Job) -> bool:
     )
 
 
-def _undeliverable(job: Job, error: Exception) -> Outcome:
-    return Outcome.failure(
+def _undeliverable(job: Job, error: Exception) -> JobResult:
+    return JobResult.failure(
         job,
         f"it could not be sent to a worker and back ({describe_error(error)}); run it with one "
         "job, and without a timeout, a scheduler or an executor",

@@ -9,7 +9,7 @@ from heldout._data.outputs import Outputs
 from heldout._engine.clock import start_clock
 from heldout._engine.fitting import fit_candidate
 from heldout._engine.isolation import isolated
-from heldout._engine.job import Attempt, Job, Outcome, Params
+from heldout._engine.job import CandidateResult, Job, JobResult, Params
 from heldout._engine.judging import judged
 from heldout._engine.shortcuts import take_shortcuts
 from heldout._models.predicting import predict_outputs
@@ -17,7 +17,7 @@ from heldout._util.errors import describe_error
 from heldout._util.types import Estimator
 
 
-def run_job(job: Job, data: Data) -> Outcome:
+def run_job(job: Job, data: Data) -> JobResult:
     """A model's failure is part of the outcome, and never an exception."""
     started = perf_counter()
     with isolated() as warned:
@@ -28,10 +28,10 @@ def run_job(job: Job, data: Data) -> Outcome:
             quick.get(index) or _attempt(job, params, data)
             for index, params in enumerate(job.candidates)
         )
-    return Outcome(attempts, perf_counter() - started, tuple(dict.fromkeys(warned)))
+    return JobResult(attempts, perf_counter() - started, tuple(dict.fromkeys(warned)))
 
 
-def _attempt(job: Job, params: Params, data: Data) -> Attempt:
+def _attempt(job: Job, params: Params, data: Data) -> CandidateResult:
     try:
         # Each candidate gets its own copy of the rows, since a step may change them in place.
         train, test = data._take(job.train), data._take(job.test)
@@ -57,9 +57,11 @@ def _attempt(job: Job, params: Params, data: Data) -> Attempt:
         if job.predict_training:
             training, _ = predict_outputs(model, data._take(job.train).X, data._rows.classes)
         kept, in_sample = model if job.keep_model else None, _in_sample(job, model, data)
-        return Attempt(None, outputs, (), training, usage, kept, in_sample_outputs=in_sample)
+        return CandidateResult(
+            None, outputs, (), training, usage, kept, in_sample_outputs=in_sample
+        )
     except (Exception, SystemExit) as error:
-        return Attempt(describe_error(error))
+        return CandidateResult(describe_error(error))
 
 
 def _in_sample(job: Job, model: Estimator, data: Data) -> Outputs | None:

@@ -62,7 +62,7 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
+class CandidateResult:
     """What became of one candidate."""
 
     error: str | None = None
@@ -73,21 +73,21 @@ class Attempt:
     usage: Mapping[str, float] = field(default_factory=dict)
     model: Estimator = None
     # How far the first score may be from the ordinary route's, where a shortcut is not exact.
-    slack: float = 0.0
+    error_bound: float = 0.0
     in_sample_outputs: Outputs | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    attempts: tuple[Attempt, ...]
+class JobResult:
+    attempts: tuple[CandidateResult, ...]
     seconds: float = 0.0
     # What the estimator warned of.
     warnings: tuple[str, ...] = ()
 
     @classmethod
-    def failure(cls, job: Job, error: str) -> "Outcome":
-        return cls((Attempt(error),) * len(job.candidates))
+    def failure(cls, job: Job, error: str) -> "JobResult":
+        return cls((CandidateResult(error),) * len(job.candidates))
 
 
 # Yields batches of jobs, receives their outcomes in the same order, and returns its answer.
-Procedure: TypeAlias = Generator[list[Job], list[Outcome], T]
+Procedure: TypeAlias = Generator[list[Job], list[JobResult], T]

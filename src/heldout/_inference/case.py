@@ -58,7 +58,7 @@ class Case:
         return influence_of(self.measure, self.sample, self.design.as_pooled)
 
     @cached_property
-    def overlap(self) -> float:
+    def variance_inflation(self) -> float:
         return self.overlap_against(None)
 
     def overlap_against(self, other: "Case | None") -> float:
@@ -69,17 +69,19 @@ class Case:
         """
         design = self.design
         if design.fixed or self.measure.influence is None:
-            return design.overlap
+            return design.variance_inflation
         if not design.shows_instability:
-            return min(max(1.25 + 0.5 * self._instability_in_sample(other), design.overlap), 2)
+            return min(
+                max(1.25 + 0.5 * self._instability_in_sample(other), design.variance_inflation), 2
+            )
         influence = self._comparable_influence - (other._comparable_influence if other else 0)
         if (instability := design.instability(influence)) is None:
-            return design.overlap
+            return design.variance_inflation
         base = 1.25 if self.sample.classes is None else 1.15
         # Calls flip at the boundary even for a sound learner, so their changes count for less.
         slope = 0.25 if self.measure.needs == "prediction" else 0.5
         factor = min(base + slope * instability, 2) + (0.2 if len(design.rows) < FEW_ROWS else 0)
-        return max(factor, design.overlap) if design.clustered else factor
+        return max(factor, design.variance_inflation) if design.clustered else factor
 
     def _instability_in_sample(self, other: "Case | None") -> float:
         design, share = self.design, self._disagreement.share
@@ -122,7 +124,9 @@ class Case:
     def unseen_variance(self) -> float:
         seen = self.refit and self.refit.in_sample
         samples = [self.sample, *([seen.final or seen.folds] if seen else [])]
-        return self.design.overlap * unseen_variance(self.measure, samples, self.design.size())
+        return self.design.variance_inflation * unseen_variance(
+            self.measure, samples, self.design.size()
+        )
 
     @cached_property
     def unskilled(self) -> float:

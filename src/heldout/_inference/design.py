@@ -158,7 +158,7 @@ class Design:
         return len(self.row) / float(self.once.sum())
 
     @property
-    def overlap(self) -> float:
+    def variance_inflation(self) -> float:
         """The factor `c` on a variance, for training sets that overlap, if no more is known."""
         if self.fixed:
             return 1.0
@@ -192,23 +192,23 @@ class Design:
         """Each unit's part of all the weight."""
         return np.asarray(np.bincount(self.unit, self.weight) / self.weight.sum())
 
-    def pulls(self, influence: Array) -> Array:
+    def contributions(self, influence: Array) -> Array:
         """What each unit, in each repeat, adds to the error of an estimate."""
-        pulls = self.weight * influence * (math.sqrt(self.times_tested) / self.weight.sum())
+        contributions = self.weight * influence * (math.sqrt(self.times_tested) / self.weight.sum())
         if not self.clustered:
             size = self.size()
-            return np.asarray(pulls * math.sqrt(size / (size - 1) if size > 1 else 1))
+            return np.asarray(contributions * math.sqrt(size / (size - 1) if size > 1 else 1))
         # A large unit draws the mean towards itself, and so seems closer to it than it is.
         scale = math.sqrt(1 - 1 / self.units) / np.maximum(1 - self._unit_shares, 1e-12)
-        return np.bincount(self._cell, pulls * scale[self.unit])
+        return np.bincount(self._cell, contributions * scale[self.unit])
 
     def variance(self, influence: Array) -> float:
         """The variance of an estimate with these influence values, before `overlap`.
 
         It is that of one repeat, averaged over the repeats.
         """
-        pulls = self.pulls(influence)
-        variance = float(pulls @ pulls)
+        contributions = self.contributions(influence)
+        variance = float(contributions @ contributions)
         if self.crossed is None:
             return variance
         # Two-way clustering (Cameron, Gelbach and Miller 2011), and never less than either way.
@@ -217,15 +217,17 @@ class Design:
 
     def informative_units(self, influence: Array) -> float:
         """How many units the variance rests on: fewer, the more a few of them dominate it."""
-        squares = self.pulls(influence) ** 2
+        squares = self.contributions(influence) ** 2
         if not (total := squares.sum()):
             return 0.0
         return 1 / float(np.sum((squares / total) ** 2)) / self.times_tested
 
     def row_variance(self, influence: Array) -> float:
         """What `variance` would be, were the rows independent."""
-        pulls = self.weight * influence
-        return float(pulls @ pulls) * self.times_tested / float(self.weight.sum()) ** 2
+        contributions = self.weight * influence
+        return (
+            float(contributions @ contributions) * self.times_tested / float(self.weight.sum()) ** 2
+        )
 
     @property
     def shows_instability(self) -> bool:

@@ -22,7 +22,7 @@ from heldout.stats import Estimate
 from heldout.stats._proportions import critical_value
 
 CODE = "unreliable-interval"
-LEAST_ROWS, LEAST_UNITS = 20, 5
+MIN_ROWS, MIN_UNITS = 20, 5
 _TOO_NARROW = ("fold-t", "wald")
 _STRETCHES = 24
 
@@ -52,7 +52,7 @@ def _method(case: Case, found: Estimate) -> _Doubt | None:
 def _few_units(case: Case, found: Estimate) -> _Doubt | None:
     design = case.design
     units = design.effective_units
-    if units + 1e-9 >= (LEAST_UNITS if design.clustered else LEAST_ROWS):
+    if units + 1e-9 >= (MIN_UNITS if design.clustered else MIN_ROWS):
         return None
     count = count_of(design.units, design.unit_name)
     uneven = f", so uneven that they count as {units:.1f}" if units < 0.8 * design.units else ""
@@ -71,7 +71,7 @@ def _rare_class(case: Case, found: Estimate) -> _Doubt | None:
         for code in np.flatnonzero(np.bincount(truth))
     }
     code = min(holders, key=holders.__getitem__)
-    if holders[code] >= min(LEAST_UNITS, design.units):
+    if holders[code] >= min(MIN_UNITS, design.units):
         return None
     name, count = classes.names[code], count_of(holders[code], design.unit_name)
     why = f"the class {name!r} is tested in only {count}. Add rows of that class."

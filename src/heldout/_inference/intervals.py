@@ -25,7 +25,7 @@ def bootstrap(case: Case) -> Bounds:
     low, middle, high = np.quantile(draws, [(1 - case.level) / 2, 0.5, (1 + case.level) / 2])
     if high - low <= 1e-12 * abs(middle):
         return _without_spread(case)
-    widen = math.sqrt(case.design.overlap) * case.z / critical_value(case.level)
+    widen = math.sqrt(case.design.variance_inflation) * case.z / critical_value(case.level)
     low, high = case.value - widen * (middle - low), case.value + widen * (high - middle)
     return Bounds(low, high, "bootstrap")
 
@@ -42,7 +42,7 @@ def _without_spread(case: Case) -> Bounds:
 
 _FAMILIES: dict[str, Callable[[Case], Bounds]] = {
     "share": proportions.wilson,
-    "f1": shares.f1,
+    "f1": proportions.f1,
     "cost": proportions.cost,
     "bounded": proportions.bounded,
     "agreement": proportions.agreement,

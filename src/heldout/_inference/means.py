@@ -24,7 +24,7 @@ def unseen(case: Case, mean: float, unskilled: float) -> Bounds:
     Such a row is taken to lose anything from nothing up to an unskilled output's loss more.
     """
     design = case.design
-    share = wilson_bounds(0, design.effective_units / design.overlap, case.z)[1]
+    share = wilson_bounds(0, design.effective_units / design.variance_inflation, case.z)[1]
     if not (reach := max(abs(unskilled - mean), abs(mean))):
         raise Undefined("every row's loss is zero whatever is predicted, so nothing gives a scale")
     return Bounds(mean - share * abs(mean), mean + share * reach, "wilson-unseen")
@@ -53,10 +53,14 @@ def target_skewness(case: Case) -> float | None:
 def _tail_stretch(case: Case, mean: float, influence: Array) -> float:
     """A sample from a heavy tail usually lacks the worst rows, so its upper bound is too low."""
     excess = min(max(dispersion(case, mean, influence) / NORMAL_DISPERSION - 1, 0), 1)
-    pulls = case.design.pulls(influence / mean)
-    if not excess or not (variance := float(pulls @ pulls)):
+    contributions = case.design.contributions(influence / mean)
+    if not excess or not (variance := float(contributions @ contributions)):
         return 1.0
-    skewness = float(pulls @ pulls**2) / variance**1.5 * math.sqrt(case.design.times_tested)
+    skewness = (
+        float(contributions @ contributions**2)
+        / variance**1.5
+        * math.sqrt(case.design.times_tested)
+    )
     return 1 + 1.5 * excess * min(abs(skewness), 0.35)
 
 
@@ -68,7 +72,9 @@ def _log_t(case: Case, mean: float, influence: Array) -> Bounds:
     if design.clustered:
         units = design.informative_units(relative)
         df = min(df, 2 * units / max(1 - units / design.units, 1e-9))
-    reach = critical_value(case.level, df) * math.sqrt(case.overlap * design.variance(relative))
+    reach = critical_value(case.level, df) * math.sqrt(
+        case.variance_inflation * design.variance(relative)
+    )
     stretch = _tail_stretch(case, mean, influence) if case.sample.classes is None else 1
     up = reach * stretch
     if target_skewness(case) is not None:
@@ -87,7 +93,7 @@ def loss(case: Case) -> Bounds:
     design, losses = case.design, case.measure.loss(case.sample)
     if losses.min() >= 0 and _varies(case, case.value, case.influence):
         return _log_t(case, case.value, case.influence)
-    error = math.sqrt(case.overlap * design.variance(case.influence))
+    error = math.sqrt(case.variance_inflation * design.variance(case.influence))
     if error <= 1e-12 * abs(case.value):
         return unseen(case, case.value, case.unskilled)
     return Spread(case.value, error, design.degrees_of_freedom).bounds(case.level, "t")

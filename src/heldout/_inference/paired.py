@@ -68,7 +68,7 @@ def bootstrap(a: Case, b: Case) -> Test:
 
 def _bootstrap_variance(a: Case, b: Case) -> float:
     draws = bootstrap_values(a.measure, [a.sample, b.sample], a.design)
-    return a.design.overlap * float(np.var(draws[:, 0] - draws[:, 1], ddof=1))
+    return a.design.variance_inflation * float(np.var(draws[:, 0] - draws[:, 1], ddof=1))
 
 
 def _spread(a: Case, b: Case, variance: float, method: str) -> tuple[Spread, str]:

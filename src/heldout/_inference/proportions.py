@@ -15,7 +15,9 @@ from heldout.stats._proportions import wilson_bounds
 _FEW_WRONG = 3.001
 
 
-def _share(case: Case, hits: Array, among: Array, overlap: float) -> tuple[float, float, float]:
+def _share(
+    case: Case, hits: Array, among: Array, variance_inflation: float
+) -> tuple[float, float, float]:
     """A share and its Wilson bounds, on its own denominator."""
     design = case.design
     part = case.sample.mean(among)
@@ -26,22 +28,24 @@ def _share(case: Case, hits: Array, among: Array, overlap: float) -> tuple[float
         spread = design.variance if design.clustered else design.row_variance
         variance = spread(among * (hits - share) / part) if 0 < share < 1 else 0
         size = min(size, share * (1 - share) / variance if variance else design.unit_count(among))
-    low, high = wilson_bounds(share, size / overlap, case.z)
+    low, high = wilson_bounds(share, size / variance_inflation, case.z)
     if not design.fixed and size > 1:
         # The refitted model has learned from the rows that the folds' models got wrong, and may
         # get none wrong. Wilson's interval rules that out once it has seen a single one.
         if case.measure.higher_is_better and 1 - share <= _FEW_WRONG / size:
-            high = wilson_bounds(min(share + 1 / size, 1), size / overlap, case.z)[1]
+            high = wilson_bounds(min(share + 1 / size, 1), size / variance_inflation, case.z)[1]
         elif case.measure.name == "error" and share <= _FEW_WRONG / size:
-            low = wilson_bounds(max(share - 1 / size, 0), size / overlap, case.z)[0]
+            low = wilson_bounds(max(share - 1 / size, 0), size / variance_inflation, case.z)[0]
     return share, low, high
 
 
-def _mover(case: Case, terms: list[tuple[float, Array, Array]], overlap: float) -> Bounds:
+def _mover(
+    case: Case, terms: list[tuple[float, Array, Array]], variance_inflation: float
+) -> Bounds:
     """For a sum of shares, each (factor, hits, among): the distances to bounds add in squares."""
     below = above = 0.0
     for factor, hits, among in terms:
-        share, low, high = _share(case, hits, among, overlap)
+        share, low, high = _share(case, hits, among, variance_inflation)
         down, up = sorted((factor * (low - share), factor * (high - share)))
         below, above = below + down**2, above + up**2
     return Bounds(case.value - math.sqrt(below), case.value + math.sqrt(above), "mover")
@@ -52,8 +56,8 @@ def wilson(case: Case) -> Bounds:
     assert case.measure.shares is not None
     shares = case.measure.shares(case.sample)
     if len(shares) == 1:
-        return Bounds(*_share(case, *shares[0], case.overlap)[1:], "wilson")
-    return _mover(case, [(1 / len(shares), *share) for share in shares], case.overlap)
+        return Bounds(*_share(case, *shares[0], case.variance_inflation)[1:], "wilson")
+    return _mover(case, [(1 / len(shares), *share) for share in shares], case.variance_inflation)
 
 
 def f1(case: Case) -> Bounds:
@@ -76,7 +80,7 @@ def cost(case: Case) -> Bounds:
         usual = max(levels, key=lambda cost: sample.mean(among & (costs == cost)))
         terms += [(factor * (cost - usual), costs == cost, among) for cost in levels]
     # A learned threshold moves the calls much and the cost little, so instability says nothing.
-    return _mover(case, terms, case.design.overlap)
+    return _mover(case, terms, case.design.variance_inflation)
 
 
 def bounded(case: Case) -> Bounds:
@@ -91,7 +95,7 @@ def bounded(case: Case) -> Bounds:
         sample = case.sample
         present = np.flatnonzero(np.bincount(sample.truth, sample.weights))
         size = min(design.unit_count(sample.truth == code) for code in present) * len(present)
-    low, high = wilson_bounds(share, size / case.overlap, case.z)
+    low, high = wilson_bounds(share, size / case.variance_inflation, case.z)
     return Bounds(least + span * low, least + span * high, "wilson-influence")
 
 
@@ -105,7 +109,9 @@ def agreement(case: Case) -> Bounds:
     if len(sizes) != 2 or not sizes.all():
         return bounds
     right = sample.truth == sample.prediction
-    recalls = np.array([_share(case, right, sample.truth == code, case.overlap) for code in (0, 1)])
+    recalls = np.array(
+        [_share(case, right, sample.truth == code, case.variance_inflation) for code in (0, 1)]
+    )
     cells = replace(sample, truth=np.array([0, 0, 1, 1]), outputs=Outputs(np.array([0, 1, 1, 0])))
 
     def reach(end: int) -> float:

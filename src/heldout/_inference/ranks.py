@@ -43,7 +43,9 @@ def auc(case: Case) -> Bounds:
     prior = max(observed / design.row_variance(case.influence), 1) if design.clustered else 1
     units = design.informative_units(case.influence)
     ratio = (units * observed / variance(value) + prior) / (units + 1)
-    scale = critical_value(case.level, case.degrees_of_freedom) ** 2 * case.overlap * ratio
+    scale = (
+        critical_value(case.level, case.degrees_of_freedom) ** 2 * case.variance_inflation * ratio
+    )
     return Bounds(*_score_bounds(value, variance, scale), "newcombe-delong")
 
 
@@ -74,4 +76,6 @@ def average_precision(case: Case) -> Bounds:
     units, binomial = design.informative_units(case.influence), value * (1 - value)
     variance = max(observed, (units * observed + binomial / positives) / (units + 1))
     z = critical_value(case.level, case.degrees_of_freedom)
-    return Bounds(*wilson_bounds(value, binomial / variance / case.overlap, z), "wilson-influence")
+    return Bounds(
+        *wilson_bounds(value, binomial / variance / case.variance_inflation, z), "wilson-influence"
+    )

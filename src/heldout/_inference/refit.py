@@ -210,8 +210,8 @@ def _candidate_shifts(
     for candidate in likely:
         own = design.weight * (winner == candidate)
         if total := own.sum():
-            pulls = (own / total - design.weight / design.weight.sum()) * influence
-            shift, variance = float(pulls.sum()), float(pulls @ pulls)
+            contributions = (own / total - design.weight / design.weight.sum()) * influence
+            shift, variance = float(contributions.sum()), float(contributions @ contributions)
             # Shrunk by its own noise, which is large where few folds chose it.
             shifts.append(shift * max(1 - variance / shift**2, 0) if shift else 0.0)
     return shifts
@@ -243,9 +243,9 @@ def disagreement(measure: Measure, refit: Refit) -> Disagreement:
     except Undefined:
         return Disagreement()
     weight = sample.weight * (counts > 1)
-    pulls = weight * _within(influence, cell, counts) * np.sqrt(1 - 1 / counts)
-    totals, sums = (np.bincount(fold, part) for part in (weight, pulls))
-    changing, whole = float(pulls @ pulls), float(np.sum((weight * influence) ** 2))
+    contributions = weight * _within(influence, cell, counts) * np.sqrt(1 - 1 / counts)
+    totals, sums = (np.bincount(fold, part) for part in (weight, contributions))
+    changing, whole = float(contributions @ contributions), float(np.sum((weight * influence) ** 2))
     if not whole or not math.isfinite(whole):
         return Disagreement()
     variance = max(float(sums @ sums) - changing, 0) / float(totals @ totals)

@@ -15,8 +15,8 @@ from heldout._models.preprocessing import Steps, for_distances, for_trees, layou
 from heldout._util.errors import InputError
 from heldout._util.types import Estimator
 
-Grid = dict[str, list[Any]]
-_Recipe = tuple[Steps, Estimator, Grid]
+TextTable = dict[str, list[Any]]
+_Recipe = tuple[Steps, Estimator, TextTable]
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ CATALOGUE: dict[str, Callable[[_Problem], _Recipe]] = {
 }
 
 
-def build_named(name: str, data: Data, *, needs_probabilities: bool) -> tuple[Pipeline, Grid]:
+def build_named(name: str, data: Data, *, needs_probabilities: bool) -> tuple[Pipeline, TextTable]:
     """A pipeline whose last step is "model", and its grid. Only types and sizes shape them."""
     classify = data.task != "regression"
     problem = _Problem(layout_of(data.X), classify, len(data), needs_probabilities)

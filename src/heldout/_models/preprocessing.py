@@ -18,7 +18,7 @@ from heldout._models.table_encoder import TableEncoder
 from heldout._util.errors import InputError
 
 Steps = list[tuple[str, Any]]
-MOST_ONE_HOT_LEVELS = 50
+MAX_ONE_HOT_LEVELS = 50
 
 
 def layout_of(X: Any) -> str:
@@ -59,7 +59,7 @@ def for_distances(layout: str) -> Steps:
     if layout == "numbers":
         return [("columns", TableEncoder()), *numbers]
     levels = OneHotEncoder(
-        handle_unknown="ignore", max_categories=MOST_ONE_HOT_LEVELS, sparse_output=False
+        handle_unknown="ignore", max_categories=MAX_ONE_HOT_LEVELS, sparse_output=False
     )
     by_type = [
         ("numbers", Pipeline(numbers), make_column_selector(dtype_include="float64")),

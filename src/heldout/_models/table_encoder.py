@@ -15,7 +15,7 @@ from heldout._data.schema import as_days, is_duration, kind_of
 from heldout._util.types import Array, Json
 
 # Beyond the most frequent levels, a text column is mostly identifiers.
-MOST_LEVELS = 200
+MAX_LEVELS = 200
 UNSEEN, MISSING = -1, -2
 
 
@@ -68,7 +68,7 @@ def _learn(values: pd.Series) -> Json:
         return {"kind": kind if values.notna().any() else "empty"}
     codes, distinct = pd.factorize(values)
     counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
-    frequent = distinct.take(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+    frequent = distinct.take(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
     return {"kind": kind, "levels": sorted({label_text(level) for level in frequent.tolist()})}
 
 

@@ -16,8 +16,8 @@ from heldout._plans.splitter import Splitter
 from heldout._plans.stratification import count_units, units_per_class
 from heldout._util.errors import InputError
 
-MOST_ROWS_TO_REPEAT = 2_000
-MOST_ROWS_TO_FOLD = 200_000
+MAX_ROWS_TO_REPEAT = 2_000
+MAX_ROWS_TO_FOLD = 200_000
 OUTER_FOLDS, FORWARD_FOLDS, INNER_FOLDS = 10, 8, 3
 
 
@@ -40,11 +40,11 @@ def as_plan(plan: object) -> Plan:
 def outer_plan(plan: object, data: Data) -> Plan:
     if plan is not None:
         return _in_time(as_plan(plan), data._rows, gap=0)
-    if len(data) > MOST_ROWS_TO_FOLD:
+    if len(data) > MAX_ROWS_TO_FOLD:
         return Holdout(0.2)
     if data._rows.time is not None:
         return _longest_forward(data, FORWARD_FOLDS, gap=0)
-    return KFold(feasible_folds(data._rows), 3 if len(data) <= MOST_ROWS_TO_REPEAT else 1)
+    return KFold(feasible_folds(data._rows), 3 if len(data) <= MAX_ROWS_TO_REPEAT else 1)
 
 
 def inner_plan(plan: object, data: Data, gap: int) -> Plan:

@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout._data.schema import Kind
 from heldout._readers import limits
-from heldout._readers.grid import SPACES, Grid, SparseColumn, quoted
+from heldout._readers.grid import SPACES, RawTable, SparseColumn, quoted
 from heldout._readers.java_dates import JavaPattern
 from heldout._readers.source import Source
 from heldout._util.errors import InputError
@@ -48,7 +48,7 @@ class _Attribute:
             ) from None
 
 
-def read_arff(source: Source) -> Grid:
+def read_arff(source: Source) -> RawTable:
     number = 0
 
     def content() -> Iterator[str]:
@@ -71,7 +71,7 @@ def read_arff(source: Source) -> Grid:
         raise InputError(f"line {number} of {source.name} {fault}. Correct the line.") from None
     # Every row that leaves an attribute out gets a copy of its first value.
     limits.check_size(source.name, len(numbers) * sum(len(a.default or "") for a in attributes))
-    return Grid(
+    return RawTable(
         [attribute.name for attribute in attributes],
         [column.filled(len(numbers)) for column in columns],
         np.array(numbers),

@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from heldout._data.origin import Reading
+from heldout._data.origin import ReadSettings
 from heldout._data.schema import MISSING_MARKS
 from heldout._readers import limits, records
-from heldout._readers.grid import SPACES, TEXT, Cells, Grid, empty_rows
+from heldout._readers.grid import SPACES, TEXT, Cells, RawTable, empty_rows
 from heldout._readers.header import Row, Start, find_start, usual_width
 from heldout._readers.numbers import evident_decimal, may_be_codes
 from heldout._readers.options import ReadOptions
@@ -40,8 +40,8 @@ class _Layout:
 
 
 def read_delimited(
-    source: Source, options: ReadOptions, earlier: Reading, as_text: TextColumns
-) -> Grid:
+    source: Source, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
+) -> RawTable:
     """The source is valid UTF-8."""
     stated = records.stated_separator(source)
     skip, quotes = max(options.skip_rows or 0, stated is not None), options.quotes
@@ -57,7 +57,7 @@ def read_delimited(
         start = find_start(head, options, source.name, "line")
         names = _names(start, source, separator)
         limits.check_shape(source.name, 1, len(names))
-        grid = Grid(names, [pa.array([], TEXT)] * len(names), np.arange(0), separator=separator)
+        grid = RawTable(names, [pa.array([], TEXT)] * len(names), np.arange(0), separator=separator)
         if start.body:
             layout = _Layout(source, separator, quotes, len(names), start.body[0].line - 1)
             # A user's own missing marks, such as -999, must be seen as text.
@@ -132,7 +132,7 @@ def _floats(
     return _Floats()
 
 
-def _read_regular(grid: Grid, layout: _Layout, floats: _Floats) -> bool:
+def _read_regular(grid: RawTable, layout: _Layout, floats: _Floats) -> bool:
     """Fill the grid, if each line is one full row."""
     line_count, has_quotes, plain = _survey(layout)
     if not plain:
@@ -201,7 +201,7 @@ def _parse(layout: _Layout, floats: _Floats, has_quotes: bool) -> list[Cells] | 
     return list(table.columns)
 
 
-def _read_row_by_row(grid: Grid, layout: _Layout) -> None:
+def _read_row_by_row(grid: RawTable, layout: _Layout) -> None:
     rows = _full_rows(layout)
     chunks: list[list[Cells]] = [[] for _ in range(layout.width)]
     lines = []

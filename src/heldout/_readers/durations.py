@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout._readers.grid import Cells, as_mask
-from heldout._readers.numbers import MOST_LEVELS
+from heldout._readers.numbers import MAX_LEVELS
 
 DURATION = pa.duration("us")
 _SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
@@ -31,7 +31,7 @@ _DAYS = r"(?P<days>-?\d{1,5}) days?"
 def looks_timed(sample: Collection[str]) -> bool:
     cells = [cell[:60].lower() for cell in sample if ":" in cell or "T" in cell]
     # A few codes that recur, such as the alleles 01:01:01 and 24:02:01, count from 01.
-    few = len(set(cells)) <= min(MOST_LEVELS, len(cells) // 2)
+    few = len(set(cells)) <= min(MAX_LEVELS, len(cells) // 2)
     if few and all(re.fullmatch(r"(?!.*00)\d\d:\d\d:\d\d", cell) for cell in cells):
         return False
     return any(3 * sum(bool(re.fullmatch(s, c)) for c in cells) >= len(sample) for s in _SPELLINGS)

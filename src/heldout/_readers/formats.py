@@ -3,11 +3,11 @@
 import codecs
 import re
 
-from heldout._data.origin import Reading
+from heldout._data.origin import ReadSettings
 from heldout._readers.arff import read_arff
 from heldout._readers.delimited import TextColumns, read_delimited
 from heldout._readers.encoding import as_utf8
-from heldout._readers.grid import Grid
+from heldout._readers.grid import RawTable
 from heldout._readers.json_lines import read_json_lines
 from heldout._readers.options import ReadOptions
 from heldout._readers.parquet import read_parquet
@@ -24,7 +24,9 @@ _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|\})')
 _MARKUP = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
-def read_grid(source: Source, options: ReadOptions, earlier: Reading, as_text: TextColumns) -> Grid:
+def read_grid(
+    source: Source, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
+) -> RawTable:
     head = source.head(8)
     if head.startswith(_PARQUET):
         return read_parquet(source)

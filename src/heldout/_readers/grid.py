@@ -20,7 +20,7 @@ SPACES = " \t\r\n\xa0\u2009\u202f\u3000\ufeff\0\x1a"
 
 
 @dataclass(eq=False)
-class Grid:
+class RawTable:
     # A column without a name has an empty one.
     names: list[str]
     columns: list[Cells]

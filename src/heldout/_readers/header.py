@@ -13,7 +13,7 @@ from heldout._readers.options import ReadOptions
 from heldout._util.errors import InputError
 from heldout._util.text import count_of
 
-_MOST_TITLE_ROWS = 50
+_MAX_TITLE_ROWS = 50
 NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]{0,40}([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -78,7 +78,7 @@ def _count_titles(head: Sequence[Row], header: bool | None) -> int:
     later = head[len(head) // 2 :]
     width = usual_width(later)
     used = len({i for row in later for i, cell in enumerate(row.cells) if cell.strip(SPACES)})
-    top = head[: _MOST_TITLE_ROWS + 1]
+    top = head[: _MAX_TITLE_ROWS + 1]
     # Details of an export are set off from the table by a blank row.
     apart = 0
     for count, (row, below) in enumerate(pairwise(top), start=1):

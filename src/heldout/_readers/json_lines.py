@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from heldout._readers import limits
-from heldout._readers.grid import SPACES, Grid, SparseColumn, quoted
+from heldout._readers.grid import SPACES, RawTable, SparseColumn, quoted
 from heldout._readers.source import Source
 from heldout._util.errors import InputError
 
 
-def read_json_lines(source: Source) -> Grid:
+def read_json_lines(source: Source) -> RawTable:
     decoder = json.JSONDecoder(
         parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object
     )
@@ -37,7 +37,7 @@ def read_json_lines(source: Source) -> Grid:
         lines.append(number)
         limits.check_shape(source.name, len(lines), len(columns), limits.MAX_SPARSE_CELLS)
     cells = [column.filled(len(lines)) for column in columns.values()]
-    return Grid(list(columns), cells, np.array(lines), faults=faults)
+    return RawTable(list(columns), cells, np.array(lines), faults=faults)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._data.origin import Reading
+from heldout._data.origin import ReadSettings
 from heldout._data.schema import MAX_SPELLINGS, MISSING_MARKS, Kind
 from heldout._readers import dates, durations, numbers
 from heldout._readers.date_order import likeliest_order
 from heldout._readers.grid import (
     TEXT,
     Cells,
-    Grid,
+    RawTable,
     all_match,
     as_mask,
     is_text,
@@ -40,7 +40,7 @@ class _Fault(Exception):
 class Converter:
     """Converts the columns of one grid, and gathers what it guessed on the way."""
 
-    def __init__(self, grid: Grid, options: ReadOptions, expected: Expected) -> None:
+    def __init__(self, grid: RawTable, options: ReadOptions, expected: Expected) -> None:
         self._grid, self._options, self._earlier = grid, options, expected.earlier
         names = expected.names_for(grid.names).items()
         self._known = {
@@ -67,11 +67,11 @@ class Converter:
             guess.replace("{}", listing(names, most=3), 1) for guess, names in self._guessed.items()
         ]
 
-    def reading(self) -> Reading:
+    def reading(self) -> ReadSettings:
         """What a later file inherits."""
         grid, options = self._grid, self._options
         orders = set(self._date_orders.values()) - {"year-first"}
-        return Reading(
+        return ReadSettings(
             columns=tuple(grid.names),
             missing=tuple(options.missing),
             separator=grid.separator,
@@ -136,7 +136,7 @@ class Converter:
             values = self._durations(name, cells, certain=kind == "duration")
         elif kind == "date" or dates.looks_dated(sample):
             values = self._dates(name, cells, certain=kind == "date")
-        elif len(set(sample)) > numbers.MOST_LEVELS and all_match(cells, durations.TWO_FIELDS):
+        elif len(set(sample)) > numbers.MAX_LEVELS and all_match(cells, durations.TWO_FIELDS):
             self._guessed["{} as text, since only hours:minutes:seconds shows a unit"].append(name)
         elif declared != "text" and numbers.looks_numeric(sample):
             values = self._numbers(name, cells, certain=False)
@@ -342,7 +342,7 @@ class Converter:
         cell, where = self._first(cells, strays)
         mostly = len(values) > len(words)
         few = len(words) <= max(1 + (len(values) >= 10), len(values) // 100)
-        quantity = len(values.unique()) > numbers.MOST_LEVELS
+        quantity = len(values.unique()) > numbers.MAX_LEVELS
         minor = len(words.unique()) <= 2 or 4 * len(words) <= len(values)
         # Times of day and periods also serve as categories, but not as that many classes.
         strict = noun in ("number", "date") or (quantity and name in self._labels)

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from heldout._data.classes import MAX_CLASSES, label_text
-from heldout._data.target import MOST_WHOLE_NUMBER_CLASSES
+from heldout._data.target import MAX_WHOLE_NUMBER_CLASSES
 from heldout._readers.grid import quoted
 from heldout._readers.identifiers import as_spelled
 from heldout._readers.missing import GAP_MARKS
@@ -59,7 +59,7 @@ def _as_labels_or_numbers(
     count = 0 if task else columns[0][: 10 * MAX_CLASSES].nunique()
     count = columns[0].nunique() if not task and count <= MAX_CLASSES else count
     whole = [c.dtype.kind != "f" or not (np.floor(c) < c).any() for c in columns]
-    few = count <= (MOST_WHOLE_NUMBER_CLASSES if whole[0] else 2)
+    few = count <= (MAX_WHOLE_NUMBER_CLASSES if whole[0] else 2)
     if task != "regression" and (few or columns[0].dtype.kind in "OM"):
         # Beside whole numbers, predictions with fractions are no labels.
         numbered = whole[0] and columns[0].dtype.kind in "iuf"

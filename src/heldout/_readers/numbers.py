@@ -28,7 +28,7 @@ _PLAIN = {
 }
 EXACT_WHOLE = 2**53
 # With more different numbers than this, a column is a quantity, whatever words it also holds.
-MOST_LEVELS = 20
+MAX_LEVELS = 20
 
 
 def _pattern(decimal: str) -> str:
@@ -87,7 +87,7 @@ def are_counts(cells: Cells) -> bool:
 
 def _few(cells: Cells, pattern: str) -> bool:
     levels = cells.drop_null().unique()
-    return 0 < len(levels) <= MOST_LEVELS and all_match(levels, pattern)
+    return 0 < len(levels) <= MAX_LEVELS and all_match(levels, pattern)
 
 
 def reads_both_ways(cells: Cells) -> bool:
@@ -125,7 +125,7 @@ class Written:
         """Whether the cells are a few labels, such as "1 star" and "2 stars", and no quantity."""
         if self.unit is None or not self.unit.isalpha():
             return False
-        return len(self.cells.unique()) <= min(MOST_LEVELS, len(self.cells) // 2)
+        return len(self.cells.unique()) <= min(MAX_LEVELS, len(self.cells) // 2)
 
     @property
     def are_grades(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from heldout._data.origin import Reading
+from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column, Kind, match_name
 from heldout._readers.dates import ORDERS
 from heldout._util.arguments import whole_number
@@ -88,7 +88,7 @@ class Expected:
     columns: Mapping[str, Column] = field(default_factory=dict)
     # The columns that a file without a header may have, from the fullest to the barest.
     layouts: Sequence[Sequence[str]] = ()
-    earlier: Reading = field(default_factory=Reading)
+    earlier: ReadSettings = field(default_factory=ReadSettings)
     # Columns that will be wanted as they were written. Naming them spares a second reading.
     keep: Sequence[str] = ()
     # The first column names the rows, whatever it holds and whether or not it has a name.
@@ -98,7 +98,7 @@ class Expected:
 
     @classmethod
     def like(
-        cls, columns: Sequence[Column], earlier: Reading, keep: Sequence[str] = ()
+        cls, columns: Sequence[Column], earlier: ReadSettings, keep: Sequence[str] = ()
     ) -> "Expected":
         """New rows for a model of these columns. The target, or all the rest, may be absent."""
         kinds = {str(column.name): _kind_in_file(column) for column in columns}

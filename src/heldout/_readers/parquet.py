@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from heldout._data.schema import period_starts
 from heldout._readers import limits
 from heldout._readers.dates import TIMESTAMP
-from heldout._readers.grid import TEXT, Cells, Grid, is_text
+from heldout._readers.grid import TEXT, Cells, RawTable, is_text
 from heldout._readers.source import Source
 from heldout._util.errors import InputError, describe_error
 
@@ -22,7 +22,7 @@ _DELTA_ROWS = 256
 _ROWS_A_BYTE, _CELL_BYTES = 20, 64
 
 
-def read_parquet(source: Source) -> Grid:
+def read_parquet(source: Source) -> RawTable:
     try:
         return _read(source)
     except InputError:
@@ -34,7 +34,7 @@ def read_parquet(source: Source) -> Grid:
         ) from error
 
 
-def _read(source: Source) -> Grid:
+def _read(source: Source) -> RawTable:
     from pyarrow import parquet
 
     metadata = parquet.read_metadata(source.open())
@@ -45,7 +45,7 @@ def _read(source: Source) -> Grid:
     unusable |= {c.name: "intervals" for c in metadata.schema if c.converted_type == "INTERVAL"}
     flat = set(schema.names) - unusable.keys()
     table = _unpack(source, metadata, [field for field in schema if field.name in flat])
-    grid = Grid(schema.names, [], np.arange(metadata.num_rows) + 1, unit="row")
+    grid = RawTable(schema.names, [], np.arange(metadata.num_rows) + 1, unit="row")
     # Asking for a column named a.b also brings the field b of a record named a.
     columns = (i for i, name in enumerate(table.column_names) if name in flat)
     for name in grid.names:

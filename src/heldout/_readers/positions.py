@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from heldout._readers.grid import Grid, empty_rows
+from heldout._readers.grid import RawTable, empty_rows
 from heldout._readers.options import Expected
 from heldout._util.errors import InputError, listing
 from heldout._util.text import count_of
 
 
-def name_by_position(grid: Grid, file: str, expected: Expected) -> None:
+def name_by_position(grid: RawTable, file: str, expected: Expected) -> None:
     """Empty columns at the end may be missing values, or only separators too many."""
     width = filled = len(grid.columns)
     while filled > 1 and empty_rows([grid.columns[filled - 1]]).all():

@@ -18,7 +18,7 @@ _TAB = re.compile(r'("[^"]*")|\t')
 _ALIGNED = re.compile(r"[\d.]  +[-\d]")
 _DECIMAL = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 _FIELD = re.compile(r"[^ \t]+")
-_HEAD_ROWS, _HEAD_CHARACTERS, _FEWEST_HEAD_ROWS = 200, 500_000, 4
+_HEAD_ROWS, _HEAD_CHARACTERS, _MIN_HEAD_ROWS = 200, 500_000, 4
 
 
 @contextlib.contextmanager
@@ -86,7 +86,7 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
         if row.filled:
             head.append(row)
             size += sum(map(len, row.cells)) + len(row.cells)
-        if len(head) == _HEAD_ROWS or (size > _HEAD_CHARACTERS and len(head) >= _FEWEST_HEAD_ROWS):
+        if len(head) == _HEAD_ROWS or (size > _HEAD_CHARACTERS and len(head) >= _MIN_HEAD_ROWS):
             break
     return head
 

@@ -18,7 +18,7 @@ from heldout._util.errors import InputError, suggest
 
 CHUNK = 1 << 20
 # Larger files are read from the disk as they are parsed.
-_MOST_BYTES_HELD = 32_000_000
+_MAX_BYTES_HELD = 32_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ def _file(path: Path) -> Source:
         with path.open("rb") as stream:
             size = os.fstat(stream.fileno()).st_size
             limits.check_size(path.name, size)
-            if size > _MOST_BYTES_HELD:
+            if size > _MAX_BYTES_HELD:
                 return Source(path.name, size, path, size)
             return Source.of(path.name, _chunks(stream))
     except FileNotFoundError:

@@ -8,11 +8,11 @@ from os import PathLike
 import pandas as pd
 import pyarrow as pa
 
-from heldout._data.origin import Reading
+from heldout._data.origin import ReadSettings
 from heldout._data.schema import MISSING_MARKS, Kind, find_column, match_name
 from heldout._readers import positions, tidying
 from heldout._readers.formats import read_grid
-from heldout._readers.grid import TEXT, Cells, Grid, quoted
+from heldout._readers.grid import TEXT, Cells, RawTable, quoted
 from heldout._readers.kinds import Converter
 from heldout._readers.options import Expected, ReadOptions
 from heldout._readers.source import open_source
@@ -38,7 +38,7 @@ class Table:
     # The columns of numbers that lost nothing of their spelling unsaid.
     faithful: Collection[str] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadSettings = field(default_factory=ReadSettings)
     # The levels of the ordered categories that the file states, lowest first.
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -90,7 +90,7 @@ def read_table(
     source = open_source(path)
     name = source.name
 
-    def tidy_grid(expected: Expected) -> tuple[Grid, tuple[str, ...]]:
+    def tidy_grid(expected: Expected) -> tuple[RawTable, tuple[str, ...]]:
         text = partial(_text_positions, options=options, expected=expected)
         grid = read_grid(source, options, earlier, text)
         return grid, _tidy(grid, name, expected)
@@ -146,7 +146,7 @@ def _text_positions(names: Sequence[str], options: ReadOptions, expected: Expect
     }
 
 
-def _tidy(grid: Grid, name: str, expected: Expected) -> tuple[str, ...]:
+def _tidy(grid: RawTable, name: str, expected: Expected) -> tuple[str, ...]:
     if grid.columns:
         tidying.refuse_long_cells(grid, name)
         # In a lone column, a blank line is the only way to write a missing value.
@@ -165,7 +165,7 @@ def _tidy(grid: Grid, name: str, expected: Expected) -> tuple[str, ...]:
 
 
 def _convert(
-    converter: Converter, grid: Grid, name: str, options: ReadOptions, expected: Expected
+    converter: Converter, grid: RawTable, name: str, options: ReadOptions, expected: Expected
 ) -> list[Cells]:
     known = expected.names_for(grid.names)
     kinds = {column: expected.kinds[known[column]] for column in known}
@@ -188,7 +188,7 @@ def _convert(
     return columns
 
 
-def _named(names: Sequence[str], grid: Grid, file: str, expected: Expected) -> list[str]:
+def _named(names: Sequence[str], grid: RawTable, file: str, expected: Expected) -> list[str]:
     """A second file need not have the columns that were named for the first."""
     if expected.layouts:
         names = [name for name in names if match_name(name, grid.names) is not None]

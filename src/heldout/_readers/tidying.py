@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout._readers import limits
-from heldout._readers.grid import SPACES, Cells, Grid, as_mask, empty_rows, is_text, quoted
+from heldout._readers.grid import SPACES, Cells, RawTable, as_mask, empty_rows, is_text, quoted
 from heldout._util.errors import InputError, listing
 from heldout._util.text import count_of
 
 INDEX = "index"
-_MOST_INDEX_LEVELS = 10
+_MAX_INDEX_LEVELS = 10
 # What pandas and R call an unnamed column once they have read it and saved it again.
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
-def refuse_long_cells(grid: Grid, name: str) -> None:
+def refuse_long_cells(grid: RawTable, name: str) -> None:
     for cells in grid.columns:
         if is_text(cells) and cells.nbytes > limits.MAX_CELL_LENGTH:
             if pc.max(pc.binary_length(cells)).as_py() <= limits.MAX_CELL_LENGTH:
@@ -30,7 +30,7 @@ def refuse_long_cells(grid: Grid, name: str) -> None:
                 raise limits.long_cell(name, f"{grid.unit} {grid.lines[np.argmax(long)]}")
 
 
-def drop_empty_rows(grid: Grid, *, keep_inner: bool) -> None:
+def drop_empty_rows(grid: RawTable, *, keep_inner: bool) -> None:
     empty = empty_rows(grid.columns)
     end = 0 if empty.all() else len(empty) - int(np.argmin(empty[::-1]))
     grid.columns, grid.lines = [cells[:end] for cells in grid.columns], grid.lines[:end]
@@ -41,7 +41,7 @@ def drop_empty_rows(grid: Grid, *, keep_inner: bool) -> None:
         grid.lines = grid.lines[~inner]
 
 
-def settle_names(grid: Grid, name: str) -> tuple[str, ...]:
+def settle_names(grid: RawTable, name: str) -> tuple[str, ...]:
     """Name each column, drop those with neither name nor value, and return the index columns."""
     written = [unicodedata.normalize("NFC", given.strip(SPACES)) for given in grid.names]
     _refuse_repeated(written, grid, name)
@@ -52,7 +52,7 @@ def settle_names(grid: Grid, name: str) -> tuple[str, ...]:
     for position, (given, cells) in enumerate(zip(written, grid.columns, strict=True)):
         if not given and empty_rows([cells]).all():
             continue
-        leading = len(index) == len(columns) < _MOST_INDEX_LEVELS
+        leading = len(index) == len(columns) < _MAX_INDEX_LEVELS
         if _SAVED_INDEX.fullmatch(given) or (leading and not given):
             index.append(given := given or _claim(INDEX, taken))
         elif not given:
@@ -73,7 +73,7 @@ def _claim(name: str, taken: set[str]) -> str:
     return free
 
 
-def _refuse_repeated(names: Sequence[str], grid: Grid, file: str) -> None:
+def _refuse_repeated(names: Sequence[str], grid: RawTable, file: str) -> None:
     first: dict[str, int] = {}
     for position, name in enumerate(names, start=1):
         if name and first.setdefault(name, position) != position:
@@ -85,7 +85,7 @@ def _refuse_repeated(names: Sequence[str], grid: Grid, file: str) -> None:
             )
 
 
-def refuse_totals(grid: Grid, columns: Sequence[Cells], name: str) -> None:
+def refuse_totals(grid: RawTable, columns: Sequence[Cells], name: str) -> None:
     """A last row that is called a total, and is one, would pass for a huge observation."""
     lasts = (cells[-1].as_py() for cells in columns if is_text(cells))
     if len(grid.lines) < 3 or not any(last and _TOTAL.fullmatch(last) for last in lasts):

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from heldout._data.schema import match_name
 from heldout._readers import limits
-from heldout._readers.grid import SPACES, TEXT, Grid
+from heldout._readers.grid import SPACES, TEXT, RawTable
 from heldout._readers.header import Row, Start, find_start
 from heldout._readers.numbers import EXACT_WHOLE
 from heldout._readers.options import ReadOptions
@@ -31,7 +31,7 @@ _POINTED = re.compile(r"\s*[+-]?\d{1,3}\.\d{3}\s*")
 Span = tuple[tuple[int, int], tuple[int, int]]
 
 
-def read_workbook(source: Source, options: ReadOptions) -> Grid:
+def read_workbook(source: Source, options: ReadOptions) -> RawTable:
     content = source.head(source.size)
     try:
         if content.startswith(b"PK"):
@@ -51,7 +51,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Grid:
     body = rows[start.body[0].line - 1 :] if start.body else []
     width = len(rows[0].cells)
     names = rows[start.header.line - 1].cells if start.header else [""] * width
-    return Grid(
+    return RawTable(
         [cell.strip(SPACES) for cell in names],
         [pa.array([row.cells[i] for row in body], TEXT) for i in range(width)],
         np.array([row.line for row in body]),

@@ -29,7 +29,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextTable:
     """A table of formatted cells. The first `text_columns` align left, the rest right."""
 
     header: Sequence[str]
@@ -38,7 +38,7 @@ class Grid:
 
 
 # A list of paragraphs is set without blank lines between them.
-Block: TypeAlias = Paragraph | Grid | list[Paragraph]
+Block: TypeAlias = Paragraph | TextTable | list[Paragraph]
 
 
 def to_text(blocks: Sequence[Block]) -> str:
@@ -46,7 +46,7 @@ def to_text(blocks: Sequence[Block]) -> str:
 
 
 def _block_text(block: Block) -> str:
-    if isinstance(block, Grid):
+    if isinstance(block, TextTable):
         return _grid_text(block)
     if isinstance(block, Paragraph):
         return wrap(block.text)
@@ -57,7 +57,7 @@ def wrap(text: str, indent: str = "") -> str:
     return textwrap.fill(inert(text), WIDTH, subsequent_indent=indent, break_on_hyphens=False)
 
 
-def _grid_text(grid: Grid) -> str:
+def _grid_text(grid: TextTable) -> str:
     from rich.cells import cell_len
 
     lines = [[inert(cell) for cell in line] for line in (grid.header, *grid.rows)]
@@ -80,7 +80,7 @@ def _grid_text(grid: Grid) -> str:
     )
 
 
-def _panel_text(lines: list[list[str]], widths: list[int], grid: Grid) -> str:
+def _panel_text(lines: list[list[str]], widths: list[int], grid: TextTable) -> str:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

@@ -20,7 +20,7 @@ from heldout._util.types import Array
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_TICKS = 10
+MAX_TICKS = 10
 # Values that span this factor get a logarithmic axis, and so does an R² below minus the second.
 _WIDE_RANGE, _FAR_BELOW_ZERO = 20, 5
 
@@ -75,7 +75,7 @@ def set_x_axis(ax: "Axes", xs: Sequence[Any]) -> Array:
     if numeric and len(xs) > 2:
         _spread_out(ax, places)
     crowded = numeric and len(xs) > 2 and ax.get_xscale() == "linear" and _gap(places) < 0.04
-    if not numeric or (len(xs) <= MOST_TICKS and not crowded):
+    if not numeric or (len(xs) <= MAX_TICKS and not crowded):
         ax.set_xticks(places, [plain_label(_tick_text(x), 14) for x in xs])
         ax.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
     return places
@@ -100,7 +100,7 @@ def _spread_out(ax: "Axes", places: Array) -> None:
         if _gap(decades) > _gap(places):
             ax.set_xscale("log")
         return
-    step = np.ptp(decades) / min(len(decades) - 1, MOST_TICKS)
+    step = np.ptp(decades) / min(len(decades) - 1, MAX_TICKS)
     if _gap(places) < min(_gap(np.append(decades, decades.min() - step)), 0.1):
         ax.set_xscale("symlog", linthresh=10 ** decades.min(), linscale=step)
         ax.locator_params(axis="x", numticks=7)

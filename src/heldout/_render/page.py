@@ -8,19 +8,19 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from heldout._render.parts import Chapter, Part, Picture
+from heldout._render.parts import Chapter, Part, Plot
 from heldout._render.style import model_styles, shared_colours
 from heldout._render.svg import Drawing, draw_svg
 from heldout._util.errors import describe_error, warn
 from heldout._util.text import inert
 
-MOST_TABLE_ROWS = 250
+MAX_TABLE_ROWS = 250
 
 
 def render(chapters: Sequence[Chapter]) -> str:
     numbers = itertools.count(1)
 
-    def drawing(picture: Picture) -> Drawing | None:
+    def drawing(picture: Plot) -> Drawing | None:
         try:
             return draw_svg(picture.draw, f"p{next(numbers)}")
         except Exception as error:
@@ -34,7 +34,7 @@ def render(chapters: Sequence[Chapter]) -> str:
             chapters=chapters,
             drawing=drawing,
             colours={name: styles[name]["color"] for name in ("delivered", *models)},
-            most_rows=MOST_TABLE_ROWS,
+            most_rows=MAX_TABLE_ROWS,
         )
 
 

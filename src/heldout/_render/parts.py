@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Plot:
     title: str
     # How to read it.
     caption: str
@@ -33,7 +33,7 @@ class Facts:
     lines: Sequence[tuple[str, str]]
 
 
-Part: TypeAlias = Block | Picture | Folded | Facts
+Part: TypeAlias = Block | Plot | Folded | Facts
 
 
 @dataclass(frozen=True)

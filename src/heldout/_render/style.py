@@ -21,7 +21,7 @@ _MARKERS = ("o", "s", "^", "D")
 GREY, INK = "#8C8C8C", "#222222"
 COLOUR_COUNT = len(_COLOURS)
 _PAGE_MODELS: ContextVar[tuple[str, ...]] = ContextVar("page_models", default=())
-_MOST_IN_LEGEND_INSIDE = 4
+_MAX_IN_LEGEND_INSIDE = 4
 _UNSIZED = "heldout-unsized"
 
 
@@ -60,7 +60,7 @@ def new_axes(
 def add_legend(ax: "Axes", place: str = "best") -> "Axes":
     """Inside while it is small, and else below."""
     labels = ax.get_legend_handles_labels()[1]
-    if not 0 < len(labels) <= _MOST_IN_LEGEND_INSIDE:
+    if not 0 < len(labels) <= _MAX_IN_LEGEND_INSIDE:
         return legend_below(ax)
     ax.legend(loc=place, frameon=False, fontsize=9)  # type: ignore[call-overload]
     return ax

@@ -81,14 +81,14 @@ def refit_evidence(record: Record) -> list[str]:
     """What the default intervals of the run's metric knew of the models fitted on all rows."""
     if record.interval != DEFAULT or (record.study == "evaluate" and record.design.fixed):
         return []
-    trials = [record.trials[name] for name in record.own_models]
+    results = [record.results[name] for name in record.own_models]
     rule = "fixed" if record.rule is None else record.rule.name
     cut = record.measure.needs == "prediction" and rule not in ("fixed", record.measure.family)
     found = {
         "the held-out scores at the final threshold": cut
-        and any(t.final_fit and t.final_fit.threshold is not None for t in trials),
+        and any(t.final_fit and t.final_fit.threshold is not None for t in results),
         "the models' predictions of their own training rows": any(
-            trial.in_sample_outputs for trial in trials
+            result.in_sample_outputs for result in results
         ),
     }
     return [evidence for evidence, known in found.items() if known]

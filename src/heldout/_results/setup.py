@@ -94,13 +94,13 @@ def setup_from_record(record: Record, *, without_target: int = 0) -> Setup:
         data, test = (DataSummary(rows.take(p)) for p in np.split(np.arange(len(rows)), [size]))
     models = {
         name: ModelSummary(
-            trial.description if record.study == "evaluate" else None,
-            gives_scores=trial.outputs is None or trial.outputs.score is not None,
-            candidates=len(trial.candidates),
-            tuning_metric=trial.tuning_metric,
-            tuning_plan=trial.tuning_plan,
+            result.description if record.study == "evaluate" else None,
+            gives_scores=result.outputs is None or result.outputs.score is not None,
+            candidates=len(result.candidates),
+            tuning_metric=result.tuning_metric,
+            tuning_plan=result.tuning_plan,
         )
-        for name, trial in record.trials.items()
+        for name, result in record.results.items()
         if name != BASELINE
     }
     rule = record.threshold_rule

@@ -17,7 +17,7 @@ from heldout._data.features import (
     is_texts,
     refuse_infinite,
 )
-from heldout._data.origin import Origin, Reading
+from heldout._data.origin import Origin, ReadSettings
 from heldout._data.outputs import Outputs
 from heldout._data.schema import Column, describe_columns, kind_of, match_columns
 from heldout._models.predicting import in_class_order, predict_outputs
@@ -35,7 +35,7 @@ class Inputs:
     texts: bool = False
     width: int | None = None
     # Of the file that X came from.
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadSettings = field(default_factory=ReadSettings)
 
     @classmethod
     def of(cls, X: Any, origin: Origin | None = None) -> "Inputs":

@@ -8,22 +8,22 @@ from types import MappingProxyType
 from typing import Any
 
 from heldout._data.classes import label_text
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
 from heldout._run.analyses.confusion import Confusion
-from heldout._run.estimates import Estimates, Figures
+from heldout._run.estimates import MetricEstimates, RunEstimates
 from heldout._run.optimistic import InnerScore, final_inner_scores, training_value
-from heldout._run.record import BASELINE, DELIVERED, Trial
+from heldout._run.record import BASELINE, DELIVERED, ModelResult
 from heldout._run.scoring import BestThreshold, FoldValues, Scoring
 from heldout._util.text import format_level, format_params
 from heldout._util.types import Json
 from heldout.stats import Comparison, Estimate
 
 
-def metrics_grid(metrics: Mapping[str, Estimate]) -> Grid:
+def metrics_grid(metrics: Mapping[str, Estimate]) -> TextTable:
     level = format_level(next(iter(metrics.values())).level)
     rows = [[name, e._value_text(), e._range_text()] for name, e in metrics.items()]
-    return Grid(["metric", "value", f"{level} interval"], rows)
+    return TextTable(["metric", "value", f"{level} interval"], rows)
 
 
 @dataclass(frozen=True)
@@ -90,61 +90,61 @@ class DeliveredEntry(Result):
         ]
 
 
-def model_entry(figures: Figures, name: str, scoring: Scoring | None) -> ModelEntry:
-    trial = figures.record.trials[name]
-    keys = dict.fromkeys(key for fit in trial.fits for key in fit.usage)
-    means = {key: fmean(fit.usage[key] for fit in trial.fits if key in fit.usage) for key in keys}
+def model_entry(estimates: RunEstimates, name: str, scoring: Scoring | None) -> ModelEntry:
+    result = estimates.record.results[name]
+    keys = dict.fromkeys(key for fit in result.fits for key in fit.usage)
+    means = {key: fmean(fit.usage[key] for fit in result.fits if key in fit.usage) for key in keys}
     return ModelEntry(
-        trial.description,
-        Estimates(figures, name),
-        _confusion(figures, name),
+        result.description,
+        MetricEstimates(estimates, name),
+        _confusion(estimates, name),
         MappingProxyType(means),
-        _wins(trial),
-        figures.record.choices.count(name) if scoring is None else 0,
-        trial.error,
+        _wins(result),
+        estimates.record.choices.count(name) if scoring is None else 0,
+        result.error,
         scoring.thresholds[name] if scoring else None,
         scoring.best.get(name) if scoring else None,
-        _fold_values(figures, name, scoring) if scoring else None,
-        training_value(figures.record, name),
+        _fold_values(estimates, name, scoring) if scoring else None,
+        training_value(estimates.record, name),
     )
 
 
-def _fold_values(figures: Figures, name: str, scoring: Scoring) -> FoldValues | None:
-    record, design = figures.record, figures.record.design
+def _fold_values(estimates: RunEstimates, name: str, scoring: Scoring) -> FoldValues | None:
+    record, design = estimates.record, estimates.record.design
     if not scoring.folds:
         return None
     labels = [
         f"{split.repeat}/" * (design.repeats > 1) + label_text(scoring.folds[split.fold])
         for split in design.splits
     ]
-    return FoldValues._of(record.measure.name, labels, figures.fold_values(name))
+    return FoldValues._of(record.measure.name, labels, estimates.fold_values(name))
 
 
-def delivered_entry(figures: Figures) -> DeliveredEntry:
-    record = figures.record
-    final, has_baseline = record.final, BASELINE in record.trials
+def delivered_entry(estimates: RunEstimates) -> DeliveredEntry:
+    record = estimates.record
+    final, has_baseline = record.final, BASELINE in record.results
     return DeliveredEntry(
         final.model if final else None,
         dict(final.params) if final else {},
         final.threshold if final else None,
-        Estimates(figures, DELIVERED),
-        _confusion(figures, DELIVERED),
-        figures.compare(DELIVERED, BASELINE, record.measure) if final and has_baseline else None,
-        figures.error(DELIVERED),
+        MetricEstimates(estimates, DELIVERED),
+        _confusion(estimates, DELIVERED),
+        estimates.compare(DELIVERED, BASELINE, record.measure) if final and has_baseline else None,
+        estimates.error(DELIVERED),
         final_inner_scores(record),
     )
 
 
-def _confusion(figures: Figures, name: str) -> Confusion | None:
-    design = figures.record.design
-    if design.rows.classes is None or figures.error(name):
+def _confusion(estimates: RunEstimates, name: str) -> Confusion | None:
+    design = estimates.record.design
+    if design.rows.classes is None or estimates.error(name):
         return None
-    sample = figures.sample(name)
+    sample = estimates.sample(name)
     return None if sample.outputs.prediction is None else Confusion._of(sample, design.repeats)
 
 
-def _wins(trial: Trial) -> tuple[Wins, ...]:
-    if len(trial.candidates) < 2:
+def _wins(result: ModelResult) -> tuple[Wins, ...]:
+    if len(result.candidates) < 2:
         return ()
-    counts = Counter(fit.winner for fit in trial.fits)
-    return tuple(Wins(dict(trial.candidates[i]), count) for i, count in counts.most_common())
+    counts = Counter(fit.winner for fit in result.fits)
+    return tuple(Wins(dict(result.candidates[i]), count) for i, count in counts.most_common())

@@ -24,7 +24,7 @@ from heldout.metrics._sample import Sample
 from heldout.stats import Comparison, Estimate
 
 
-class Figures:
+class RunEstimates:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.measures = measures_for(record.design.rows.task, record.costs)
@@ -65,8 +65,8 @@ class Figures:
         """None means the delivered model."""
         if model is None or model == DELIVERED:
             return DELIVERED
-        if model not in self.record.trials:
-            raise InputError(f"there is no model {model!r}. {suggest(model, self.record.trials)}")
+        if model not in self.record.results:
+            raise InputError(f"there is no model {model!r}. {suggest(model, self.record.results)}")
         return model
 
     @cached_property
@@ -80,12 +80,12 @@ class Figures:
         return (self._always_chosen or name) if name == DELIVERED else name
 
     def error(self, name: str) -> str | None:
-        trials = self.record.trials
+        results = self.record.results
         if name != DELIVERED:
-            return None if trials[name].error is None else f"{name} failed: {trials[name].error}"
+            return None if results[name].error is None else f"{name} failed: {results[name].error}"
         if self.record.final is not None:
             return None
-        return next(self.error(other) for other in trials if trials[other].error is not None)
+        return next(self.error(other) for other in results if results[other].error is not None)
 
     def sample(self, name: str) -> Sample:
         if (error := self.error(name)) is not None:
@@ -95,7 +95,7 @@ class Figures:
             if name == DELIVERED:
                 outputs = _joined([self.sample(n).outputs for n in self.record.choices], design)
             else:
-                stored = self.record.trials[name].outputs
+                stored = self.record.results[name].outputs
                 assert stored is not None
                 outputs = stored
             self._samples[name] = design.sample(outputs)
@@ -123,17 +123,19 @@ class Figures:
             return Refit(self.sample(name), constant=not record.first_release)
         if name == DELIVERED and record.final is not None:
             name = record.final.model
-        trial = record.trials[name]
+        result = record.results[name]
         if record.study == "evaluate" and record.design.fixed:
             return None
         # The cost is flat near its best threshold, and biased low on the rows that chose that.
         learned = (rule := record.rule) is not None and rule.name not in ("fixed", measure.family)
         if (name, learned) not in self._refits:
-            final = trial.final_fit
+            final = result.final_fit
             self._refits[name, learned] = Refit(
                 self.sample(name),
-                tuple(fit.winner for fit in trial.fits),
-                tuple(fit.threshold for fit in trial.fits if learned and fit.threshold is not None),
+                tuple(fit.winner for fit in result.fits),
+                tuple(
+                    fit.threshold for fit in result.fits if learned and fit.threshold is not None
+                ),
                 None if final is None else final.winner,
                 final.threshold if final and learned else None,
                 self._in_sample(name),
@@ -142,7 +144,7 @@ class Figures:
 
     def _in_sample(self, name: str) -> InSample | None:
         design, final = self.record.in_sample_design, self.record.final
-        if design is None or (outputs := self.record.trials[name].in_sample_outputs) is None:
+        if design is None or (outputs := self.record.results[name].in_sample_outputs) is None:
             return None
         own = final.in_sample_outputs if final and final.model == name else None
         return InSample(design, design.sample(outputs), design.sample(own) if own else None)
@@ -158,7 +160,7 @@ class Figures:
     def _extra(self, name: str) -> Extra | None:
         record, name = self.record, self._same_as(name)
         names = record.extra_choices if name == DELIVERED else [name]
-        outputs = [own for n in names if (own := record.trials[n].extra_outputs) is not None]
+        outputs = [own for n in names if (own := record.results[n].extra_outputs) is not None]
         if (design := record.extra_design) is None or len(outputs) < len(names):
             return None
         joined = _joined(outputs, design) if name == DELIVERED else outputs[0]
@@ -213,7 +215,7 @@ class Figures:
         return replace(self._comparisons[key], a=a, b=b)
 
     def all_pairs(self, measure: Measure, interval: str | None = None) -> tuple[Comparison, ...]:
-        finished = [name for name in self.record.trials if self.error(name) is None]
+        finished = [name for name in self.record.results if self.error(name) is None]
         return estimating.with_holm(
             [self.compare(a, b, measure, interval) for a, b in combinations(finished, 2)]
         )
@@ -237,20 +239,20 @@ def _joined(outputs: Sequence[Outputs], design: Design) -> Outputs:
     return join_outputs([own.take(fold) for own, fold in zip(outputs, design.folds, strict=True)])
 
 
-class Estimates(Mapping[str, Estimate]):
+class MetricEstimates(Mapping[str, Estimate]):
     """One model's estimates by metric."""
 
-    def __init__(self, figures: Figures, name: str) -> None:
-        self._figures, self._name = figures, name
+    def __init__(self, estimates: RunEstimates, name: str) -> None:
+        self._estimates, self._name = estimates, name
 
     def __getitem__(self, metric: str) -> Estimate:
-        return self._figures.estimate(self._name, self._figures.measures[metric])
+        return self._estimates.estimate(self._name, self._estimates.measures[metric])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._figures.measures)
+        return iter(self._estimates.measures)
 
     def __len__(self) -> int:
-        return len(self._figures.measures)
+        return len(self._estimates.measures)
 
     def __repr__(self) -> str:
         return repr(dict(self))

@@ -7,29 +7,29 @@ from heldout._checks.finding import Finding
 from heldout._checks.rarely_predicted import Predictions
 from heldout._checks.registry import check_labels
 from heldout._data.origin import Origin
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED
 from heldout._run.views.behaviour import dropped_class, is_beyond_scores
 from heldout.metrics._decision import Decision
 
 
 def label_findings(
-    figures: Figures, origin: Origin, from_catalogue: Collection[str] = ()
+    estimates: RunEstimates, origin: Origin, from_catalogue: Collection[str] = ()
 ) -> Iterator[Finding]:
     """Of the delivered model, or of every model whose predictions were made elsewhere."""
-    record = figures.record
+    record = estimates.record
     if record.final is None or record.design.rows.classes is None:
         return
     judged = {name: name for name in record.own_models}
     if record.study == "evaluate":
         judged = {record.final.model: DELIVERED}
     for model, name in judged.items():
-        sample, row, held_out = figures.sample(name), record.design.row, True
-        if (fit := record.trials[model].final_fit) and is_beyond_scores(fit.threshold):
+        sample, row, held_out = estimates.sample(name), record.design.row, True
+        if (fit := record.results[model].final_fit) and is_beyond_scores(fit.threshold):
             # Whatever the folds' thresholds did, the one that will be used predicts one class.
             constant = Decision(fit.threshold).apply(sample.outputs, sample.classes)
             sample = replace(sample, outputs=constant)
-        elif record.in_sample_design and (dropped := dropped_class(figures, name)):
+        elif record.in_sample_design and (dropped := dropped_class(estimates, name)):
             sample, row, held_out = dropped[1], record.in_sample_design.row, False
         named = model in from_catalogue
         yield from check_labels(

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result, to_json
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.record import Record
 from heldout._util.text import count_of, format_number, format_params, shorten
 
-_MOST_CANDIDATES_PRINTED = 60
+_MAX_CANDIDATES_PRINTED = 60
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ def final_inner_scores(record: Record) -> tuple[InnerScore, ...]:
         return ()
     lines = []
     for name, scores in final.inner_scores.items():
-        trial = record.trials[name]
-        metric = trial.tuning_metric or record.measure.name
+        result = record.results[name]
+        metric = result.tuning_metric or record.measure.name
         # As JSON, since a candidate may hold arrays, which cannot be compared as a whole.
-        own = to_json(trial.candidates)
+        own = to_json(result.candidates)
         delivered = own.index(to_json(final.params)) if name == final.model else None
-        for i, (params, score) in enumerate(zip(trial.candidates, scores, strict=True)):
+        for i, (params, score) in enumerate(zip(result.candidates, scores, strict=True)):
             known = None if math.isnan(score) else score
             lines.append(InnerScore(name, dict(params), metric, known, i == delivered))
     return tuple(lines)
@@ -47,17 +47,17 @@ def final_inner_scores(record: Record) -> tuple[InnerScore, ...]:
 
 def training_value(record: Record, name: str) -> float | None:
     """The mean over the folds of the run's metric on their training rows, if it was asked for."""
-    fits = record.trials[name].fits
+    fits = record.results[name].fits
     values = [v for fit in fits if (v := fit.training_value) is not None and not math.isnan(v)]
     return fmean(values) if values else None
 
 
-def optimistic_blocks(figures: Figures) -> list[Block]:
+def optimistic_blocks(estimates: RunEstimates) -> list[Block]:
     """For a run that was asked for its training loss."""
-    record, metric = figures.record, shorten(figures.record.measure.name, 18)
-    values = {name: training_value(record, name) for name in record.trials}
+    record, metric = estimates.record, shorten(estimates.record.measure.name, 18)
+    values = {name: training_value(record, name) for name in record.results}
     rows = [
-        [name, format_number(value), format_number(figures.estimate(name, record.measure).value)]
+        [name, format_number(value), format_number(estimates.estimate(name, record.measure).value)]
         for name, value in values.items()
         if value is not None
     ]
@@ -65,11 +65,11 @@ def optimistic_blocks(figures: Figures) -> list[Block]:
         return []
     blocks: list[Block] = [
         Paragraph("The folds' models on their own training rows, which is optimistic:"),
-        Grid(["model", f"training {metric}", f"held-out {metric}"], rows),
+        TextTable(["model", f"training {metric}", f"held-out {metric}"], rows),
     ]
     if not (lines := final_inner_scores(record)):
         return blocks
-    shown = [line for i, line in enumerate(lines) if i < _MOST_CANDIDATES_PRINTED or line.chosen]
+    shown = [line for i, line in enumerate(lines) if i < _MAX_CANDIDATES_PRINTED or line.chosen]
     text = "The inner scores on all rows, which made the final choice. The best is optimistic:"
     blocks += [Paragraph(text), _candidates_grid(shown)]
     if rest := len(lines) - len(shown):
@@ -77,7 +77,7 @@ def optimistic_blocks(figures: Figures) -> list[Block]:
     return blocks
 
 
-def _candidates_grid(lines: Sequence[InnerScore]) -> Grid:
+def _candidates_grid(lines: Sequence[InnerScore]) -> TextTable:
     rows = [
         [
             line.model,
@@ -89,4 +89,4 @@ def _candidates_grid(lines: Sequence[InnerScore]) -> Grid:
         ]
         for line in lines
     ]
-    return Grid(["model", "hyperparameters", "metric", "inner score", "chosen"], rows, 3)
+    return TextTable(["model", "hyperparameters", "metric", "inner score", "chosen"], rows, 3)

@@ -33,7 +33,7 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ModelResult:
     """One model on every split. A model that failed anywhere has its error and nothing else."""
 
     description: str
@@ -78,7 +78,7 @@ class Record:
     design: Design
     # The plan, in words.
     plan: str
-    trials: Mapping[str, Trial]
+    results: Mapping[str, ModelResult]
     # For each split, the model whose predictions stand for the delivered one.
     choices: tuple[str, ...]
     # None when there is nothing to deliver.
@@ -107,7 +107,7 @@ class Record:
     @property
     def own_models(self) -> list[str]:
         """The user's models that finished."""
-        return [n for n, trial in self.trials.items() if n != BASELINE and trial.error is None]
+        return [n for n, result in self.results.items() if n != BASELINE and result.error is None]
 
     @property
     def row_count(self) -> int:

@@ -18,17 +18,17 @@ from heldout._run.analyses.calibration import Calibration, calibration_of
 from heldout._run.analyses.confusion import Confusion
 from heldout._run.analyses.cost_curve import CostCurve, cost_curve_of
 from heldout._run.analyses.hull import RocHull, hull_of
-from heldout._run.analyses.one_vs_rest import Contest
+from heldout._run.analyses.one_vs_rest import OneVsRest
 from heldout._run.analyses.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._run.analyses.roc import Roc, roc_of
 from heldout._run.analyses.subgroups import Subgroups, subgroups_of
 from heldout._run.analyses.worst_rows import worst_rows_of
 from heldout._run.entries import DeliveredEntry, ModelEntry, delivered_entry, model_entry
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.optimistic import optimistic_blocks
 from heldout._run.record import DELIVERED, Record
 from heldout._run.scoring import Scoring
-from heldout._run.stored_record import record_contents, restore_figures
+from heldout._run.stored_record import record_contents, restore_estimates
 from heldout._run.views import score_screen, verdict
 from heldout._store.folder import ESTIMATOR_FILE, FORMAT, Contents, Storable, StoredFolder
 from heldout._util.errors import HeldoutError, InputError, ModelError, warn
@@ -55,7 +55,7 @@ class Run(Storable):
     the choice among models included. Of predictions made elsewhere, it means the first model.
     """
 
-    _figures: Figures
+    _estimates: RunEstimates
     # The fitted model, or the folder that may hold one.
     _model: "DeliveredModel | StoredFolder | None" = None
     _scoring: Scoring | None = None
@@ -68,7 +68,7 @@ class Run(Storable):
 
     @property
     def _record(self) -> Record:
-        return self._figures.record
+        return self._estimates.record
 
     @property
     def format(self) -> int:
@@ -122,22 +122,22 @@ class Run(Storable):
 
     @cached_property
     def models(self) -> Mapping[str, ModelEntry]:
-        names = self._record.trials
-        return MappingProxyType({n: model_entry(self._figures, n, self._scoring) for n in names})
+        names = self._record.results
+        return MappingProxyType({n: model_entry(self._estimates, n, self._scoring) for n in names})
 
     @cached_property
     def delivered(self) -> DeliveredEntry:
-        return delivered_entry(self._figures)
+        return delivered_entry(self._estimates)
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:
         """Every pair of models in the run's metric, with Holm's correction."""
-        return self._figures.all_pairs(self._record.measure)
+        return self._estimates.all_pairs(self._record.measure)
 
     @cached_property
     def subgroups(self) -> Subgroups | None:
         """Every metric for each value of `by`, or None if that was not given."""
-        return self._subgroups or subgroups_of(self._figures)
+        return self._subgroups or subgroups_of(self._estimates)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -161,8 +161,8 @@ class Run(Storable):
         interval: str | None = None,
     ) -> Estimate:
         """A value and its interval. `interval` names another method that needs no new fits."""
-        figures = self._figures
-        return figures.estimate(figures.name(model), figures.measure(metric), interval)
+        estimates = self._estimates
+        return estimates.estimate(estimates.name(model), estimates.measure(metric), interval)
 
     def compare(
         self, a: str, b: str, metric: str | Metric | None = None, *, interval: str | None = None
@@ -172,17 +172,17 @@ class Run(Storable):
         It is about the two fitted models on new rows. It does not say that one algorithm is
         better than the other when they are trained on other rows, or with other seeds.
         """
-        figures = self._figures
-        measure = figures.measure(metric)
-        comparison = figures.compare(figures.name(a), figures.name(b), measure, interval)
-        family = figures.all_pairs(measure, interval) if DELIVERED not in (a, b) else ()
+        estimates = self._estimates
+        measure = estimates.measure(metric)
+        comparison = estimates.compare(estimates.name(a), estimates.name(b), measure, interval)
+        family = estimates.all_pairs(measure, interval) if DELIVERED not in (a, b) else ()
         adjusted = next((c.p_adjusted for c in family if {c.a, c.b} == {a, b}), None)
         return replace(comparison, p_adjusted=adjusted)
 
     def confusion(self, model: str | None = None) -> Confusion:
         if self.task == "regression":
             raise InputError("a regression has no confusion matrix. See run.worst_rows().")
-        sample = self._figures.sample(self._figures.name(model))
+        sample = self._estimates.sample(self._estimates.name(model))
         if sample.outputs.prediction is None:
             raise InputError("no threshold could be learned, so no row is called. Give a number.")
         return Confusion._of(sample, self._record.design.repeats)
@@ -192,22 +192,22 @@ class Run(Storable):
 
         Among more than two classes it is `label` against the rest, or else the classes' mean.
         """
-        return roc_of(Contest.of(self._figures, model, label), corners=corners)
+        return roc_of(OneVsRest.of(self._estimates, model, label), corners=corners)
 
     def precision_recall(
         self, model: str | None = None, *, label: object = None
     ) -> PrecisionRecall:
-        return precision_recall_of(Contest.of(self._figures, model, label))
+        return precision_recall_of(OneVsRest.of(self._estimates, model, label))
 
     def calibration(
         self, model: str | None = None, *, label: object = None, bins: int = 10
     ) -> Calibration:
         """How often rows with about the same probability came true."""
-        return calibration_of(Contest.of(self._figures, model, label), bins)
+        return calibration_of(OneVsRest.of(self._estimates, model, label), bins)
 
     def roc_hull(self, *, prevalence: float | None = None) -> RocHull:
         """For which ratios of the two costs each model is the cheapest."""
-        return hull_of(self._figures, prevalence)
+        return hull_of(self._estimates, prevalence)
 
     def cost_curve(
         self,
@@ -217,15 +217,15 @@ class Run(Storable):
         prevalence: float | None = None,
     ) -> CostCurve:
         """The cost per row at each threshold, under the run's costs or else under these."""
-        return cost_curve_of(self._figures, model, costs, prevalence)
+        return cost_curve_of(self._estimates, model, costs, prevalence)
 
     def worst_rows(self, model: str | None = None, *, n: int = 10) -> pd.DataFrame:
         """The rows with the largest errors. See docs/predictions.md for what `error` is."""
-        return printable(worst_rows_of(self._figures, self._figures.name(model), n))
+        return printable(worst_rows_of(self._estimates, self._estimates.name(model), n))
 
     def summary(self) -> pd.DataFrame:
         """A row a model: the run's metric with its interval, then every other metric."""
-        return tables.summary_table(self._figures)
+        return tables.summary_table(self._estimates)
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -235,7 +235,7 @@ class Run(Storable):
     @property
     def fits(self) -> pd.DataFrame:
         """Each model in each outer fold: what it chose, what it took, and how it did."""
-        return self._table("fits", lambda: tables.fits_table(self._figures))
+        return self._table("fits", lambda: tables.fits_table(self._estimates))
 
     @property
     def tuning(self) -> pd.DataFrame:
@@ -253,7 +253,7 @@ class Run(Storable):
     @cached_property
     def model(self) -> "DeliveredModel":
         """The delivered model, refitted on all rows. A stored one is loaded at first use."""
-        if (error := self._figures.error(DELIVERED)) is not None:
+        if (error := self._estimates.error(DELIVERED)) is not None:
             raise ModelError(f"there is no delivered model, because {error}")
         if self._model is None or self._record.study != "evaluate":
             raise InputError("this run judged predictions made elsewhere, so it holds no model.")
@@ -271,13 +271,13 @@ class Run(Storable):
     def _blocks(self) -> Sequence[Block]:
         if self._scoring is not None:
             return score_screen.screen(self)
-        return [*verdict.screen(self), *optimistic_blocks(self._figures)]
+        return [*verdict.screen(self), *optimistic_blocks(self._estimates)]
 
     def __repr__(self) -> str:
         return str(self)
 
     def _contents(self) -> Contents:
-        contents = record_contents(self._figures)
+        contents = record_contents(self._estimates)
         labels = {"fold_labels": to_json(self._scoring.folds)} if self._scoring else {}
         return replace(contents, details=contents.details | labels, files=self._model_files())
 
@@ -301,10 +301,10 @@ class Run(Storable):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        figures = restore_figures(stored)
+        estimates = restore_estimates(stored)
         reported = stored.manifest.get("subgroups")
         subgroups = Subgroups._from_dict(reported) if reported else None
         plan = stored.manifest["plan"]
-        if figures.record.study == "score":
-            return cls(figures, None, Scoring.restore(stored.manifest), subgroups, plan)
-        return cls(figures, stored, None, subgroups, plan)
+        if estimates.record.study == "score":
+            return cls(estimates, None, Scoring.restore(stored.manifest), subgroups, plan)
+        return cls(estimates, stored, None, subgroups, plan)

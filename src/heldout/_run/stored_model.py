@@ -17,7 +17,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from heldout._data.classes import Classes
-from heldout._data.origin import Reading
+from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column
 from heldout._models.importing import import_users_code
 from heldout._models.table_encoder import TableEncoder
@@ -182,7 +182,7 @@ def restore_model(files: dict[str, bytes], trust: Sequence[Any]) -> DeliveredMod
         for column, encoded in zip(inputs["columns"] or (), encoder["columns"], strict=False):
             column.setdefault("spellings", encoded.get("levels", ()))
     columns = inputs["columns"] and tuple(Column(**_frozen(c)) for c in inputs["columns"])
-    reading = Reading(**_frozen(inputs.get("reading", {})))
+    reading = ReadSettings(**_frozen(inputs.get("reading", {})))
     labels = np.array(details["classes"], details.get("class_type"))
     return DeliveredModel(
         estimator,

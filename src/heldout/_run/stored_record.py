@@ -16,8 +16,8 @@ from heldout._data.rows import Coded, Rows
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._render.result import to_json
-from heldout._run.estimates import Figures
-from heldout._run.record import DELIVERED, Final, Fit, Record, Trial
+from heldout._run.estimates import RunEstimates
+from heldout._run.record import DELIVERED, Final, Fit, ModelResult, Record
 from heldout._store.folder import Contents, StoredFolder
 from heldout._util.types import Array, Json
 from heldout.metrics._costs import CostTable
@@ -42,8 +42,8 @@ _TUNING = pa.schema(
 )
 
 
-def record_contents(figures: Figures) -> Contents:
-    record = figures.record
+def record_contents(estimates: RunEstimates) -> Contents:
+    record = estimates.record
     design, classes, costs = record.design, record.design.rows.classes, record.costs
     details = {
         "study": record.study,
@@ -64,20 +64,20 @@ def record_contents(figures: Figures) -> Contents:
         "extra_choices": record.extra_choices,
         "final_inner_scores": record.final and record.final.inner_scores,
         "final_best_inner_scores": record.final and record.final.best_inner_scores,
-        "models": {name: _trial_details(trial) for name, trial in record.trials.items()},
+        "models": {name: _trial_details(result) for name, result in record.results.items()},
     }
-    trials = record.trials.items()
+    results = record.results.items()
     tables = {
         "rows": _rows_table(design.rows),
         "splits": _splits_table(design),
-        "predictions": _predictions_table(design, {n: t.outputs for n, t in trials}),
-        **_fit_tables(figures),
+        "predictions": _predictions_table(design, {n: t.outputs for n, t in results}),
+        **_fit_tables(estimates),
     }
-    extra = {name: trial.extra_outputs for name, trial in trials}
+    extra = {name: result.extra_outputs for name, result in results}
     if record.extra_design is not None and any(extra.values()):
         tables["extra_splits"] = _splits_table(record.extra_design)
         tables["extra_predictions"] = _predictions_table(record.extra_design, extra)
-    in_sample = {name: trial.in_sample_outputs for name, trial in trials}
+    in_sample = {name: result.in_sample_outputs for name, result in results}
     if record.in_sample_design is not None and any(in_sample.values()):
         in_sample[DELIVERED] = record.final.in_sample_outputs if record.final else None
         tables["in_sample_splits"] = _splits_table(record.in_sample_design)
@@ -85,16 +85,16 @@ def record_contents(figures: Figures) -> Contents:
     return Contents(to_json(details), tables)
 
 
-def _trial_details(trial: Trial) -> Json:
-    outputs, final = trial.outputs or Outputs(), trial.final_fit
+def _trial_details(result: ModelResult) -> Json:
+    outputs, final = result.outputs or Outputs(), result.final_fit
     return {
-        "candidates": trial.candidates,
-        "tuning_metric": trial.tuning_metric,
-        "tuning_plan": trial.tuning_plan,
+        "candidates": result.candidates,
+        "tuning_metric": result.tuning_metric,
+        "tuning_plan": result.tuning_plan,
         "has_prediction": outputs.prediction is not None,
         "has_score": outputs.score is not None,
         "probabilistic": outputs.probabilistic,
-        "has_extra": trial.extra_outputs is not None,
+        "has_extra": result.extra_outputs is not None,
         "final_fit": final and {"winner": final.winner, "threshold": final.threshold},
     }
 
@@ -136,19 +136,19 @@ def _predictions_table(design: Design, by_model: Mapping[str, Outputs | None]) -
     return pa.concat_tables(blocks, promote_options="permissive")
 
 
-def _fit_tables(figures: Figures) -> dict[str, pa.Table]:
+def _fit_tables(estimates: RunEstimates) -> dict[str, pa.Table]:
     lines = [
         vars(fit)
         | {"model": name, "split": i, "usage": json.dumps(dict(fit.usage))}
-        | {"value": figures.fold_values(name)[i]}
-        for name, trial in figures.record.trials.items()
-        for i, fit in enumerate(trial.fits)
+        | {"value": estimates.fold_values(name)[i]}
+        for name, result in estimates.record.results.items()
+        for i, fit in enumerate(result.fits)
     ]
     schemas = {"fits": _FITS, "tuning": _TUNING}
     return {name: pa.Table.from_pylist(lines, schema) for name, schema in schemas.items()}
 
 
-def restore_figures(stored: StoredFolder) -> Figures:
+def restore_estimates(stored: StoredFolder) -> RunEstimates:
     reported, details = stored.manifest, stored.manifest["details"]
     rows = _restore_rows(stored.table("rows"), details)
     splits = _restore_splits(stored.table("splits"), len(rows))
@@ -161,7 +161,7 @@ def restore_figures(stored: StoredFolder) -> Figures:
         study=details["study"],
         design=design,
         plan=reported["plan"]["description"],
-        trials=_restore_trials(stored, design, fits),
+        results=_restore_trials(stored, design, fits),
         choices=tuple(details["choices"]),
         extra_choices=tuple(details["extra_choices"]),
         final=_restore_final(reported["delivered"], details),
@@ -180,9 +180,9 @@ def restore_figures(stored: StoredFolder) -> Figures:
         record = _with_extra_fits(record, stored)
     if stored.has("in_sample_splits.parquet"):
         record = _with_in_sample_outputs(record, stored)
-    figures = Figures(record)
-    figures.adopt(reported, fold_values)
-    return figures
+    estimates = RunEstimates(record)
+    estimates.adopt(reported, fold_values)
+    return estimates
 
 
 def _restore_final(delivered: Json, details: Json) -> Final | None:
@@ -248,15 +248,15 @@ def _restore_fits(stored: StoredFolder) -> tuple[dict[str, list[Fit]], dict[str,
 
 def _restore_trials(
     stored: StoredFolder, design: Design, fits: dict[str, list[Fit]]
-) -> dict[str, Trial]:
+) -> dict[str, ModelResult]:
     predictions, size = stored.table("predictions"), len(design.row)
-    trials, start = {}, 0
+    results, start = {}, 0
     for name, details in stored.manifest["details"]["models"].items():
         entry, outputs = stored.manifest["models"][name], None
         if entry["error"] is None:
             outputs = _restore_outputs(predictions.slice(start, size), details)
             start += size
-        trials[name] = Trial(
+        results[name] = ModelResult(
             entry["description"],
             outputs,
             tuple(fits.get(name, ())),
@@ -266,32 +266,32 @@ def _restore_trials(
             tuning_plan=details["tuning_plan"],
             final_fit=Fit(**details["final_fit"]) if details.get("final_fit") else None,
         )
-    return trials
+    return results
 
 
 def _with_extra_fits(record: Record, stored: StoredFolder) -> Record:
     rows, models = record.design.rows, stored.manifest["details"]["models"]
     design = Design(rows, _restore_splits(stored.table("extra_splits"), len(rows)))
-    predictions, size, trials = stored.table("extra_predictions"), len(design.row), {}
+    predictions, size, results = stored.table("extra_predictions"), len(design.row), {}
     for i, name in enumerate(name for name in models if models[name]["has_extra"]):
         outputs = _restore_outputs(predictions.slice(i * size, size), models[name])
-        trials[name] = replace(record.trials[name], extra_outputs=outputs)
-    return replace(record, trials={**record.trials, **trials}, extra_design=design)
+        results[name] = replace(record.results[name], extra_outputs=outputs)
+    return replace(record, results={**record.results, **results}, extra_design=design)
 
 
 def _with_in_sample_outputs(record: Record, stored: StoredFolder) -> Record:
     rows, models = record.design.rows, stored.manifest["details"]["models"]
     design = Design(rows, _restore_splits(stored.table("in_sample_splits"), len(rows)))
     predictions, size = stored.table("in_sample_predictions"), len(design.row)
-    trials, final = dict(record.trials), record.final
+    results, final = dict(record.results), record.final
     for start in range(0, len(predictions), size):
         block = predictions.slice(start, size)
         if (name := block["model"][0].as_py()) != DELIVERED:
             outputs = _restore_outputs(block, models[name])
-            trials[name] = replace(trials[name], in_sample_outputs=outputs)
+            results[name] = replace(results[name], in_sample_outputs=outputs)
         elif final is not None:
             final = replace(final, in_sample_outputs=_restore_outputs(block, models[final.model]))
-    return replace(record, trials=trials, final=final, in_sample_design=design)
+    return replace(record, results=results, final=final, in_sample_design=design)
 
 
 def _restore_outputs(block: pa.Table, details: Json) -> Outputs:

@@ -6,7 +6,7 @@ import pandas as pd
 from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
 from heldout._render.summary import Summary
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED, Record
 from heldout._util.frozen import freeze
 from heldout._util.types import Array
@@ -40,23 +40,23 @@ def predictions_table(record: Record) -> pd.DataFrame:
         "truth": rows.decode(rows.truth[design.row]),
     }
     blocks = [
-        pd.DataFrame({"model": name, **shared, **output_columns(trial.outputs, rows.classes)})
-        for name, trial in record.trials.items()
-        if trial.outputs is not None
+        pd.DataFrame({"model": name, **shared, **output_columns(result.outputs, rows.classes)})
+        for name, result in record.results.items()
+        if result.outputs is not None
     ]
     return pd.concat(blocks, ignore_index=True)
 
 
-def fits_table(figures: Figures) -> pd.DataFrame:
-    record, design, measure = figures.record, figures.record.design, figures.record.measure
+def fits_table(estimates: RunEstimates) -> pd.DataFrame:
+    record, design, measure = estimates.record, estimates.record.design, estimates.record.measure
     lines = []
-    for name, trial in record.trials.items():
-        values = figures.fold_values(name) if trial.fits else []
-        for i, fit in enumerate(trial.fits):
+    for name, result in record.results.items():
+        values = estimates.fold_values(name) if result.fits else []
+        for i, fit in enumerate(result.fits):
             split = design.splits[i]
             line = {"model": name, "repeat": split.repeat, "fold": split.fold}
             line |= {
-                "params": freeze(trial.candidates[fit.winner]),
+                "params": freeze(result.candidates[fit.winner]),
                 "threshold": fit.threshold,
             }
             line |= dict.fromkeys(USAGE_COLUMNS) | dict(fit.usage)
@@ -77,26 +77,26 @@ def tuning_table(record: Record) -> pd.DataFrame:
             split.repeat,
             split.fold,
             freeze(params),
-            trial.tuning_metric,
+            result.tuning_metric,
             score,
             i == fit.winner,
         )
-        for name, trial in record.trials.items()
-        for split, fit in zip(record.design.splits, trial.fits, strict=False)
-        for i, (params, score) in enumerate(zip(trial.candidates, fit.inner_scores, strict=False))
+        for name, result in record.results.items()
+        for split, fit in zip(record.design.splits, result.fits, strict=False)
+        for i, (params, score) in enumerate(zip(result.candidates, fit.inner_scores, strict=False))
     ]
     columns = ["model", "repeat", "fold", "params", "metric", "inner_score", "chosen"]
     return pd.DataFrame(lines, columns=columns)
 
 
-def summary_table(figures: Figures) -> pd.DataFrame:
-    record = figures.record
-    names = [*([DELIVERED] if record.selected else []), *record.trials]
+def summary_table(estimates: RunEstimates) -> pd.DataFrame:
+    record = estimates.record
+    names = [*([DELIVERED] if record.selected else []), *record.results]
     lines = []
     for name in names:
-        own = figures.estimate(name, record.measure)
+        own = estimates.estimate(name, record.measure)
         line = {record.measure.name: own.value, "low": own.low, "high": own.high}
         lines.append(
-            line | {m: figures.estimate(name, x).value for m, x in figures.measures.items()}
+            line | {m: estimates.estimate(name, x).value for m, x in estimates.measures.items()}
         )
     return Summary(lines, index=pd.Index(names, name="model"), dtype=float)

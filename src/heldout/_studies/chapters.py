@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial, singledispatch
 from typing import Any
 
-from heldout._render.parts import Chapter, Picture, Section
+from heldout._render.parts import Chapter, Plot, Section
 from heldout._results.frame import closing, split_screen, title, with_explanation
 from heldout._results.metric_words import explained
 from heldout._run.views.chapter import run_chapter
@@ -31,7 +31,7 @@ chapter_of.register(run_chapter)
 def _study(
     result: Any,
     name: str,
-    pictures: Sequence[Picture],
+    pictures: Sequence[Plot],
     explanation: str | None,
     models: Iterable[str] = (),
 ) -> Chapter:
@@ -57,7 +57,7 @@ def _curve(curve: LearningCurve) -> Chapter:
         f"Each dot is measured on held-out rows, and its bar is the {format_level(curve.level)} "
         f"interval. {reading}"
     )
-    picture = Picture(f"The {curve._spoken} against {curve.x_label}", caption, curve.plot)
+    picture = Plot(f"The {curve._spoken} against {curve.x_label}", caption, curve.plot)
     return _study(curve, "Learning curve", [picture], _explained(curve), curve._by_model)
 
 
@@ -68,7 +68,7 @@ def _lesions(study: LesionStudy) -> Chapter:
         f"{format_level(study.level)} interval. {'Left' if study.higher_is_better else 'Right'} "
         "of zero, the part is missed. A hollow dot could be chance."
     )
-    picture = Picture("What each part is worth", caption, study.plot)
+    picture = Plot("What each part is worth", caption, study.plot)
     return _study(study, "Lesion study", [picture], _explained(study), study.full)
 
 
@@ -77,14 +77,14 @@ def _resources(study: ResourceStudy) -> Chapter:
     beaten = "Left is cheaper. A hollow dot is beaten by a model that is both cheaper and better."
     growth = "The steeper a line, the more each further row costs."
     pictures = [
-        Picture("Quality against the time to learn", beaten, study.plot),
-        Picture(
+        Plot("Quality against the time to learn", beaten, study.plot),
+        Plot(
             "Quality against the time to answer",
             beaten,
             partial(study.plot, resource="row_seconds"),
         ),
-        Picture("How the time to learn grows", growth, study.plot_growth),
-        Picture("How the model grows", growth, partial(study.plot_growth, resource="size")),
+        Plot("How the time to learn grows", growth, study.plot_growth),
+        Plot("How the model grows", growth, partial(study.plot_growth, resource="size")),
     ]
     return _study(study, "Resource study", pictures, _explained(study), study.growth)
 
@@ -95,7 +95,7 @@ def _simulation(study: Simulation) -> Chapter:
         "How far the estimates fall from the true loss, over all the simulated data sets. A good "
         "estimator is narrow and centred on zero; below zero it is optimistic."
     )
-    picture = Picture("The errors of each estimator", caption, study.plot)
+    picture = Plot("The errors of each estimator", caption, study.plot)
     return _study(study, "Simulation", [picture], explained(study.metric, study.task))
 
 
@@ -105,7 +105,7 @@ def _permutations(test: PermutationTest) -> Chapter:
         "The grey bars are what the procedure scores when the labels mean nothing. The further "
         "the line stands from them on the better side, the less chance can explain it."
     )
-    picture = Picture("Real against permuted labels", caption, test.plot)
+    picture = Plot("Real against permuted labels", caption, test.plot)
     return _study(test, "Permutation test", [picture], explained(test.metric, test.task))
 
 
@@ -115,7 +115,7 @@ def _ranking(ranking: Ranking) -> Chapter:
         "Each model hangs from its mean rank, the best at the left. Two models are shown to "
         "differ only if no bar joins them."
     )
-    picture = Picture("Mean ranks", caption, ranking.plot)
+    picture = Plot("Mean ranks", caption, ranking.plot)
     return _study(ranking, "Ranking", [picture], None)
 
 

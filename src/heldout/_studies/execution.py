@@ -22,7 +22,7 @@ R = TypeVar("R", bound=Storable)
 
 
 @dataclass(eq=False)
-class Running:
+class ExecutionOptions:
     """Made before any work, so that a bad folder or worker count is refused first."""
 
     n_jobs: int | None = None

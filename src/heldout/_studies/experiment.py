@@ -15,10 +15,10 @@ from heldout._plans.choosing import inner_plan, outer_plan, with_row_order_as_ti
 from heldout._plans.plan import Plan
 from heldout._studies.evaluate.extra_fits import ExtraFits, arrange, own_plan
 from heldout._studies.evaluate.in_sample import in_sample_design
-from heldout._studies.models import all_can_give, kind_of_models, make_contenders, name_models
+from heldout._studies.models import all_can_give, kind_of_models, make_specs, name_models
 from heldout._studies.separate_test import as_test_data, stack
-from heldout._tuning.choosing import Setting, needs_inner_fits
-from heldout._tuning.spec import Contender, Goal
+from heldout._tuning.choosing import FitContext, needs_inner_fits
+from heldout._tuning.spec import ModelSpec, Objective
 from heldout._util.arguments import open_share, whole_number
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
@@ -40,8 +40,8 @@ class Experiment:
     # None with a separate test set.
     plan: Plan | None
     design: Design
-    contenders: Mapping[str, Contender]
-    goal: Goal
+    specs: Mapping[str, ModelSpec]
+    objective: Objective
     level: float
     interval: str
     seed: int
@@ -65,28 +65,28 @@ class Experiment:
         of_test = self.test._notes if self.test else ()
         return (*self.own._notes, *(f"Test set: {note}" for note in of_test))
 
-    def setting(self, split: Split | None, *, competing: bool = False) -> Setting:
+    def setting(self, split: Split | None, *, competing: bool = False) -> FitContext:
         """The circumstances of a split's fits, or with None of the final ones."""
         # With a separate test set, the model that is tested is the model that is delivered.
         own = split if self.test is None else None
         purpose = ("final",) if own is None else ("split", own.repeat, own.fold)
         gap = (self.plan and self.plan._gap) or 0
         seed = derive_seed(self.seed, *purpose)
-        return Setting(self.goal, seed, gap, None, self.shortcuts, competing)
+        return FitContext(self.objective, seed, gap, None, self.shortcuts, competing)
 
-    def inner_jobs(self, contender: Contender, *, competing: bool = False) -> int:
+    def inner_jobs(self, spec: ModelSpec, *, competing: bool = False) -> int:
         """About how many inner jobs one choice takes. Refuses an inner plan that cannot run."""
         setting = self.setting(None, competing=competing)
-        if not needs_inner_fits(contender, setting):
+        if not needs_inner_fits(spec, setting):
             return 0
         rows = self.data._take(min(self.splits, key=lambda split: split.train_size).train)
         try:
-            splits = inner_plan(contender.plan, rows, setting.gap).splits(rows, self.seed)
+            splits = inner_plan(spec.plan, rows, setting.gap).splits(rows, self.seed)
         except InputError as error:
             raise InputError(
                 f"a fold's training rows cannot be split for tuning: {error}"
             ) from None
-        measure = contender.measure or self.goal.measure
+        measure = spec.measure or self.objective.measure
         if measure.by_fold and all(len(split.test) == 1 for split in splits):
             raise InputError(
                 f"tuning folds of one row have no {measure.name}. "
@@ -99,12 +99,12 @@ class Experiment:
             return f"a separate test set of {count_of(len(self.splits[0].test), 'row')}"
         return self.plan._describe(self.data._rows, self.splits)
 
-    def describe_tuning(self, contender: Contender) -> str:
+    def describe_tuning(self, spec: ModelSpec) -> str:
         own = self.data._take(self.all_rows)
-        return inner_plan(contender.plan, own, self.setting(None).gap)._describe(own._rows)
+        return inner_plan(spec.plan, own, self.setting(None).gap)._describe(own._rows)
 
     def check_context(self) -> Context:
-        metric = self.goal.measure.name
+        metric = self.objective.measure.name
         return Context(
             self.own, self.test, self.plan, self.splits, metric, self.seed, self.plan_given
         )
@@ -162,11 +162,11 @@ def prepare(
         test = test if by is None else test._with_subgroups(by)
         data, split = stack(own, test)
         design = Design(data._rows, [split], fixed=True)
-    goal = _goal(named, own, design, metric, costs, threshold, prevalence)
-    contenders = make_contenders(named, own, goal, tuning_plan=tuning_plan, seed=seed)
-    method = check_method(interval, goal.measure, design, own_splits=extra_fits)
+    objective = _goal(named, own, design, metric, costs, threshold, prevalence)
+    specs = make_specs(named, own, objective, tuning_plan=tuning_plan, seed=seed)
+    method = check_method(interval, objective.measure, design, own_splits=extra_fits)
     experiment = Experiment(
-        data, own, test, chosen, design, contenders, goal, level, method, seed, bool(shortcuts)
+        data, own, test, chosen, design, specs, objective, level, method, seed, bool(shortcuts)
     )
     experiment = replace(experiment, plan_given=plan is not None)
     if not extra_fits or test is not None:
@@ -200,7 +200,7 @@ def _goal(
     costs: Costs | None,
     threshold: float | str | None,
     prevalence: float | None,
-) -> Goal:
+) -> Objective:
     classes = data._rows.classes
     table = settle_costs(costs, prevalence, classes)
     rule = settle_rule("cost" if threshold is None and table else threshold, classes, table)
@@ -212,4 +212,4 @@ def _goal(
     measure = find_measure(metric, data.task, table)
     if isinstance(metric, Metric) and data.weights is not None and not metric._takes_weights():
         warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
-    return Goal(measure, classes, table, rule)
+    return Objective(measure, classes, table, rule)

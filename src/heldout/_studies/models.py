@@ -19,7 +19,7 @@ from heldout._plans.choosing import as_plan
 from heldout._plans.plan import Plan
 from heldout._plans.splitter import Splitter
 from heldout._run.record import BASELINE, DELIVERED
-from heldout._tuning.spec import Contender, Goal
+from heldout._tuning.spec import ModelSpec, Objective
 from heldout._tuning.tuned import Tuned
 from heldout._util.errors import InputError, suggest, warn
 from heldout._util.text import shorten, stable_repr
@@ -80,51 +80,58 @@ def all_can_give(models: Mapping[str, Any], needs: str, classes: Classes | None)
     return all(isinstance(model, str) or can_give(model, needs, classes) for model in own)
 
 
-def make_contenders(
-    models: Mapping[str, Any], data: Data, goal: Goal, *, tuning_plan: Any, seed: int
-) -> dict[str, Contender]:
-    fixed_threshold = goal.rule is not None and goal.rule.name == "fixed"
-    multiclass_scores = data.task == "multiclass" and (goal.rule or goal.measure.needs == "score")
-    probabilities = goal.measure.needs == "probabilities" or fixed_threshold or multiclass_scores
-    contenders = {}
+def make_specs(
+    models: Mapping[str, Any], data: Data, objective: Objective, *, tuning_plan: Any, seed: int
+) -> dict[str, ModelSpec]:
+    fixed_threshold = objective.rule is not None and objective.rule.name == "fixed"
+    multiclass_scores = data.task == "multiclass" and (
+        objective.rule or objective.measure.needs == "score"
+    )
+    probabilities = (
+        objective.measure.needs == "probabilities" or fixed_threshold or multiclass_scores
+    )
+    specs = {}
     for name, model in models.items():
         if isinstance(model, str):
             model = Tuned(*build_named(model, data, needs_probabilities=bool(probabilities)))
         tuned = model if isinstance(model, Tuned) else Tuned(model)
-        contenders[name] = tuned._contender(data.task, goal.costs, seed)
-        _check_fitness(name, contenders[name], data, goal)
-    for measure in {goal.measure, *(c.measure for c in contenders.values() if c.measure)}:
+        specs[name] = tuned._spec(data.task, objective.costs, seed)
+        _check_fitness(name, specs[name], data, objective)
+    for measure in {objective.measure, *(c.measure for c in specs.values() if c.measure)}:
         try_out(measure, data._rows)
     # Inner scores only compare when they come from the same inner folds, so a model without a
     # plan of its own follows the first that has one.
-    first = next((c.plan for c in contenders.values() if c.plan is not None), None)
+    first = next((c.plan for c in specs.values() if c.plan is not None), None)
     shared = first if tuning_plan is None else as_plan(tuning_plan)
-    for plan in {id(p): p for p in (shared, *(c.plan for c in contenders.values()))}.values():
+    for plan in {id(p): p for p in (shared, *(c.plan for c in specs.values()))}.values():
         _warn_of_blind_splitter(plan, data)
-    return {name: replace(c, plan=c.plan or shared) for name, c in contenders.items()}
+    return {name: replace(c, plan=c.plan or shared) for name, c in specs.items()}
 
 
-def _check_fitness(name: str, contender: Contender, data: Data, goal: Goal) -> None:
-    estimator, classes = contender.estimator, goal.classes
+def _check_fitness(name: str, spec: ModelSpec, data: Data, objective: Objective) -> None:
+    estimator, classes = spec.estimator, objective.classes
     kind, task = kind_of_estimator(estimator), "classification" if classes else "regression"
     if kind not in (None, task):
         raise InputError(f"model {name!r} is for {kind}, but the task is {task}. Change one.")
-    for measure in filter(None, (goal.measure, contender.measure)):
+    for measure in filter(None, (objective.measure, spec.measure)):
         if not can_give(estimator, measure.needs, classes):
             raise InputError(
                 f"the metric {measure.name!r} needs {measure.needs.removesuffix('s')}s, which "
                 f"model {name!r} does not give. Choose another metric, such as 'accuracy'."
             )
-    if goal.rule is not None and not gives_scores(estimator, classes):
-        warn(f"{name} gives no scores, so its own calls stand in place of the rule '{goal.rule}'.")
+    if objective.rule is not None and not gives_scores(estimator, classes):
+        warn(
+            f"{name} gives no scores, so its own calls stand in place of the rule "
+            f"'{objective.rule}'."
+        )
     if data.weights is not None and not weight_argument(estimator):
         warn(f"{name} takes no sample_weight, so it is fitted without the weights.")
-    threshold = goal.given_decision(estimator).threshold
+    threshold = objective.given_decision(estimator).threshold
     if threshold is not None and gives_probabilities(estimator) and not 0 <= threshold <= 1:
         raise InputError(
             f"model {name!r} gives probabilities, so a threshold lies from 0 to 1: {threshold:g}."
         )
-    _check_fit_params(name, contender.fit_params, data)
+    _check_fit_params(name, spec.fit_params, data)
     _warn_of_parts(name, estimator, data)
 
 
@@ -169,5 +176,5 @@ def _warn_of_parts(name: str, estimator: Any, data: Data) -> None:
         )
 
 
-def describe(contender: Contender) -> str:
-    return shorten(stable_repr(contender.estimator), 1000)
+def describe(spec: ModelSpec) -> str:
+    return shorten(stable_repr(spec.estimator), 1000)

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from heldout._data.fingerprint import fingerprint
 from heldout._results.provenance import provenance
-from heldout._studies.execution import Running
+from heldout._studies.execution import ExecutionOptions
 from heldout._studies.experiment import Experiment, prepare
 from heldout._util.errors import InputError, suggest
 from heldout._util.types import Json
@@ -52,7 +52,7 @@ class IntervalOptions(Options, total=False):
 
 def settle_options(
     models: Any, X: Any, y: Any, options: Mapping[str, Any], *, also: tuple[str, ...]
-) -> tuple[Experiment, Running, bool]:
+) -> tuple[Experiment, ExecutionOptions, bool]:
     """What to compute, how to run it, and whether to check the data first.
 
     `also` names the study's arguments beyond `Options`.
@@ -62,9 +62,11 @@ def settle_options(
         if name not in known:
             raise InputError(f"there is no argument {name!r}. {_hint(name, known)}")
     given = dict(options)
-    running = Running(**{field.name: given.pop(field.name, None) for field in fields(Running)})
+    execution = ExecutionOptions(
+        **{field.name: given.pop(field.name, None) for field in fields(ExecutionOptions)}
+    )
     checks = given.pop("checks", True)
-    return prepare(models, X, y, **given), running, checks
+    return prepare(models, X, y, **given), execution, checks
 
 
 def _hint(name: str, known: list[str]) -> str:

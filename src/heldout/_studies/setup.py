@@ -20,7 +20,7 @@ from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setu
 from heldout._studies.experiment import Experiment
 from heldout._studies.models import describe
 from heldout._tuning.choosing import needs_inner_fits
-from heldout._tuning.spec import Contender
+from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError
 from heldout._util.text import join_words, stable_repr
 from heldout._util.types import Array
@@ -28,7 +28,7 @@ from heldout._util.types import Array
 
 def setup_of(
     experiment: Experiment,
-    contenders: Mapping[str, Contender] | None = None,
+    specs: Mapping[str, ModelSpec] | None = None,
     *,
     competing: bool = False,
     training_sets: Callable[[], Iterable[Array]] | None = None,
@@ -40,27 +40,27 @@ def setup_of(
     `competing` says that inner fits chose among the models, and `varied` names a hyperparameter
     that the study set itself.
     """
-    goal, plan, splits = experiment.goal, experiment.plan, experiment.splits
+    objective, plan, splits = experiment.objective, experiment.plan, experiment.splits
     setting, table = experiment.setting(None, competing=competing), _table(experiment.own.X)
     encoding, models = _table_encoding(table), {}
     inner: dict[int, str | None] = {}
-    for name, contender in (experiment.contenders if contenders is None else contenders).items():
-        tuned = needs_inner_fits(contender, setting)
-        if tuned and id(contender.plan) not in inner:
+    for name, spec in (experiment.specs if specs is None else specs).items():
+        tuned = needs_inner_fits(spec, setting)
+        if tuned and id(spec.plan) not in inner:
             trains = training_sets() if training_sets else (split.train for split in splits)
-            inner[id(contender.plan)] = _inner_plans(experiment, contender.plan, trains)
-        words, estimator = _words(contender, encoding, varied), contender.estimator
+            inner[id(spec.plan)] = _inner_plans(experiment, spec.plan, trains)
+        words, estimator = _words(spec, encoding, varied), spec.estimator
         models[name] = ModelSummary(
             words.learner,
             words.preprocessing,
             words.takes_missing,
             any(map(_is_prefitted, (estimator, *estimator.get_params().values()))),
-            callable(contender.fit_params),
+            callable(spec.fit_params),
             bool(weight_argument(estimator)),
-            gives_scores(estimator, goal.classes),
-            len(contender.candidates),
-            (contender.measure or goal.measure).name,
-            inner[id(contender.plan)] if tuned else None,
+            gives_scores(estimator, objective.classes),
+            len(spec.candidates),
+            (spec.measure or objective.measure).name,
+            inner[id(spec.plan)] if tuned else None,
         )
     test = experiment.test
     return Setup(
@@ -68,9 +68,9 @@ def setup_of(
         experiment.describe_plan()
         if plan is None
         else plan._in_prose(experiment.data._rows, splits),
-        goal.measure,
-        goal.costs,
-        None if goal.rule is None else str(goal.rule),
+        objective.measure,
+        objective.costs,
+        None if objective.rule is None else str(objective.rule),
         _data_summary(experiment.own, table),
         None if test is None else _data_summary(test, _table(test.X)),
         models,
@@ -82,13 +82,13 @@ def _is_prefitted(part: Any) -> bool:
     return isinstance(part, FrozenEstimator) or getattr(part, "prefit", None) is True
 
 
-def _words(contender: Contender, encoding: tuple[str, ...], varied: str | None) -> EstimatorWords:
-    describer = Describer(_grid(contender.candidates), encoding, (varied,) if varied else ())
+def _words(spec: ModelSpec, encoding: tuple[str, ...], varied: str | None) -> EstimatorWords:
+    describer = Describer(_grid(spec.candidates), encoding, (varied,) if varied else ())
     try:
-        return describer.describe(contender.estimator)
+        return describer.describe(spec.estimator)
     except Exception:
         # A user's estimator may break scikit-learn's conventions, and must not lose its results.
-        return EstimatorWords(describe(contender), takes_missing=False)
+        return EstimatorWords(describe(spec), takes_missing=False)
 
 
 def _grid(candidates: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:

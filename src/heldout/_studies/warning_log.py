@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from heldout._checks.finding import Finding
 from heldout._studies.model_results import pass_on_warnings
-from heldout._tuning.assessing import Assessment
-from heldout._tuning.choosing import Choice
+from heldout._tuning.assessing import FoldResult
+from heldout._tuning.choosing import TuningResult
 from heldout._util.errors import warn
 
 
-class Heard:
+class WarningLog:
     """Each model's warnings without repeats, and why it was passed over, if it ever was."""
 
     def __init__(self) -> None:
@@ -26,7 +26,7 @@ class Heard:
     def pass_on(self) -> list[Finding]:
         """Warns of it all, and gives a finding for each model that was passed over."""
         for name, texts in self._texts.items():
-            pass_on_warnings(name, [Assessment(Choice(), warnings=tuple(texts))])
+            pass_on_warnings(name, [FoldResult(TuningResult(), warnings=tuple(texts))])
         findings = []
         for name, error in sorted(self._failures.items()):
             warn(message := f"{name}: it failed and was passed over ({error})")

@@ -11,9 +11,9 @@ from heldout._engine.job import Job, Procedure, Variant
 from heldout._inference.design import Design
 from heldout._studies.evaluate.nesting import pick
 from heldout._studies.experiment import Experiment
-from heldout._studies.warning_log import Heard
-from heldout._tuning.assessing import Assessment, refit
-from heldout._tuning.choosing import Choice, Setting, choose
+from heldout._studies.warning_log import WarningLog
+from heldout._tuning.assessing import FoldResult, refit
+from heldout._tuning.choosing import FitContext, TuningResult, choose
 from heldout._util.errors import ModelError
 from heldout._util.types import Array
 from heldout.metrics._sample import Sample
@@ -42,7 +42,7 @@ def together(procedures: Iterable[Procedure[T]]) -> Procedure[list[T]]:
 @dataclass(frozen=True, eq=False)
 class Winner:
     name: str
-    choice: Choice
+    choice: TuningResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,44 +51,44 @@ class WholeProcedure:
 
     experiment: Experiment
     variant: Variant | None
-    heard: Heard
+    warning_log: WarningLog
 
     @property
     def data(self) -> Data:
         data = self.experiment.data
         return data if self.variant is None else self.variant.apply(data)
 
-    def setting(self, split: Split | None) -> Setting:
-        competing = len(self.experiment.contenders) > 1
+    def setting(self, split: Split | None) -> FitContext:
+        competing = len(self.experiment.specs) > 1
         return replace(self.experiment.setting(split, competing=competing), variant=self.variant)
 
-    def choose(self, train: Array, setting: Setting) -> Procedure[Winner]:
+    def choose(self, train: Array, setting: FitContext) -> Procedure[Winner]:
         """A model that cannot be tuned on these rows is passed over while another can."""
-        contenders, data = self.experiment.contenders, self.experiment.data
-        found = yield from together(choose(c, data, train, setting) for c in contenders.values())
-        choices = dict(zip(contenders, found, strict=True))
+        specs, data = self.experiment.specs, self.experiment.data
+        found = yield from together(choose(c, data, train, setting) for c in specs.values())
+        choices = dict(zip(specs, found, strict=True))
         sound = {name: choice for name, choice in choices.items() if choice.error is None}
         if not sound:
             raise ModelError(f"{next(iter(choices))} failed: {found[0].error}")
         for name, choice in choices.items():
-            self.heard.add(name, choice.warnings)
+            self.warning_log.add(name, choice.warnings)
             if choice.error is not None:
-                self.heard.passed_over(name, choice.error)
-        name = pick(sound, setting.goal.measure)
+                self.warning_log.passed_over(name, choice.error)
+        name = pick(sound, setting.objective.measure)
         return Winner(name, sound[name])
 
-    def refit(self, winner: Winner, *arguments: Any) -> Procedure[Assessment]:
+    def refit(self, winner: Winner, *arguments: Any) -> Procedure[FoldResult]:
         """The arguments are those of `assessing.refit` that follow the choice."""
-        done = yield from refit(self.experiment.contenders[winner.name], winner.choice, *arguments)
+        done = yield from refit(self.experiment.specs[winner.name], winner.choice, *arguments)
         if done.error is not None:
             raise ModelError(f"{winner.name} failed: {done.error}")
-        self.heard.add(winner.name, done.warnings)
+        self.warning_log.add(winner.name, done.warnings)
         return done
 
     def predict(self, design: Design, kept: Winner | None = None) -> Procedure[Sample]:
         """Every split's test rows. The choice is made afresh in each, unless one is `kept`."""
 
-        def on_split(split: Split) -> Procedure[Assessment]:
+        def on_split(split: Split) -> Procedure[FoldResult]:
             setting = self.setting(split)
             winner = kept or (yield from self.choose(split.train, setting))
             return (yield from self.refit(winner, split.train, split.test, setting))
@@ -101,5 +101,5 @@ class WholeProcedure:
 def jobs_to_assess(experiment: Experiment, splits: Sequence[Split]) -> int:
     """About how many jobs one split takes. Refuses splits that leave too few rows to tune on."""
     on_splits = replace(experiment, design=Design(experiment.data._rows, splits))
-    contenders = experiment.contenders.values()
-    return 1 + sum(on_splits.inner_jobs(c, competing=len(contenders) > 1) for c in contenders)
+    specs = experiment.specs.values()
+    return 1 + sum(on_splits.inner_jobs(c, competing=len(specs) > 1) for c in specs)

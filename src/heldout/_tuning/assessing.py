@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from heldout._data.data import Data
 from heldout._data.outputs import Outputs
-from heldout._engine.job import Attempt, Job, Probe, Procedure
-from heldout._tuning.choosing import Choice, Setting, choose
-from heldout._tuning.spec import Contender
+from heldout._engine.job import CandidateResult, Job, Probe, Procedure
+from heldout._tuning.choosing import FitContext, TuningResult, choose
+from heldout._tuning.spec import ModelSpec
 from heldout._util.types import Array
 
 
@@ -22,10 +22,10 @@ class Wanted:
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
-    choice: Choice
+class FoldResult:
+    choice: TuningResult
     # Its outputs carry the calls of the choice's decision.
-    attempt: Attempt = field(default_factory=Attempt)
+    attempt: CandidateResult = field(default_factory=CandidateResult)
     warnings: tuple[str, ...] = ()
 
     @property
@@ -34,37 +34,37 @@ class Assessment:
 
 
 def assess(
-    contender: Contender,
+    spec: ModelSpec,
     data: Data,
     train: Array,
     test: Array,
-    setting: Setting,
+    setting: FitContext,
     wanted: Wanted | None = None,
-) -> Procedure[Assessment]:
-    choice = yield from choose(contender, data, train, setting)
-    return (yield from refit(contender, choice, train, test, setting, wanted))
+) -> Procedure[FoldResult]:
+    choice = yield from choose(spec, data, train, setting)
+    return (yield from refit(spec, choice, train, test, setting, wanted))
 
 
 def refit(
-    contender: Contender,
-    choice: Choice,
+    spec: ModelSpec,
+    choice: TuningResult,
     train: Array,
     test: Array,
-    setting: Setting,
+    setting: FitContext,
     wanted: Wanted | None = None,
-) -> Procedure[Assessment]:
+) -> Procedure[FoldResult]:
     """Fit what was chosen on all of `train`, by the ordinary route."""
     if choice.error is not None:
-        return Assessment(choice)
+        return FoldResult(choice)
     wanted = wanted or Wanted()
     (outcome,) = yield [
         Job(
-            contender.estimator,
+            spec.estimator,
             (choice.params,),
             train,
             test,
             setting.seed,
-            contender.fit_params,
+            spec.fit_params,
             setting.gap,
             setting.variant,
             needs=("score",) if choice.decision.uses_scores else ("prediction", "score"),
@@ -76,7 +76,7 @@ def refit(
     ]
 
     def decided(outputs: Outputs | None) -> Outputs | None:
-        return outputs and choice.decision.apply(outputs, setting.goal.classes)
+        return outputs and choice.decision.apply(outputs, setting.objective.classes)
 
     (attempt,) = outcome.attempts
     attempt = replace(
@@ -85,4 +85,4 @@ def refit(
         training_outputs=decided(attempt.training_outputs),
         in_sample_outputs=decided(attempt.in_sample_outputs),
     )
-    return Assessment(choice, attempt, (*choice.warnings, *outcome.warnings))
+    return FoldResult(choice, attempt, (*choice.warnings, *outcome.warnings))

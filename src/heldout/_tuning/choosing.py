@@ -10,9 +10,9 @@ from heldout._data.data import Data
 from heldout._data.outputs import join_outputs
 from heldout._data.rows import Rows
 from heldout._data.split import Split
-from heldout._engine.job import NO_ROWS, Attempt, Job, Outcome, Params, Procedure, Variant
+from heldout._engine.job import NO_ROWS, CandidateResult, Job, JobResult, Params, Procedure, Variant
 from heldout._plans.choosing import inner_plan
-from heldout._tuning.spec import Contender, Goal
+from heldout._tuning.spec import ModelSpec, Objective
 from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
 from heldout._util.text import format_params
@@ -27,10 +27,10 @@ TIE = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class FitContext:
     """The circumstances of a fit, which all its inner fits share."""
 
-    goal: Goal
+    objective: Objective
     seed: int
     gap: int = 0
     variant: Variant | None = None
@@ -40,12 +40,12 @@ class Setting:
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class TuningResult:
     index: int = 0
     params: Params = field(default_factory=dict)
     decision: Decision = field(default_factory=Decision)
     # The winner's inner score in the goal's measure. It is optimistic, and only serves to choose.
-    merit: float = math.nan
+    best_inner_score: float = math.nan
     # Each candidate's inner score in the measure that ranked them; empty without inner fits.
     scores: tuple[float, ...] = ()
     seconds: float = 0.0
@@ -53,9 +53,9 @@ class Choice:
     error: str | None = None
 
 
-def needs_inner_fits(contender: Contender, setting: Setting) -> bool:
-    learns = setting.goal.learns_threshold(contender.estimator)
-    return len(contender.candidates) > 1 or setting.competing or learns
+def needs_inner_fits(spec: ModelSpec, setting: FitContext) -> bool:
+    learns = setting.objective.learns_threshold(spec.estimator)
+    return len(spec.candidates) > 1 or setting.competing or learns
 
 
 def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
@@ -67,29 +67,31 @@ def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
     return int(np.argmax(merits >= best - TIE * abs(best)))
 
 
-def inner_splits(contender: Contender, train: Data, setting: Setting) -> Sequence[Split]:
-    seed = setting.seed if contender.inner_seed is None else contender.inner_seed
-    return inner_plan(contender.plan, train, setting.gap).splits(train, derive_seed(seed, "inner"))
+def inner_splits(spec: ModelSpec, train: Data, setting: FitContext) -> Sequence[Split]:
+    seed = setting.seed if spec.inner_seed is None else spec.inner_seed
+    return inner_plan(spec.plan, train, setting.gap).splits(train, derive_seed(seed, "inner"))
 
 
-def inner_fit_seed(setting: Setting, split: Split) -> int:
+def inner_fit_seed(setting: FitContext, split: Split) -> int:
     return derive_seed(setting.seed, "inner", split.repeat, split.fold)
 
 
-def choose(contender: Contender, data: Data, train: Array, setting: Setting) -> Procedure[Choice]:
+def choose(
+    spec: ModelSpec, data: Data, train: Array, setting: FitContext
+) -> Procedure[TuningResult]:
     """Choose on the rows `train` alone."""
-    goal = setting.goal
-    decision = goal.given_decision(contender.estimator)
-    if not needs_inner_fits(contender, setting):
-        return Choice(params=contender.candidates[0], decision=decision)
+    objective = setting.objective
+    decision = objective.given_decision(spec.estimator)
+    if not needs_inner_fits(spec, setting):
+        return TuningResult(params=spec.candidates[0], decision=decision)
     data = data if setting.variant is None else setting.variant.apply(data)
     own = data._take(train)
     try:
-        splits = inner_splits(contender, own, setting)
+        splits = inner_splits(spec, own, setting)
     except InputError as error:
-        return Choice(error=f"its training rows cannot be split for tuning: {error}")
-    measures = (contender.measure, goal.measure) if contender.measure else (goal.measure,)
-    template = _inner_job(contender, measures, decision, setting)
+        return TuningResult(error=f"its training rows cannot be split for tuning: {error}")
+    measures = (spec.measure, objective.measure) if spec.measure else (objective.measure,)
+    template = _inner_job(spec, measures, decision, setting)
     jobs = [
         replace(
             template,
@@ -103,21 +105,21 @@ def choose(contender: Contender, data: Data, train: Array, setting: Setting) -> 
     if close := _close_calls(outcomes, measures[0], setting.competing):
         outcomes = yield from _again_without_shortcuts(close, jobs, outcomes)
     tested = [own._rows.take(split.test) for split in splits]
-    return _pick(contender, goal, measures, template, outcomes, tested)
+    return _pick(spec, objective, measures, template, outcomes, tested)
 
 
 def _inner_job(
-    contender: Contender, measures: tuple[Measure, ...], decision: Decision, setting: Setting
+    spec: ModelSpec, measures: tuple[Measure, ...], decision: Decision, setting: FitContext
 ) -> Job:
-    learns = setting.goal.learns_threshold(contender.estimator)
+    learns = setting.objective.learns_threshold(spec.estimator)
     needs = {"prediction" if m.needs == "prediction" else "score" for m in measures}
     return Job(
-        contender.estimator,
-        contender.candidates,
+        spec.estimator,
+        spec.candidates,
         NO_ROWS,
         NO_ROWS,
         setting.seed,
-        contender.fit_params,
+        spec.fit_params,
         setting.gap,
         setting.variant,
         needs=("score",) if learns or decision.uses_scores else tuple(sorted(needs)),
@@ -129,26 +131,26 @@ def _inner_job(
     )
 
 
-def _close_calls(outcomes: list[Outcome], measure: Measure, competing: bool) -> list[int]:
+def _close_calls(outcomes: list[JobResult], measure: Measure, competing: bool) -> list[int]:
     """Candidates whose scores a shortcut left inexact, where that could decide the choice."""
     by_candidate = list(zip(*(outcome.attempts for outcome in outcomes), strict=True))
-    slack = np.array([max(attempt.slack for attempt in own) for own in by_candidate])
-    if not slack.any():
+    error_bound = np.array([max(attempt.error_bound for attempt in own) for own in by_candidate])
+    if not error_bound.any():
         return []
     scores = np.array([[a.scores[:1] or (math.nan,) for a in own] for own in by_candidate])
     merits = measure.sign * _fold_means(scores)[:, 0]
     merits[[any(attempt.error for attempt in own) for own in by_candidate]] = np.nan
     if np.isnan(merits).all():
         return []
-    assured = np.nanmax(merits - slack)
-    close = np.flatnonzero(merits + slack >= assured - 2 * TIE * abs(assured))
+    assured = np.nanmax(merits - error_bound)
+    close = np.flatnonzero(merits + error_bound >= assured - 2 * TIE * abs(assured))
     # A lone winner is safe, unless its score goes on to meet other models' scores.
-    return [int(i) for i in close if slack[i]] if len(close) > 1 or competing else []
+    return [int(i) for i in close if error_bound[i]] if len(close) > 1 or competing else []
 
 
 def _again_without_shortcuts(
-    chosen: list[int], jobs: list[Job], outcomes: list[Outcome]
-) -> Procedure[list[Outcome]]:
+    chosen: list[int], jobs: list[Job], outcomes: list[JobResult]
+) -> Procedure[list[JobResult]]:
     candidates = tuple(jobs[0].candidates[index] for index in chosen)
     repeats = yield [replace(job, candidates=candidates, shortcuts=False) for job in jobs]
     merged = []
@@ -156,7 +158,7 @@ def _again_without_shortcuts(
         exact = dict(zip(chosen, second.attempts, strict=True))
         attempts = tuple(exact.get(i, attempt) for i, attempt in enumerate(first.attempts))
         seconds, warnings = first.seconds + second.seconds, first.warnings + second.warnings
-        merged.append(Outcome(attempts, seconds, warnings))
+        merged.append(JobResult(attempts, seconds, warnings))
     return merged
 
 
@@ -169,24 +171,24 @@ class _Candidate:
 
 
 def _pick(
-    contender: Contender,
-    goal: Goal,
+    spec: ModelSpec,
+    objective: Objective,
     measures: tuple[Measure, ...],
     job: Job,
-    outcomes: list[Outcome],
+    outcomes: list[JobResult],
     tested: list[Rows],
-) -> Choice:
+) -> TuningResult:
     tried = [
-        _score_candidate(attempts, tested, measures, goal, job)
+        _score_candidate(attempts, tested, measures, objective, job)
         for attempts in zip(*(outcome.attempts for outcome in outcomes), strict=True)
     ]
     sound = [index for index, candidate in enumerate(tried) if candidate.error is None]
     if not sound:
-        return Choice(error=tried[0].error)
+        return TuningResult(error=tried[0].error)
     warnings = [text for outcome in outcomes for text in outcome.warnings]
     warnings += [
         f"the setting {format_params(params)} failed and was passed over ({candidate.error})"
-        for params, candidate in zip(contender.candidates, tried, strict=True)
+        for params, candidate in zip(spec.candidates, tried, strict=True)
         if candidate.error is not None
     ]
     means = _fold_means(np.array([candidate.scores for candidate in tried]))
@@ -194,9 +196,9 @@ def _pick(
     if best is None and len(sound) > 1:
         warnings.append(f"no setting had an inner {measures[0].name}, so the first was taken")
     index = sound[0] if best is None else best
-    return Choice(
+    return TuningResult(
         index,
-        contender.candidates[index],
+        spec.candidates[index],
         tried[index].decision,
         float(means[index, -1]),
         tuple(means[:, 0].tolist()),
@@ -206,10 +208,10 @@ def _pick(
 
 
 def _score_candidate(
-    attempts: Sequence[Attempt],
+    attempts: Sequence[CandidateResult],
     tested: list[Rows],
     measures: tuple[Measure, ...],
-    goal: Goal,
+    objective: Objective,
     job: Job,
 ) -> _Candidate:
     unscored = np.full((len(attempts), len(measures)), np.nan)
@@ -217,21 +219,21 @@ def _score_candidate(
         return _Candidate(job.decision, unscored, error)
     if job.measures:
         return _Candidate(job.decision, np.array([attempt.scores for attempt in attempts]))
-    assert goal.rule is not None
+    assert objective.rule is not None
     outputs = [attempt.outputs for attempt in attempts if attempt.outputs is not None]
     weights = [rows.weights for rows in tested if rows.weights is not None]
     pooled = Sample(
         np.concatenate([rows.truth for rows in tested]),
         join_outputs(outputs),
-        goal.classes,
+        objective.classes,
         np.concatenate(weights) if weights else None,
     )
     try:
-        decision = Decision(learn_threshold(goal.rule, pooled, goal.costs))
+        decision = Decision(learn_threshold(objective.rule, pooled, objective.costs))
     except Undefined as reason:
         return _Candidate(job.decision, unscored, f"no threshold could be learned: {reason}")
     samples = (
-        Sample.of(rows, decision.apply(block, goal.classes))
+        Sample.of(rows, decision.apply(block, objective.classes))
         for rows, block in zip(tested, outputs, strict=True)
     )
     return _Candidate(decision, np.array([[m.value_or_nan(s) for m in measures] for s in samples]))

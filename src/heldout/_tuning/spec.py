@@ -14,7 +14,7 @@ from heldout.metrics._thresholds import Rule
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class ModelSpec:
     estimator: Estimator
     candidates: tuple[Params, ...] = ({},)
     # The inner plan; None takes the default.
@@ -27,7 +27,7 @@ class Contender:
 
 
 @dataclass(frozen=True, eq=False)
-class Goal:
+class Objective:
     measure: Measure
     classes: Classes | None
     costs: CostTable | None = None

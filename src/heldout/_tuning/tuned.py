@@ -20,9 +20,9 @@ from heldout._models.predicting import can_give, in_class_order
 from heldout._plans.choosing import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
 from heldout._tuning.assessing import Wanted, assess
-from heldout._tuning.choosing import Setting
+from heldout._tuning.choosing import FitContext
 from heldout._tuning.grid import list_candidates
-from heldout._tuning.spec import Contender, Goal
+from heldout._tuning.spec import ModelSpec, Objective
 from heldout._util.errors import InputError, ModelError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Estimator, Task
@@ -96,19 +96,21 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("y has one class only. A classifier needs rows of at least two.")
         if data.weights is not None and not weight_argument(self.estimator):
             warn(f"{type(self.estimator).__name__} takes no sample_weight; fitted without weights.")
-        contender = self._contender(data.task, None, 0)
-        plan = inner_plan(contender.plan, data, gap=0)
+        spec = self._spec(data.task, None, 0)
+        plan = inner_plan(spec.plan, data, gap=0)
         data = with_row_order_as_time(data, plan)
-        if len(contender.candidates) > 1:
+        if len(spec.candidates) > 1:
             plan.splits(data)  # A plan that does not fit the data is bad input, not a failed model.
         one_class_folds = isinstance(plan, LeaveOneOut) and data.groups is None
         default = default_metric(data.task, costs=False, one_class_folds=one_class_folds)
         measure, classes = find_measure(default, data.task), data._rows.classes
         if not can_give(self.estimator, measure.needs, classes):
             measure = find_measure("accuracy", data.task)
-        goal = Goal(contender.measure or measure, classes)
-        setting = Setting(goal, derive_seed(self.random_state or 0, "final"), plan._gap or 0)
-        procedure = assess(contender, data, np.arange(len(data)), NO_ROWS, setting, Wanted(True))
+        objective = Objective(spec.measure or measure, classes)
+        setting = FitContext(
+            objective, derive_seed(self.random_state or 0, "final"), plan._gap or 0
+        )
+        procedure = assess(spec, data, np.arange(len(data)), NO_ROWS, setting, Wanted(True))
         with Engine(data) as engine:
             (result,) = engine.run([procedure])
         if result.error is not None:
@@ -121,12 +123,12 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self._renamed = classes if classes and classes.for_fitting is not classes.values else None
         return self
 
-    def _contender(self, task: Task, costs: CostTable | None, seed: int) -> Contender:
+    def _spec(self, task: Task, costs: CostTable | None, seed: int) -> ModelSpec:
         if not (isinstance(self.fit_params, dict | None) or callable(self.fit_params)):
             raise InputError("fit_params must be a dict, or a function of a tuning set (X, y).")
         seed = seed if self.random_state is None else self.random_state
         grid = {} if self.grid is None else self.grid
-        return Contender(
+        return ModelSpec(
             self.estimator,
             list_candidates(self.estimator, grid, self.n_candidates, derive_seed(seed, "grid")),
             None if self.plan is None else as_plan(self.plan),

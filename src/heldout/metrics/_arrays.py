@@ -13,7 +13,7 @@ from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
 from heldout._util.errors import InputError, warn
 from heldout._util.types import Array
-from heldout.metrics._given import Given, Kind, is_table
+from heldout.metrics._given import Kind, RawOutputs, is_table
 from heldout.metrics._intake import Intake
 from heldout.metrics._sample import Sample, Undefined
 
@@ -35,7 +35,7 @@ def as_sample(
     if not len(labels):
         raise InputError("truth holds no rows. Pass at least one.")
     refuse_first(is_missing(labels), "truth is missing", "Remove the row.", ORIGIN, None)
-    given = Given.of(kind, kind, values, len(labels))
+    given = RawOutputs.of(kind, kind, values, len(labels))
     check_index_order(indexes_of({"truth": truth, kind: values, "weights": weights}))
     intake = Intake(ORIGIN, np.arange(len(labels)), plain=True)
     codes, classes = intake.truth(labels, [given], task, positive)

@@ -19,7 +19,7 @@ _OVERSHOOT = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class RawOutputs:
     kind: Kind
     # What messages call it, such as "column 'glm'".
     name: str
@@ -31,7 +31,7 @@ class Given:
     levels: Levels | None = None
 
     @classmethod
-    def of(cls, kind: Kind, name: str, values: Any, length: int) -> "Given":
+    def of(cls, kind: Kind, name: str, values: Any, length: int) -> "RawOutputs":
         if kind == "predictions" or not is_table(values):
             column = as_column(values, name, length)
             if kind == "scores" and (levels := rating_levels(values)):
@@ -43,7 +43,7 @@ class Given:
             return cls(kind, name, columns, tuple(map(label_text, keys)))
         return cls(kind, name, tuple(as_column(c, name, length) for c in np.asarray(values).T))
 
-    def take(self, rows: Array) -> "Given":
+    def take(self, rows: Array) -> "RawOutputs":
         return replace(self, columns=tuple(column[rows] for column in self.columns))
 
     def numbers(self, origin: Origin, position: Array | None) -> Array:

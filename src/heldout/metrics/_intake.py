@@ -12,7 +12,7 @@ from heldout._data.outputs import Outputs
 from heldout._data.target import settle_target
 from heldout._util.errors import InputError, listing, warn
 from heldout._util.types import Array
-from heldout.metrics._given import Given
+from heldout.metrics._given import RawOutputs
 from heldout.metrics._labels import code_of, codes_of, column_labels, completed, widened
 
 
@@ -25,7 +25,7 @@ class Intake:
     plain: bool = False
 
     def truth(
-        self, labels: Array, givens: Sequence[Given], task: str | None, positive: object
+        self, labels: Array, givens: Sequence[RawOutputs], task: str | None, positive: object
     ) -> tuple[Array, Classes | None]:
         """Class codes or numbers. A positive class that nobody named is marked as guessed."""
         if task is None and any(len(given.columns) > 1 for given in givens):
@@ -55,7 +55,7 @@ class Intake:
                 f"{listing(classes.names)}."
             )
 
-    def outputs(self, given: Given, classes: Classes | None) -> Outputs:
+    def outputs(self, given: RawOutputs, classes: Classes | None) -> Outputs:
         if classes is None:
             return Outputs(self._quantities(given))
         if given.kind == "predictions":
@@ -84,7 +84,7 @@ class Intake:
     def _refuse(self, bad: Array, what: str, cure: str) -> None:
         refuse_first(bad, what, cure, self.origin, self.position)
 
-    def _refuse_third_class(self, given: Given, own: Classes, truth: Array) -> None:
+    def _refuse_third_class(self, given: RawOutputs, own: Classes, truth: Array) -> None:
         """The rarest of the labels is the likeliest to be a slip."""
         if given.kind == "predictions" or len(given.columns) > 1 or len(own) < 3:
             return
@@ -104,7 +104,7 @@ class Intake:
         )
 
     def _labels(
-        self, given: Given, own: Classes, truth: Array, task: str | None
+        self, given: RawOutputs, own: Classes, truth: Array, task: str | None
     ) -> Iterator[object]:
         """The classes that these outputs know of."""
         if given.kind == "predictions":
@@ -123,7 +123,7 @@ class Intake:
         elif (count := len(given.columns)) > len(own) and np.isin(own.values, range(count)).all():
             yield from range(count)
 
-    def _called_labels(self, given: Given, own: Classes, task: str | None) -> list[object]:
+    def _called_labels(self, given: RawOutputs, own: Classes, task: str | None) -> list[object]:
         calls = given.columns[0]
         self._refuse(is_missing(calls), f"{given.name} is missing", "Give every row a prediction.")
         if _is_quantity(given) and own.for_fitting is own.values:
@@ -145,7 +145,7 @@ class Intake:
             self._refuse(new[inverse], f"{given.name} has the label {first!r}", f"{cure}.")
         return list(distinct[new].tolist())
 
-    def _column_order(self, given: Given, classes: Classes) -> list[int] | None:
+    def _column_order(self, given: RawOutputs, classes: Classes) -> list[int] | None:
         """Each class's column. None for the single column of a positive class."""
         count = len(given.columns)
         if count == 1 and len(classes) == 2:
@@ -166,7 +166,7 @@ class Intake:
             )
         return [codes.index(code) for code in range(count)]
 
-    def _quantities(self, given: Given) -> Array:
+    def _quantities(self, given: RawOutputs) -> Array:
         if given.kind != "predictions":
             raise InputError(
                 f"{given.kind} are for classes, but {self.origin.column('y')} is taken as a "
@@ -183,7 +183,7 @@ def _lead(own: Array, other: Array) -> Array:
     return np.asarray(np.subtract(own, other, out=np.zeros_like(own), where=own != other))
 
 
-def _is_regression(classes: Classes, given: Given) -> bool:
+def _is_regression(classes: Classes, given: RawOutputs) -> bool:
     """Whether a truth of few values is a quantity all the same, to judge by its predictions."""
     if not _is_quantity(given):
         return False
@@ -191,7 +191,7 @@ def _is_regression(classes: Classes, given: Given) -> bool:
     return len(classes) > 2 or (fractional and not np.isin(given.columns[0], classes.values).all())
 
 
-def _is_quantity(given: Given) -> bool:
+def _is_quantity(given: RawOutputs) -> bool:
     column = given.columns[0]
     if given.kind != "predictions" or column.dtype.kind != "f":
         return False

@@ -9,8 +9,8 @@ from heldout.metrics._measure import Measure, mean_loss
 from heldout.metrics._sample import Sample, Undefined
 
 # As in scikit-learn, so that one confident mistake costs 36 and not infinity.
-_LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
-MAX_LOG_LOSS = float(-np.log(_LEAST_PROBABILITY))
+_MIN_PROBABILITY = float(np.finfo(np.float64).eps)
+MAX_LOG_LOSS = float(-np.log(_MIN_PROBABILITY))
 
 
 def probability_of_truth(sample: Sample) -> Array:
@@ -21,7 +21,7 @@ def probability_of_truth(sample: Sample) -> Array:
 
 
 def log_losses(sample: Sample) -> Array:
-    clipped = np.clip(probability_of_truth(sample), _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    clipped = np.clip(probability_of_truth(sample), _MIN_PROBABILITY, 1 - _MIN_PROBABILITY)
     return np.asarray(-np.log(clipped))
 
 

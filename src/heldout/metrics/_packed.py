@@ -12,11 +12,11 @@ from heldout.metrics._ordering import Sweep, ends_of_ties
 # Rows worked on at a time: few enough for the processor's cache.
 _BLOCK = 1 << 15
 # Below this, packing costs more than it saves.
-_FEWEST_ROWS = 2000
+_MIN_ROWS = 2000
 
 
 def worth_packing(score: Array) -> bool:
-    return len(score) >= _FEWEST_ROWS and score.dtype in (np.float32, np.float64)
+    return len(score) >= _MIN_ROWS and score.dtype in (np.float32, np.float64)
 
 
 def _sorted_keys(positive: Array, score: Array) -> tuple[Array, int]:

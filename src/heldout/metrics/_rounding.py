@@ -6,12 +6,12 @@ from heldout._util.types import Array
 
 # Allowed even where the digits show no rounding.
 _SUM_TOLERANCE = 0.0201
-_MOST_DECIMALS = 6
+_MAX_DECIMALS = 6
 
 
 def decimals_of(probabilities: Array) -> int | None:
     """The fewest decimals that write them all, if those are few."""
-    for decimals in range(_MOST_DECIMALS + 1):
+    for decimals in range(_MAX_DECIMALS + 1):
         # The first rows rule out most counts at little cost.
         if all(_are_rounded(part, 10.0**-decimals) for part in (probabilities[:50], probabilities)):
             return decimals

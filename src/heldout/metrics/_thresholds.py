@@ -86,8 +86,8 @@ def learn_threshold(
     if not len(tp) or not tp[-1] or not fp[-1]:
         raise Undefined("a threshold cannot be learned from one class")
     # Position 0 calls nobody positive.
-    merit = _merit(rule, np.append(0.0, tp), np.append(0.0, fp), sample.positive, costs)
-    best = int(np.argmax(merit >= merit.max() - _SLACK))
+    gain = _gain(rule, np.append(0.0, tp), np.append(0.0, fp), sample.positive, costs)
+    best = int(np.argmax(gain >= gain.max() - _SLACK))
     if best == 0:
         return math.nextafter(1, 2) if sample.outputs.probabilistic else sys.float_info.max
     if best == len(scores) and midway:
@@ -98,7 +98,7 @@ def learn_threshold(
     return min(max(lowest, -sys.float_info.max), sys.float_info.max)
 
 
-def _merit(rule: Rule, tp: Array, fp: Array, positive: int, costs: CostTable | None) -> Array:
+def _gain(rule: Rule, tp: Array, fp: Array, positive: int, costs: CostTable | None) -> Array:
     """How good each cut is, on a scale of about 1."""
     recall, fallout = tp / tp[-1], fp / fp[-1]
     if rule.name == "youden":

@@ -13,7 +13,7 @@ from heldout._util.types import Array
 from heldout.stats._inputs import paired_differences
 from heldout.stats._results import PairedTest
 
-_MOST_EXACT_PAIRS = 200
+_MAX_EXACT_PAIRS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +31,8 @@ class WilcoxonTest(PairedTest):
 def midranks(values: Array, noise: Array) -> Array:
     """Ranks from 1 for the lowest. Values within `noise` of each other share their mean rank."""
     order = values.argsort()
-    slack = noise[order]
-    apart = np.diff(values[order]) > np.maximum(slack[1:], slack[:-1])
+    error_bound = noise[order]
+    apart = np.diff(values[order]) > np.maximum(error_bound[1:], error_bound[:-1])
     tie = np.append(0, apart.cumsum())
     sizes = np.bincount(tie)
     ranks = np.empty(len(values))
@@ -63,7 +63,7 @@ def wilcoxon(
     noise = np.where(differences == 0, 0, noise)[counted]
     ranks = midranks(np.abs(differences[counted]), noise) if len(signs) else signs
     middle, lead = float(ranks.sum()) / 2, float(ranks @ signs) / 2
-    exact = len(differences) <= _MOST_EXACT_PAIRS if exact is None else exact
+    exact = len(differences) <= _MAX_EXACT_PAIRS if exact is None else exact
     gap = max(abs(lead) - 0.5 * (continuity and not exact), 0)
     z = math.copysign(2 * gap / math.sqrt(ranks @ ranks), lead) if gap else 0.0
     p = _p_of_all_sign_flips(ranks, signs) if exact else 2 * float(special.ndtr(-abs(z)))

@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 import heldout
 from heldout._engine.engine import Engine
-from heldout._tuning.choosing import Setting, choose
-from heldout._tuning.spec import Contender, Goal
+from heldout._tuning.choosing import FitContext, choose
+from heldout._tuning.spec import ModelSpec, Objective
 from heldout.metrics._losses import MAE, R2, RMSE
 from tests.support.routes import awkward_data, counting_fits, make_data
 
@@ -25,11 +25,11 @@ FLAT_GRIDS = [np.logspace(-13, -10, 4), np.logspace(13, 16, 4)[::-1], np.array([
 
 
 def both_choices(data, penalties, measure=RMSE, competing=False):
-    contender = Contender(RIDGE, tuple({"ridge__alpha": alpha} for alpha in penalties.tolist()))
-    quick = Setting(Goal(measure, None), 0, competing=competing)
+    spec = ModelSpec(RIDGE, tuple({"ridge__alpha": alpha} for alpha in penalties.tolist()))
+    quick = FitContext(Objective(measure, None), 0, competing=competing)
     with Engine(data) as engine:
         return engine.run(
-            choose(contender, data, np.arange(len(data)), setting)
+            choose(spec, data, np.arange(len(data)), setting)
             for setting in (quick, replace(quick, shortcuts=False))
         )
 
@@ -50,7 +50,7 @@ def test_a_close_call_is_decided_by_the_estimators_own_scores():
 
 def test_a_winner_that_meets_other_models_has_its_exact_score():
     quick, ordinary = both_choices(make_data(3, "far from zero"), np.logspace(-1, 3, 5), RMSE, True)
-    assert (quick.index, quick.merit) == (ordinary.index, ordinary.merit)
+    assert (quick.index, quick.best_inner_score) == (ordinary.index, ordinary.best_inner_score)
 
 
 @pytest.mark.parametrize(("shortcuts", "fits"), [(True, 3 + 1), (False, (3 + 1) * (2 * 3 + 1))])

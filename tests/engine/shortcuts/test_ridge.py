@@ -28,18 +28,18 @@ def ridge_routes(model, data, penalties=(0.01, 1.0, 100.0), measure=RMSE, **more
     return both_routes(model, {name: penalties}, data, Ridge, measures=(measure,), **more)
 
 
-def assert_within_slack(routes):
+def assert_within_error_bound(routes):
     for quick, ordinary in routes.pairs():
         assert quick.scores[0] == pytest.approx(
-            ordinary.scores[0], rel=0, abs=quick.slack, nan_ok=True
+            ordinary.scores[0], rel=0, abs=quick.error_bound, nan_ok=True
         )
 
 
 @settings(max_examples=40)
 @given(awkward_data(), st.sampled_from(STEPS), st.booleans(), st.sampled_from([RMSE, MSE, MAE, R2]))
-def test_every_score_is_within_its_slack_of_the_estimators(data, steps, intercept, measure):
+def test_every_score_is_within_its_error_bound_of_the_estimators(data, steps, intercept, measure):
     model = make_pipeline(*steps, Ridge(fit_intercept=intercept))
-    assert_within_slack(ridge_routes(model, data, PENALTIES, measure))
+    assert_within_error_bound(ridge_routes(model, data, PENALTIES, measure))
 
 
 @pytest.mark.parametrize("shape", ["plain", "tied", "constant column", "twin columns", "wide"])
@@ -59,7 +59,7 @@ def test_a_high_polynomial_is_fitted_only_under_its_tiniest_penalties():
     model = make_pipeline(PolynomialFeatures(9, include_bias=False), StandardScaler(), Ridge())
     routes = ridge_routes(model, data, np.logspace(-14, 2, 17).tolist())
     assert 0 < routes.fits <= 8
-    assert_within_slack(routes)
+    assert_within_error_bound(routes)
 
 
 def test_the_catalogues_linear_model_on_a_mixed_table_needs_no_fit():
@@ -70,7 +70,7 @@ def test_the_catalogues_linear_model_on_a_mixed_table_needs_no_fit():
     model, grid = build_named("linear", data, needs_probabilities=False)
     routes = both_routes(model, grid, data, Ridge, measures=(RMSE,))
     assert routes.fits == 0
-    assert_within_slack(routes)
+    assert_within_error_bound(routes)
 
 
 def test_a_mixed_grid_has_a_path_for_each_other_setting():
@@ -83,7 +83,7 @@ def test_a_mixed_grid_has_a_path_for_each_other_setting():
     routes = both_routes(model, grid, make_data(), Ridge, measures=(RMSE,))
     assert routes.fits == 0
     assert len({attempt.scores for attempt in routes.quick.attempts}) == 8
-    assert_within_slack(routes)
+    assert_within_error_bound(routes)
 
 
 class Shifted(Ridge):
@@ -111,7 +111,7 @@ def test_only_dense_double_precision_takes_the_path(change, fits):
     data = make_data()
     routes = ridge_routes(Ridge(), Data(change(data.X), data.y))
     assert routes.fits == fits
-    assert_within_slack(routes)
+    assert_within_error_bound(routes)
 
 
 def test_a_users_own_metric_gets_real_predictions():
@@ -139,4 +139,4 @@ def test_invalid_settings_still_fail(model):
 def test_an_invalid_penalty_fails_alone():
     routes = ridge_routes(Ridge(), make_data(), [1.0, -1.0, "much", 2.0])
     assert [attempt.error is None for attempt in routes.quick.attempts] == [1, 0, 0, 1]
-    assert_within_slack(routes)
+    assert_within_error_bound(routes)

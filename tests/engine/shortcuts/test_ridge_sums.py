@@ -23,7 +23,7 @@ GRID = {"ridge__alpha": [0, 1e-6, 1, 1e3]}
 
 @pytest.fixture(autouse=True, scope="module")
 def _even_on_small_data():
-    with mock.patch.object(ridge_sums, "LEAST_CELLS", 0):
+    with mock.patch.object(ridge_sums, "MIN_CELLS", 0):
         yield
 
 
@@ -37,9 +37,9 @@ def subtracts(job, data):
 
 @settings(max_examples=25)
 @given(awkward_data(), st.sampled_from([SCALED, make_pipeline(Ridge())]))
-def test_every_score_is_within_its_slack_of_the_estimators(data, model):
+def test_every_score_is_within_its_error_bound_of_the_estimators(data, model):
     for quick, real in both_routes(model, GRID, data, Ridge, every=6, measures=(RMSE,)).pairs():
-        assert quick.scores == pytest.approx(real.scores, rel=0, abs=quick.slack, nan_ok=True)
+        assert quick.scores == pytest.approx(real.scores, rel=0, abs=quick.error_bound, nan_ok=True)
 
 
 @pytest.mark.parametrize("weighted", [False, True])

@@ -85,7 +85,7 @@ def test_strict_and_no_checks(cli, leaky):
 
 
 def test_every_code_is_documented():
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     source = "".join(path.read_text("utf-8") for path in (root / "src").rglob("*.py"))
     raised = {*BEFORE, *AFTER, *re.findall(r'Finding\(\s*"([a-z-]+)"', source)}
     page = (root / "docs" / "findings.md").read_text("utf-8")

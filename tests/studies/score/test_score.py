@@ -229,8 +229,8 @@ def test_the_predictions_of_a_run_score_as_the_run_did(classes):
     for name in models:
         ours, theirs = again.estimate("accuracy", name), run.estimate("accuracy", name)
         # Only the run knows how its models differ on their training rows, which widens its own.
-        figures = run._figures
-        plain = estimating.estimate(ACCURACY, figures.sample(name), figures.record.design, 0.95)
+        estimates = run._estimates
+        plain = estimating.estimate(ACCURACY, estimates.sample(name), estimates.record.design, 0.95)
         assert (ours.value, ours.low) == pytest.approx((theirs.value, plain.low))
         assert theirs.low <= plain.low
 

@@ -14,7 +14,7 @@ from sklearn.naive_bayes import GaussianNB
 import heldout as ho
 from heldout import simulate
 from heldout._studies.simulation import problems
-from heldout._studies.simulation.estimator_errors import Reading, describe_errors
+from heldout._studies.simulation.estimator_errors import ReplicateEstimate, describe_errors
 from heldout._util.errors import InputError, ModelError
 from tests.support.known_truths import Mean, SignOf, coin_flips, unit_noise
 
@@ -113,10 +113,13 @@ def test_the_true_loss_is_that_of_the_model_of_all_rows_on_unseen_rows():
 
 def test_the_figures_of_known_errors():
     readings = [
-        Reading(i, "kfold", 5, 1.0 + e, e, 2.0 + e, 1.0) for i, e in enumerate([-2, 0, 1, 9])
+        ReplicateEstimate(i, "kfold", 5, 1.0 + e, e, 2.0 + e, 1.0)
+        for i, e in enumerate([-2, 0, 1, 9])
     ]
-    lost = Reading(4, "kfold", 5, reason="it broke")
-    found = describe_errors([*readings, lost, Reading(0, "kfold", 2, 7.0, 0, 0, 0)], "kfold", 5)
+    lost = ReplicateEstimate(4, "kfold", 5, reason="it broke")
+    found = describe_errors(
+        [*readings, lost, ReplicateEstimate(0, "kfold", 2, 7.0, 0, 0, 0)], "kfold", 5
+    )
     assert (found.bias, found.median_bias, found.iqr, found.coverage) == (2, 0.5, 3.5, 0.5)
     assert (found.variance, found.bias_se) == pytest.approx((70 / 3, (70 / 12) ** 0.5))
     assert found.reason == "1 of 5 data sets have no estimate and are left out: it broke"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from heldout._cli.file_flags import file_flags, read_options
-from heldout._cli.flags import Given, split_list
+from heldout._cli.flags import FlagValues, split_list
 from heldout._cli.output import only_results_on_stdout
 from heldout._util.errors import HeldoutError, InputError, ModelError, describe_error
 
@@ -58,7 +58,7 @@ def command(**given: Any) -> None:
         print_csv(frame)
 
 
-def _predict(given: Given) -> "pd.DataFrame":
+def _predict(given: FlagValues) -> "pd.DataFrame":
     import pandas as pd
 
     from heldout._data.origin import Origin

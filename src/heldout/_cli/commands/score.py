@@ -13,7 +13,7 @@ from heldout._cli.file_flags import (
     read_options,
     weight_flag,
 )
-from heldout._cli.flags import Given, split_list
+from heldout._cli.flags import FlagValues, split_list
 from heldout._cli.output import run_and_show
 from heldout._cli.study_flags import interval_flag, json_flag, level_flag, out_flag, seed_flag
 from heldout._util.errors import InputError
@@ -62,7 +62,7 @@ def command(**given: Any) -> None:
     run_and_show(lambda: _score(given), as_json=given["as_json"])
 
 
-def _score(given: Given) -> "Run":
+def _score(given: FlagValues) -> "Run":
     from heldout._readers.data import labelled, read_source
     from heldout._studies.score.sources import sheet_of_table
     from heldout._studies.score.study import Asked, score_sheet

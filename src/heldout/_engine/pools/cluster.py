@@ -11,7 +11,7 @@ from typing import Any
 
 from heldout._data.data import Data
 from heldout._engine.execute import pickled_size
-from heldout._engine.job import Job, Outcome
+from heldout._engine.job import Job, JobResult
 from heldout._engine.pools.pool import Pool, WorkerDied, pack, run_packed, unpack
 from heldout._engine.pools.timed import Timed
 from heldout._util.errors import HeldoutError, InputError
@@ -126,7 +126,7 @@ class Cluster(Pool):
         self._running[local] = remote, worker
         return local
 
-    def collect(self, future: "Future[Any]") -> Outcome:
+    def collect(self, future: "Future[Any]") -> JobResult:
         from distributed import KilledWorker
 
         remote, _ = self._running.pop(future)

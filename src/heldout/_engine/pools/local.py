@@ -19,7 +19,7 @@ import cloudpickle
 import loky
 
 from heldout._data.data import Data
-from heldout._engine.job import Job, Outcome
+from heldout._engine.job import Job, JobResult
 from heldout._engine.pools.pool import (
     IDLE_SECONDS,
     WORKER_ENVIRONMENT,
@@ -114,7 +114,7 @@ class LocalProcesses(Pool):
             kept.retire()
         return _Processes.start(self._count)
 
-    def collect(self, future: "Future[Any]") -> Outcome:
+    def collect(self, future: "Future[Any]") -> JobResult:
         self._running.discard(future)
         try:
             packed = future.result()

@@ -14,7 +14,7 @@ from sklearn import config_context, get_config
 from heldout._data.data import Data
 from heldout._engine.execute import run_job
 from heldout._engine.global_generator import run_among_threads
-from heldout._engine.job import Job, Outcome
+from heldout._engine.job import Job, JobResult
 from heldout._engine.orphans import guard
 from heldout._engine.orphans.watching import guard_worker
 from heldout._util.streams import shield_streams
@@ -42,7 +42,7 @@ class Pool(Protocol):
 
     def submit(self, job: Job) -> "Future[Any]": ...
 
-    def collect(self, future: "Future[Any]") -> Outcome:
+    def collect(self, future: "Future[Any]") -> JobResult:
         """The outcome of a finished job. May raise `WorkerDied`, `NotRun` or `TimedOut`."""
 
     def check(self) -> None:
@@ -83,8 +83,8 @@ def run_packed(packed: bytes, data: Data) -> bytes:
         return bytes(cloudpickle.dumps(run_among_threads(lambda: run_job(job, data), data)))
 
 
-def unpack(packed: bytes) -> Outcome:
-    outcome: Outcome | Exception = cloudpickle.loads(packed)
+def unpack(packed: bytes) -> JobResult:
+    outcome: JobResult | Exception = cloudpickle.loads(packed)
     if isinstance(outcome, Exception):
         raise outcome
     return outcome

@@ -12,7 +12,7 @@ from typing import Any
 from heldout._data.data import Data
 from heldout._engine.execute import run_job
 from heldout._engine.global_generator import generator_put_back
-from heldout._engine.job import Job, Outcome
+from heldout._engine.job import Job, JobResult
 from heldout._engine.pools.pool import Pool, pack, run_packed, unpack
 from heldout._engine.pools.timed import Timed
 from heldout._util.errors import HeldoutError
@@ -27,12 +27,12 @@ class ThisProcess(Pool):
         self._undo.enter_context(generator_put_back())
 
     def submit(self, job: Job) -> "Future[Any]":
-        future: Future[Outcome] = Future()
+        future: Future[JobResult] = Future()
         with _ctrl_c_cannot_be_swallowed():
             future.set_result(run_job(job, self._data))
         return future
 
-    def collect(self, future: "Future[Outcome]") -> Outcome:
+    def collect(self, future: "Future[JobResult]") -> JobResult:
         return future.result()
 
     def close(self) -> None:
@@ -82,7 +82,7 @@ class UsersExecutor(Pool):
         self._running.add(future)
         return future
 
-    def collect(self, future: "Future[Any]") -> Outcome:
+    def collect(self, future: "Future[Any]") -> JobResult:
         self._running.discard(future)
         try:
             return unpack(future.result())

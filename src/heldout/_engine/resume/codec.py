@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from heldout._data.outputs import Outputs
-from heldout._engine.job import Attempt, Outcome
+from heldout._engine.job import CandidateResult, JobResult
 from heldout._util.types import Array
 
 _OUTPUTS = ("outputs", "training_outputs", "in_sample_outputs")
 
 
-def encode(outcome: Outcome) -> bytes:
+def encode(outcome: JobResult) -> bytes:
     arrays: list[Array] = []
 
     def set_aside(value: Any) -> Any:
@@ -22,9 +22,9 @@ def encode(outcome: Outcome) -> bytes:
             return len(arrays) - 1
         if isinstance(value, np.generic):
             return value.item()
-        if isinstance(value, Attempt):
+        if isinstance(value, CandidateResult):
             return vars(value) | {"model": None}
-        return vars(value) if isinstance(value, Outcome | Outputs) else dict(value)
+        return vars(value) if isinstance(value, JobResult | Outputs) else dict(value)
 
     stream = io.BytesIO()
     stream.write(json.dumps(outcome, default=set_aside).encode() + b"\n")
@@ -33,7 +33,7 @@ def encode(outcome: Outcome) -> bytes:
     return stream.getvalue()
 
 
-def decode(encoded: bytes) -> Outcome:
+def decode(encoded: bytes) -> JobResult:
     stream = io.BytesIO(encoded)
     fields = json.loads(stream.readline())
     arrays = []
@@ -47,7 +47,9 @@ def decode(encoded: bytes) -> Outcome:
         return Outputs(**stored | found)
 
     attempts = tuple(
-        Attempt(**a | {"scores": tuple(a["scores"])} | {key: outputs(a[key]) for key in _OUTPUTS})
+        CandidateResult(
+            **a | {"scores": tuple(a["scores"])} | {key: outputs(a[key]) for key in _OUTPUTS}
+        )
         for a in fields["attempts"]
     )
-    return Outcome(**fields | {"attempts": attempts, "warnings": tuple(fields["warnings"])})
+    return JobResult(**fields | {"attempts": attempts, "warnings": tuple(fields["warnings"])})

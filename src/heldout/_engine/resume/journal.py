@@ -15,14 +15,14 @@ import sklearn
 from heldout._data.data import Data
 from heldout._data.features import Stacked
 from heldout._data.fingerprint import fingerprint
-from heldout._engine.job import Job, Outcome
+from heldout._engine.job import Job, JobResult
 from heldout._engine.resume.canonical import Describer, Indescribable
 from heldout._engine.resume.codec import decode, encode
 from heldout._util.errors import warn
 
 # The job's key, the checksum of key and body, and the body's length.
 _HEAD = struct.Struct(">32s32sQ")
-_MOST_REMEMBERED = 256
+_MAX_REMEMBERED = 256
 
 
 class Journal:
@@ -72,14 +72,14 @@ class Journal:
             return self._describer.digest(part)
         known = self._remembered.pop(id(part), None) or (part, self._describer.digest(part))
         self._remembered[id(part)] = known
-        if len(self._remembered) > _MOST_REMEMBERED:
+        if len(self._remembered) > _MAX_REMEMBERED:
             del self._remembered[next(iter(self._remembered))]
         return known[1]
 
-    def recall(self, key: bytes) -> Outcome | None:
+    def recall(self, key: bytes) -> JobResult | None:
         return decode(self._read(*self._places[key])) if key in self._places else None
 
-    def record(self, key: bytes, outcome: Outcome) -> None:
+    def record(self, key: bytes, outcome: JobResult) -> None:
         # A failure may have been the machine's fault, so it is tried again.
         if all(attempt.error is not None for attempt in outcome.attempts):
             return

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from sklearn import get_config
 
 from heldout._data.data import Data
-from heldout._engine.job import Attempt, Job
+from heldout._engine.job import CandidateResult, Job
 from heldout._engine.shortcuts import boosting, forests, neighbours, ridge
 from heldout._engine.shortcuts.grouping import Candidates, group_by, learner_of, learner_prefix
 from heldout._engine.shortcuts.preprocessing import Fold
@@ -27,9 +27,9 @@ SHORTCUTS = (
 _BY_LEARNER = {learner: shortcut for shortcut in SHORTCUTS for learner in shortcut.learners}
 
 
-def take_shortcuts(job: Job, data: Data) -> dict[int, Attempt]:
+def take_shortcuts(job: Job, data: Data) -> dict[int, CandidateResult]:
     """The attempts that shared work could give, by the candidate's position."""
-    attempts: dict[int, Attempt] = {}
+    attempts: dict[int, CandidateResult] = {}
     if len(job.candidates) < 2 or job.fit_params or not _has_usual_config():
         return attempts
     with contextlib.suppress(Exception, SystemExit):
@@ -49,7 +49,7 @@ def _has_usual_config() -> bool:
 
 def _on_one_preprocessing(
     job: Job, data: Data, candidates: Candidates, prefix: str
-) -> Iterator[tuple[int, Attempt]]:
+) -> Iterator[tuple[int, CandidateResult]]:
     first = next(iter(candidates.values()))
     fold = Fold(job, data, {k: v for k, v in first.items() if not k.startswith(prefix)})
     answered = dict(_by_shortcut(fold, candidates, prefix))
@@ -62,7 +62,9 @@ def _on_one_preprocessing(
                     yield index, fold.judge(fold.fit(params))
 
 
-def _by_shortcut(fold: Fold, candidates: Candidates, prefix: str) -> Iterator[tuple[int, Attempt]]:
+def _by_shortcut(
+    fold: Fold, candidates: Candidates, prefix: str
+) -> Iterator[tuple[int, CandidateResult]]:
     shortcut = _BY_LEARNER.get(type(learner_of(fold.template)))
     if shortcut is None:
         return

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 from sklearn import ensemble
 
-from heldout._engine.job import Attempt
+from heldout._engine.job import CandidateResult
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, is_count
 from heldout._util.types import Array
 
 
-def _stages(family: Family) -> dict[int, Attempt]:
+def _stages(family: Family) -> dict[int, CandidateResult]:
     model, X = family.fit(max(family.values)), family.fold.prepared.test
     classes, needs = getattr(model, "classes_", None), family.fold.job.needs
     predictions: Iterable[Array | None] = itertools.repeat(None)

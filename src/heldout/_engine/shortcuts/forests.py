@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn import ensemble
 
-from heldout._engine.job import Attempt
+from heldout._engine.job import CandidateResult
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, is_count
 
 
-def _prefixes(family: Family) -> dict[int, Attempt]:
+def _prefixes(family: Family) -> dict[int, CandidateResult]:
     if family.learner().oob_score:
         return {}  # Small forests warn of rows that were never out of bag.
     forest = family.fit(max(family.values))

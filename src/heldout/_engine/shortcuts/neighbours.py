@@ -14,7 +14,7 @@ from sklearn.utils.extmath import row_norms, weighted_mode
 
 from heldout._data.features import take_rows
 from heldout._engine.fitting import labels_for_fitting
-from heldout._engine.job import Attempt
+from heldout._engine.job import CandidateResult
 from heldout._engine.shortcuts.preprocessing import Features
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
 from heldout._util.types import Array, Estimator
@@ -28,7 +28,7 @@ _CLOSE = 1e-11
 _MANY_COLUMNS, _FEW_ROWS = 7, 20_000
 
 
-def _one_query(family: Family) -> dict[int, Attempt]:
+def _one_query(family: Family) -> dict[int, CandidateResult]:
     fold = family.fold
     # From half of the rows on, scikit-learn searches by another method, which rounds otherwise.
     counts = {k for k in family.values if k < len(fold.train) // 2}

@@ -9,7 +9,7 @@ import numpy as np
 from heldout._data.data import Data
 from heldout._engine.fitting import configure, fit_model, labels_for_fitting
 from heldout._engine.global_generator import restore_generator, seed_global_generator
-from heldout._engine.job import Attempt, Job, Params
+from heldout._engine.job import CandidateResult, Job, Params
 from heldout._engine.judging import judged
 from heldout._engine.shortcuts.grouping import learner_of, steps_of
 from heldout._models.predicting import predict_outputs
@@ -69,10 +69,10 @@ class Fold:
         restore_generator(self._generator_after_steps)
         return fit_model(learner, _copy(self.prepared.train), self.train, {})
 
-    def judge(self, learner: Estimator) -> Attempt:
+    def judge(self, learner: Estimator) -> CandidateResult:
         return self.judge_on(learner, _copy(self.prepared.test))
 
-    def judge_on(self, learner: Estimator, X: Any) -> Attempt:
+    def judge_on(self, learner: Estimator, X: Any) -> CandidateResult:
         outputs, _ = predict_outputs(learner, X, self.data._rows.classes, self.job.needs)
         return judged(self.job, outputs, self.test._rows)
 

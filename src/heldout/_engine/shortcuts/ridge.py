@@ -12,9 +12,9 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from heldout._data.rows import Rows
-from heldout._engine.job import Attempt
+from heldout._engine.job import CandidateResult
 from heldout._engine.shortcuts.preprocessing import Features, Fold
-from heldout._engine.shortcuts.ridge_algebra import Problem, solve_path
+from heldout._engine.shortcuts.ridge_algebra import RidgeProblem, solve_path
 from heldout._engine.shortcuts.ridge_sums import by_subtraction
 from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
 from heldout._util.types import Array, Estimator
@@ -22,10 +22,10 @@ from heldout.metrics._losses import MAE, MSE, R2, RMSE
 from heldout.metrics._measure import Measure
 
 # The largest bound that is accepted, as a share of the test rows' RMSE.
-MOST_DOUBT = 1e-6
+MAX_DOUBT = 1e-6
 
 
-def _path(family: Family) -> dict[float, Attempt]:
+def _path(family: Family) -> dict[float, CandidateResult]:
     fold, ridge = family.fold, family.learner()
     measures = fold.job.measures
     if not (measures and _is_direct(ridge) and all(map(_is_smooth, measures))):
@@ -37,12 +37,16 @@ def _path(family: Family) -> dict[float, Attempt]:
             return {}
         predictions, doubt = solve_path(problem, penalties)
         scored = _scores(predictions, doubt, fold.test._rows)
-        sound = doubt <= MOST_DOUBT * scored[RMSE.name][0]
+        sound = doubt <= MAX_DOUBT * scored[RMSE.name][0]
     scores = np.column_stack([scored[measure.name][0] for measure in measures])
-    slack = scored[measures[0].name][1]
+    error_bound = scored[measures[0].name][1]
     sound &= np.isfinite(scores).all(axis=1)
-    rows = zip(family.values, scores.tolist(), slack.tolist(), sound.tolist(), strict=True)
-    return {value: Attempt(scores=tuple(row), slack=most) for value, row, most, ok in rows if ok}
+    rows = zip(family.values, scores.tolist(), error_bound.tolist(), sound.tolist(), strict=True)
+    return {
+        value: CandidateResult(scores=tuple(row), error_bound=most)
+        for value, row, most, ok in rows
+        if ok
+    }
 
 
 def _is_direct(ridge: Estimator) -> bool:
@@ -71,7 +75,7 @@ def _is_seed(value: Any) -> bool:
     return type(value) is int and 0 <= value < 2**32
 
 
-def _problem(fold: Fold, ridge: Estimator) -> Problem | None:
+def _problem(fold: Fold, ridge: Estimator) -> RidgeProblem | None:
     last: Any = fold.steps[-1] if fold.steps else None
     # Scaling is part of the same sums, and the scaler's own checks take longer than they do.
     standard = type(last) is StandardScaler and last.with_mean is last.with_std is True
@@ -84,11 +88,11 @@ def _problem(fold: Fold, ridge: Estimator) -> Problem | None:
     return problem or _from_rows(fold, fold.prepared, centre=ridge.fit_intercept, scale=False)
 
 
-def _from_rows(fold: Fold, features: Features, *, centre: bool, scale: bool) -> Problem | None:
+def _from_rows(fold: Fold, features: Features, *, centre: bool, scale: bool) -> RidgeProblem | None:
     train, test = map(as_float64, features)
     if train is None or test is None:
         return None
-    return Problem.of(train, test, fold.train._rows, centre=centre, scale=scale)
+    return RidgeProblem.of(train, test, fold.train._rows, centre=centre, scale=scale)
 
 
 def _scores(predictions: Array, doubt: Array, rows: Rows) -> dict[str, tuple[Array, Array]]:

@@ -12,13 +12,13 @@ _EPSILON = float(np.finfo(np.float64).eps)
 # The bound is of first order, and has to cover the estimator's rounding as well as the path's.
 _SAFETY = 16
 # Towards 1e16 the estimator warns, or changes its solver.
-_MOST_CONDITION = 1e14
+_MAX_CONDITION = 1e14
 # A column whose spread is a smaller share of its mean may count as constant to the scaler.
-_LEAST_SPREAD = 1e-6
+_MIN_SPREAD = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class RidgeProblem:
     """Centred and weighted. The predictions are `offset + cross @ inv(gram + penalty) @ target`.
 
     With more columns than rows these are the products of rows, and otherwise of columns.
@@ -39,7 +39,7 @@ class Problem:
     @classmethod
     def of(
         cls, X: Array, test: Array, rows: Rows, *, centre: bool, scale: bool
-    ) -> "Problem | None":
+    ) -> "RidgeProblem | None":
         """With `scale`, as after a `StandardScaler`; None if the real one has to be asked."""
         y, size = rows.truth, len(X)
         share = (
@@ -69,10 +69,10 @@ class Problem:
 
 def varies(spread: Array, means: Array) -> bool:
     """Whether the scaler surely takes no column for a constant."""
-    return bool((spread > _LEAST_SPREAD * np.abs(means) + 1e-100).all())
+    return bool((spread > _MIN_SPREAD * np.abs(means) + 1e-100).all())
 
 
-def solve_path(problem: Problem, penalties: Array) -> tuple[Array, Array]:
+def solve_path(problem: RidgeProblem, penalties: Array) -> tuple[Array, Array]:
     """Test rows by penalties, and for each penalty a bound on the root mean square of the error."""
     values, vectors = np.linalg.eigh(problem.gram)
     values = np.maximum(values, 0)
@@ -94,4 +94,4 @@ def solve_path(problem: Problem, penalties: Array) -> tuple[Array, Array]:
     )
     doubt = _SAFETY * _EPSILON * (solving + centring + math.sqrt(reach.sum()) * lengths)
     condition = len(values) * (largest + penalties) * inverse[0]
-    return predictions, np.where(condition < _MOST_CONDITION, doubt, np.inf)
+    return predictions, np.where(condition < _MAX_CONDITION, doubt, np.inf)

@@ -15,14 +15,14 @@ import numpy as np
 
 from heldout._data.data import Data
 from heldout._engine.shortcuts.preprocessing import Fold
-from heldout._engine.shortcuts.ridge_algebra import Problem, varies
+from heldout._engine.shortcuts.ridge_algebra import RidgeProblem, varies
 from heldout._engine.shortcuts.shortcut import as_float64
 from heldout._util.types import Array
 
 # Outside these sizes nothing is gained, or the remembered sums grow large.
-LEAST_CELLS, MOST_COLUMNS = 20_000, 500
+MIN_CELLS, MAX_COLUMNS = 20_000, 500
 # A subtraction that leaves less than this share of a column's squares has lost digits.
-_LEAST_LEFT = 0.25
+_MIN_LEFT = 0.25
 _REMEMBERED_TOTALS = 4
 
 
@@ -41,24 +41,24 @@ _totals = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def by_subtraction(fold: Fold, *, scale: bool) -> Problem | None:
+def by_subtraction(fold: Fold, *, scale: bool) -> RidgeProblem | None:
     """The centred problem on the untransformed features; None where this way is slow or unsafe."""
     size, test = len(fold.train), as_float64(fold.test.X)
-    if test is None or size < 3 * len(test) or size * test.shape[1] < LEAST_CELLS:
+    if test is None or size < 3 * len(test) or size * test.shape[1] < MIN_CELLS:
         return None
-    if test.shape[1] > min(size, MOST_COLUMNS) or (total := _total_for(fold)) is None:
+    if test.shape[1] > min(size, MAX_COLUMNS) or (total := _total_for(fold)) is None:
         return None
     tested = _sums(fold.test, test, total.origin)
     products, shift = _about_means(total.weighted - tested.weighted)
     plain, _ = _about_means(total.plain - tested.plain)
     for left, whole in ((products, total.weighted), (plain, total.plain)):
-        if not (left.diagonal() >= _LEAST_LEFT * whole.diagonal()[:-1]).all():
+        if not (left.diagonal() >= _MIN_LEFT * whole.diagonal()[:-1]).all():
             return None
     means = total.origin + shift
     spread = np.sqrt(plain.diagonal()[:-1] / size) if scale else np.ones(test.shape[1])
     if scale and not varies(spread, means[:-1]):
         return None
-    return Problem(
+    return RidgeProblem(
         gram=products[:-1, :-1] / np.outer(spread, spread),
         target=products[:-1, -1] / spread,
         cross=(test - means[:-1]) / spread,
@@ -67,7 +67,7 @@ def by_subtraction(fold: Fold, *, scale: bool) -> Problem | None:
         centre_length=float(np.linalg.norm(means[:-1] / spread)),
         rows=size,
         wide=False,
-        cancellation=1 / _LEAST_LEFT,
+        cancellation=1 / _MIN_LEFT,
     )
 
 

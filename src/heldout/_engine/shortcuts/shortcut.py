@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._engine.fitting import configure
-from heldout._engine.job import Attempt, Params
+from heldout._engine.job import CandidateResult, Params
 from heldout._engine.shortcuts.grouping import learner_of
 from heldout._engine.shortcuts.preprocessing import Fold
 from heldout._util.types import Array, Estimator
@@ -35,7 +35,7 @@ class Family:
 
     def judge(
         self, prediction: Array | None, probabilities: Array | None = None, classes: Any = None
-    ) -> Attempt:
+    ) -> CandidateResult:
         """The attempt of a learner that would have said this about the test rows."""
         if probabilities is None:
             return self.fold.judge_on(_Predictions(prediction), self.fold.job.test)
@@ -49,7 +49,7 @@ class Shortcut:
     # Whether a value of the parameter is valid, and one that the shortcut knows.
     accepts: Callable[[Any], bool]
     # The attempts by value. A value that is left out is fitted in the usual way.
-    attempts: Callable[[Family], Mapping[Any, Attempt]]
+    attempts: Callable[[Family], Mapping[Any, CandidateResult]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ import pandas as pd
 
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
-from heldout._run.analyses.one_vs_rest import Contest
+from heldout._run.analyses.one_vs_rest import OneVsRest
 from heldout._run.plots import classifier_curves
 from heldout._util.arguments import whole_number
 from heldout._util.text import format_level
@@ -66,26 +66,26 @@ class Calibration(Result):
         header = ["predicted", "observed", f"{format_level(self.level)} interval", "rows"]
         return [
             Paragraph(f"Calibration of {self.model} for {of}: the mean gap is {self.error:.3f}."),
-            Grid(header, rows, text_columns=0),
+            TextTable(header, rows, text_columns=0),
         ]
 
 
-def calibration_of(contest: Contest, bins: int) -> Calibration:
-    bins, record = whole_number(bins, "the number of bins", least=1), contest.figures.record
-    result = Calibration(contest.model, contest.label, record.level, *[np.empty(0)] * 5)  # type: ignore[arg-type]
-    result = replace(result, _models=tuple(record.trials))
+def calibration_of(one_vs_rest: OneVsRest, bins: int) -> Calibration:
+    bins, record = whole_number(bins, "the number of bins", least=1), one_vs_rest.estimates.record
+    result = Calibration(one_vs_rest.model, one_vs_rest.label, record.level, *[np.empty(0)] * 5)  # type: ignore[arg-type]
+    result = replace(result, _models=tuple(record.results))
     try:
-        said, happened = _claims(contest.sample)
+        said, happened = _claims(one_vs_rest.sample)
     except Undefined as reason:
         return replace(result, reason=str(reason))
-    weight, design = contest.sample.weight, record.design
+    weight, design = one_vs_rest.sample.weight, record.design
     place = _bins(said, weight, bins)
     sizes, lines = np.bincount(place, weight), []
     for i in np.flatnonzero(sizes):
         # The share that came true in a bin is the precision of calling that bin's rows.
         inside = place == i
         calls = Sample(
-            happened, Outputs(inside.astype(np.intp)), TWO_CLASSES, contest.sample.weights
+            happened, Outputs(inside.astype(np.intp)), TWO_CLASSES, one_vs_rest.sample.weights
         )
         seen = estimating.estimate(PRECISION, calls, design, record.level)
         mean = np.average(said[inside], weights=weight[inside])

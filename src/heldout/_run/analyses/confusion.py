@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
 from heldout._run.plots.confusion import draw_confusion
@@ -18,7 +18,7 @@ from heldout.metrics._sample import Sample
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_CLASSES_PRINTED = 20
+_MAX_CLASSES_PRINTED = 20
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Confusion(Result):
         return [Paragraph(f"Most confused: {', '.join(pairs)}.")] if pairs else []
 
     def _blocks(self) -> Sequence[Block]:
-        matrix = len(self.labels) <= _MOST_CLASSES_PRINTED
+        matrix = len(self.labels) <= _MAX_CLASSES_PRINTED
         rates = self.rates()
         header = ["truth \\ called", *(shorten(label, 20) for label in self.labels)]
         header = header if matrix else ["class", "count"]
@@ -100,7 +100,7 @@ class Confusion(Result):
         if self.repeats > 1:
             text = f"A row is counted in each of the {self.repeats} repeats that tested it."
             remarks.append(Paragraph(text))
-        return [Grid([*header, "recall", "precision"], rows), remarks]
+        return [TextTable([*header, "recall", "precision"], rows), remarks]
 
 
 def _count_text(count: float) -> str:

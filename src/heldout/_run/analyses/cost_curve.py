@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
-from heldout._run.analyses.one_vs_rest import Contest, some_points
-from heldout._run.estimates import Figures
+from heldout._run.analyses.one_vs_rest import OneVsRest, some_points
+from heldout._run.estimates import RunEstimates
 from heldout._run.plots import classifier_curves
 from heldout._util.errors import InputError
 from heldout._util.text import format_number
@@ -54,28 +54,28 @@ class CostCurve(Result):
             f"On these rows {self.model} costs least, {format_number(self.costs[best])} a row, at "
             f"a threshold of {self.thresholds[best]:.4g}. On new rows expect that to cost more."
         )
-        return [Paragraph(text), Grid(["threshold", "cost"], rows, text_columns=0)]
+        return [Paragraph(text), TextTable(["threshold", "cost"], rows, text_columns=0)]
 
 
 def cost_curve_of(
-    figures: Figures, model: str | None, costs: Costs | None, prevalence: float | None
+    estimates: RunEstimates, model: str | None, costs: Costs | None, prevalence: float | None
 ) -> CostCurve:
-    table, contest = _table(figures, costs, prevalence), Contest.of(figures, model)
-    sample, names = contest.sample, tuple(figures.record.trials)
+    table, one_vs_rest = _table(estimates, costs, prevalence), OneVsRest.of(estimates, model)
+    sample, names = one_vs_rest.sample, tuple(estimates.record.results)
     try:
         curve = roc_points(sample.truth == sample.positive, sample.score, sample.weights)
     except Undefined as reason:
-        return CostCurve(contest.model, np.empty(0), np.empty(0), str(reason), names)
+        return CostCurve(one_vs_rest.model, np.empty(0), np.empty(0), str(reason), names)
     p, n = sample.positive, 1 - sample.positive
     share = sample.mean(sample.truth == p) if table.shares is None else table.shares[p]
     of_positives = table.matrix[p, p] * curve.tpr + table.matrix[p, n] * (1 - curve.tpr)
     of_negatives = table.matrix[n, p] * curve.fpr + table.matrix[n, n] * (1 - curve.fpr)
     per_row = share * of_positives + (1 - share) * of_negatives
-    return CostCurve(contest.model, curve.thresholds, per_row, None, names)
+    return CostCurve(one_vs_rest.model, curve.thresholds, per_row, None, names)
 
 
-def _table(figures: Figures, costs: Costs | None, prevalence: float | None) -> CostTable:
-    record, classes = figures.record, figures.record.design.rows.classes
+def _table(estimates: RunEstimates, costs: Costs | None, prevalence: float | None) -> CostTable:
+    record, classes = estimates.record, estimates.record.design.rows.classes
     if classes is None or classes.positive is None:
         raise InputError("a threshold needs two classes, so this run has no cost curve.")
     table = record.costs

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
-from heldout._run.analyses.one_vs_rest import Contest
+from heldout._run.analyses.one_vs_rest import OneVsRest
 from heldout._run.analyses.roc import mean_roc
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.plots import classifier_curves
 from heldout._run.record import BASELINE
 from heldout._util.arguments import open_share
@@ -69,15 +69,17 @@ class RocHull(Result):
         text = f"Never cheapest: {join_words(never)}. " if never else ""
         text += f"At a prevalence of {self.prevalence:.3g}, and as it appears on these rows."
         rows = [[span.model, span._text()] for span in self.ranges]
-        return [Grid(["cheapest", "cost of a miss, in false alarms"], rows), Paragraph(text)]
+        return [TextTable(["cheapest", "cost of a miss, in false alarms"], rows), Paragraph(text)]
 
 
-def hull_of(figures: Figures, prevalence: float | None) -> RocHull:
-    if figures.record.design.rows.task != "binary":
+def hull_of(estimates: RunEstimates, prevalence: float | None) -> RocHull:
+    if estimates.record.design.rows.task != "binary":
         raise InputError("a ROC convex hull needs two classes. See run.summary().")
-    share = _prevalence(figures, prevalence)
+    share = _prevalence(estimates, prevalence)
     try:
-        curves = {name: _curve(Contest.of(figures, name)) for name in figures.record.own_models}
+        curves = {
+            name: _curve(OneVsRest.of(estimates, name)) for name in estimates.record.own_models
+        }
     except Undefined as reason:
         raise InputError(f"there is no ROC convex hull: {reason}.") from None
     ends = RocPoints(np.array([0.0, 1.0]), np.array([0.0, 1.0]), np.array([np.inf, -np.inf]))
@@ -85,26 +87,26 @@ def hull_of(figures: Figures, prevalence: float | None) -> RocHull:
     points = RocPoints(*np.hstack([[c.fpr, c.tpr, c.thresholds] for c in every.values()]))
     owner = np.repeat(np.arange(len(every)), [len(curve.fpr) for curve in every.values()])
     vertices = list(dict.fromkeys([0, *upper_hull(points.fpr, points.tpr).tolist(), 1]))
-    hull, names = points._take(np.array(vertices)), tuple(figures.record.trials)
+    hull, names = points._take(np.array(vertices)), tuple(estimates.record.results)
     models = tuple(list(every)[i] for i in owner[vertices])
     lines = tuple(classifier_curves.Line(name, names, c.fpr, c.tpr) for name, c in curves.items())
     ranges = _ranges(hull, models, share)
     return RocHull(hull.fpr, hull.tpr, hull.thresholds, models, share, ranges, lines)
 
 
-def _prevalence(figures: Figures, given: float | None) -> float:
+def _prevalence(estimates: RunEstimates, given: float | None) -> float:
     if given is not None:
         return open_share(given, "the prevalence", example=0.05)
-    sample, costs = figures.sample(BASELINE), figures.record.costs
+    sample, costs = estimates.sample(BASELINE), estimates.record.costs
     if costs is not None and costs.shares is not None:
         return float(costs.shares[sample.positive])
     return sample.mean(sample.truth == sample.positive)
 
 
-def _curve(contest: Contest) -> RocPoints:
-    sample = contest.sample
+def _curve(one_vs_rest: OneVsRest) -> RocPoints:
+    sample = one_vs_rest.sample
     if sample.outputs.score is not None:
-        curve = mean_roc(contest.curves(roc_points))
+        curve = mean_roc(one_vs_rest.curves(roc_points))
         return curve._take(corners_of(curve.fpr, curve.tpr))
     # A model that gives only calls is one point, with no threshold.
     calls = (sample.prediction == sample.positive).astype(np.float64)

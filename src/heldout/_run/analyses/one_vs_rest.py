@@ -10,7 +10,7 @@ from heldout._data.outputs import Outputs
 from heldout._inference import estimating
 from heldout._inference.values import parts_of, to_pool
 from heldout._render.blocks import Paragraph
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED
 from heldout._util.errors import InputError
 from heldout._util.text import count_of
@@ -34,51 +34,51 @@ class Curves(Generic[C]):
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class OneVsRest:
     """One model's scores, for one class against the rest, or with no `label` for each in turn."""
 
-    figures: Figures
+    estimates: RunEstimates
     name: str
     label: str | None
     sample: Sample
 
     @classmethod
-    def of(cls, figures: Figures, model: str | None, label: object = None) -> "Contest":
-        classes, name = figures.record.design.rows.classes, figures.name(model)
+    def of(cls, estimates: RunEstimates, model: str | None, label: object = None) -> "OneVsRest":
+        classes, name = estimates.record.design.rows.classes, estimates.name(model)
         if classes is None:
             raise InputError("a regression has no classes to draw this for. See run.worst_rows().")
         # Every curve pools the baseline's folds as this metric does.
-        sample = figures.sample_for(name, AVERAGE_PRECISION)
+        sample = estimates.sample_for(name, AVERAGE_PRECISION)
         if classes.positive is not None:
             if label is not None and classes.find(label, what="the label") != classes.positive:
                 raise InputError(
                     f"the scores are those of the positive class, "
                     f"{classes.names[classes.positive]!r}. Leave the label out."
                 )
-            return cls(figures, name, classes.names[classes.positive], sample)
+            return cls(estimates, name, classes.names[classes.positive], sample)
         if label is None:
-            return cls(figures, name, None, sample)
+            return cls(estimates, name, None, sample)
         code = classes.find(label, what="the label")
-        return cls(figures, name, classes.names[code], _against_rest(sample, code))
+        return cls(estimates, name, classes.names[code], _against_rest(sample, code))
 
     @property
     def model(self) -> str:
         """Its name for people. Where no choice was made, the delivered model is a named one."""
-        record = self.figures.record
+        record = self.estimates.record
         alias = self.name == DELIVERED and not record.selected
         return record.final.model if alias and record.final else self.name
 
     def estimate(self, measure: Measure) -> Estimate:
-        record = self.figures.record
+        record = self.estimates.record
         if self.sample.classes is record.design.rows.classes:
-            return self.figures.estimate(self.name, measure)
+            return self.estimates.estimate(self.name, measure)
         return estimating.estimate(measure, self.sample, record.design, record.level)
 
     def curves(
         self, draw: Callable[[Array, Array, Array | None], C], measure: Measure = AUC
     ) -> Curves[C]:
         """They are averaged exactly as the measure is. Raises `Undefined` if there is none."""
-        design = self.figures.record.design
+        design = self.estimates.record.design
         parts, sample = parts_of(measure, design), to_pool(measure, self.sample, design)
         folds = [fold for part in parts if (fold := _draw_each(sample.take(part), draw))]
         if not folds:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
 from heldout._run.analyses.one_vs_rest import (
-    Contest,
     Curves,
+    OneVsRest,
     describe_curve,
     middle_of,
     some_points,
@@ -69,22 +69,24 @@ class PrecisionRecall(Result):
                 describe_curve(self.label, self.folds, self.undefined_folds),
                 Paragraph(f"{len(rows)} of its {len(self.recall):,} points:"),
             ],
-            Grid(["threshold", "recall", "precision"][shown], [r[shown] for r in rows], 0),
+            TextTable(["threshold", "recall", "precision"][shown], [r[shown] for r in rows], 0),
         ]
 
 
-def precision_recall_of(contest: Contest) -> PrecisionRecall:
-    measure = contest.figures.measures[AVERAGE_PRECISION.name]
-    estimate, nothing = contest.estimate(measure), np.empty(0)
-    result = PrecisionRecall(contest.model, contest.label, estimate, nothing, nothing, nothing)
-    result = replace(result, _models=tuple(contest.figures.record.trials))
+def precision_recall_of(one_vs_rest: OneVsRest) -> PrecisionRecall:
+    measure = one_vs_rest.estimates.measures[AVERAGE_PRECISION.name]
+    estimate, nothing = one_vs_rest.estimate(measure), np.empty(0)
+    result = PrecisionRecall(
+        one_vs_rest.model, one_vs_rest.label, estimate, nothing, nothing, nothing
+    )
+    result = replace(result, _models=tuple(one_vs_rest.estimates.record.results))
     try:
-        curves = contest.curves(precision_recall_points, measure)
+        curves = one_vs_rest.curves(precision_recall_points, measure)
     except Undefined as reason:
         return replace(result, reason=str(reason))
     return replace(
         result,
-        **vars(_mean_curve(curves, with_thresholds=contest.label is not None)),
+        **vars(_mean_curve(curves, with_thresholds=one_vs_rest.label is not None)),
         chance=float(np.dot(curves.shares, [curve.precision[-1] for curve in curves.each])),
         folds=curves.folds,
         undefined_folds=curves.undefined_folds,

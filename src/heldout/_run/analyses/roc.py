@@ -9,11 +9,11 @@ import pandas as pd
 
 from heldout._inference.design import Design
 from heldout._inference.values import influence_of
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
 from heldout._run.analyses.one_vs_rest import (
-    Contest,
     Curves,
+    OneVsRest,
     describe_curve,
     middle_of,
     some_points,
@@ -89,24 +89,24 @@ class Roc(Result):
                 describe_curve(self.label, self.folds, self.undefined_folds),
                 Paragraph(f"{len(rows)} of its {len(self.fpr):,} points:"),
             ],
-            Grid(header[shown], [row[shown] for row in rows], text_columns=0),
+            TextTable(header[shown], [row[shown] for row in rows], text_columns=0),
         ]
 
 
-def roc_of(contest: Contest, *, corners: bool) -> Roc:
-    record, nothing = contest.figures.record, np.empty(0)
-    roc = Roc(contest.model, contest.label, contest.estimate(AUC), *[nothing] * 5)  # type: ignore[arg-type]
-    roc = replace(roc, _models=tuple(record.trials))
+def roc_of(one_vs_rest: OneVsRest, *, corners: bool) -> Roc:
+    record, nothing = one_vs_rest.estimates.record, np.empty(0)
+    roc = Roc(one_vs_rest.model, one_vs_rest.label, one_vs_rest.estimate(AUC), *[nothing] * 5)  # type: ignore[arg-type]
+    roc = replace(roc, _models=tuple(record.results))
     try:
-        curves = contest.curves(_curves.roc_points)
+        curves = one_vs_rest.curves(_curves.roc_points)
     except Undefined as reason:
         return replace(roc, reason=str(reason))
-    curve = mean_roc(curves, with_thresholds=contest.label is not None)
+    curve = mean_roc(curves, with_thresholds=one_vs_rest.label is not None)
     if corners:
         curve = curve._take(_curves.corners_of(curve.fpr, curve.tpr))
     low = high = np.full(len(curve.fpr), np.nan)
-    if contest.label is not None and record.design.units > 1:
-        low, high = _band(curve, contest.sample, record.design, record.level)
+    if one_vs_rest.label is not None and record.design.units > 1:
+        low, high = _band(curve, one_vs_rest.sample, record.design, record.level)
     folds = {"folds": curves.folds, "undefined_folds": curves.undefined_folds}
     return replace(roc, **vars(curve), low=low, high=high, **folds)  # type: ignore[arg-type]
 
@@ -142,9 +142,9 @@ def _band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tup
     """
     fpr, tpr, positive = curve.fpr, curve.tpr, sample.truth == sample.positive
     z = critical_value(level, design.degrees_of_freedom if design.clustered else np.inf)
-    pulls = influence_of(AUC, sample, design) if design.clustered else None
-    down, up = _wilson_distances(tpr, _effective_size(design, positive, pulls), z)
-    left, right = _wilson_distances(fpr, _effective_size(design, ~positive, pulls), z)
+    contributions = influence_of(AUC, sample, design) if design.clustered else None
+    down, up = _wilson_distances(tpr, _effective_size(design, positive, contributions), z)
+    left, right = _wilson_distances(fpr, _effective_size(design, ~positive, contributions), z)
     if not design.pooled and len(design.splits) > 1:
         # A fold's curve cannot resolve rates finer than one of its negative rows.
         step = len(design.splits) / np.count_nonzero(~positive)
@@ -156,13 +156,13 @@ def _band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tup
     return np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
 
 
-def _effective_size(design: Design, among: Array, pulls: Array | None) -> float:
+def _effective_size(design: Design, among: Array, contributions: Array | None) -> float:
     size = design.size(among)
-    if pulls is not None:
-        by_row = design.row_variance(pulls * among)
-        alike = design.variance(pulls * among) / by_row if by_row > 1e-24 else np.inf
+    if contributions is not None:
+        by_row = design.row_variance(contributions * among)
+        alike = design.variance(contributions * among) / by_row if by_row > 1e-24 else np.inf
         size = max(size / max(alike, 1), min(size, design.unit_count(among)))
-    return size / design.overlap
+    return size / design.variance_inflation
 
 
 def _wilson_distances(share: Array, size: float, z: float) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from heldout._data.outputs import Outputs
 from heldout._inference.design import Design
 from heldout._inference.estimating import DEFAULT
 from heldout._inference.values import on_one_scale
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, Record
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
@@ -19,13 +19,13 @@ from heldout.stats import Estimate
 _ONE_GROUP = "the interval is for new rows of that group, not for other groups"
 
 
-class SubgroupFigures(Figures):
+class SubgroupEstimates(RunEstimates):
     """A fold holds too few of a subgroup's rows for an AUC of its own, so the folds are pooled.
 
     Not where the classes drift in time, which pooling would count as skill.
     """
 
-    def __init__(self, whole: Figures, member: Array) -> None:
+    def __init__(self, whole: RunEstimates, member: Array) -> None:
         self._whole, self._observed = whole, np.flatnonzero(member[whole.record.design.row])
         super().__init__(_within(whole.record, member))
 
@@ -62,20 +62,20 @@ def _within(record: Record, member: Array) -> Record:
         observed = np.flatnonzero(member[whole.row] & kept[whole.fold])
         return outputs.take(observed) if len(observed) else None
 
-    trials = {
+    results = {
         name: replace(
-            trial,
-            outputs=taken(trial.outputs, design),
-            fits=tuple(fit for fit, keep in zip(trial.fits, kept, strict=False) if keep),
-            in_sample_outputs=taken(trial.in_sample_outputs, seen),
+            result,
+            outputs=taken(result.outputs, design),
+            fits=tuple(fit for fit, keep in zip(result.fits, kept, strict=False) if keep),
+            in_sample_outputs=taken(result.in_sample_outputs, seen),
         )
-        for name, trial in record.trials.items()
+        for name, result in record.results.items()
     }
     final = record.final
     return replace(
         record,
         design=part(design),
-        trials=trials,
+        results=results,
         final=final and replace(final, in_sample_outputs=taken(final.in_sample_outputs, seen)),
         in_sample_design=seen and part(seen),
         # Further fits, and the methods that rest on them, describe all the rows.

@@ -10,12 +10,12 @@ import pandas as pd
 
 from heldout._data.classes import label_text
 from heldout._data.rows import Coded
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
-from heldout._run.analyses.subgroup_estimates import SubgroupFigures
+from heldout._run.analyses.subgroup_estimates import SubgroupEstimates
 from heldout._run.entries import metrics_grid
-from heldout._run.estimates import Estimates, Figures
+from heldout._run.estimates import MetricEstimates, RunEstimates
 from heldout._run.plots import subgroups as pictures
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.text import count_of, format_level, join_words, shorten
@@ -25,8 +25,8 @@ from heldout.stats import Estimate
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_SUBGROUPS = 100
-_MOST_ON_SCREEN = 12
+MAX_SUBGROUPS = 100
+_MAX_ON_SCREEN = 12
 # Many groups that are smaller on average are patients or the like, and tell nothing one by one.
 _MIN_CENTRE_ROWS = 20
 
@@ -106,7 +106,7 @@ class Subgroups(Result):
     def _summary(self) -> Sequence[Block]:
         """What fits on a run's screen: the delivered procedure, or else the first models."""
         models = self._shown_models()
-        return self._table(models[: 1 if DELIVERED in models else 2], _MOST_ON_SCREEN)
+        return self._table(models[: 1 if DELIVERED in models else 2], _MAX_ON_SCREEN)
 
     def _table(self, models: list[str], most: int) -> Sequence[Block]:
         shown = _largest(np.array([entry.rows for entry in self.entries]), most)
@@ -123,7 +123,7 @@ class Subgroups(Result):
                 row += [estimates[i]._value_text(), estimates[i]._range_text()]
         rest = self.omitted + len(self.entries) - len(shown)
         more = [Paragraph(f"Not shown: {count_of(rest, 'smaller subgroup')}.")] if rest else []
-        return [Grid(header, rows), [*self._remarks(models, shown), *more]]
+        return [TextTable(header, rows), [*self._remarks(models, shown), *more]]
 
     def _remarks(self, models: list[str], shown: list[int]) -> list[Paragraph]:
         """Why a value or an interval is missing, or what it is about."""
@@ -141,18 +141,18 @@ def _largest(sizes: Array, most: int) -> list[int]:
     return sorted(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))].tolist())
 
 
-def subgroups_of(figures: Figures) -> Subgroups | None:
-    record, design = figures.record, figures.record.design
+def subgroups_of(estimates: RunEstimates) -> Subgroups | None:
+    record, design = estimates.record, estimates.record.design
     if (by := design.rows.by or _centres(record)) is None:
         return None
     tested, classes = np.unique(design.row), design.rows.classes
     sizes, entries = np.bincount(by.codes[tested]), []
     positive = None if classes is None else classes.positive
     events = np.bincount(by.codes[tested], design.rows.truth[tested] == positive)
-    names = [*([DELIVERED] if record.selected else []), *record.trials]
-    for code in _largest(sizes, MOST_SUBGROUPS):
-        own = SubgroupFigures(figures, by.codes == code)
-        models = MappingProxyType({name: Estimates(own, name) for name in names})
+    names = [*([DELIVERED] if record.selected else []), *record.results]
+    for code in _largest(sizes, MAX_SUBGROUPS):
+        own = SubgroupEstimates(estimates, by.codes == code)
+        models = MappingProxyType({name: MetricEstimates(own, name) for name in names})
         count = None if positive is None else int(events[code])
         entries.append(Subgroup(label_text(by.values[code]), int(sizes[code]), models, count))
     unnamed = "group" if design.rows.by is None else "subgroup"
@@ -166,7 +166,7 @@ def _centres(record: Record) -> Coded | None:
     design, groups = record.design, record.design.rows.groups
     if groups is None or not 2 <= len(design.splits) == design.units:
         return None
-    if design.units > _MOST_ON_SCREEN and len(design.row) < _MIN_CENTRE_ROWS * design.units:
+    if design.units > _MAX_ON_SCREEN and len(design.row) < _MIN_CENTRE_ROWS * design.units:
         return None
     alone = all(not np.ptp(groups.codes[split.test]) for split in design.splits)
     return groups if alone else None

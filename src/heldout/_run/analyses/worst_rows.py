@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._data.outputs import Outputs
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.tables import output_columns
 from heldout._util.arguments import whole_number
 from heldout._util.types import Array
@@ -14,10 +14,10 @@ from heldout.metrics._ranking import placements
 from heldout.metrics._sample import Sample, Undefined
 
 
-def worst_rows_of(figures: Figures, name: str, count: int) -> pd.DataFrame:
+def worst_rows_of(estimates: RunEstimates, name: str, count: int) -> pd.DataFrame:
     count = whole_number(count, "the number of rows", least=1)
-    design, sample = figures.record.design, figures.sample(name)
-    rows, errors = design.rows, _errors(sample, figures.record.costs)
+    design, sample = estimates.record.design, estimates.sample(name)
+    rows, errors = design.rows, _errors(sample, estimates.record.costs)
     by_row = np.bincount(design.row, np.where(sample.weight > 0, errors * design.once, 0))
     means, least = by_row[design.row], np.sort(by_row)[-count:][0]
     worst = np.flatnonzero((means >= least) & (means > 0))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SQUARE = (6.4, 4.6)
-_MOST_POINTS = 2000
+_MAX_POINTS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,9 +129,9 @@ def _unit_square(ax: "Axes | None", x: str, y: str, *, diagonal: bool) -> "Axes"
 
 def _thinned(x: Array, y: Array) -> Array:
     """Points that draw the same picture: the first and the last in each tiny cell."""
-    if len(x) <= _MOST_POINTS:
+    if len(x) <= _MAX_POINTS:
         return np.arange(len(x))
-    cells = [np.floor((v - v.min()) / (np.ptp(v) or 1) * _MOST_POINTS / 2) for v in (x, y)]
+    cells = [np.floor((v - v.min()) / (np.ptp(v) or 1) * _MAX_POINTS / 2) for v in (x, y)]
     moves = np.any(np.diff(cells) != 0, axis=0)
     return np.flatnonzero(np.append(True, moves) | np.append(moves, True))
 

@@ -11,8 +11,8 @@ from heldout._util.types import Array
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_WITH_COUNTS = 20
-_MOST_NAMED = 60
+_MAX_WITH_COUNTS = 20
+_MAX_NAMED = 60
 
 
 def draw_confusion(ax: "Axes | None", labels: Sequence[str], counts: Array) -> "Axes":
@@ -30,13 +30,13 @@ def draw_confusion(ax: "Axes | None", labels: Sequence[str], counts: Array) -> "
     ax.figure.colorbar(
         image, ax=ax, shrink=0.7, label="Share of the true class", format=PercentFormatter(1, 0)
     ).set_ticks([0, 0.01, 0.05, 0.1, 0.25, 0.5, 1])
-    ticks, size = range(0, k, -(-k // _MOST_NAMED)), 10 if k <= 10 else 8 if k <= 30 else 7
+    ticks, size = range(0, k, -(-k // _MAX_NAMED)), 10 if k <= 10 else 8 if k <= 30 else 7
     names = distinct_labels(labels, 18)[:: ticks.step]
     upright = max(map(len, names)) * len(names) > 40
     ax.set_xticks(ticks, names, fontsize=size, rotation=90 if upright else 0)
     ax.set_yticks(ticks, names, fontsize=size)
     ax.set(xlabel="Called", ylabel="Truth")
-    if k <= _MOST_WITH_COUNTS:
+    if k <= _MAX_WITH_COUNTS:
         for (i, j), count in np.ndenumerate(counts):
             if count or k <= 5:
                 colour = "white" if shares[i, j] > 0.4 else INK

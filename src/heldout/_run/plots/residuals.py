@@ -10,21 +10,21 @@ from heldout._util.types import Array
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_DOTS = 3000
-_LEAST_IN_A_STRIP, _MOST_STRIPS = 40, 20
+MAX_DOTS = 3000
+_MIN_IN_A_STRIP, _MAX_STRIPS = 40, 20
 _RESIDUAL = "Truth minus prediction"
 
 
 def draw_residuals(ax: "Axes | None", model: str, predicted: Array, residuals: Array) -> "Axes":
     """Dots, or for many rows shaded cells, under the median and the middle 90%."""
     ax, colour = new_axes(ax, (6.0, 4.0)), _colour(model)
-    if len(residuals) <= MOST_DOTS:
+    if len(residuals) <= MAX_DOTS:
         faint = {"alpha": 0.6 if len(residuals) < 500 else 0.3, "linewidths": 0}
         ax.scatter(predicted, residuals, 11, colour, rasterized=True, **faint)  # type: ignore[arg-type]
     else:
         _shade(ax, predicted, residuals, colour)
     ax.axhline(0, color=GREY, linewidth=1)
-    if (strips := min(len(residuals) // _LEAST_IN_A_STRIP, _MOST_STRIPS)) > 1:
+    if (strips := min(len(residuals) // _MIN_IN_A_STRIP, _MAX_STRIPS)) > 1:
         parts = np.array_split(np.argsort(predicted), strips)
         x = [np.median(predicted[part]) for part in parts]
         low, middle, high = np.array(

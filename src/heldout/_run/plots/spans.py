@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # The baseline may stretch the axis to this many times what the models need.
-_MOST_STRETCH = 4
+_MAX_STRETCH = 4
 
 
 @dataclass(frozen=True)
@@ -69,5 +69,5 @@ def _far_side(spans: Mapping[str, Span], zero: bool) -> int:
     if value is None or not ends:
         return 0
     ends += [0.0] * zero
-    far = 0 < _MOST_STRETCH * np.ptp(ends) < np.ptp([*ends, value])
+    far = 0 < _MAX_STRETCH * np.ptp(ends) < np.ptp([*ends, value])
     return int(np.sign(value - ends[0])) if far else 0

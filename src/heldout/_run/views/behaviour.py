@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from heldout._results.metric_words import spoken
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED
 from heldout._util.text import count_of, shorten
 from heldout._util.types import Array
@@ -32,18 +32,18 @@ def is_beyond_scores(threshold: float | None) -> bool:
     return abs(threshold) == sys.float_info.max or threshold == math.nextafter(1, 2)
 
 
-def dropped_class(figures: Figures, name: str) -> tuple[int, Sample] | None:
+def dropped_class(estimates: RunEstimates, name: str) -> tuple[int, Sample] | None:
     """A class that the folds' models found, but the delivered one misses in its own training rows.
 
     With its predictions of those rows, which can only flatter it.
     """
-    final, design = figures.record.final, figures.record.in_sample_design
+    final, design = estimates.record.final, estimates.record.in_sample_design
     if final is None or design is None or final.in_sample_outputs is None:
         return None
     if name not in (DELIVERED, final.model) or design.rows.classes is None:
         return None
     own = design.sample(final.in_sample_outputs)
-    recalls, held_out = _recalls(own), _recalls(figures.sample(name))
+    recalls, held_out = _recalls(own), _recalls(estimates.sample(name))
     (dropped,) = np.nonzero((recalls < MIN_RECALL) & (2 * recalls < held_out) & (held_out < np.inf))
     return (int(dropped[np.argmax(held_out[dropped])]), own) if len(dropped) else None
 
@@ -65,12 +65,12 @@ def _of_dropped_class(held_out: Sample, code: int, own: Sample) -> str:
 
 def behaviour(run: "Run", name: str, threshold: float | None) -> str:
     """Empty where the model predicts no labels. `threshold` is the one that it will use."""
-    sample = run._figures.sample(name)
+    sample = run._estimates.sample(name)
     if sample.outputs.prediction is None:
         return ""
     if sample.classes is None:
         return _of_regression(run, name)
-    if not is_beyond_scores(threshold) and (dropped := dropped_class(run._figures, name)):
+    if not is_beyond_scores(threshold) and (dropped := dropped_class(run._estimates, name)):
         return _of_dropped_class(sample, *dropped)
     if run.task == "multiclass":
         return _of_classes(run, sample)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from heldout._render.blocks import Paragraph
-from heldout._render.parts import Part, Picture, Section
+from heldout._render.parts import Part, Plot, Section
 from heldout._render.style import legend_below
 from heldout._run.analyses.hull import RocHull, hull_of
-from heldout._run.analyses.one_vs_rest import Contest
-from heldout._run.estimates import Figures
+from heldout._run.analyses.one_vs_rest import OneVsRest
+from heldout._run.estimates import RunEstimates
 from heldout._run.plots import classifier_curves, marks
 from heldout._run.record import BASELINE
 from heldout._run.run import Run
-from heldout._run.views.plotted_models import MOST_SCORES, Cast, scores_a_model
+from heldout._run.views.plotted_models import MAX_SCORES, PlottedModels, scores_a_model
 from heldout._util.errors import InputError
 from heldout._util.text import format_level, shorten
 from heldout.metrics._curves import height_at, roc_points
@@ -29,22 +29,22 @@ if TYPE_CHECKING:
 _MEAN_ROC_RATES = np.linspace(0, 1, 301) ** 2
 
 
-def sections(run: Run, cast: Cast) -> list[Section]:
+def sections(run: Run, plotted: PlottedModels) -> list[Section]:
     if run.task == "regression":
         return []
     if run.task == "multiclass":
-        parts: list[Part] = [*_mean_roc(run, cast), *_calibration(run, cast)]
-        return [Section("ROC and calibration", [*parts, cast.remark()] if parts else [])]
-    costs, calibration = _costs(run, cast), _calibration(run, cast)
+        parts: list[Part] = [*_mean_roc(run, plotted), *_calibration(run, plotted)]
+        return [Section("ROC and calibration", [*parts, plotted.remark()] if parts else [])]
+    costs, calibration = _costs(run, plotted), _calibration(run, plotted)
     heading = " and ".join(["cost"] * len(costs) + ["calibration"] * len(calibration))
     return [
-        Section("ROC and precision-recall", _ranking(run, cast)),
+        Section("ROC and precision-recall", _ranking(run, plotted)),
         Section(heading.capitalize(), [*costs, *calibration]),
     ]
 
 
-def _defined(curve_of: Callable[[str], Any], cast: Cast) -> list[Any]:
-    return [curve for name in cast.drawn if (curve := curve_of(name)).reason is None]
+def _defined(curve_of: Callable[[str], Any], plotted: PlottedModels) -> list[Any]:
+    return [curve for name in plotted.drawn if (curve := curve_of(name)).reason is None]
 
 
 def _together(curves: Sequence[Any], add: Callable[["Axes"], None] | None = None) -> Any:
@@ -58,17 +58,17 @@ def _together(curves: Sequence[Any], add: Callable[["Axes"], None] | None = None
     return draw
 
 
-def _ranking(run: Run, cast: Cast) -> list[Part]:
-    if not (rocs := _defined(partial(run.roc, corners=True), cast)):
+def _ranking(run: Run, plotted: PlottedModels) -> list[Part]:
+    if not (rocs := _defined(partial(run.roc, corners=True), plotted)):
         return []
-    hull, positive = _hull(run, cast), repr(shorten(str(run.positive), 40))
+    hull, positive = _hull(run, plotted), repr(shorten(str(run.positive), 40))
 
     def draw_roc(ax: "Axes") -> None:
         for roc in rocs:
-            roc.plot(ax, band=roc.model == cast.lead)
+            roc.plot(ax, band=roc.model == plotted.lead)
         if hull is not None:
             marks.mark_hull(ax, hull.fpr, hull.tpr)
-        marks.mark_operating_points(ax, _operating_points(run, cast))
+        marks.mark_operating_points(ax, _operating_points(run, plotted))
         legend_below(ax)
 
     roc_caption = (
@@ -76,21 +76,21 @@ def _ranking(run: Run, cast: Cast) -> list[Part]:
         "threshold falls; nearer the top left is better. A dot is where a model's calls stand, "
         "and the hull is the best that any of the models reaches."
     )
-    if any(roc.model == cast.lead for roc in rocs):
+    if any(roc.model == plotted.lead for roc in rocs):
         level = format_level(run.level)
-        roc_caption += f" The shade is a pointwise {level} band for {shorten(cast.lead, 40)}."
+        roc_caption += f" The shade is a pointwise {level} band for {shorten(plotted.lead, 40)}."
     recall_caption = (
         f"Of the rows called {positive}, the share that are (up), against the share of all "
         f"{positive} rows that are found (right). Higher is better; the dotted line is chance."
     )
     parts: list[Part] = [
-        Picture("ROC curves", roc_caption, draw_roc),
-        Picture(
-            "Precision-recall", recall_caption, _together(_defined(run.precision_recall, cast))
+        Plot("ROC curves", roc_caption, draw_roc),
+        Plot(
+            "Precision-recall", recall_caption, _together(_defined(run.precision_recall, plotted))
         ),
-        cast.remark(),
+        plotted.remark(),
     ]
-    if hull is not None and len(cast.drawn) > 1:
+    if hull is not None and len(plotted.drawn) > 1:
         parts += [
             Paragraph("Which model is cheapest, for each ratio of the two costs:"),
             *hull._blocks(),
@@ -98,32 +98,32 @@ def _ranking(run: Run, cast: Cast) -> list[Part]:
     return parts
 
 
-def _hull(run: Run, cast: Cast) -> RocHull | None:
+def _hull(run: Run, plotted: PlottedModels) -> RocHull | None:
     record = run._record
-    drawn = {name: record.trials[name] for name in (*cast.drawn, BASELINE)}
+    drawn = {name: record.results[name] for name in (*plotted.drawn, BASELINE)}
     try:
-        return hull_of(Figures(replace(record, trials=drawn)), None)
+        return hull_of(RunEstimates(replace(record, results=drawn)), None)
     except InputError:
         return None
 
 
-def _operating_points(run: Run, cast: Cast) -> dict[str, tuple[float, float]]:
+def _operating_points(run: Run, plotted: PlottedModels) -> dict[str, tuple[float, float]]:
     points = {}
-    for name in cast.drawn:
+    for name in plotted.drawn:
         specificity, recall = (run.estimate(m, name).value for m in ("specificity", "recall"))
         if specificity is not None and recall is not None:
             points[name] = (1 - specificity, recall)
     return points
 
 
-def _mean_roc(run: Run, cast: Cast) -> list[Picture]:
+def _mean_roc(run: Run, plotted: PlottedModels) -> list[Plot]:
     """On fixed rates: the exact mean of many classes' curves has far too many points to draw."""
-    if scores_a_model(run) > 5 * MOST_SCORES:
+    if scores_a_model(run) > 5 * MAX_SCORES:
         return []
     lines = []
-    for name in cast.drawn:
+    for name in plotted.drawn:
         with contextlib.suppress(Undefined):
-            curves = Contest.of(run._figures, name).curves(roc_points)
+            curves = OneVsRest.of(run._estimates, name).curves(roc_points)
             heights = [height_at(c.fpr, c.tpr, _MEAN_ROC_RATES, top=True) for c in curves.each]
             x, y = np.append(0, _MEAN_ROC_RATES), np.append(0, np.dot(curves.shares, heights))
             auc = f"AUC {run.estimate('auc', name)._value_text()}"
@@ -138,27 +138,27 @@ def _mean_roc(run: Run, cast: Cast) -> list[Picture]:
         "Each class against the rest, averaged over the classes: rows found (up) against false "
         "alarms (right). Nearer the top left is better, and the dotted line is chance."
     )
-    return [Picture("ROC curves", caption, draw)] if lines else []
+    return [Plot("ROC curves", caption, draw)] if lines else []
 
 
-def _costs(run: Run, cast: Cast) -> list[Picture]:
-    if run._record.costs is None or not (curves := _defined(run.cost_curve, cast)):
+def _costs(run: Run, plotted: PlottedModels) -> list[Plot]:
+    if run._record.costs is None or not (curves := _defined(run.cost_curve, plotted)):
         return []
     scored = run._record.study == "score"
-    threshold = run.models[cast.lead].threshold if scored else run.delivered.threshold
+    threshold = run.models[plotted.lead].threshold if scored else run.delivered.threshold
     caption = (
         "What each threshold would have cost; a flat floor means that the exact value matters "
         "little. A dot marks the lowest point, which is picked with hindsight and flatters."
     )
     mark = None if threshold is None else lambda ax: marks.mark_threshold(ax, threshold)
-    return [Picture("Cost against threshold", caption, _together(curves, mark))]
+    return [Plot("Cost against threshold", caption, _together(curves, mark))]
 
 
-def _calibration(run: Run, cast: Cast) -> list[Picture]:
-    curves = _defined(run.calibration, cast)
+def _calibration(run: Run, plotted: PlottedModels) -> list[Plot]:
+    curves = _defined(run.calibration, plotted)
     caption = (
         "Rows of similar probability are grouped. On the dotted diagonal a probability means what "
         "it says; below it, the probability is too high. The bars are "
         f"{format_level(run.level)} intervals."
     )
-    return [Picture("Calibration", caption, _together(curves))] if curves else []
+    return [Plot("Calibration", caption, _together(curves))] if curves else []

@@ -33,12 +33,12 @@ def of_hyperparameters(record: Record) -> str:
     """The same for the delivered model's own grid."""
     if (final := record.final) is None:
         return ""
-    trial = record.trials[final.model]
+    result = record.results[final.model]
     # A stored run holds its settings as JSON.
-    candidates, params = to_json(trial.candidates), to_json(final.params)
+    candidates, params = to_json(result.candidates), to_json(final.params)
     if params not in candidates:
         return ""
-    own, winners = candidates.index(params), [fit.winner for fit in trial.fits]
+    own, winners = candidates.index(params), [fit.winner for fit in result.fits]
     if (usual := _usual(winners, own)) is None or candidates[usual] == params:
         return ""
     if winners.count(usual) < 2 <= len(winners):
@@ -49,7 +49,7 @@ def of_hyperparameters(record: Record) -> str:
     scores = [inner[i] if inner else math.nan for i in (own, usual)]
     return (
         f"{_wins(record, names[1], winners.count(usual))} for {shorten(final.model, 40)}, but "
-        f"{_on_all_rows(names[0], names[1], str(trial.tuning_metric), scores[0], scores[1])}."
+        f"{_on_all_rows(names[0], names[1], str(result.tuning_metric), scores[0], scores[1])}."
     )
 
 

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from heldout._render.blocks import Grid, Paragraph
-from heldout._render.parts import Folded, Part, Picture, Section
+from heldout._render.blocks import Paragraph, TextTable
+from heldout._render.parts import Folded, Part, Plot, Section
 from heldout._run.plots.fits import Chosen, draw_settings, draw_usage
 from heldout._run.record import Record
 from heldout._run.run import Run
 from heldout._run.scoring import threshold_text
 from heldout._util.text import format_bytes, format_number, format_params, format_seconds, shorten
 
-_MOST_SETTINGS_DRAWN, _MOST_FOLDS_DRAWN, _MOST_FOLDS_UNFOLDED = 40, 100, 10
+_MAX_SETTINGS_DRAWN, _MAX_FOLDS_DRAWN, _MAX_FOLDS_UNFOLDED = 40, 100, 10
 
 
 def settings(run: Run) -> Section:
@@ -18,20 +18,20 @@ def settings(run: Run) -> Section:
     if record.study != "evaluate":
         return Section("Settings by fold", [])
     parts: list[Part] = []
-    folds = min(len(record.design.splits), _MOST_FOLDS_DRAWN)
+    folds = min(len(record.design.splits), _MAX_FOLDS_DRAWN)
     if (lines := _chosen(record, folds)) and folds > 1:
         caption = (
             "Each fold tunes on its own training rows. One full line of dots is a stable choice; "
             "scattered dots mean that the data does not single out a setting."
         )
-        if len(lines) > _MOST_SETTINGS_DRAWN or folds < len(record.design.splits):
-            caption += f" At most {_MOST_SETTINGS_DRAWN} settings and {folds} folds are drawn."
+        if len(lines) > _MAX_SETTINGS_DRAWN or folds < len(record.design.splits):
+            caption += f" At most {_MAX_SETTINGS_DRAWN} settings and {folds} folds are drawn."
         label = "Fold, repeat after repeat" if record.design.repeats > 1 else "Fold"
-        draw = partial(draw_settings, lines=lines[:_MOST_SETTINGS_DRAWN], folds=folds, label=label)
-        parts.append(Picture("The settings that won", caption, draw))
+        draw = partial(draw_settings, lines=lines[:_MAX_SETTINGS_DRAWN], folds=folds, label=label)
+        parts.append(Plot("The settings that won", caption, draw))
     if record.final is not None and (lines or record.selected or record.threshold_rule):
         heading, table = "What the procedure chose in each fold", _by_fold(run)
-        few = len(table.rows) <= _MOST_FOLDS_UNFOLDED
+        few = len(table.rows) <= _MAX_FOLDS_UNFOLDED
         parts += [Paragraph(f"{heading}:"), table] if few else [Folded(heading, [table])]
     return Section("Settings by fold", parts)
 
@@ -39,8 +39,8 @@ def settings(run: Run) -> Section:
 def _chosen(record: Record, folds: int) -> list[Chosen]:
     lines = []
     for name in record.own_models:
-        trial = record.trials[name]
-        winners = [fit.winner for fit in trial.fits[:folds]] if len(trial.candidates) > 1 else []
+        result = record.results[name]
+        winners = [fit.winner for fit in result.fits[:folds]] if len(result.candidates) > 1 else []
         for winner in sorted(set(winners)):
             won = [fold for fold, own in enumerate(winners) if own == winner]
             lines.append(Chosen(name, _setting(record, name, winner), won))
@@ -48,14 +48,14 @@ def _chosen(record: Record, folds: int) -> list[Chosen]:
 
 
 def _setting(record: Record, name: str, winner: int) -> str:
-    return format_params(record.trials[name].candidates[winner]) or "as given"
+    return format_params(record.results[name].candidates[winner]) or "as given"
 
 
-def _by_fold(run: Run) -> Grid:
+def _by_fold(run: Run) -> TextTable:
     record, rows = run._record, []
     repeated, calling = record.design.repeats > 1, run.delivered.threshold is not None
     for fold, name in enumerate(record.choices):
-        fit, value = record.trials[name].fits[fold], run._figures.fold_values(name)[fold]
+        fit, value = record.results[name].fits[fold], run._estimates.fold_values(name)[fold]
         split = record.design.splits[fold]
         row = [
             f"{split.repeat}/" * repeated + str(split.fold),
@@ -65,7 +65,7 @@ def _by_fold(run: Run) -> Grid:
         row += [threshold_text(fit.threshold)] * calling
         rows.append([*row, format_number(value)])
     header = ["repeat/" * repeated + "fold", "model", "settings", *["threshold"] * calling]
-    return Grid([*header, shorten(run.metric, 24)], rows, text_columns=3)
+    return TextTable([*header, shorten(run.metric, 24)], rows, text_columns=3)
 
 
 def usage(run: Run) -> Section:
@@ -90,4 +90,4 @@ def usage(run: Run) -> Section:
         "the times are those of the machine that ran it."
     )
     draw = partial(draw_usage, models=list(used), panels=panels)
-    return Section("Time and size", [Picture("What each model takes", caption, draw)])
+    return Section("Time and size", [Plot("What each model takes", caption, draw)])

@@ -73,8 +73,9 @@ def _setting(setup: Setup, record: Record) -> str:
 def _passed_over(record: Record) -> str:
     names = [
         name
-        for name, trial in record.trials.items()
-        if len(trial.candidates) > 1 and any(np.isnan(fit.inner_scores).any() for fit in trial.fits)
+        for name, result in record.results.items()
+        if len(result.candidates) > 1
+        and any(np.isnan(fit.inner_scores).any() for fit in result.fits)
     ]
     if not names:
         return ""
@@ -87,14 +88,14 @@ def _repeated_rows(setup: Setup) -> str:
 
 def _with_thresholds(run: Run, setup: Setup) -> Setup:
     """`score` goes on without labels where its rule finds no threshold."""
-    labelled = (run._figures.sample(name).outputs.prediction is not None for name in setup.models)
+    labelled = (run._estimates.sample(name).outputs.prediction is not None for name in setup.models)
     return setup if any(labelled) else replace(setup, threshold_rule=None)
 
 
 def _metric(run: Run, setup: Setup, names: list[str]) -> str:
     log = InferenceLog()
     for name in names:
-        log.add(run.estimate(model=name), setup.measure, run._figures.sample(name), setup.design)
+        log.add(run.estimate(model=name), setup.measure, run._estimates.sample(name), setup.design)
     return setup_text.metric(replace(setup, log=log))
 
 
@@ -106,7 +107,7 @@ def _stored_metric(run: Run) -> str:
         return f"{text}."
     averaged = not design.pooled and (measure.needs == "score" or not is_built_in(measure.name))
     for name in run._record.own_models if averaged else ():
-        folds = np.array(run._figures.fold_values(name), dtype=float)
+        folds = np.array(run._estimates.fold_values(name), dtype=float)
         if (value := run.estimate(model=name).value) is not None:
             defined = folds[~np.isnan(folds)]
             averaged &= bool(len(defined)) and math.isclose(fmean(defined), value, abs_tol=1e-12)

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from heldout._render.blocks import Block, Grid, Paragraph
-from heldout._render.parts import Folded, Part, Picture, Section
+from heldout._render.blocks import Block, Paragraph, TextTable
+from heldout._render.parts import Folded, Part, Plot, Section
 from heldout._results.frame import direction
 from heldout._results.metric_words import spoken
 from heldout._run.plots.spans import Span, draw_spans
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._run.run import Run
-from heldout._run.views.plotted_models import Cast
+from heldout._run.views.plotted_models import PlottedModels
 from heldout._run.views.verdict import is_better
 from heldout._util.text import format_level, format_p, shorten
 from heldout.stats import Comparison, Estimate
 
-_MOST_PAIRS_UNFOLDED = 10
+_MAX_PAIRS_UNFOLDED = 10
 _SCOPE = (
     "A difference is between the fitted models. The same algorithms, trained on other rows or "
     "with other seeds, may differ otherwise."
@@ -38,9 +38,7 @@ def models(run: Run, tables: Sequence[Block]) -> Section:
     if record.selected:
         caption += " 'delivered' is the whole procedure, with the choice of a model included."
     label = direction(spoken(run.metric), record.measure.higher_is_better)
-    picture = Picture(
-        "How good each model is", caption, partial(draw_spans, spans=spans, label=label)
-    )
+    picture = Plot("How good each model is", caption, partial(draw_spans, spans=spans, label=label))
     described = [[name, entry.description] for name, entry in run.models.items()]
     return Section(
         "Models",
@@ -50,12 +48,12 @@ def models(run: Run, tables: Sequence[Block]) -> Section:
             Folded(
                 f"Every metric, with its {format_level(run.level)} interval", _metrics(run, names)
             ),
-            Folded("What each model is", [Grid(["model", "description"], described, 2)]),
+            Folded("What each model is", [TextTable(["model", "description"], described, 2)]),
         ],
     )
 
 
-def _metrics(run: Run, names: list[str]) -> list[Grid]:
+def _metrics(run: Run, names: list[str]) -> list[TextTable]:
     def cell(estimate: Estimate) -> str:
         bounds = "" if estimate.low is None else f" ({estimate._range_text()})"
         return estimate._value_text() + bounds
@@ -65,17 +63,17 @@ def _metrics(run: Run, names: list[str]) -> list[Grid]:
     # The longer list runs down the page.
     if len(names) <= 5:
         rows = [list(row) for row in zip(metrics, *cells, strict=True)]
-        return [Grid(["metric", *(shorten(name, 24) for name in names)], rows)]
+        return [TextTable(["metric", *(shorten(name, 24) for name in names)], rows)]
     rows = [[name, *own] for name, own in zip(names, cells, strict=True)]
-    return [Grid(["model", *(shorten(metric, 24) for metric in metrics)], rows)]
+    return [TextTable(["model", *(shorten(metric, 24) for metric in metrics)], rows)]
 
 
-def differences(run: Run, cast: Cast) -> Section:
+def differences(run: Run, plotted: PlottedModels) -> Section:
     pairs = [pair for pair in run.comparisons if pair.difference is not None]
-    own = [c if c.a == cast.lead else _reversed(c) for c in pairs if cast.lead in (c.a, c.b)]
+    own = [c if c.a == plotted.lead else _reversed(c) for c in pairs if plotted.lead in (c.a, c.b)]
     if not own:
         return Section("Paired differences", [])
-    higher, lead = run._record.measure.higher_is_better, shorten(cast.lead, 24)
+    higher, lead = run._record.measure.higher_is_better, shorten(plotted.lead, 24)
     spans = {
         c.b: Span(c.difference, c.low, c.high, c._value_text(), is_better(c, higher) is not None)
         for c in own
@@ -87,9 +85,9 @@ def differences(run: Run, cast: Cast) -> Section:
     )
     label = f"{shorten(spoken(run.metric), 24)}: {lead} minus the other"
     draw = partial(draw_spans, spans=spans, label=label, zero=True)
-    parts: list[Part] = [Picture(f"{lead} against each other model", caption, draw)]
-    others = [pair for pair in pairs if cast.lead not in (pair.a, pair.b)]
-    if len(pairs) <= _MOST_PAIRS_UNFOLDED:
+    parts: list[Part] = [Plot(f"{lead} against each other model", caption, draw)]
+    others = [pair for pair in pairs if plotted.lead not in (pair.a, pair.b)]
+    if len(pairs) <= _MAX_PAIRS_UNFOLDED:
         parts.append(_pair_table(run, own + others))
     else:
         parts += [_pair_table(run, own), Folded("The other pairs", [_pair_table(run, others)])]
@@ -104,7 +102,7 @@ def _reversed(pair: Comparison) -> Comparison:
     return replace(pair, a=pair.b, b=pair.a, difference=difference, low=low, high=high)
 
 
-def _pair_table(run: Run, pairs: Sequence[Comparison]) -> Grid:
+def _pair_table(run: Run, pairs: Sequence[Comparison]) -> TextTable:
     words = {True: "better", False: "worse", None: "unclear"}
     rows = [
         [
@@ -114,4 +112,6 @@ def _pair_table(run: Run, pairs: Sequence[Comparison]) -> Grid:
         for pair in pairs
     ]
     interval = f"{format_level(run.level)} interval"
-    return Grid(["model", "against", "difference", interval, "Holm p", "the model is"], rows, 2)
+    return TextTable(
+        ["model", "against", "difference", interval, "Holm p", "the model is"], rows, 2
+    )

@@ -9,11 +9,11 @@ from heldout._run.run import Run
 from heldout._util.text import count_of, shorten
 
 # Curves sort every score. Beyond this many in all, fewer models are drawn.
-MOST_SCORES = 2_000_000
+MAX_SCORES = 2_000_000
 
 
 @dataclass(frozen=True)
-class Cast:
+class PlottedModels:
     # The model that the verdict is about.
     lead: str
     # Whose predictions stand for it: with a choice in each fold, those of the whole procedure.
@@ -33,7 +33,7 @@ class Cast:
         return [Paragraph(f"The curves leave out the {rest} with the worst figures.")]
 
 
-def cast_of(run: Run) -> Cast | None:
+def plotted_models(run: Run) -> PlottedModels | None:
     """None if every model failed."""
     record = run._record
 
@@ -46,11 +46,11 @@ def cast_of(run: Run) -> Cast | None:
         return None
     delivered = run.delivered.model if record.study == "evaluate" else None
     lead = delivered or ranked[0]
-    most = min(COLOUR_COUNT, max(MOST_SCORES // scores_a_model(run), 1))
+    most = min(COLOUR_COUNT, max(MAX_SCORES // scores_a_model(run), 1))
     best = list(dict.fromkeys([lead, *ranked]))[:most]
     drawn = [name for name in record.own_models if name in best]
     judged = DELIVERED if delivered and record.selected else lead
-    return Cast(lead, judged, drawn, len(ranked) - len(drawn))
+    return PlottedModels(lead, judged, drawn, len(ranked) - len(drawn))
 
 
 def scores_a_model(run: Run) -> int:

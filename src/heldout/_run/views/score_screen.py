@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._results.metric_words import spoken
 from heldout._run.record import BASELINE
 from heldout._run.scoring import threshold_text
@@ -18,7 +18,7 @@ _OTHER_METRICS = {
     "multiclass": ("accuracy", "f1", "auc", "log_loss"),
     "regression": ("rmse", "mae", "r2"),
 }
-_MOST_FOLDS_LISTED = 10
+_MAX_FOLDS_LISTED = 10
 
 
 def screen(run: "Run") -> Sequence[Block]:
@@ -86,7 +86,7 @@ def _cheapest(run: "Run") -> str:
     )
 
 
-def _table(run: "Run") -> Grid:
+def _table(run: "Run") -> TextTable:
     own = run._record.own_models
     others = [
         metric
@@ -97,9 +97,9 @@ def _table(run: "Run") -> Grid:
     rows = []
     for name in run.models:
         estimate = run.estimate(model=name)
-        figures = [run.estimate(metric, name)._value_text() for metric in others]
-        rows.append([name, estimate._value_text(), estimate._range_text(), *figures])
-    return Grid(header, rows)
+        estimates = [run.estimate(metric, name)._value_text() for metric in others]
+        rows.append([name, estimate._value_text(), estimate._range_text(), *estimates])
+    return TextTable(header, rows)
 
 
 def _best_thresholds(run: "Run") -> list[Block]:
@@ -116,12 +116,12 @@ def _best_thresholds(run: "Run") -> list[Block]:
     ]
     level = format_level(run.level)
     header = ["model", "best threshold", "cross-fitted cost", f"{level} interval", "apparent"]
-    return [Grid(header, rows)] if rows else []
+    return [TextTable(header, rows)] if rows else []
 
 
 def _fold_lines(run: "Run") -> list[Paragraph]:
     return [
-        Paragraph(f"{name}, {spoken(run.metric)} by fold: {folds._text(_MOST_FOLDS_LISTED)}.")
+        Paragraph(f"{name}, {spoken(run.metric)} by fold: {folds._text(_MAX_FOLDS_LISTED)}.")
         for name in run._record.own_models
         if (folds := run.models[name].folds)
     ]

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from heldout._checks.finding import Finding
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._results import split_text
 from heldout._results.metric_words import spoken
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.scoring import threshold_text
 from heldout._run.views import behaviour, final_choice
@@ -94,7 +94,7 @@ def _advice(run: "Run") -> str:
     if delivered.threshold is not None:
         text += f", {_calling(run.positive, delivered.threshold)}"
     elif record.threshold_rule == "cost" and run.task == "multiclass":
-        scored = run._figures.sample(str(delivered.model)).outputs.score is not None
+        scored = run._estimates.sample(str(delivered.model)).outputs.score is not None
         text += ", predicting the class of least expected cost" * scored
     if distrust(run.findings) or not _beats_baseline(run) or _misses_a_class(run):
         return f"The delivered model is {text}."
@@ -106,7 +106,7 @@ def _misses_a_class(run: "Run") -> bool:
         return True
     if behaviour.is_beyond_scores(run.delivered.threshold):
         return True
-    if behaviour.dropped_class(run._figures, DELIVERED):
+    if behaviour.dropped_class(run._estimates, DELIVERED):
         return True
     # The checks may have been off.
     if run.positive is None or run._record.costs is not None or run.threshold_rule is not None:
@@ -154,17 +154,17 @@ def against_baseline(run: "Run", comparison: Comparison | None) -> str:
             f"That is not shown to beat {baseline} ({p}); the difference could be "
             f"anything from {comparison._range_text()}."
         )
-    if (auc := informative_auc(run._figures, comparison.a)) is not None:
+    if (auc := informative_auc(run._estimates, comparison.a)) is not None:
         text += f" Its scores do rank the cases better than chance, with AUC {auc._text()}."
     return text
 
 
-def informative_auc(figures: Figures, name: str) -> Estimate | None:
+def informative_auc(estimates: RunEstimates, name: str) -> Estimate | None:
     """The model's AUC where that shows skill that the run's own metric may not."""
-    measure = figures.measures.get("auc")
-    if measure is None or measure.name == figures.record.measure.name:
+    measure = estimates.measures.get("auc")
+    if measure is None or measure.name == estimates.record.measure.name:
         return None
-    auc = figures.estimate(name, measure)
+    auc = estimates.estimate(name, measure)
     return auc if auc.low is not None and auc.low > 0.5 else None
 
 
@@ -190,7 +190,7 @@ def _names(names: list[str], last: str = "and") -> str:
     return join_words([shorten(name, 40) for name in shown], last)
 
 
-def table(run: "Run") -> Grid:
+def table(run: "Run") -> TextTable:
     second = next(metric for metric in _SECOND_METRIC[run.task] if metric != run.metric)
     level = format_level(run.level)
     header = ["model", shorten(run.metric, 18), f"{level} interval", second]
@@ -203,7 +203,7 @@ def table(run: "Run") -> Grid:
         row = [name, own._value_text(), own._range_text()]
         row.append(run.estimate(second, model=name)._value_text())
         rows.append(row + ([""] * 4 if name in (DELIVERED, BASELINE) else _resources(run, name)))
-    return Grid([*header, "fit", "tune", "predict", "size"], rows)
+    return TextTable([*header, "fit", "tune", "predict", "size"], rows)
 
 
 def _resources(run: "Run", name: str) -> list[str]:

@@ -10,7 +10,7 @@ from heldout._checks.registry import check_before
 from heldout._data.fingerprint import fingerprint
 from heldout._results.provenance import provenance
 from heldout._studies.check.result import Checkup
-from heldout._studies.execution import Running
+from heldout._studies.execution import ExecutionOptions
 from heldout._studies.experiment import prepare
 from heldout._studies.setup import setup_of
 from heldout.metrics._costs import Costs
@@ -49,7 +49,7 @@ def check(
         random_state: The seed of the splits, and of the rows sampled from a large table.
         out: A folder to save the result in.
     """
-    running = Running(out=out)
+    execution = ExecutionOptions(out=out)
     experiment = prepare(
         _AnyModel(),
         X,
@@ -60,14 +60,14 @@ def check(
         costs=costs,
         random_state=random_state,
     )
-    data, classes = experiment.own, experiment.goal.classes
+    data, classes = experiment.own, experiment.objective.classes
     result = Checkup(
         task=data.task,
         rows=len(data),
         positive=None
         if not classes or classes.positive is None
         else classes.names[classes.positive],
-        metric=experiment.goal.measure.name,
+        metric=experiment.objective.measure.name,
         plan=experiment.describe_plan(),
         findings=worst_first(check_before(experiment.check_context())),
         notes=experiment.notes,
@@ -76,4 +76,4 @@ def check(
         ),
         _setup=setup_of(experiment, {}),
     )
-    return running.finish(result)
+    return execution.finish(result)

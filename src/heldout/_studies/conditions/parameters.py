@@ -8,7 +8,7 @@ from sklearn import clone
 
 from heldout._engine.job import Params
 from heldout._studies.conditions.subsets import is_number
-from heldout._tuning.spec import Contender
+from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError, describe_error, listing
 
 # What scikit-learn's searches, and `Tuned`, call the settings that they try.
@@ -51,16 +51,16 @@ def full_name(name: str, known: Iterable[str], model: str) -> str | None:
     return matches[0] if matches else None
 
 
-def with_settings(contender: Contender, settings: Params) -> Contender:
+def with_settings(spec: ModelSpec, settings: Params) -> ModelSpec:
     """The contender with these parameters fixed, and its grid without them."""
     try:
-        estimator = clone(contender.estimator).set_params(**clone(dict(settings), safe=False))
+        estimator = clone(spec.estimator).set_params(**clone(dict(settings), safe=False))
     except Exception as error:
         raise InputError(f"{listing(settings)} cannot be set: {describe_error(error)}") from error
     for name in settings:
-        _refuse_replaced_step(name, [key for c in contender.candidates for key in c])
+        _refuse_replaced_step(name, [key for c in spec.candidates for key in c])
         _leave_searches(estimator, name)
-    return with_estimator(contender, estimator, fixed=settings)
+    return with_estimator(spec, estimator, fixed=settings)
 
 
 def _refuse_replaced_step(name: str, searched: Iterable[str]) -> None:
@@ -87,28 +87,28 @@ def _leave_searches(estimator: Any, name: str) -> None:
         estimator.set_params(**{key: left[0] if isinstance(grid, Mapping) else left})
 
 
-def with_estimator(contender: Contender, estimator: Any, fixed: Iterable[str]) -> Contender:
+def with_estimator(spec: ModelSpec, estimator: Any, fixed: Iterable[str]) -> ModelSpec:
     """The contender with another estimator, tuned over what is left of the grid."""
     own, prefixes = estimator.get_params(), tuple(f"{name}__" for name in fixed)
     left: dict[Any, Params] = {}
-    for candidate in contender.candidates:
+    for candidate in spec.candidates:
         kept = {k: v for k, v in candidate.items() if f"{k}__" not in prefixes}
         # A setting stays if the estimator has it, or a step that the grid itself puts in may.
         steps = tuple(f"{key}__" for key in kept if key in own)
         kept = {k: v for k, v in kept.items() if k in own or k.startswith(steps)}
         left.setdefault(tuple((key, _identity(value)) for key, value in kept.items()), kept)
-    return replace(contender, estimator=estimator, candidates=tuple(left.values()))
+    return replace(spec, estimator=estimator, candidates=tuple(left.values()))
 
 
 def _identity(value: Any) -> Any:
     return (type(value), value) if isinstance(value, str | int | float) else id(value)
 
 
-def default_values(names: Mapping[str, str], contenders: Mapping[str, Contender]) -> list[Any]:
+def default_values(names: Mapping[str, str], specs: Mapping[str, ModelSpec]) -> list[Any]:
     """Where to measure the parameter, which has these names by model."""
     model, name = next(iter(names.items()))
-    current = contenders[model].estimator.get_params()[name]
-    in_grid = {_identity(c[name]): c[name] for c in contenders[model].candidates if name in c}
+    current = specs[model].estimator.get_params()[name]
+    in_grid = {_identity(c[name]): c[name] for c in specs[model].candidates if name in c}
     usual = _USUAL_POINTS.get(short_name(name))
     if len(in_grid) >= 5 and (usual is None or len(in_grid) <= 12):
         return list(in_grid.values())

@@ -18,17 +18,17 @@ from heldout._inference.diagnostics import unreliable_intervals
 from heldout._inference.refit import Refit
 from heldout._render.result import to_json
 from heldout._results.setup import InferenceLog, Setup
-from heldout._run.record import Fit, Trial
+from heldout._run.record import Fit, ModelResult
 from heldout._studies.conditions.draws import METHODS_WITH_DRAWS, DrawVariance, one_draw_finding
-from heldout._studies.execution import Running
+from heldout._studies.execution import ExecutionOptions
 from heldout._studies.experiment import Experiment
-from heldout._studies.model_results import baseline_trial, make_trial, report_failure
+from heldout._studies.model_results import baseline_result, model_result, report_failure
 from heldout._studies.options import IntervalOptions, provenance_of, settle_options
 from heldout._studies.setup import setup_of
-from heldout._studies.warning_log import Heard
-from heldout._tuning.assessing import Assessment, Wanted, assess
-from heldout._tuning.choosing import Choice
-from heldout._tuning.spec import Contender
+from heldout._studies.warning_log import WarningLog
+from heldout._tuning.assessing import FoldResult, Wanted, assess
+from heldout._tuning.choosing import TuningResult
+from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import warn
 from heldout._util.text import count_of
 from heldout._util.types import Array, Json
@@ -40,11 +40,11 @@ ARMS_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Arm:
+class Condition:
     """One model under one condition. Its functions say what the condition is on each split."""
 
     model: str
-    contender: Contender
+    spec: ModelSpec
     variant: Callable[[Split], Variant | None] = lambda split: None
     train: Callable[[Split], Array] = lambda split: split.train
     wanted: Callable[[Split], Wanted] = lambda split: Wanted()
@@ -72,15 +72,15 @@ class Measured:
 @dataclass(eq=False)
 class Study:
     experiment: Experiment
-    running: Running
+    execution: ExecutionOptions
     checks: bool
     _findings: list[Finding] = field(default_factory=list)
-    _heard: Heard = field(default_factory=Heard)
+    _warning_log: WarningLog = field(default_factory=WarningLog)
     # Why a model lacks some of its values, where that is the timeout.
     _timeouts: dict[str, str] = field(default_factory=dict)
     _log: InferenceLog = field(default_factory=InferenceLog)
     # Those of `measure_models`, by model.
-    _arms: dict[str, list[Arm]] = field(default_factory=dict)
+    _conditions: dict[str, list[Condition]] = field(default_factory=dict)
 
     @classmethod
     def open(cls, models: Any, X: Any, y: Any, options: IntervalOptions, *own: str) -> "Study":
@@ -88,39 +88,41 @@ class Study:
         return cls(*settle_options(models, X, y, options, also=("interval", *own)))
 
     @contextlib.contextmanager
-    def engine(self, arms: Sequence[Arm]) -> Iterator[Engine]:
+    def engine(self, conditions: Sequence[Condition]) -> Iterator[Engine]:
         """Runs the checks first. Build and finish the result inside this block."""
         experiment = self.experiment
-        inner = {c: experiment.inner_jobs(c) for c in dict.fromkeys(a.contender for a in arms)}
-        jobs = len(experiment.splits) * sum(inner[arm.contender] + 1 for arm in arms)
+        inner = {c: experiment.inner_jobs(c) for c in dict.fromkeys(a.spec for a in conditions)}
+        jobs = len(experiment.splits) * sum(inner[condition.spec] + 1 for condition in conditions)
         if self.checks:
             self._findings += check_before(experiment.check_context())
-        with self.running.engine(experiment.data, jobs) as engine:
+        with self.execution.engine(experiment.data, jobs) as engine:
             yield engine
-        self._heard.pass_on()
+        self._warning_log.pass_on()
 
-    def measure(self, engine: Engine, arms: Sequence[Arm]) -> Iterator[Measured]:
+    def measure(self, engine: Engine, conditions: Sequence[Condition]) -> Iterator[Measured]:
         splits, design = self.experiment.splits, self.experiment.design
-        measure = self.experiment.goal.measure
-        for start in range(0, len(arms), ARMS_AT_ONCE):
-            batch = arms[start : start + ARMS_AT_ONCE]
-            failures: dict[Arm, Assessment] = {}
+        measure = self.experiment.objective.measure
+        for start in range(0, len(conditions), ARMS_AT_ONCE):
+            batch = conditions[start : start + ARMS_AT_ONCE]
+            failures: dict[Condition, FoldResult] = {}
             done = engine.run([self._assess(a, s, failures) for s in splits for a in batch])
-            for i, arm in enumerate(batch):
-                if late := engine.timeout_of(arm.contender.estimator):
-                    self._timeouts[arm.model] = late
-                measured = self._measured(arm, done[i :: len(batch)])
+            for i, condition in enumerate(batch):
+                if late := engine.timeout_of(condition.spec.estimator):
+                    self._timeouts[condition.model] = late
+                measured = self._measured(condition, done[i :: len(batch)])
                 if measured.sample is not None:
                     self._log.add(measured.estimate, measure, measured.sample, design)
                     self._log.drawn |= measured.drawn and len(splits) > 1
                 yield measured
 
-    def measure_models(self, engine: Engine, arms: Sequence[Arm]) -> dict[str, list[Measured]]:
+    def measure_models(
+        self, engine: Engine, conditions: Sequence[Condition]
+    ) -> dict[str, list[Measured]]:
         """Each model's arms, in order. A model has failed only if none could be fitted."""
         by_model: dict[str, list[Measured]] = {}
-        for arm, measured in zip(arms, self.measure(engine, arms), strict=True):
-            by_model.setdefault(arm.model, []).append(measured)
-            self._arms.setdefault(arm.model, []).append(arm)
+        for condition, measured in zip(conditions, self.measure(engine, conditions), strict=True):
+            by_model.setdefault(condition.model, []).append(measured)
+            self._conditions.setdefault(condition.model, []).append(condition)
         for model, own in by_model.items():
             if all(one.failure is not None for one in own):
                 self._findings.append(report_failure(model, str(own[-1].failure)))
@@ -135,71 +137,73 @@ class Study:
             for one in own:
                 if one.sample is not None and one.estimate.value is not None:
                     samples[model], estimates[model] = one.sample, one.estimate
-        measure, design = self.experiment.goal.measure, self.experiment.design
+        measure, design = self.experiment.objective.measure, self.experiment.design
         self._findings += unreliable_intervals(measure, samples, design, estimates, gap=False)
         if len(design.splits) == 1 and any(one.drawn for own in by_model.values() for one in own):
             self._findings.append(one_draw_finding(measure))
 
     def _assess(
-        self, arm: Arm, split: Split, failures: dict[Arm, Assessment]
-    ) -> Procedure[tuple[Assessment, float]]:
+        self, condition: Condition, split: Split, failures: dict[Condition, FoldResult]
+    ) -> Procedure[tuple[FoldResult, float]]:
         """The assessment and the metric on its training rows, whose outputs are then let go."""
-        if arm in failures:
-            return failures[arm], np.nan
-        data, train = self.experiment.data, arm.train(split)
+        if condition in failures:
+            return failures[condition], np.nan
+        data, train = self.experiment.data, condition.train(split)
         if not len(train):
-            done = Assessment(Choice(error="there are no training rows"))
+            done = FoldResult(TuningResult(error="there are no training rows"))
         elif data.classes is not None and not np.ptp(data._rows.truth[train]):
             reason = f"there is one class only among {count_of(len(train), 'training row')}"
-            done = Assessment(Choice(error=reason))
+            done = FoldResult(TuningResult(error=reason))
         else:
-            setting = replace(self.experiment.setting(split), variant=arm.variant(split))
-            wanted = arm.wanted(split)
-            done = yield from assess(arm.contender, data, train, split.test, setting, wanted)
+            setting = replace(self.experiment.setting(split), variant=condition.variant(split))
+            wanted = condition.wanted(split)
+            done = yield from assess(condition.spec, data, train, split.test, setting, wanted)
             if done.error is not None and (cause := _scarce_class(data, train)):
-                done = Assessment(Choice(error=f"{cause}: {done.error}"))
+                done = FoldResult(TuningResult(error=f"{cause}: {done.error}"))
         if done.error is not None:
-            failures.setdefault(arm, done)
+            failures.setdefault(condition, done)
         if (outputs := done.attempt.training_outputs) is None:
             return done, np.nan
-        value = self.experiment.goal.measure.value_or_nan(
+        value = self.experiment.objective.measure.value_or_nan(
             Sample.of(data._rows.take(train), outputs)
         )
         return replace(done, attempt=replace(done.attempt, training_outputs=None)), value
 
-    def _measured(self, arm: Arm, answers: Sequence[tuple[Assessment, float]]) -> Measured:
+    def _measured(
+        self, condition: Condition, answers: Sequence[tuple[FoldResult, float]]
+    ) -> Measured:
         assessments = [assessment for assessment, _ in answers]
-        measured = self._summarise(make_trial(self.experiment, arm.contender, assessments))
+        measured = self._summarise(model_result(self.experiment, condition.spec, assessments))
         if measured.failure is not None:
             return measured
         said = (text for assessment in assessments for text in assessment.warnings)
-        self._heard.add(arm.model, said)
+        self._warning_log.add(condition.model, said)
         values = [value for _, value in answers if not np.isnan(value)]
         measured = replace(measured, training=float(np.mean(values)) if values else None)
-        if not arm.drawn or self.experiment.interval in METHODS_WITH_DRAWS:
+        if not condition.drawn or self.experiment.interval in METHODS_WITH_DRAWS:
             return measured
-        estimate = self._draws(measured).widen(measured.estimate, self.experiment.goal.measure)
+        estimate = self._draws(measured).widen(measured.estimate, self.experiment.objective.measure)
         return replace(measured, estimate=estimate, drawn=True)
 
-    def _draws(self, *arms: Measured) -> DrawVariance:
-        if any(arm.estimate.value is None for arm in arms):
+    def _draws(self, *conditions: Measured) -> DrawVariance:
+        if any(condition.estimate.value is None for condition in conditions):
             return DrawVariance()
-        samples = [arm.sample for arm in arms if arm.sample is not None]
-        return DrawVariance.of(self.experiment.goal.measure, samples, self.experiment.design)
+        samples = [condition.sample for condition in conditions if condition.sample is not None]
+        return DrawVariance.of(self.experiment.objective.measure, samples, self.experiment.design)
 
-    def _summarise(self, trial: Trial) -> Measured:
+    def _summarise(self, result: ModelResult) -> Measured:
         design, level = self.experiment.design, self.experiment.level
-        if trial.outputs is None:
-            return Measured(Estimate(None, None, None, level, "none", trial.error))
-        measure, sample = self.experiment.goal.measure, design.sample(trial.outputs)
+        if result.outputs is None:
+            return Measured(Estimate(None, None, None, level, "none", result.error))
+        measure, sample = self.experiment.objective.measure, design.sample(result.outputs)
         estimate = estimating.estimate(measure, sample, design, level, self.experiment.interval)
-        return Measured(estimate, sample, trial.fits)
+        return Measured(estimate, sample, result.fits)
 
     def baseline(self) -> Estimate:
-        experiment, outputs = self.experiment, baseline_trial(self.experiment).outputs
+        experiment, outputs = self.experiment, baseline_result(self.experiment).outputs
         assert outputs is not None
         design, sample = experiment.design, experiment.design.sample(outputs)
-        refit, measure = Refit(sample, constant=True), experiment.goal.measure
+        refit, measure = Refit(sample, constant=True), experiment.objective.measure
         return estimating.estimate(
             measure, sample, design, experiment.level, experiment.interval, refit=refit
         )
@@ -209,7 +213,7 @@ class Study:
         design, level = self.experiment.design, self.experiment.level
         if a.sample is None or b.sample is None:
             return Comparison(None, None, None, None, "none", level, reason=a.failure or b.failure)
-        measure, method = self.experiment.goal.measure, self.experiment.interval
+        measure, method = self.experiment.objective.measure, self.experiment.interval
         test = estimating.compare(measure, a.sample, b.sample, design, level, method)
         if a.drawn or b.drawn:
             test = self._draws(a, b).widen_test(test, measure)
@@ -218,10 +222,12 @@ class Study:
 
     def _setup(self, varied: str | None) -> Setup:
         # Every model's arms train on the same rows.
-        trains = dict.fromkeys(arm.train for arm in next(iter(self._arms.values())))
+        trains = dict.fromkeys(
+            condition.train for condition in next(iter(self._conditions.values()))
+        )
         return setup_of(
             self.experiment,
-            {model: arms[0].contender for model, arms in self._arms.items()},
+            {model: conditions[0].spec for model, conditions in self._conditions.items()},
             training_sets=lambda: (train(s) for train in trains for s in self.experiment.splits),
             varied=varied,
             log=self._log,
@@ -237,14 +243,14 @@ class Study:
         """The fields that these studies' results share. `varied` is a hyperparameter's name."""
         self._report_timeouts()
         experiment = self.experiment
-        own, classes = experiment.own, experiment.goal.classes
+        own, classes = experiment.own, experiment.objective.classes
         binary = classes is not None and classes.positive is not None
         return {
             "task": own.task,
             "rows": len(own),
             "positive": classes.names[classes.positive or 0] if classes and binary else None,
-            "metric": experiment.goal.measure.name,
-            "higher_is_better": experiment.goal.measure.higher_is_better,
+            "metric": experiment.objective.measure.name,
+            "higher_is_better": experiment.objective.measure.higher_is_better,
             "level": experiment.level,
             "plan": {
                 "description": experiment.describe_plan(),

@@ -15,11 +15,11 @@ from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
 
-LEAST_ROWS_A_CLASS = 10
+MIN_ROWS_A_CLASS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Ladder:
+class NestedSubsets:
     # The mean number of training rows at each step, rising.
     sizes: tuple[int, ...]
     # For each split's training rows, the first step that holds them.
@@ -44,7 +44,7 @@ def is_number(value: object) -> bool:
     )
 
 
-def build_ladder(experiment: Experiment, at: Any, *, default_points: int) -> Ladder:
+def nested_subsets(experiment: Experiment, at: Any, *, default_points: int) -> NestedSubsets:
     """`at` holds shares of each split's training rows (up to 1), or numbers of rows."""
     splits, rows = experiment.splits, experiment.data._rows
     fewest = min(split.train_size for split in splits)
@@ -66,7 +66,7 @@ def build_ladder(experiment: Experiment, at: Any, *, default_points: int) -> Lad
         split: _entry(order, [own[i] for i in steps.values()])
         for split, order, own in zip(splits, orders, counts, strict=True)
     }
-    return Ladder(tuple(steps), entry)
+    return NestedSubsets(tuple(steps), entry)
 
 
 def _entry(order: Array, counts: Sequence[int]) -> Array:
@@ -90,9 +90,9 @@ def _check_size(size: Any, fewest: int) -> None:
 
 def _default_shares(experiment: Experiment, points: int) -> list[float]:
     """Doublings, or smaller steps where those would start with too little to learn from."""
-    classes, rows = experiment.goal.classes, experiment.data._rows
+    classes, rows = experiment.objective.classes, experiment.data._rows
     first = rows.take(min(experiment.splits, key=lambda split: split.train_size).train)
-    enough = LEAST_ROWS_A_CLASS * (len(classes) if classes else 2) / len(first)
+    enough = MIN_ROWS_A_CLASS * (len(classes) if classes else 2) / len(first)
     if rows.groups is not None and rows.time is None:
         enough = max(enough, points / (unit_codes(first).max() + 1))
     least = max(2.0 ** (1 - points), min(enough, 0.3))

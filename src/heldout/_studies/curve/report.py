@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from heldout._render.blocks import Grid
+from heldout._render.blocks import TextTable
 from heldout._studies.conditions.result import (
     number_within,
     range_text,
@@ -122,20 +122,20 @@ class CurveText:
             return f"{self._at(line.start)} {word} {x_text(line.end)}"
         return f"{x_text(line.start)} {word} {self._at(line.end)}"
 
-    def table(self) -> Grid:
+    def table(self) -> TextTable:
         curve, parameter = self.curve, self.curve.over == "parameter"
         x = curve.x_label if parameter else "rows" if curve.over == "size" else curve.over
         header = ["model", shorten(x, 18), shorten(curve.metric, 18)]
         header += [f"{format_level(curve.level)} interval", "change", "its interval"]
         rows = [self._row(point) for point in curve.points]
         if not parameter:
-            return Grid(header, rows)
+            return TextTable(header, rows)
         # Rounded to a wide interval, the values would lose the shape that this table is for.
         rows = [
             [*row[:2], _finely(p.training, p), _finely(p.value, p), *row[3:]]
             for row, p in zip(rows, curve.points, strict=True)
         ]
-        return Grid([*header[:2], "training", *header[2:]], rows)
+        return TextTable([*header[:2], "training", *header[2:]], rows)
 
     @staticmethod
     def _row(point: Point) -> list[str]:

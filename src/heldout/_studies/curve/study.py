@@ -48,9 +48,9 @@ def learning_curve(
     """
     study = Study.open(models, X, y, options, "over", "at", "noise", "where")
     sweep = make_sweep(study.experiment, over, at, noise, where)
-    arms = [arm for own in sweep.arms.values() for arm in own]
-    with study.engine(arms) as engine:
-        curves = study.measure_models(engine, arms)
+    conditions = [condition for own in sweep.conditions.values() for condition in own]
+    with study.engine(conditions) as engine:
+        curves = study.measure_models(engine, conditions)
         engine.stop()
         drawn = any(point.drawn for curve in curves.values() for point in curve)
         notes = sweep.notes + ((DRAWS_NOTE,) if drawn and len(study.experiment.splits) > 1 else ())
@@ -64,7 +64,7 @@ def learning_curve(
             baseline=study.baseline(),
             _subsets=_subsets(study, sweep),
         )
-        return study.running.finish(result)
+        return study.execution.finish(result)
 
 
 def _with_value(curve: Sequence[Measured]) -> list[int]:
@@ -74,7 +74,7 @@ def _with_value(curve: Sequence[Measured]) -> list[int]:
 def _reference(study: Study, sweep: Sweep, curve: Sequence[Measured]) -> int | None:
     if sweep.over == "parameter":
         values = np.array([point.estimate.value for point in curve], dtype=float)
-        return first_best(values, study.experiment.goal.measure)
+        return first_best(values, study.experiment.objective.measure)
     fitted = _with_value(curve)
     return fitted[-1 if sweep.over == "size" else 0] if fitted else None
 
@@ -102,7 +102,7 @@ def _trend(study: Study, sweep: Sweep, model: str, curve: Sequence[Measured]) ->
     if sweep.over == "size":
         start = min(earlier, key=lambda i: abs(np.log(2 * sweep.xs[i] / sweep.xs[end])))
     change = study.compare(curve[end], curve[start])
-    better = is_better(change, study.experiment.goal.measure.higher_is_better)
+    better = is_better(change, study.experiment.objective.measure.higher_is_better)
     direction = "unclear" if better is None else "improving" if better else "worsening"
     numbers = (change.difference, change.low, change.high, change.p_value)
     yield Trend(model, sweep.xs[start], sweep.xs[end], *numbers, direction)
@@ -111,7 +111,7 @@ def _trend(study: Study, sweep: Sweep, model: str, curve: Sequence[Measured]) ->
 def _crossings(
     study: Study, sweep: Sweep, curves: Mapping[str, Sequence[Measured]]
 ) -> Iterator[Crossing]:
-    higher = study.experiment.goal.measure.higher_is_better
+    higher = study.experiment.objective.measure.higher_is_better
     for a, b in combinations(curves, 2):
         gaps = with_holm([study.compare(*pair) for pair in zip(curves[a], curves[b], strict=True)])
         leads = [
@@ -127,10 +127,10 @@ def _crossings(
 
 
 def _subsets(study: Study, sweep: Sweep) -> tuple[Subset, ...]:
-    if sweep.ladder is None:
+    if sweep.subsets is None:
         return ()
     position = study.experiment.data._rows.position.astype(np.int32)
     return tuple(
         Subset(position[split.train], entry, position[split.test])
-        for split, entry in sweep.ladder.entry.items()
+        for split, entry in sweep.subsets.entry.items()
     )

@@ -7,8 +7,13 @@ from typing import Any
 from heldout._data.split import Split
 from heldout._engine.job import Variant
 from heldout._studies.conditions import parameters
-from heldout._studies.conditions.runner import Arm
-from heldout._studies.conditions.subsets import Ladder, build_ladder, is_number, listed_points
+from heldout._studies.conditions.runner import Condition
+from heldout._studies.conditions.subsets import (
+    NestedSubsets,
+    is_number,
+    listed_points,
+    nested_subsets,
+)
 from heldout._studies.conditions.tables import has_cells
 from heldout._studies.curve.corruption import FeatureNoise, LabelNoise, MissingCells
 from heldout._studies.experiment import Experiment
@@ -31,8 +36,8 @@ class Sweep:
     over: str
     x_label: str
     xs: list[Any]
-    arms: Mapping[str, list[Arm]]
-    ladder: Ladder | None = None
+    conditions: Mapping[str, list[Condition]]
+    subsets: NestedSubsets | None = None
     notes: tuple[str, ...] = ()
 
     @property
@@ -61,12 +66,12 @@ def make_sweep(
         return _over_labels(experiment, at)
     if over != "size":
         return _over_parameter(experiment, over.removeprefix(PARAMETER), at)
-    ladder = build_ladder(experiment, at, default_points=SIZE_POINTS)
-    arms = {
-        model: [Arm(model, contender, train=ladder.rows_at(i)) for i in range(len(ladder.sizes))]
-        for model, contender in experiment.contenders.items()
+    subsets = nested_subsets(experiment, at, default_points=SIZE_POINTS)
+    conditions = {
+        model: [Condition(model, spec, train=subsets.rows_at(i)) for i in range(len(subsets.sizes))]
+        for model, spec in experiment.specs.items()
     }
-    return Sweep(over, "training rows", list(ladder.sizes), arms, ladder)
+    return Sweep(over, "training rows", list(subsets.sizes), conditions, subsets)
 
 
 def _amounts(at: Any, default: list[float]) -> list[float]:
@@ -81,7 +86,7 @@ def _amounts(at: Any, default: list[float]) -> list[float]:
 
 def _corrupted(
     experiment: Experiment, amounts: list[float], kind: Callable[..., Variant], *more: str
-) -> dict[str, list[Arm]]:
+) -> dict[str, list[Condition]]:
     def at_amount(amount: float) -> Callable[[Split], Variant | None]:
         def on_split(split: Split) -> Variant | None:
             seed = derive_seed(experiment.setting(split).seed, "corruption")
@@ -92,13 +97,13 @@ def _corrupted(
     # Damage to test rows alone is drawn row by row, so the rows' own variance covers it.
     trains = "test" not in more
     return {
-        model: [Arm(model, contender, at_amount(x), drawn=trains and x > 0) for x in amounts]
-        for model, contender in experiment.contenders.items()
+        model: [Condition(model, spec, at_amount(x), drawn=trains and x > 0) for x in amounts]
+        for model, spec in experiment.specs.items()
     }
 
 
 def _over_labels(experiment: Experiment, at: Any) -> Sweep:
-    if experiment.goal.classes is None:
+    if experiment.objective.classes is None:
         default, label = _DEVIATIONS, "noise in the training targets, in standard deviations"
     else:
         default, label = _SHARES, "share of training labels changed to another class"
@@ -115,29 +120,31 @@ def _over_cells(experiment: Experiment, over: str, at: Any, where: str) -> Sweep
     missing = over == "missing"
     amounts = _amounts(at, _SHARES if missing else _DEVIATIONS)
     what = "share of feature values removed" if missing else "feature noise in standard deviations"
-    arms = _corrupted(experiment, amounts, MissingCells if missing else FeatureNoise, where)
-    return Sweep(over, f"{what}, in {_SIDES[where]}", amounts, arms)
+    conditions = _corrupted(experiment, amounts, MissingCells if missing else FeatureNoise, where)
+    return Sweep(over, f"{what}, in {_SIDES[where]}", amounts, conditions)
 
 
 def _over_parameter(experiment: Experiment, name: str, at: Any) -> Sweep:
-    contenders = experiment.contenders
-    known = {model: list(c.estimator.get_params()) for model, c in contenders.items()}
-    found = {model: parameters.full_name(name, known[model], model) for model in contenders}
+    specs = experiment.specs
+    known = {model: list(c.estimator.get_params()) for model, c in specs.items()}
+    found = {model: parameters.full_name(name, known[model], model) for model in specs}
     names = {model: full for model, full in found.items() if full is not None}
     if not names:
         own = [key for keys in known.values() for key in keys]
         choices = [*BUILT_IN, *(own if "__" in name else map(parameters.short_name, own[::-1]))]
         raise InputError(
             f"{name!r} is not size, noise, missing or a parameter of "
-            f"{join_words(list(contenders), 'or')}. {suggest(name, choices)}"
+            f"{join_words(list(specs), 'or')}. {suggest(name, choices)}"
         )
-    values = parameters.default_values(names, contenders) if at is None else listed_points(at)
+    values = parameters.default_values(names, specs) if at is None else listed_points(at)
     values = list({repr(value): value for value in values}.values())
     if all(map(is_number, values)):
         values.sort()
-    arms = {
+    conditions = {
         model: [
-            Arm(model, parameters.with_settings(contenders[model], {full: v}), wanted=_training_too)
+            Condition(
+                model, parameters.with_settings(specs[model], {full: v}), wanted=_training_too
+            )
             for v in values
         ]
         for model, full in names.items()
@@ -147,7 +154,7 @@ def _over_parameter(experiment: Experiment, name: str, at: Any) -> Sweep:
     )
     for note in notes:
         warn(note)
-    return Sweep("parameter", name, values, arms, notes=notes)
+    return Sweep("parameter", name, values, conditions, notes=notes)
 
 
 def _training_too(split: Split) -> Wanted:

@@ -19,7 +19,7 @@ from heldout._util.seeds import derive_seed
 HALVINGS = 10
 SMALLER_FITS = 5
 # With fewer rows, the interval is far wider than anything the last tenth of them can teach.
-LEAST_ROWS_FOR_SMALLER_FITS = 100
+MIN_ROWS_FOR_SMALLER_FITS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ def arrange(
         return ExtraFits(Design(design.rows, _within_halves(design, seed)), False)
     if method == BATES:
         return ExtraFits(Design(design.rows, _without_two_folds(design)), False)
-    if plan_given or len(data) < LEAST_ROWS_FOR_SMALLER_FITS:
+    if plan_given or len(data) < MIN_ROWS_FOR_SMALLER_FITS:
         return None
     mirrored = design.splits if design.rows.time is not None else design.splits[:SMALLER_FITS]
     try:

@@ -6,21 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from heldout._checks.context import Aftermath
+from heldout._checks.context import PostFitContext
 from heldout._checks.finding import worst_first
 from heldout._checks.registry import check_after, check_before
 from heldout._run.delivered import DeliveredModel, Inputs
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.label_findings import label_findings
-from heldout._run.record import BASELINE, DELIVERED, Final, Record, Trial
+from heldout._run.record import BASELINE, DELIVERED, Final, ModelResult, Record
 from heldout._run.run import Run
 from heldout._run.stored_model import why_unsavable
 from heldout._run.views.verdict import informative_auc
 from heldout._store.folder import holds_a_model, model_would_be_lost
 from heldout._studies.evaluate.nesting import Nested, expected_jobs, run_nested
-from heldout._studies.execution import Running
+from heldout._studies.execution import ExecutionOptions
 from heldout._studies.experiment import Experiment, prepare
-from heldout._studies.model_results import baseline_trial, report_failure
+from heldout._studies.model_results import baseline_result, report_failure
 from heldout._studies.models import name_models
 from heldout._studies.options import provenance_of
 from heldout._studies.setup import setup_of
@@ -92,7 +92,7 @@ def evaluate(
         timeout: Seconds that one fit may take. A fit that runs longer is ended, and its model
             fails. With a timeout, even one job runs in a worker process.
     """
-    running = Running(n_jobs, executor, out, progress, timeout)
+    execution = ExecutionOptions(n_jobs, executor, out, progress, timeout)
     named = name_models(models)
     experiment = prepare(
         named,
@@ -112,48 +112,48 @@ def evaluate(
         shortcuts=shortcuts,
         extra_fits=True,
     )
-    selecting = select and len(experiment.contenders) > 1
+    selecting = select and len(experiment.specs) > 1
     jobs = expected_jobs(experiment, selecting)
     findings = list(check_before(experiment.check_context())) if checks else []
     setup = setup_of(experiment, competing=selecting)
     if out is not None:
         _check_models_can_be_saved(experiment, selecting, Path(out))
-    with running.engine(experiment.data, jobs) as engine:
+    with execution.engine(experiment.data, jobs) as engine:
         nested = run_nested(engine, experiment, selecting=selecting, training_loss=training_loss)
-        trials = {
-            **nested.trials,
-            BASELINE: baseline_trial(experiment, training_loss=training_loss),
+        results = {
+            **nested.results,
+            BASELINE: baseline_result(experiment, training_loss=training_loss),
         }
-        findings += [report_failure(name, t.error) for name, t in trials.items() if t.error]
-        record = _record(experiment, nested, trials, selecting)
-        figures = Figures(record)
-        findings += figures.interval_findings()
+        findings += [report_failure(name, t.error) for name, t in results.items() if t.error]
+        record = _record(experiment, nested, results, selecting)
+        estimates = RunEstimates(record)
+        findings += estimates.interval_findings()
         if checks:
-            aftermath = _aftermath(figures, named)
-            findings += check_after(aftermath)
-            findings += label_findings(figures, experiment.own._origin, aftermath.from_catalogue)
-        figures.record = replace(record, findings=worst_first(findings))
-        return running.finish(Run(figures, _delivered_model(experiment, nested), _setup=setup))
+            post_fit = _post_fit(estimates, named)
+            findings += check_after(post_fit)
+            findings += label_findings(estimates, experiment.own._origin, post_fit.from_catalogue)
+        estimates.record = replace(record, findings=worst_first(findings))
+        return execution.finish(Run(estimates, _delivered_model(experiment, nested), _setup=setup))
 
 
-def _aftermath(figures: Figures, given: Mapping[str, Any]) -> Aftermath:
-    record = figures.record
-    trials = {name: record.trials[name] for name in record.own_models}
-    return Aftermath(
-        figures.compare(DELIVERED, BASELINE, record.measure),
+def _post_fit(estimates: RunEstimates, given: Mapping[str, Any]) -> PostFitContext:
+    record = estimates.record
+    results = {name: record.results[name] for name in record.own_models}
+    return PostFitContext(
+        estimates.compare(DELIVERED, BASELINE, record.measure),
         record.measure.higher_is_better,
-        {name: trial.candidates for name, trial in trials.items()},
-        {name: [fit.winner for fit in trial.fits] for name, trial in trials.items()},
-        {name: [fit.inner_scores for fit in trial.fits] for name, trial in trials.items()},
+        {name: result.candidates for name, result in results.items()},
+        {name: [fit.winner for fit in result.fits] for name, result in results.items()},
+        {name: [fit.inner_scores for fit in result.fits] for name, result in results.items()},
         None if record.final is None else record.final.model,
         from_catalogue=[name for name, model in given.items() if isinstance(model, str)],
-        informative_auc=informative_auc(figures, DELIVERED),
+        informative_auc=informative_auc(estimates, DELIVERED),
     )
 
 
 def _check_models_can_be_saved(experiment: Experiment, selecting: bool, out: Path) -> None:
-    eligible = list(experiment.contenders.items())[: None if selecting else 1]
-    reasons = {name: why_unsavable(contender.estimator) for name, contender in eligible}
+    eligible = list(experiment.specs.items())[: None if selecting else 1]
+    reasons = {name: why_unsavable(spec.estimator) for name, spec in eligible}
     for name, reason in reasons.items():
         if reason is not None:
             warn(f"{name} cannot be saved, though its results can: {reason}.")
@@ -164,10 +164,10 @@ def _check_models_can_be_saved(experiment: Experiment, selecting: bool, out: Pat
 def _record(
     experiment: Experiment,
     nested: Nested,
-    trials: Mapping[str, Trial],
+    results: Mapping[str, ModelResult],
     selecting: bool,
 ) -> Record:
-    goal, final = experiment.goal, None
+    objective, final = experiment.objective, None
     if nested.winner is not None and nested.final is not None:
         choice = nested.final.choice
         scored = {name: tuned for name, tuned in nested.final_choices.items() if tuned.scores}
@@ -176,19 +176,19 @@ def _record(
             dict(choice.params),
             choice.decision.threshold,
             inner_scores={name: tuned.scores for name, tuned in scored.items()},
-            best_inner_scores={name: tuned.merit for name, tuned in scored.items()},
+            best_inner_scores={name: tuned.best_inner_score for name, tuned in scored.items()},
             in_sample_outputs=nested.final.attempt.in_sample_outputs,
         )
     return Record(
         study="evaluate",
         design=experiment.design,
         plan=experiment.describe_plan(),
-        trials=trials,
+        results=results,
         choices=nested.choices,
         final=final,
-        measure=goal.measure,
-        costs=goal.costs,
-        threshold_rule=None if goal.rule is None else str(goal.rule),
+        measure=objective.measure,
+        costs=objective.costs,
+        threshold_rule=None if objective.rule is None else str(objective.rule),
         selected=selecting,
         level=experiment.level,
         interval=experiment.interval,
@@ -206,7 +206,7 @@ def _delivered_model(experiment: Experiment, nested: Nested) -> DeliveredModel |
     estimator, decision = nested.final.attempt.model, nested.final.choice.decision
     return DeliveredModel(
         estimator,
-        experiment.goal.classes,
+        experiment.objective.classes,
         decision,
         Inputs.of(experiment.own.X, experiment.own._origin),
     )

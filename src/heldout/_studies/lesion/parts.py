@@ -18,8 +18,8 @@ from heldout._studies.conditions.parameters import (
     with_settings,
 )
 from heldout._studies.experiment import Experiment
-from heldout._studies.models import make_contenders, name_models
-from heldout._tuning.spec import Contender
+from heldout._studies.models import make_specs, name_models
+from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError, describe_error, suggest
 
 STEP, VARIANT = "step:", "variant:"
@@ -34,7 +34,7 @@ class Part:
     kind: str
     positions: tuple[int, ...] = ()
     # For a step or a variant: what stands in for each model that it applies to.
-    contenders: Mapping[str, Contender] = field(default_factory=dict)
+    specs: Mapping[str, ModelSpec] = field(default_factory=dict)
 
 
 def columns_of(X: Any) -> list[Any]:
@@ -97,9 +97,9 @@ class _Finder:
         if "+" in text:
             return self.find([member.strip() for member in text.split("+")])
         step = text.removeprefix(STEP)
-        if contenders := self._without_step(step):
-            return Part(step, "step", contenders=contenders)
-        steps = [short_name(s) for c in self.experiment.contenders.values() for s in _steps(c)]
+        if specs := self._without_step(step):
+            return Part(step, "step", specs=specs)
+        steps = [short_name(s) for c in self.experiment.specs.values() for s in _steps(c)]
         if text.startswith(STEP):
             hint = suggest(step, steps) if steps else "None of them is a pipeline."
             raise InputError(f"no model has a step {step!r}. {hint}")
@@ -130,10 +130,10 @@ class _Finder:
             )
         return Part(name, "column" if len(distinct) == 1 else "columns", distinct)
 
-    def _without_step(self, step: str) -> dict[str, Contender]:
+    def _without_step(self, step: str) -> dict[str, ModelSpec]:
         found = {}
-        for model, contender in self.experiment.contenders.items():
-            steps = _steps(contender)
+        for model, spec in self.experiment.specs.items():
+            steps = _steps(spec)
             if (name := full_name(step, steps, model)) is None:
                 continue
             if steps[name] is None:
@@ -141,56 +141,54 @@ class _Finder:
                     f"the step {step!r} is what predicts in {model}, so it cannot be removed. "
                     "Name another step, or compare another learner as a variant."
                 )
-            found[model] = with_settings(contender, {name: steps[name]})
+            found[model] = with_settings(spec, {name: steps[name]})
         return found
 
     def _of_settings(self, settings: Mapping[str, Any]) -> Part:
         found = {}
-        for model, contender in self.experiment.contenders.items():
-            known = contender.estimator.get_params()
+        for model, spec in self.experiment.specs.items():
+            known = spec.estimator.get_params()
             named = {full_name(key, known, model) or key: v for key, v in settings.items()}
             for key in named.keys() - known.keys():
                 hint = suggest(key, map(short_name, known))
                 raise InputError(f"{model} has no parameter {key!r}. {hint}")
-            found[model] = with_settings(contender, named)
+            found[model] = with_settings(spec, named)
         name = ", ".join(f"{key}={value}" for key, value in settings.items())
-        return Part(name, "variant", contenders=found)
+        return Part(name, "variant", specs=found)
 
     def _of_model(self, name: str, model: Any) -> Part:
         own = self.experiment
-        (variant,) = make_contenders(
-            name_models({name: model}), own.own, own.goal, tuning_plan=None, seed=own.seed
+        (variant,) = make_specs(
+            name_models({name: model}), own.own, own.objective, tuning_plan=None, seed=own.seed
         ).values()
-        found = {
-            m: replace(variant, plan=variant.plan or c.plan) for m, c in own.contenders.items()
-        }
-        return Part(name, "variant", contenders=found)
+        found = {m: replace(variant, plan=variant.plan or c.plan) for m, c in own.specs.items()}
+        return Part(name, "variant", specs=found)
 
     def _of_function(self, change: Any) -> Part:
         name, found = getattr(change, "__name__", "variant"), {}
-        for model, contender in self.experiment.contenders.items():
+        for model, spec in self.experiment.specs.items():
             try:
-                changed = change(clone(contender.estimator))
+                changed = change(clone(spec.estimator))
             except Exception as error:
                 raise InputError(
                     f"the variant {name!r} failed on {model} ({describe_error(error)}). "
                     "It must take an estimator and return one."
                 ) from error
             check_estimator(changed, name)
-            before, after = contender.estimator.get_params(), changed.get_params()
+            before, after = spec.estimator.get_params(), changed.get_params()
             # Left in the grid, a parameter that the function set would be tuned back.
             fixed = [
                 key
-                for key in {key for candidate in contender.candidates for key in candidate}
+                for key in {key for candidate in spec.candidates for key in candidate}
                 if repr(before.get(key)) != repr(after.get(key))
             ]
-            found[model] = with_estimator(contender, changed, fixed)
-        return Part(name, "variant", contenders=found)
+            found[model] = with_estimator(spec, changed, fixed)
+        return Part(name, "variant", specs=found)
 
 
-def _steps(contender: Contender) -> dict[str, str | None]:
+def _steps(spec: ModelSpec) -> dict[str, str | None]:
     """Every step at any depth, with what replaces it; None for one that cannot go."""
-    estimator, found = contender.estimator, dict[str, str | None]()
+    estimator, found = spec.estimator, dict[str, str | None]()
     owners = {"": estimator} | {f"{key}__": v for key, v in estimator.get_params().items()}
     for prefix, owner in owners.items():
         if not hasattr(owner, "get_params") or isinstance(owner, type):

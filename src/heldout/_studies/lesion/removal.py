@@ -14,7 +14,7 @@ from heldout._data.data import Data
 from heldout._data.features import Stacked, column_names, is_frame, select_columns
 from heldout._data.schema import kind_of
 from heldout._studies.conditions.tables import edit_columns
-from heldout._tuning.spec import Contender
+from heldout._tuning.spec import ModelSpec
 from heldout._util.libraries import is_library
 
 # Learners' parameters that speak of columns by their place.
@@ -73,9 +73,9 @@ def _constant(values: pd.Series) -> pd.Series:
     return values.take(np.full(len(values), row)).reset_index(drop=True)
 
 
-def picks_columns(contender: Contender, X: Any) -> bool:
+def picks_columns(spec: ModelSpec, X: Any) -> bool:
     """Whether dropping a column could break the model, or slide another into its place."""
-    for name, part in _parts(contender):
+    for name, part in _parts(spec):
         if isinstance(part, ColumnTransformer):
             if not all(callable(columns) for _, _, columns in part.transformers):
                 return True
@@ -91,8 +91,8 @@ def picks_columns(contender: Contender, X: Any) -> bool:
     return False
 
 
-def _parts(contender: Contender) -> Iterator[tuple[str, Any]]:
-    for params in ({"": contender.estimator}, *contender.candidates):
+def _parts(spec: ModelSpec) -> Iterator[tuple[str, Any]]:
+    for params in ({"": spec.estimator}, *spec.candidates):
         for name, value in params.items():
             yield name, value
             if hasattr(value, "get_params") and not isinstance(value, type):

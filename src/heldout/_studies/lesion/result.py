@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from heldout._render.blocks import Block, Grid
+from heldout._render.blocks import Block, TextTable
 from heldout._store.folder import StoredFolder
 from heldout._studies.conditions.result import (
     Line,
@@ -25,7 +25,7 @@ from heldout.stats import Estimate
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_ROWS_A_MODEL, MOST_ROWS_IN_A_PICTURE = 40, 25
+MAX_ROWS_A_MODEL, MAX_ROWS_IN_A_PICTURE = 40, 25
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class LesionStudy(StudyResult):
         from heldout._studies.lesion.plot import draw_lesions
 
         parts = list(dict.fromkeys(one.without for one in _most_notable(self.lesions)))
-        notable = set(parts[:MOST_ROWS_IN_A_PICTURE])
+        notable = set(parts[:MAX_ROWS_IN_A_PICTURE])
         ranked = (one.without for one in self._ranked(self.lesions) if one.without in notable)
         shown = {part: i for i, part in enumerate(dict.fromkeys(ranked))}
         by_model = {model: np.full((len(shown), 4), np.nan) for model in self.full}
@@ -118,20 +118,20 @@ class LesionStudy(StudyResult):
             sentences.append(f"There is no test for {some_of(untested, 'or')}; see below.")
         return " ".join(sentences)
 
-    def _table(self) -> Grid:
+    def _table(self) -> TextTable:
         header = ["model", "without", shorten(self.metric, 18), "difference"]
         header += [f"{format_level(self.level)} interval", "Holm p", ""]
         rows = []
         for model, full in self.full.items():
             own = self._of(model)
             rows.append([model, "(full)", full._value_text(), *[""] * 4])
-            shown = self._ranked(_most_notable(own)[:MOST_ROWS_A_MODEL])
+            shown = self._ranked(_most_notable(own)[:MAX_ROWS_A_MODEL])
             rows += [_row(lesion, full) for lesion in shown]
-            if (rest := len(own) - MOST_ROWS_A_MODEL) > 0:
+            if (rest := len(own) - MAX_ROWS_A_MODEL) > 0:
                 rows.append([model, f"({rest:,} smaller, in the JSON)", *[""] * 5])
         if len(self.full) == 1:
-            return Grid(header[1:], [row[1:] for row in rows])
-        return Grid(header, rows, text_columns=2)
+            return TextTable(header[1:], [row[1:] for row in rows])
+        return TextTable(header, rows, text_columns=2)
 
     def _details(self) -> list[str]:
         fitted = [one for one in self.lesions if self.full[one.model].value is not None]

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from heldout._engine.engine import Engine
 from heldout._inference.estimating import with_holm
 from heldout._run.views.verdict import is_better
-from heldout._studies.conditions.runner import Arm, Measured, Study
+from heldout._studies.conditions.runner import Condition, Measured, Study
 from heldout._studies.experiment import Experiment
 from heldout._studies.lesion.parts import Part, columns_of, find_parts
 from heldout._studies.lesion.removal import DropColumns, HoldConstant, picks_columns
@@ -43,8 +43,8 @@ def lesion(
     study = Study.open(models, X, y, options, "parts", "hold_constant")
     experiment = study.experiment
     cuts = _plan_cuts(experiment, find_parts(parts, experiment), hold_constant)
-    whole = [Arm(model, contender) for model, contender in experiment.contenders.items()]
-    with study.engine([*whole, *(cut.arm(experiment) for cut in cuts)]) as engine:
+    whole = [Condition(model, spec) for model, spec in experiment.specs.items()]
+    with study.engine([*whole, *(cut.condition(experiment) for cut in cuts)]) as engine:
         full = {model: own for model, (own,) in study.measure_models(engine, whole).items()}
         done = _run(study, engine, [c for c in cuts if full[c.model].failure is None], full)
         if hold_constant is None:
@@ -52,7 +52,7 @@ def lesion(
         engine.stop()
         estimates = {model: measured.estimate for model, measured in full.items()}
         result = LesionStudy(**study.facts(), full=estimates, lesions=_lesions(experiment, done))
-        return study.running.finish(result)
+        return study.execution.finish(result)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +61,11 @@ class _Cut:
     part: Part
     held_constant: bool
 
-    def arm(self, experiment: Experiment) -> Arm:
+    def condition(self, experiment: Experiment) -> Condition:
         if not self.part.positions:
-            return Arm(self.model, self.part.contenders[self.model])
+            return Condition(self.model, self.part.specs[self.model])
         removal = (HoldConstant if self.held_constant else DropColumns)(self.part.positions)
-        return Arm(self.model, experiment.contenders[self.model], lambda split: removal)
+        return Condition(self.model, experiment.specs[self.model], lambda split: removal)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +78,9 @@ class _Done:
 
 def _plan_cuts(experiment: Experiment, parts: list[Part], hold_constant: bool | None) -> list[_Cut]:
     cuts = []
-    for model, contender in experiment.contenders.items():
-        hold = (
-            picks_columns(contender, experiment.own.X) if hold_constant is None else hold_constant
-        )
-        own = [part for part in parts if part.positions or model in part.contenders]
+    for model, spec in experiment.specs.items():
+        hold = picks_columns(spec, experiment.own.X) if hold_constant is None else hold_constant
+        own = [part for part in parts if part.positions or model in part.specs]
         cuts += [_Cut(model, part, bool(hold and part.positions)) for part in own]
     return cuts
 
@@ -90,7 +88,7 @@ def _plan_cuts(experiment: Experiment, parts: list[Part], hold_constant: bool | 
 def _run(
     study: Study, engine: Engine, cuts: Sequence[_Cut], full: Mapping[str, Measured]
 ) -> list[_Done]:
-    measured = study.measure(engine, [cut.arm(study.experiment) for cut in cuts])
+    measured = study.measure(engine, [cut.condition(study.experiment) for cut in cuts])
     return [
         _Done(cut, own.estimate, study.compare(own, full[cut.model]), own.failure is not None)
         for cut, own in zip(cuts, measured, strict=True)
@@ -110,7 +108,7 @@ def _with_failed_drops_held_constant(
 def _lesions(experiment: Experiment, done: Sequence[_Done]) -> tuple[Lesion, ...]:
     names, lesions = columns_of(experiment.own.X), []
     for one, paired in zip(done, with_holm([one.versus_full for one in done]), strict=True):
-        better = is_better(paired, experiment.goal.measure.higher_is_better)
+        better = is_better(paired, experiment.objective.measure.higher_is_better)
         part = one.cut.part
         lesions.append(
             Lesion(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._checks.finding import Finding
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.summary import Summary
 from heldout._results.setup import Setup
 from heldout._results.tabled import Tabled
@@ -95,16 +95,16 @@ class PermutationTest(Tabled):
             return f"Too few permutations to tell: {evidence}. Use at least {needed}."
         return f"No skill was found: {evidence}. That does not show that there is none."
 
-    def _grid(self) -> Grid:
+    def _grid(self) -> TextTable:
         header = ("labels", self.metric, f"middle {format_level(self.level)}")
         if not len(values := self._defined):
-            return Grid(header, [("real", format_number(self.value), "")])
+            return TextTable(header, [("real", format_number(self.value), "")])
         low, high = np.quantile(values, [(1 - self.level) / 2, (1 + self.level) / 2]).tolist()
         width = (high - low) / 5
         real, mean, *ends = (
             format_number(v, width) for v in (self.value, values.mean(), low, high)
         )
-        return Grid(header, [("real", real, ""), ("permuted", mean, " to ".join(ends))])
+        return TextTable(header, [("real", real, ""), ("permuted", mean, " to ".join(ends))])
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:

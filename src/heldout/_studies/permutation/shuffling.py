@@ -11,7 +11,7 @@ from heldout._util.types import Array
 
 # Groups trade labels within bands of like size. A band is widened until it has this many.
 # Wider bands find skill more often, but raise false alarms where size goes with the label.
-LEAST_GROUPS_A_BAND = 3
+MIN_GROUPS_A_BAND = 3
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,6 @@ def size_bands(sizes: Array) -> list[Array]:
     order = np.argsort(sizes, kind="stable")
     cuts = [0]
     for cut in (np.flatnonzero(np.diff(sizes[order])) + 1).tolist():
-        if min(cut - cuts[-1], len(sizes) - cut) >= LEAST_GROUPS_A_BAND:
+        if min(cut - cuts[-1], len(sizes) - cut) >= MIN_GROUPS_A_BAND:
             cuts.append(cut)
     return np.split(order, cuts[1:])

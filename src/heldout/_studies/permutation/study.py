@@ -20,7 +20,7 @@ from heldout._studies.options import Options, provenance_of, settle_options
 from heldout._studies.permutation.result import PermutationTest
 from heldout._studies.permutation.shuffling import Permuted, describe_shuffling
 from heldout._studies.setup import setup_of
-from heldout._studies.warning_log import Heard
+from heldout._studies.warning_log import WarningLog
 from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError, ModelError
@@ -58,23 +58,23 @@ def permutation_test(
             1 - level), random_state, shortcuts, n_jobs, executor, out, progress and timeout.
     """
     permutations = whole_number(permutations, "the number of permutations", least=1)
-    experiment, running, checks = settle_options(models, X, y, options, also=("permutations",))
+    experiment, execution, checks = settle_options(models, X, y, options, also=("permutations",))
     experiment = _with_fewer_folds(experiment) if options.get("plan") is None else experiment
     jobs = len(experiment.splits) * jobs_to_assess(experiment, experiment.splits)
     findings = list(check_before(experiment.check_context())) if checks else []
-    measure, heard = experiment.goal.measure, Heard()
-    with running.engine(experiment.data, jobs * (1 + permutations)) as engine:
-        (real,) = engine.run([_observe(WholeProcedure(experiment, None, heard))])
+    measure, warning_log = experiment.objective.measure, WarningLog()
+    with execution.engine(experiment.data, jobs * (1 + permutations)) as engine:
+        (real,) = engine.run([_observe(WholeProcedure(experiment, None, warning_log))])
         observed, log = real.value, InferenceLog(values=[real])
         shuffles = engine.run(_shuffle(experiment, number) for number in range(permutations))
         engine.stop()
-        findings += heard.pass_on()
+        findings += warning_log.pass_on()
         as_good = sum(_as_good(one.value, observed, measure) for one in shuffles)
         findings += _report(shuffles, experiment.level)
         result = PermutationTest(
             task=experiment.data.task,
             rows=len(experiment.own),
-            models=tuple(experiment.contenders),
+            models=tuple(experiment.specs),
             plan=experiment.describe_plan(),
             shuffling=describe_shuffling(experiment.data._rows),
             metric=measure.name,
@@ -87,9 +87,9 @@ def permutation_test(
             notes=experiment.notes,
             findings=worst_first(findings),
             provenance=provenance_of(experiment),
-            _setup=setup_of(experiment, competing=len(experiment.contenders) > 1, log=log),
+            _setup=setup_of(experiment, competing=len(experiment.specs) > 1, log=log),
         )
-        return running.finish(result)
+        return execution.finish(result)
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _value(procedure: WholeProcedure) -> Procedure[Value]:
     splits = experiment.splits if plan is None else plan.splits(data, experiment.seed)
     design = replace(experiment.design, rows=data._rows, splits=splits)
     sample = yield from procedure.predict(design)
-    return value_of(experiment.goal.measure, sample, design)
+    return value_of(experiment.objective.measure, sample, design)
 
 
 def _observe(procedure: WholeProcedure) -> Procedure[Value]:
@@ -125,7 +125,8 @@ def _observe(procedure: WholeProcedure) -> Procedure[Value]:
         return (yield from _value(procedure))
     except Undefined as reason:
         raise InputError(
-            f"the real labels give no {procedure.experiment.goal.measure.name} to test: {reason}. "
+            f"the real labels give no {procedure.experiment.objective.measure.name} "
+            f"to test: {reason}. "
             "Choose another metric or plan."
         ) from None
 
@@ -133,7 +134,7 @@ def _observe(procedure: WholeProcedure) -> Procedure[Value]:
 def _shuffle(experiment: Experiment, number: int) -> Procedure[_Shuffle]:
     variant = Permuted(derive_seed(experiment.seed, "permutation", number), len(experiment.own))
     # What a model says about meaningless labels is of no use to anyone.
-    procedure = WholeProcedure(experiment, variant, Heard())
+    procedure = WholeProcedure(experiment, variant, WarningLog())
     changed = not np.array_equal(procedure.data._rows.truth, experiment.data._rows.truth)
     try:
         return _Shuffle(changed, (yield from _value(procedure)).value)

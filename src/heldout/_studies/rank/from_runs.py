@@ -21,7 +21,7 @@ def scores_from_runs(
     higher_is_better: bool | None,
 ) -> Scores:
     runs = _named_runs(given)
-    measures = {name: run._figures.measure(metric) for name, run in runs.items()}
+    measures = {name: run._estimates.measure(metric) for name, run in runs.items()}
     if len(names := dict.fromkeys(measure.name for measure in measures.values())) > 1:
         raise InputError(
             f"the runs were judged by different metrics: {listing(names)}. Name one with --metric."

@@ -3,7 +3,7 @@
 from statistics import median
 from typing import TYPE_CHECKING
 
-from heldout._render.blocks import Block, Grid, Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._util.text import count_of, format_level, format_number, format_p, join_words
 from heldout.stats._friedman import OmnibusTest
 
@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from heldout._studies.rank.result import RankedPair, Ranking
 
 TEST_NAMES = {"nemenyi": "Nemenyi", "wilcoxon": "Wilcoxon-Holm"}
-_MOST_PAIRS = 15
-_MOST_NAMES = 5
+_MAX_PAIRS = 15
+_MAX_NAMES = 5
 
 
 def screen(ranking: "Ranking") -> list[Block]:
@@ -33,7 +33,7 @@ def screen(ranking: "Ranking") -> list[Block]:
         Paragraph(heading),
         Paragraph(_verdict(ranking), "verdict"),
         _models(ranking),
-        Grid(["do all rank alike?", "df", "statistic", "p", "no tie correction"], tests),
+        TextTable(["do all rank alike?", "df", "statistic", "p", "no tie correction"], tests),
         *_pairs(ranking),
         Paragraph(critical),
         [Paragraph(f"note: {note}", "note") for note in ranking.notes],
@@ -41,7 +41,7 @@ def screen(ranking: "Ranking") -> list[Block]:
 
 
 def _names(names: list[str]) -> str:
-    return join_words(names) if len(names) <= _MOST_NAMES else count_of(len(names), "other model")
+    return join_words(names) if len(names) <= _MAX_NAMES else count_of(len(names), "other model")
 
 
 def _verdict(ranking: "Ranking") -> str:
@@ -68,13 +68,13 @@ def _verdict(ranking: "Ranking") -> str:
     return f"{text}By the {test}, {best} {', and '.join(found)}."
 
 
-def _models(ranking: "Ranking") -> Grid:
+def _models(ranking: "Ranking") -> TextTable:
     winners = [pair.better for pair in ranking.comparisons]
     rows = [
         [name, f"{mean:.2f}", format_number(median(ranking.scores[name])), str(winners.count(name))]
         for name, mean in ranking.mean_ranks.items()
     ]
-    return Grid(
+    return TextTable(
         ["model", "mean rank", f"median {ranking.metric or 'score'}", "shown to beat"], rows
     )
 
@@ -88,16 +88,16 @@ def _test_row(name: str, test: OmnibusTest) -> list[str]:
 def _pairs(ranking: "Ranking") -> list[Block]:
     pairs, best = ranking.comparisons, ranking.comparisons[0].a
     header = ["won-tied-lost", "Nemenyi p", "Wilcoxon-Holm p"]
-    if len(pairs) <= _MOST_PAIRS:
-        rows = [[pair.a, pair.b, *_figures(pair)] for pair in pairs]
-        return [Grid(["model", "against", *header], rows, text_columns=2)]
-    rows = [[pair.b, *_figures(pair)] for pair in pairs if pair.a == best]
+    if len(pairs) <= _MAX_PAIRS:
+        rows = [[pair.a, pair.b, *_estimates(pair)] for pair in pairs]
+        return [TextTable(["model", "against", *header], rows, text_columns=2)]
+    rows = [[pair.b, *_estimates(pair)] for pair in pairs if pair.a == best]
     return [
-        Grid(["the best against", *header], rows),
+        TextTable(["the best against", *header], rows),
         Paragraph(f"The p-values allow for all {len(pairs):,} pairs, which --json lists."),
     ]
 
 
-def _figures(pair: "RankedPair") -> list[str]:
+def _estimates(pair: "RankedPair") -> list[str]:
     record = f"{pair.wins}-{pair.ties}-{pair.losses}"
     return [record, format_p(pair.p_nemenyi), format_p(pair.p_wilcoxon_holm)]

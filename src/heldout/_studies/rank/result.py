@@ -147,7 +147,7 @@ class Ranking(Storable):
         )
 
 
-def _omnibus(df: Any, **figures: Any) -> OmnibusTest:
+def _omnibus(df: Any, **estimates: Any) -> OmnibusTest:
     # JSON holds an infinite F as text.
-    numbers = {name: float(value) for name, value in figures.items()}
+    numbers = {name: float(value) for name, value in estimates.items()}
     return OmnibusTest(tuple(df) if isinstance(df, list) else df, **numbers)

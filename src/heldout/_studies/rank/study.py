@@ -10,7 +10,7 @@ import numpy as np
 
 from heldout._results.provenance import provenance
 from heldout._run.run import Run
-from heldout._studies.execution import Running
+from heldout._studies.execution import ExecutionOptions
 from heldout._studies.rank.from_runs import scores_from_runs
 from heldout._studies.rank.from_table import as_table, scores_from_table
 from heldout._studies.rank.report import TEST_NAMES
@@ -45,7 +45,7 @@ def rank(
     `dataset` and `model` are columns that hold those names; with both, `metric` holds the scores.
     `post_hoc` is "nemenyi" or "wilcoxon". Both are reported; it picks the one that decides.
     """
-    running, level = Running(out=out), as_level(level)
+    execution, level = ExecutionOptions(out=out), as_level(level)
     if post_hoc is not None and post_hoc not in TEST_NAMES:
         raise InputError(f"unknown post-hoc test {post_hoc!r}. {suggest(post_hoc, TEST_NAMES)}")
     if not isinstance(higher_is_better, bool | np.bool_ | None):
@@ -63,7 +63,7 @@ def rank(
         _refuse_overwriting(scores, out)
     else:
         raise InputError("--dataset and --model name columns of a table. Runs take --models.")
-    return running.finish(_ranking(found, post_hoc, level))
+    return execution.finish(_ranking(found, post_hoc, level))
 
 
 def _items(scores: Any) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from heldout._render.blocks import Block, Grid
+from heldout._render.blocks import Block, TextTable
 from heldout._store.folder import StoredFolder
 from heldout._studies.conditions.result import (
     Line,
@@ -153,25 +153,25 @@ class ResourceStudy(StudyResult):
         opening = f"The models that no other beats on both {self._spoken} and cost"
         return [f"{opening}: {listed}."] if listed and len(self.growth) > 1 else []
 
-    def _table(self) -> Grid:
+    def _table(self) -> TextTable:
         rows = [
             [p.model, f"{p.x:,}", number_within(p.value, p.low, p.high)]
             + [resource.show(getattr(p, name)) for name, resource in RESOURCES.items()]
             for p in self.points
         ]
         headings = (resource.heading for resource in RESOURCES.values())
-        return Grid(["model", "rows", shorten(self.metric, 18), *headings], rows)
+        return TextTable(["model", "rows", shorten(self.metric, 18), *headings], rows)
 
-    def _growth_table(self) -> Grid:
+    def _growth_table(self) -> TextTable:
         rows = [
             [model, *("n/a" if p is None else f"{round(p, 1) + 0:.1f}" for p in powers.values())]
             for model, powers in self.growth.items()
             if any(power is not None for power in powers.values())
         ]
         headings = (resource.heading for resource in RESOURCES.values())
-        return Grid(["grows as rows to the power", *headings], rows)
+        return TextTable(["grows as rows to the power", *headings], rows)
 
-    def _payback_table(self) -> Grid:
+    def _payback_table(self) -> TextTable:
         rows = [
             [p.model, _ratio(p.speedup), _ratio(p.bulk_speedup)]
             + [
@@ -180,7 +180,7 @@ class ResourceStudy(StudyResult):
             ]
             for p in self.paybacks
         ]
-        return Grid(["model", "speed-up", "in bulk", "uses to repay", "with labelling"], rows)
+        return TextTable(["model", "speed-up", "in bulk", "uses to repay", "with labelling"], rows)
 
     def _details(self) -> list[str]:
         lines = reasons((p.model, f"at {p.x:,} rows", p.reason) for p in self.points if p.reason)

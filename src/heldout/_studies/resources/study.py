@@ -9,8 +9,8 @@ import numpy as np
 
 from heldout._data.data import Data
 from heldout._data.split import Split
-from heldout._studies.conditions.runner import Arm, Measured, Study
-from heldout._studies.conditions.subsets import build_ladder, is_number
+from heldout._studies.conditions.runner import Condition, Measured, Study
+from heldout._studies.conditions.subsets import is_number, nested_subsets
 from heldout._studies.options import IntervalOptions
 from heldout._studies.resources.probing import ResourceProbe, median_seconds, single_rows
 from heldout._studies.resources.result import RESOURCES, Payback, ResourceStudy, Usage
@@ -45,7 +45,7 @@ def resources(
     """
     study = Study.open(models, X, y, options, "at", "reference")
     experiment = study.experiment
-    ladder = build_ladder(experiment, at, default_points=SIZE_POINTS)
+    subsets = nested_subsets(experiment, at, default_points=SIZE_POINTS)
     slow = None if reference is None else _reference_seconds(reference, experiment.own)
     # Memory hardly differs between splits, so it is measured on one of middling size.
     typical = sorted(experiment.splits, key=lambda s: s.train_size)[len(experiment.splits) // 2]
@@ -53,16 +53,16 @@ def resources(
     def wanted(split: Split) -> Wanted:
         return Wanted(probe=ResourceProbe(memory=split is typical))
 
-    arms = [
-        Arm(model, contender, train=ladder.rows_at(step), wanted=wanted)
-        for model, contender in experiment.contenders.items()
-        for step in range(len(ladder.sizes))
+    conditions = [
+        Condition(model, spec, train=subsets.rows_at(step), wanted=wanted)
+        for model, spec in experiment.specs.items()
+        for step in range(len(subsets.sizes))
     ]
-    with study.engine(arms) as engine:
-        done = study.measure_models(engine, arms)
+    with study.engine(conditions) as engine:
+        done = study.measure_models(engine, conditions)
         engine.stop()
         curves = {
-            model: [_usage(model, *pair) for pair in zip(ladder.sizes, own, strict=True)]
+            model: [_usage(model, *pair) for pair in zip(subsets.sizes, own, strict=True)]
             for model, own in done.items()
         }
         largest = [curve[-1] for curve in curves.values() if curve[-1].value is not None]
@@ -72,12 +72,14 @@ def resources(
             **study.facts(),
             points=tuple(point for curve in curves.values() for point in curve),
             growth={m: {r: growth(c, r) for r in RESOURCES} for m, c in curves.items()},
-            frontier={r: unbeaten(largest, r, experiment.goal.measure.sign) for r in RESOURCES},
+            frontier={
+                r: unbeaten(largest, r, experiment.objective.measure.sign) for r in RESOURCES
+            },
             memory_method="resident" if native else "traced",
             reference_seconds=slow,
             paybacks=() if slow is None else tuple(payback(point, slow) for point in largest),
         )
-        return study.running.finish(result)
+        return study.execution.finish(result)
 
 
 def _reference_seconds(reference: Any, data: Data) -> float:

@@ -19,7 +19,7 @@ from heldout.metrics._thresholds import Rule, learn_threshold
 
 PARTS = 10
 # Each part costs a pass over all the rows, so the folds of leave-one-out cannot serve.
-_MOST_GIVEN_FOLDS = 50
+_MAX_GIVEN_FOLDS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,7 @@ class CrossFitter:
     def _folds_serve(self) -> bool:
         """Each must leave both classes to learn from, and no group may reach into another."""
         design, rows = self.design, self.design.rows
-        if not design.repeats < len(design.splits) <= _MOST_GIVEN_FOLDS:
+        if not design.repeats < len(design.splits) <= _MAX_GIVEN_FOLDS:
             return False
         counted = np.ones(len(rows), dtype=bool) if rows.weights is None else rows.weights > 0
         sizes = np.bincount(rows.truth, counted, 2)

@@ -7,20 +7,20 @@ import numpy as np
 from heldout._checks.finding import Finding
 from heldout._data.origin import Origin
 from heldout._inference.design import Design
-from heldout._run.estimates import Figures
+from heldout._run.estimates import RunEstimates
 from heldout._run.label_findings import label_findings
 from heldout._studies.score.cross_fitting import count_split_groups
 from heldout._util.errors import listing, warn
 from heldout._util.text import count_of
 
 
-def findings_of(figures: Figures, origin: Origin) -> Iterator[Finding]:
-    design = figures.record.design
+def findings_of(estimates: RunEstimates, origin: Origin) -> Iterator[Finding]:
+    design = estimates.record.design
     yield from _absent_classes(design, origin)
-    yield from _backwards_scores(figures, origin)
+    yield from _backwards_scores(estimates, origin)
     yield from _split_groups(design, origin)
-    yield from figures.interval_findings()
-    yield from label_findings(figures, origin)
+    yield from estimates.interval_findings()
+    yield from label_findings(estimates, origin)
 
 
 def _columns(origin: Origin, *roles: str) -> tuple[str, ...]:
@@ -50,8 +50,8 @@ def _absent_classes(design: Design, origin: Origin) -> Iterator[Finding]:
     yield Finding("absent-class", "warning", message, _columns(origin, "y"), {"classes": absent})
 
 
-def _backwards_scores(figures: Figures, origin: Origin) -> Iterator[Finding]:
-    record, classes = figures.record, figures.record.design.rows.classes
+def _backwards_scores(estimates: RunEstimates, origin: Origin) -> Iterator[Finding]:
+    record, classes = estimates.record, estimates.record.design.rows.classes
     if classes is None:
         return
     if classes.positive is None:
@@ -63,7 +63,7 @@ def _backwards_scores(figures: Figures, origin: Origin) -> Iterator[Finding]:
             "negate the scores."
         )
     for name in record.own_models:
-        auc = figures.estimate(name, figures.measures["auc"])
+        auc = estimates.estimate(name, estimates.measures["auc"])
         if auc.value is not None and auc.value < 0.5 - 1e-12:
             message = f"The AUC of {name} is {auc._value_text()}, below the 0.5 of chance. {hint}"
             evidence = {"model": name, "auc": auc.value}

@@ -15,11 +15,11 @@ from heldout._readers.identifiers import read_identifiers
 from heldout._readers.labels import read_labels
 from heldout._readers.table import Table
 from heldout._run.record import BASELINE, DELIVERED
-from heldout._studies.score.table import Entrant, Sheet
+from heldout._studies.score.table import ModelColumns, PredictionTable
 from heldout._util.errors import InputError
 from heldout._util.text import join_words
 from heldout._util.types import Array
-from heldout.metrics._given import Given, Kind, is_table
+from heldout.metrics._given import Kind, RawOutputs, is_table
 from heldout.metrics._labels import code_of, column_labels
 
 LONE_MODEL = "model"
@@ -27,7 +27,9 @@ LONE_MODEL = "model"
 _PLACES = {"repeats": "repeat", "folds": "fold", "rows": "row"}
 
 
-def sheet_of_arrays(truth: Any, outputs: Mapping[Kind, Any], roles: Mapping[str, Any]) -> Sheet:
+def sheet_of_arrays(
+    truth: Any, outputs: Mapping[Kind, Any], roles: Mapping[str, Any]
+) -> PredictionTable:
     outputs = {kind: values for kind, values in outputs.items() if values is not None}
     roles = {role: values for role, values in roles.items() if values is not None}
     if not outputs and _is_run_table(truth) and "truth" in truth.columns:
@@ -38,7 +40,9 @@ def sheet_of_arrays(truth: Any, outputs: Mapping[Kind, Any], roles: Mapping[str,
     labels = as_column(truth, "truth")
     named = {role: as_column(column, role, len(labels)) for role, column in roles.items()}
     models = {
-        name: Entrant((Given.of(kind, what, column, len(labels)),), np.arange(len(labels)))
+        name: ModelColumns(
+            (RawOutputs.of(kind, what, column, len(labels)),), np.arange(len(labels))
+        )
         for name, what, column in _name_models(kind, values, labels)
     }
     by = str(getattr(roles.get("by"), "name", None) or "by")
@@ -47,7 +51,7 @@ def sheet_of_arrays(truth: Any, outputs: Mapping[Kind, Any], roles: Mapping[str,
         parts = {f"{kind} {str(name)!r}": part for name, part in values.items()}
     notes = check_index_order(indexes_of({"truth": truth, **parts, **roles}))
     origin, levels = Origin(columns={"y": "truth", "by": by}), _levels({"y": truth, **roles})
-    return _checked(Sheet(origin, {"y": labels, **named}, models, notes, levels))
+    return _checked(PredictionTable(origin, {"y": labels, **named}, models, notes, levels))
 
 
 def _levels(roles: Mapping[str, Any]) -> dict[str, Levels | None]:
@@ -85,7 +89,7 @@ def sheet_of_table(
     names: Sequence[str],
     roles: Mapping[str, str | None],
     task: str | None,
-) -> Sheet:
+) -> PredictionTable:
     found = {
         role: table.find(name, as_text=role not in ("y", "weights"))
         for role, name in roles.items()
@@ -112,12 +116,12 @@ def sheet_of_table(
     tables = {LONE_MODEL: frame[columns]} if kind == "probabilities" else None
     lines = np.arange(len(frame))
     models = {
-        name: Entrant((Given.of(kind, f"column {name!r}", values, len(frame)),), lines)
+        name: ModelColumns((RawOutputs.of(kind, f"column {name!r}", values, len(frame)),), lines)
         for name, values in (tables or {name: frame[name] for name in columns}).items()
     }
     given = {role: as_column(frame[name], name) for role, name in found.items()}
     levels = _levels({role: frame[name] for role, name in found.items()})
-    sheet = Sheet(Origin(table.name, found, table.locate), given, models, notes, levels)
+    sheet = PredictionTable(Origin(table.name, found, table.locate), given, models, notes, levels)
     stacked = _is_run_table(frame) and len(models) == 1 and "model" not in columns
     if stacked:
         sheet = _unstacked(sheet, as_column(read_identifiers(table, "model"), "model"))
@@ -146,22 +150,22 @@ def _is_run_table(frame: Any) -> bool:
     return {"model", *_PLACES.values()} <= set(getattr(frame, "columns", ()))
 
 
-def _sheet_of_run_table(frame: Any, roles: Mapping[str, Any]) -> Sheet:
+def _sheet_of_run_table(frame: Any, roles: Mapping[str, Any]) -> PredictionTable:
     """The models keep their own calls, which may come from thresholds tuned inside each fold."""
     size, names = len(frame), {"y": "truth", **_PLACES}
     by_class = [name for name in frame.columns if str(name).startswith("p_")]
-    givens = [Given.of("scores", "the scores", frame[by_class], size)] if by_class else []
+    givens = [RawOutputs.of("scores", "the scores", frame[by_class], size)] if by_class else []
     kinds: dict[str, Kind] = {"score": "scores", "prediction": "predictions"}
     for name, kind in kinds.items():
         if name in frame.columns:
-            givens.append(Given.of(kind, f"column {name!r}", frame[name], size))
+            givens.append(RawOutputs.of(kind, f"column {name!r}", frame[name], size))
     if not givens:
         raise InputError("the table has no column 'prediction' or 'score'. Pass run.predictions.")
     columns = {role: frame[name] for role, name in names.items()} | dict(roles)
-    sheet = Sheet(
+    sheet = PredictionTable(
         Origin(columns=names),
         {role: as_column(column, role, size) for role, column in columns.items()},
-        {LONE_MODEL: Entrant(tuple(givens), np.arange(size))},
+        {LONE_MODEL: ModelColumns(tuple(givens), np.arange(size))},
         check_index_order(indexes_of({"the table": frame, **roles})),
         _levels(columns),
     )
@@ -169,13 +173,15 @@ def _sheet_of_run_table(frame: Any, roles: Mapping[str, Any]) -> Sheet:
     return _checked(replace(sheet, models={n: _filled(e) for n, e in sheet.models.items()}))
 
 
-def _filled(entrant: Entrant) -> Entrant:
+def _filled(entrant: ModelColumns) -> ModelColumns:
     """Without the columns that only other models have."""
     givens = tuple(given for given in entrant.givens if not is_missing(given.columns[0]).all())
     return replace(entrant, givens=givens or entrant.givens)
 
 
-def _unstacked(sheet: Sheet, model: Array, *, keep_names: bool = False) -> Sheet:
+def _unstacked(
+    sheet: PredictionTable, model: Array, *, keep_names: bool = False
+) -> PredictionTable:
     """From one model under another to models side by side. `score` makes its own baseline."""
     what, cure = "column 'model' is missing", "Give every line a model."
     refuse_first(is_missing(model), what, cure, sheet.origin, None)
@@ -197,7 +203,7 @@ def _unstacked(sheet: Sheet, model: Array, *, keep_names: bool = False) -> Sheet
     return replace(sheet.take(lines[first]), models={n: entrant.take(i) for n, i in lines.items()})
 
 
-def _checked(sheet: Sheet) -> Sheet:
+def _checked(sheet: PredictionTable) -> PredictionTable:
     if not sheet.models:
         raise InputError("there are no predictions to judge. Give those of at least one model.")
     if not len(sheet.position):

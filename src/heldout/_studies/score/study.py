@@ -15,15 +15,15 @@ from heldout._inference.design import Design
 from heldout._inference.estimating import check_method
 from heldout._results.provenance import provenance
 from heldout._results.setup import setup_from_record
-from heldout._run.estimates import Figures
-from heldout._run.record import BASELINE, Final, Fit, Record, Trial
+from heldout._run.estimates import RunEstimates
+from heldout._run.record import BASELINE, Final, Fit, ModelResult, Record
 from heldout._run.run import Run
 from heldout._run.scoring import Scoring
-from heldout._studies.execution import Running
+from heldout._studies.execution import ExecutionOptions
 from heldout._studies.score.findings import findings_of
 from heldout._studies.score.sources import sheet_of_arrays
-from heldout._studies.score.table import Scored, Sheet, read_sheet
-from heldout._studies.score.thresholder import Called, Caller
+from heldout._studies.score.table import PredictionTable, Scored, read_sheet
+from heldout._studies.score.thresholder import Called, Thresholder
 from heldout._util.arguments import open_share, whole_number
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
@@ -85,7 +85,7 @@ def score(
         random_state: The seed of the parts in which thresholds are cross-fitted.
         out: A folder to save the run in.
     """
-    sheet = sheet_of_arrays(
+    table = sheet_of_arrays(
         truth,
         {"scores": scores, "predictions": predictions, "probabilities": probabilities},
         {"groups": groups, "weights": weights, "by": by}
@@ -94,7 +94,7 @@ def score(
     asked = Asked(
         positive, task, metric, costs, threshold, prevalence, level, interval, random_state, out
     )
-    return score_sheet(sheet, asked)
+    return score_sheet(table, asked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,16 +113,16 @@ class Asked:
     out: str | PathLike[str] | None
 
 
-def score_sheet(sheet: Sheet, asked: Asked) -> Run:
-    running = Running(out=asked.out)
+def score_sheet(table: PredictionTable, asked: Asked) -> Run:
+    execution = ExecutionOptions(out=asked.out)
     level = open_share(asked.level, "the level", example=0.95)
     seed = whole_number(0 if asked.seed is None else asked.seed, "the seed", least=0)
-    scored = read_sheet(sheet, asked.task, asked.positive)
+    scored = read_sheet(table, asked.task, asked.positive)
     design = scored.design
     costs = settle_costs(asked.costs, asked.prevalence, design.rows.classes)
     measure = _measure(asked.metric, scored, costs)
     interval = check_method(asked.interval, measure, design)
-    caller = Caller.of(scored, costs, asked.threshold, level, seed)
+    caller = Thresholder.of(scored, costs, asked.threshold, level, seed)
     called = {name: caller.call(name, outputs) for name, outputs in scored.outputs.items()}
     called[BASELINE] = caller.baseline(measure)
     first = next(iter(called))
@@ -130,7 +130,7 @@ def score_sheet(sheet: Sheet, asked: Asked) -> Run:
         study="score",
         design=design,
         plan=_describe_plan(design),
-        trials={name: _trial(own, design) for name, own in called.items()},
+        results={name: _result(own, design) for name, own in called.items()},
         choices=(first,) * len(design.splits),
         final=Final(first, {}, called[first].threshold),
         measure=measure,
@@ -140,18 +140,18 @@ def score_sheet(sheet: Sheet, asked: Asked) -> Run:
         interval=interval,
         notes=(*scored.notes, *caller.notes(scored.outputs)),
         provenance=provenance(
-            seed=seed, data=sheet.origin.name, fingerprint=_fingerprint(design, scored.outputs)
+            seed=seed, data=table.origin.name, fingerprint=_fingerprint(design, scored.outputs)
         ),
     )
-    figures = Figures(record)
-    figures.record = replace(record, findings=worst_first(findings_of(figures, sheet.origin)))
+    estimates = RunEstimates(record)
+    estimates.record = replace(record, findings=worst_first(findings_of(estimates, table.origin)))
     scoring = Scoring(
         {name: own.threshold for name, own in called.items()},
         {name: own.best for name, own in called.items() if own.best is not None},
         scored.fold_labels,
     )
-    setup = setup_from_record(record, without_target=int(is_missing(sheet.roles["y"]).sum()))
-    return running.finish(Run(figures, _scoring=scoring, _setup=setup))
+    setup = setup_from_record(record, without_target=int(is_missing(table.roles["y"]).sum()))
+    return execution.finish(Run(estimates, _scoring=scoring, _setup=setup))
 
 
 def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | None) -> Measure:
@@ -172,10 +172,10 @@ def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | Non
     return measure
 
 
-def _trial(called: Called, design: Design) -> Trial:
+def _result(called: Called, design: Design) -> ModelResult:
     fit = Fit(threshold=called.threshold)
     fits = () if design.fixed else (fit,) * len(design.splits)
-    return Trial(called.description, called.outputs, fits, final_fit=fit)
+    return ModelResult(called.description, called.outputs, fits, final_fit=fit)
 
 
 def _describe_plan(design: Design) -> str:

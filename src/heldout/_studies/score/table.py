@@ -22,32 +22,32 @@ from heldout._studies.score.repeats import (
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
 from heldout._util.types import Array
-from heldout.metrics._given import Given
+from heldout.metrics._given import RawOutputs
 from heldout.metrics._intake import Intake
 from heldout.metrics._losses import probability_of_truth
 from heldout.metrics._rounding import decimals_of
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class ModelColumns:
     """One model's columns: its scores, its calls, or both."""
 
-    givens: tuple[Given, ...]
+    givens: tuple[RawOutputs, ...]
     # Where each of its lines stands in the user's data.
     position: Array
 
-    def take(self, lines: Array) -> "Entrant":
-        return Entrant(tuple(given.take(lines) for given in self.givens), self.position[lines])
+    def take(self, lines: Array) -> "ModelColumns":
+        return ModelColumns(tuple(given.take(lines) for given in self.givens), self.position[lines])
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class PredictionTable:
     """A line is one prediction of one row by every model."""
 
     origin: Origin
     # "y", and any of "groups", "weights", "by", "folds", "repeats" and "rows".
     roles: Mapping[str, Array]
-    models: Mapping[str, Entrant]
+    models: Mapping[str, ModelColumns]
     notes: tuple[str, ...] = ()
     # By role, where its column is an ordered categorical.
     levels: Mapping[str, Levels | None] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class Sheet:
     def position(self) -> Array:
         return next(iter(self.models.values())).position
 
-    def take(self, lines: Array) -> "Sheet":
+    def take(self, lines: Array) -> "PredictionTable":
         return replace(
             self,
             roles={role: column[lines] for role, column in self.roles.items()},
@@ -80,31 +80,31 @@ class Scored:
     notes: tuple[str, ...]
 
 
-def read_sheet(sheet: Sheet, task: str | None, positive: object) -> Scored:
-    sheet = _with_truth(sheet)
-    lines = _lines(sheet, task, positive)
-    row, first = _identify_rows(sheet, lines)
+def read_sheet(table: PredictionTable, task: str | None, positive: object) -> Scored:
+    table = _with_truth(table)
+    lines = _lines(table, task, positive)
+    row, first = _identify_rows(table, lines)
     rows = lines.take(first)
-    if "rows" in sheet.roles and sheet.roles["rows"].dtype.kind in "iu":
-        rows = replace(rows, position=sheet.roles["rows"][first])
-    by_line = {name: _outputs(own, sheet.origin, lines) for name, own in sheet.models.items()}
-    fold, labels = _folds(sheet)
-    repeat, doubts = _repeats(sheet, row, fold, labels, lines, by_line)
+    if "rows" in table.roles and table.roles["rows"].dtype.kind in "iu":
+        rows = replace(rows, position=table.roles["rows"][first])
+    by_line = {name: _outputs(own, table.origin, lines) for name, own in table.models.items()}
+    fold, labels = _folds(table)
+    repeat, doubts = _repeats(table, row, fold, labels, lines, by_line)
     for doubt in doubts:
         warn(doubt)
     splits, order = _splits(row, fold, repeat, len(rows))
-    design = Design(rows, splits, fixed="folds" not in sheet.roles, pooled=True)
+    design = Design(rows, splits, fixed="folds" not in table.roles, pooled=True)
     outputs = {name: own.take(order) for name, own in by_line.items()}
-    notes = (*_two_logits(sheet, outputs), *_ratings(sheet), *_rounded_to_zero(design, outputs))
-    return Scored(design, outputs, labels, (*sheet.notes, *doubts, *notes))
+    notes = (*_two_logits(table, outputs), *_ratings(table), *_rounded_to_zero(design, outputs))
+    return Scored(design, outputs, labels, (*table.notes, *doubts, *notes))
 
 
-def _ratings(sheet: Sheet) -> list[str]:
+def _ratings(table: PredictionTable) -> list[str]:
     return [
         f"The scores of {name} are ordered categories, which count from 0 for "
         f"{label_text(levels[0])!r} to {len(levels) - 1} for {label_text(levels[-1])!r}. "
         "Thresholds are on that scale."
-        for name, entrant in sheet.models.items()
+        for name, entrant in table.models.items()
         if (levels := entrant.givens[0].levels)
     ]
 
@@ -121,49 +121,49 @@ def _rounded_to_zero(design: Design, outputs: Mapping[str, Outputs]) -> Iterator
             )
 
 
-def _two_logits(sheet: Sheet, outputs: Mapping[str, Outputs]) -> list[str]:
+def _two_logits(table: PredictionTable, outputs: Mapping[str, Outputs]) -> list[str]:
     """They could as well have been meant as two models."""
     return [
         f"The two columns of {name} are taken as one model's, a column a class. Its score is the "
         "positive class's minus the other's. For two models, pass a dict."
-        for name, entrant in sheet.models.items()
+        for name, entrant in table.models.items()
         if len(entrant.givens[0].columns) == 2 and not outputs[name].probabilistic
     ]
 
 
-def _with_truth(sheet: Sheet) -> Sheet:
-    missing = columns.is_missing(sheet.roles["y"])
+def _with_truth(table: PredictionTable) -> PredictionTable:
+    missing = columns.is_missing(table.roles["y"])
     if missing.all():
-        raise InputError(f"{sheet.origin.column('y')} holds no values. Some rows need a truth.")
+        raise InputError(f"{table.origin.column('y')} holds no values. Some rows need a truth.")
     if not missing.any():
-        return sheet
-    first = sheet.origin.row(sheet.position[missing.argmax()])
+        return table
+    first = table.origin.row(table.position[missing.argmax()])
     note = (
         f"Left out {count_of(int(missing.sum()), 'row')} with nothing in "
-        f"{sheet.origin.column('y')}, the first at {first}."
+        f"{table.origin.column('y')}, the first at {first}."
     )
     warn(note)
-    return replace(sheet.take(~missing), notes=(*sheet.notes, note))
+    return replace(table.take(~missing), notes=(*table.notes, note))
 
 
-def _lines(sheet: Sheet, task: str | None, positive: object) -> Rows:
-    origin, position, roles = sheet.origin, sheet.position, sheet.roles
+def _lines(table: PredictionTable, task: str | None, positive: object) -> Rows:
+    origin, position, roles = table.origin, table.position, table.roles
     intake = Intake(origin, position)
-    givens = [given for entrant in sheet.models.values() for given in entrant.givens]
+    givens = [given for entrant in table.models.values() for given in entrant.givens]
     truth, classes = intake.truth(roles["y"], givens, task, positive)
     intake.require_positive(classes)
     by = origin.columns.get("by", "by")
     return Rows(
         truth,
-        with_level_order(classes, sheet.levels.get("y")),
+        with_level_order(classes, table.levels.get("y")),
         position,
         columns.as_weights(roles["weights"], origin, position) if "weights" in roles else None,
         columns.as_groups(roles["groups"], origin, position) if "groups" in roles else None,
-        by=columns.as_subgroups(roles["by"], by, sheet.levels.get("by")) if "by" in roles else None,
+        by=columns.as_subgroups(roles["by"], by, table.levels.get("by")) if "by" in roles else None,
     )
 
 
-def _outputs(entrant: Entrant, origin: Origin, lines: Rows) -> Outputs:
+def _outputs(entrant: ModelColumns, origin: Origin, lines: Rows) -> Outputs:
     intake = Intake(origin, entrant.position)
     first, *calls = (intake.outputs(given, lines.classes) for given in entrant.givens)
     if first.score is not None and first.score.dtype.kind in "iu":
@@ -174,11 +174,11 @@ def _outputs(entrant: Entrant, origin: Origin, lines: Rows) -> Outputs:
     return replace(first, prediction=calls[0].prediction) if calls else first
 
 
-def _identify_rows(sheet: Sheet, lines: Rows) -> tuple[Array, Array]:
+def _identify_rows(table: PredictionTable, lines: Rows) -> tuple[Array, Array]:
     """Each line's row, and each row's first line."""
-    if "rows" not in sheet.roles:
+    if "rows" not in table.roles:
         return np.arange(len(lines)), np.arange(len(lines))
-    row = sheet.coded("rows").codes
+    row = table.coded("rows").codes
     first = np.unique(row, return_index=True)[1]
     facts = {"y": lines.truth, "weights": lines.weights}
     facts |= {role: own.codes for role in ("groups", "by") if (own := getattr(lines, role))}
@@ -186,20 +186,20 @@ def _identify_rows(sheet: Sheet, lines: Rows) -> tuple[Array, Array]:
         if values is not None:
             columns.refuse_first(
                 values != values[first[row]],
-                f"{sheet.origin.column(role)} differs from an earlier line of the same row",
-                f"Correct {sheet.origin.column('rows')}, which must identify the rows, "
+                f"{table.origin.column(role)} differs from an earlier line of the same row",
+                f"Correct {table.origin.column('rows')}, which must identify the rows, "
                 "or rename it if it means something else.",
-                sheet.origin,
-                sheet.position,
+                table.origin,
+                table.position,
             )
     return row, first
 
 
-def _folds(sheet: Sheet) -> tuple[Array, tuple[object, ...]]:
+def _folds(table: PredictionTable) -> tuple[Array, tuple[object, ...]]:
     """Each line's fold, and the labels of the folds as JSON will store them: dates become text."""
-    if "folds" not in sheet.roles:
-        return np.zeros(len(sheet.position), dtype=np.intp), ()
-    folds = sheet.coded("folds")
+    if "folds" not in table.roles:
+        return np.zeros(len(table.position), dtype=np.intp), ()
+    folds = table.coded("folds")
     labels = folds.values if folds.values.dtype.kind in "biuf" else folds.values.astype(str)
     return folds.codes, tuple(labels.tolist())
 
@@ -213,7 +213,7 @@ def _splits(row: Array, fold: Array, repeat: Array, size: int) -> tuple[list[Spl
 
 
 def _repeats(
-    sheet: Sheet,
+    table: PredictionTable,
     row: Array,
     fold: Array,
     labels: Sequence[object],
@@ -222,42 +222,42 @@ def _repeats(
 ) -> tuple[Array, list[str]]:
     """Each line's repeat, and what to warn of."""
     texts = [label_text(label) for label in labels]
-    if "rows" not in sheet.roles:
-        return np.zeros(len(row), dtype=np.intp), _repeats_without_rows(sheet, texts)
-    if "repeats" in sheet.roles:
-        return _named_repeats(sheet, row), []
+    if "rows" not in table.roles:
+        return np.zeros(len(row), dtype=np.intp), _repeats_without_rows(table, texts)
+    if "repeats" in table.roles:
+        return _named_repeats(table, row), []
     if (repeat := infer_repeats(row, fold, texts)) is not None:
         return repeat, []
     given = (part for own in outputs.values() for part in (own.score, own.prediction))
     ties = [part if part.ndim == 1 else part[:, 0] for part in given if part is not None]
     doubt = (
-        f"The repeats share the labels in {sheet.origin.column('folds')}, and the order of the "
+        f"The repeats share the labels in {table.origin.column('folds')}, and the order of the "
         "lines does not tell them apart. Each row still counts once, but the values by fold mix "
-        f"the repeats. Name them with {sheet.origin.option('--repeat', 'repeats=')}."
+        f"the repeats. Name them with {table.origin.option('--repeat', 'repeats=')}."
     )
     repeat = deal_repeats(row, fold, lines.groups.codes if lines.groups else None, ties)
     return repeat, [doubt] if labels else []
 
 
-def _repeats_without_rows(sheet: Sheet, fold_labels: Sequence[str]) -> list[str]:
-    option = sheet.origin.option("--row", "rows=")
-    if "repeats" in sheet.roles and sheet.coded("repeats").codes.any():
+def _repeats_without_rows(table: PredictionTable, fold_labels: Sequence[str]) -> list[str]:
+    option = table.origin.option("--row", "rows=")
+    if "repeats" in table.roles and table.coded("repeats").codes.any():
         raise InputError(
-            f"{sheet.origin.column('repeats')} holds several repeats, which need {option} too: "
+            f"{table.origin.column('repeats')} holds several repeats, which need {option} too: "
             "what identifies a row, so that it counts once."
         )
     if (count := count_named_repeats(fold_labels)) < 2:
         return []
     return [
-        f"The labels in {sheet.origin.column('folds')} name {count} repeats, but every line counts "
+        f"The labels in {table.origin.column('folds')} name {count} repeats, but every line counts "
         f"as a row of its own, so the intervals are too narrow. Identify the rows with {option}."
     ]
 
 
-def _named_repeats(sheet: Sheet, row: Array) -> Array:
-    repeat = sheet.coded("repeats").codes
+def _named_repeats(table: PredictionTable, row: Array) -> Array:
+    repeat = table.coded("repeats").codes
     twice = times_seen(repeat * (row.max() + 1) + row) > 0
-    what = f"{sheet.origin.column('rows')} names a row for the second time in one repeat"
+    what = f"{table.origin.column('rows')} names a row for the second time in one repeat"
     cure = "Give each model its own column, and each row one line a repeat."
-    columns.refuse_first(twice, what, cure, sheet.origin, sheet.position)
+    columns.refuse_first(twice, what, cure, table.origin, table.position)
     return repeat

@@ -30,7 +30,7 @@ class Called:
 
 
 @dataclass(frozen=True, eq=False)
-class Caller:
+class Thresholder:
     design: Design
     costs: CostTable | None
     # None leaves a model its own calls, or else the class of the highest score.
@@ -41,7 +41,7 @@ class Caller:
     @classmethod
     def of(
         cls, scored: Scored, costs: CostTable | None, threshold: object, level: float, seed: int
-    ) -> "Caller":
+    ) -> "Thresholder":
         rows, outputs = scored.design.rows, scored.outputs
         rule = settle_rule(threshold, rows.classes, costs)
         for name, own in outputs.items():

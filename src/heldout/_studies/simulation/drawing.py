@@ -9,7 +9,7 @@ from heldout._data.data import Data
 from heldout._data.features import as_pandas, is_frame
 from heldout._data.fingerprint import fingerprint
 from heldout._studies.separate_test import stack
-from heldout._studies.simulation.problems import Source
+from heldout._studies.simulation.problems import DataGenerator
 from heldout._studies.simulation.result import GENERATOR_DRIFTS
 from heldout._util.errors import InputError, describe_error, warn
 from heldout._util.seeds import derive_seed
@@ -17,10 +17,10 @@ from heldout._util.types import Array
 
 # Two samples of one distribution differ by this many standard errors once in 10^11 comparisons.
 TELLING_DIFFERENCE = 7.0
-MOST_COLUMNS_COMPARED = 100
+MAX_COLUMNS_COMPARED = 100
 
 
-def draw(source: Source, rows: int, seed: int, kind: str | None) -> Data:
+def draw(source: DataGenerator, rows: int, seed: int, kind: str | None) -> Data:
     try:
         drawn = source(rows, np.random.default_rng(seed))
     except Exception as error:
@@ -56,7 +56,7 @@ def check_classes(large: Data) -> None:
 class Drawn:
     """A variant that puts a new sample in the data's place, with the data's task and classes."""
 
-    source: Source
+    source: DataGenerator
     rows: int
     seed: int
     # Further rows that follow the sample, on which a model's true loss is measured.
@@ -123,6 +123,6 @@ def _moments(data: Data) -> Array:
     X, y = data.X, data._rows.truth[:, None].astype(float)
     if not (is_frame(X) or (isinstance(X, np.ndarray) and X.ndim == 2)):
         return y
-    numbers = as_pandas(X).select_dtypes("number").iloc[:, :MOST_COLUMNS_COMPARED]
+    numbers = as_pandas(X).select_dtypes("number").iloc[:, :MAX_COLUMNS_COMPARED]
     values = numbers.to_numpy(dtype=float, na_value=0.0)
     return np.hstack([y, values, values * y])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._render.blocks import Block, Grid
+from heldout._render.blocks import Block, TextTable
 from heldout._render.result import Result
 from heldout._util.text import format_number
 
@@ -15,7 +15,7 @@ FIGURES = ("bias", "s.e.", "variance", "median", "IQR", "coverage")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReplicateEstimate:
     """One estimate on one data set. What is undefined is NaN."""
 
     replicate: int
@@ -80,15 +80,17 @@ def _signed(value: float | None, width: float | None) -> str:
     return ("+" if value and value > 0 else "") + format_number(value, width)
 
 
-def as_grid(lines: Iterable[EstimatorErrors]) -> Grid:
-    return Grid(("estimator", *FIGURES), [line._cells() for line in lines])
+def as_grid(lines: Iterable[EstimatorErrors]) -> TextTable:
+    return TextTable(("estimator", *FIGURES), [line._cells() for line in lines])
 
 
-def readings_of(readings: Iterable[Reading], estimator: str, x: float | None) -> list[Reading]:
+def readings_of(
+    readings: Iterable[ReplicateEstimate], estimator: str, x: float | None
+) -> list[ReplicateEstimate]:
     return [one for one in readings if (one.estimator, one.x) == (estimator, x)]
 
 
-def against_tuning_fits(readings: Iterable[Reading]) -> list[Reading]:
+def against_tuning_fits(readings: Iterable[ReplicateEstimate]) -> list[ReplicateEstimate]:
     """The best tuning scores, with the loss of the very models that earned them as the truth.
 
     Training on fewer rows plays no part in this error. It is what picking the best score costs.
@@ -98,7 +100,7 @@ def against_tuning_fits(readings: Iterable[Reading]) -> list[Reading]:
 
 
 def describe_errors(
-    readings: Iterable[Reading], estimator: str, x: float | None
+    readings: Iterable[ReplicateEstimate], estimator: str, x: float | None
 ) -> EstimatorErrors:
     own = readings_of(readings, estimator, x)
     sound = [one for one in own if math.isfinite(one.error)]

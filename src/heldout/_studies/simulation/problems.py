@@ -19,7 +19,7 @@ from heldout._util.errors import InputError, suggest
 from heldout._util.types import Array
 
 # From a number of rows and a NumPy random generator to (X, y), or to a `Data`.
-Source: TypeAlias = Callable[[int, np.random.Generator], Any]
+DataGenerator: TypeAlias = Callable[[int, np.random.Generator], Any]
 
 NOISE, DEGREE = 0.3, 9
 FEATURES, SEPARATION = 5, 2.0
@@ -29,7 +29,7 @@ TUNING_FOLDS = 5
 @dataclass(frozen=True, eq=False)
 class Problem:
     name: str
-    source: Source
+    source: DataGenerator
     # From a number of rows to the models that run unless the user names others.
     models: Callable[[int], Mapping[str, Any]] | None = None
     # By metric, the value that no model can beat.

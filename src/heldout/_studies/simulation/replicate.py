@@ -13,7 +13,7 @@ from heldout._inference.design import Design
 from heldout._inference.estimating import estimate
 from heldout._plans.plan import Plan
 from heldout._studies.simulation.drawing import Drawn
-from heldout._studies.simulation.estimator_errors import Reading
+from heldout._studies.simulation.estimator_errors import ReplicateEstimate
 from heldout._studies.whole_procedure import WholeProcedure, Winner, together
 from heldout._tuning.assessing import Wanted
 from heldout._tuning.choosing import inner_fit_seed, inner_splits, needs_inner_fits
@@ -21,7 +21,7 @@ from heldout._util.errors import InputError, ModelError
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 
-_LEAST_ROWS_A_FIT = 1000
+_MIN_ROWS_A_FIT = 1000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def as_loss(value: float | None, measure: Measure) -> float:
 
 def chooses(procedure: WholeProcedure) -> bool:
     setting = procedure.setting(None)
-    return any(needs_inner_fits(c, setting) for c in procedure.experiment.contenders.values())
+    return any(needs_inner_fits(c, setting) for c in procedure.experiment.specs.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +52,14 @@ class Replicate:
     drawn: Drawn
     test_rows: int
 
-    def run(self, resamplings: Sequence[Resampling]) -> Procedure[list[Reading]]:
+    def run(self, resamplings: Sequence[Resampling]) -> Procedure[list[ReplicateEstimate]]:
         data = self.procedure.data
         try:
             winner, truth, training = yield from self._deliver(data)
         except (ModelError, Undefined) as error:
             wanted = [("training", None), ("best_tuning_score", None)]
             lost = [*wanted, *((one.estimator, one.x) for one in resamplings)]
-            return [Reading(self.number, name, x, reason=str(error)) for name, x in lost]
+            return [ReplicateEstimate(self.number, name, x, reason=str(error)) for name, x in lost]
         # The interval of someone who takes the training rows for new ones.
         as_if_new = Design(data._rows, [Split(0, 0, len(data), np.arange(len(data)))], fixed=True)
         best_score = yield from self._best_score(winner, data)
@@ -69,7 +69,7 @@ class Replicate:
 
     @property
     def _measure(self) -> Measure:
-        return self.procedure.experiment.goal.measure
+        return self.procedure.experiment.objective.measure
 
     def _deliver(self, data: Data) -> Procedure[tuple[Winner, float, Sample]]:
         """The model of all the rows, its true loss, and what it says of its own rows."""
@@ -88,23 +88,25 @@ class Replicate:
         truth = as_loss(self._measure.value(Sample.of(truths, outputs)), self._measure)
         return winner, truth, Sample.of(data._rows, training)
 
-    def _best_score(self, winner: Winner, data: Data) -> Procedure[Reading]:
-        if math.isnan(winner.choice.merit):
+    def _best_score(self, winner: Winner, data: Data) -> Procedure[ReplicateEstimate]:
+        if math.isnan(winner.choice.best_inner_score):
             tuned = chooses(self.procedure)
             reason = f"no tuning fold has a {self._measure.name}" if tuned else "nothing is tuned"
-            return Reading(self.number, "best_tuning_score", None, reason=reason)
-        loss = as_loss(winner.choice.merit, self._measure)
+            return ReplicateEstimate(self.number, "best_tuning_score", None, reason=reason)
+        loss = as_loss(winner.choice.best_inner_score, self._measure)
         try:
             truth = yield from self._tuning_true_loss(winner, data)
         except ModelError:
             truth = math.nan
-        return Reading(self.number, "best_tuning_score", None, loss, tuning_true_loss=truth)
+        return ReplicateEstimate(
+            self.number, "best_tuning_score", None, loss, tuning_true_loss=truth
+        )
 
     def _tuning_true_loss(self, winner: Winner, data: Data) -> Procedure[float]:
         """The winner's tuning fits are made again, and share out the new rows among them."""
         procedure, setting = self.procedure, self.procedure.setting(None)
-        splits = inner_splits(procedure.experiment.contenders[winner.name], data, setting)
-        each = max(self.test_rows // len(splits), min(self.test_rows, _LEAST_ROWS_A_FIT))
+        splits = inner_splits(procedure.experiment.specs[winner.name], data, setting)
+        each = max(self.test_rows // len(splits), min(self.test_rows, _MIN_ROWS_A_FIT))
         tests = len(data) + np.arange(each * len(splits)).reshape(-1, each) % self.test_rows
         extended = replace(self.drawn, unseen=self.test_rows)
         done = yield from together(
@@ -124,19 +126,23 @@ class Replicate:
         ]
         return as_loss(float(np.mean(values)), self._measure)
 
-    def _resample(self, one: Resampling, data: Data, winner: Winner) -> Procedure[Reading]:
+    def _resample(
+        self, one: Resampling, data: Data, winner: Winner
+    ) -> Procedure[ReplicateEstimate]:
         kept = winner if one.estimator == "kfold" else None
         try:
             design = Design(data._rows, one.plan.splits(data, self.procedure.experiment.seed))
             sample = yield from self.procedure.predict(design, kept)
         except (InputError, ModelError) as error:
-            return Reading(self.number, one.estimator, one.x, reason=str(error))
+            return ReplicateEstimate(self.number, one.estimator, one.x, reason=str(error))
         return self._read(one.estimator, one.x, sample, design)
 
-    def _read(self, estimator: str, x: float | None, sample: Sample, design: Design) -> Reading:
+    def _read(
+        self, estimator: str, x: float | None, sample: Sample, design: Design
+    ) -> ReplicateEstimate:
         measure = self._measure
         found = estimate(measure, sample, design, self.procedure.experiment.level)
         low, high = sorted((as_loss(found.low, measure), as_loss(found.high, measure)))
         reason = found.reason if found.low is None else None
         loss = as_loss(found.value, measure)
-        return Reading(self.number, estimator, x, loss, low, high, reason=reason)
+        return ReplicateEstimate(self.number, estimator, x, loss, low, high, reason=reason)

@@ -18,7 +18,7 @@ from heldout._results.tabled import Tabled
 from heldout._store.folder import Contents, StoredFolder
 from heldout._studies.simulation.estimator_errors import (
     EstimatorErrors,
-    Reading,
+    ReplicateEstimate,
     against_tuning_fits,
     as_grid,
     readings_of,
@@ -68,7 +68,7 @@ class Simulation(Tabled):
     findings: tuple[Finding, ...]
     provenance: Json
     tuning_optimism: EstimatorErrors | None = None
-    _readings: tuple[Reading, ...] = field(default=())
+    _readings: tuple[ReplicateEstimate, ...] = field(default=())
     # None in a stored result, which keeps the methods paragraph in its place.
     _setup: Setup | None = None
 
@@ -227,11 +227,11 @@ class Simulation(Tabled):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        readings = tuple(Reading(**row) for row in stored.table("estimates").to_pylist())
+        readings = tuple(ReplicateEstimate(**row) for row in stored.table("estimates").to_pylist())
         return cls._from_dict(stored.manifest, readings)
 
     @classmethod
-    def _from_dict(cls, stored: Json, readings: tuple[Reading, ...]) -> Self:
+    def _from_dict(cls, stored: Json, readings: tuple[ReplicateEstimate, ...]) -> Self:
         optimism = stored.get("tuning_optimism")
         own = cls._fields_from(
             stored | {"tuning_optimism": optimism and EstimatorErrors(**optimism)}
@@ -241,6 +241,6 @@ class Simulation(Tabled):
         return cls(**own, _readings=readings)
 
 
-def _finite_errors(readings: Sequence[Reading]) -> Array:
+def _finite_errors(readings: Sequence[ReplicateEstimate]) -> Array:
     errors = np.array([reading.error for reading in readings])
     return np.extract(np.isfinite(errors), errors)

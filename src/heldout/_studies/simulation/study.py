@@ -10,7 +10,7 @@ import numpy as np
 from heldout._checks.finding import Finding, worst_first
 from heldout._data.data import Data
 from heldout._results.provenance import provenance
-from heldout._studies.execution import Running
+from heldout._studies.execution import ExecutionOptions
 from heldout._studies.experiment import Experiment, prepare
 from heldout._studies.models import kind_of_models, name_models
 from heldout._studies.setup import setup_of
@@ -24,15 +24,15 @@ from heldout._studies.simulation.drawing import (
 from heldout._studies.simulation.estimator_errors import (
     ESTIMATORS,
     EstimatorErrors,
-    Reading,
+    ReplicateEstimate,
     against_tuning_fits,
     describe_errors,
 )
-from heldout._studies.simulation.problems import Problem, Source, find_problem
+from heldout._studies.simulation.problems import DataGenerator, Problem, find_problem
 from heldout._studies.simulation.replicate import Replicate, Resampling, as_loss
 from heldout._studies.simulation.resamplings import list_resamplings, settle_sweep
 from heldout._studies.simulation.result import Simulation
-from heldout._studies.warning_log import Heard
+from heldout._studies.warning_log import WarningLog
 from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
 from heldout._util.arguments import open_share, whole_number
 from heldout._util.errors import InputError, ModelError
@@ -40,11 +40,11 @@ from heldout._util.seeds import derive_seed
 from heldout.metrics._custom import Metric
 
 # Enough that the error in a true loss is small beside the error of any estimate.
-LEAST_TEST_ROWS, TEST_ROWS_A_ROW = 10_000, 20
+MIN_TEST_ROWS, TEST_ROWS_A_ROW = 10_000, 20
 
 
 def simulate(
-    problem: str | Source = "polynomial",
+    problem: str | DataGenerator = "polynomial",
     models: Any = None,
     *,
     rows: int = 40,
@@ -88,14 +88,14 @@ def simulate(
 
     `shortcuts`, `n_jobs`, `executor`, `out`, `progress` and `timeout` are as in `evaluate`.
     """
-    running = Running(n_jobs, executor, out, progress, timeout)
+    execution = ExecutionOptions(n_jobs, executor, out, progress, timeout)
     known = find_problem(problem)
     rows = whole_number(rows, "the number of rows", least=2)
     replicates = whole_number(replicates, "the number of replicates", least=2)
     folds = whole_number(folds, "the number of folds", least=2)
     test_size = open_share(test_size, "the test share", example=0.3)
     if test_rows is None:
-        test_rows = max(LEAST_TEST_ROWS, TEST_ROWS_A_ROW * rows)
+        test_rows = max(MIN_TEST_ROWS, TEST_ROWS_A_ROW * rows)
     test_rows = whole_number(test_rows, "the number of test rows", least=100)
     seed = whole_number(0 if random_state is None else random_state, "the seed", least=0)
     named = _name_models(models, known, rows)
@@ -116,21 +116,23 @@ def simulate(
         [test_size, *(points if over == "test_size" else ())],
         [folds, *(points if over == "folds" else ())],
     )
-    with running.engine(first, replicates * _jobs_a_replicate(experiment, resamplings)) as engine:
-        heard = Heard()
+    with execution.engine(first, replicates * _jobs_a_replicate(experiment, resamplings)) as engine:
+        warning_log = WarningLog()
         found = engine.run(
             Replicate(
                 i,
-                WholeProcedure(replace(experiment, seed=derive_seed(seed, "fit", i)), drawn, heard),
+                WholeProcedure(
+                    replace(experiment, seed=derive_seed(seed, "fit", i)), drawn, warning_log
+                ),
                 drawn,
                 test_rows,
             ).run(resamplings)
             for i, drawn in enumerate(draws)
         )
         engine.stop()
-        findings += heard.pass_on()
+        findings += warning_log.pass_on()
         readings = [reading for replicate in found for reading in replicate]
-        measure = experiment.goal.measure
+        measure = experiment.objective.measure
         main = {"holdout": test_size, "kfold": folds, "nested": folds}
         swept = ("holdout",) if over == "test_size" else ("kfold", "nested")
         best = known.best_possible.get(measure.name)
@@ -155,7 +157,7 @@ def simulate(
             _readings=tuple(readings),
             _setup=setup_of(experiment, competing=len(named) > 1),
         )
-        return running.finish(result)
+        return execution.finish(result)
 
 
 def _name_models(models: Any, problem: Problem, rows: int) -> dict[str, Any]:
@@ -176,8 +178,8 @@ def _try_source(first: Drawn, test_rows: int, kind: str | None) -> tuple[Data, l
 
 
 def _jobs_a_replicate(experiment: Experiment, resamplings: Sequence[Resampling]) -> int:
-    contenders = experiment.contenders.values()
-    refits = max(experiment.inner_jobs(c, competing=len(contenders) > 1) for c in contenders)
+    specs = experiment.specs.values()
+    refits = max(experiment.inner_jobs(c, competing=len(specs) > 1) for c in specs)
     jobs = jobs_to_assess(experiment, experiment.splits) + refits
     for one in resamplings:
         splits = one.plan.splits(experiment.data, experiment.seed)
@@ -186,19 +188,19 @@ def _jobs_a_replicate(experiment: Experiment, resamplings: Sequence[Resampling])
     return jobs
 
 
-def _tuning_optimism(readings: Sequence[Reading]) -> EstimatorErrors | None:
+def _tuning_optimism(readings: Sequence[ReplicateEstimate]) -> EstimatorErrors | None:
     errors = describe_errors(against_tuning_fits(readings), "best_tuning_score", None)
     return None if errors.bias is None else errors
 
 
-def _mean_true_loss(found: Sequence[Sequence[Reading]]) -> float:
+def _mean_true_loss(found: Sequence[Sequence[ReplicateEstimate]]) -> float:
     truths = np.array([readings[0].true_loss for readings in found])
     if np.isnan(truths).all():
         raise ModelError(f"no data set gave a model with a true loss: {found[0][0].reason}")
     return float(np.nanmean(truths))
 
 
-def _report_losses(found: Sequence[Sequence[Reading]]) -> list[Finding]:
+def _report_losses(found: Sequence[Sequence[ReplicateEstimate]]) -> list[Finding]:
     lost = [readings[0] for readings in found if np.isnan(readings[0].true_loss)]
     if not lost:
         return []
