@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import heldout as ho
-from heldout import _checks
+from heldout._checks import registry
 from tests.support.checked import clean_table, codes, errors, findings, only
 
 CONTAINERS = {
@@ -133,7 +133,7 @@ def test_real_files(reference, name, options, expected):
 
 
 def test_a_broken_check_is_reported_and_stops_nothing(monkeypatch):
-    monkeypatch.setitem(_checks.BEFORE, "id-column", lambda profile: 1 / 0)
+    monkeypatch.setitem(registry.BEFORE, "id-column", lambda profile: 1 / 0)
     X, y, _ = clean_table()
     leak, failure = ho.check(X.assign(planted=y), y).findings
     assert (leak.code, failure.code) == ("target-leak", "check-failed")

@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import heldout as ho
+from heldout._data.dataset import Dataset
 from heldout._data.fingerprint import fingerprint
 
 
@@ -111,15 +112,15 @@ def test_bad_data_is_refused_with_its_cause(arguments, message):
 def test_the_fingerprint_follows_every_part_of_the_data():
     X, y = pd.DataFrame({"a": [1.0, 2.0, 3.0], "b": ["x", "y", None]}), [0, 1, 0]
     variants = [
-        ho.Data(X, y),
-        ho.Data(X.assign(a=[1.0, 2.0, 3.0000001]), y),
-        ho.Data(X.assign(b=["x", "y", "None"]), y),
-        ho.Data(X.rename(columns={"a": "c"}), y),
-        ho.Data(X, [1, 1, 0]),
-        ho.Data(X, y, positive=0),
-        ho.Data(X, y, weights=[1, 1, 2]),
-        ho.Data(X, y, groups=[1, 1, 2]),
-        ho.Data(X, y, time=[1, 1, 2]),
+        Dataset(X, y),
+        Dataset(X.assign(a=[1.0, 2.0, 3.0000001]), y),
+        Dataset(X.assign(b=["x", "y", "None"]), y),
+        Dataset(X.rename(columns={"a": "c"}), y),
+        Dataset(X, [1, 1, 0]),
+        Dataset(X, y, positive=0),
+        Dataset(X, y, weights=[1, 1, 2]),
+        Dataset(X, y, groups=[1, 1, 2]),
+        Dataset(X, y, time=[1, 1, 2]),
     ]
     assert len({fingerprint(data) for data in variants}) == len(variants)
-    assert fingerprint(ho.Data(X.copy(), np.array(y))) == fingerprint(variants[0])
+    assert fingerprint(Dataset(X.copy(), np.array(y))) == fingerprint(variants[0])

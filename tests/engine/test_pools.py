@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import heldout as ho
+from heldout._data.dataset import Dataset
 from heldout._engine.job import Job
 from heldout._engine.pools import cluster as cluster_module
 from tests.support.data import figures, loans, numbers
@@ -145,7 +146,7 @@ def two_workers():
 
 def test_dasks_replica_reduction_takes_no_workers_data_away(two_workers):
     client = two_workers
-    pool = cluster_module.Cluster(data := ho.Data(*numbers(5000)), client, None)
+    pool = cluster_module.Cluster(data := Dataset(*numbers(5000)), client, None)
     job = Job(Shrunk(), ({},), np.arange(50), np.arange(50, 60), seed=0)
     client.wait_for_workers(2, timeout=60)
     pool._count_threads()

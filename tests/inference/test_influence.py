@@ -25,7 +25,7 @@ def sample_of(task):
     if task == "regression":
         return Sample(rng.normal(size=ROWS), Outputs(rng.normal(size=ROWS)), None, weights)
     count = 2 if task == "binary" else 3
-    rows = ho.Data(np.zeros((ROWS, 1)), np.arange(ROWS) % count)._rows
+    rows = ho.Data(np.zeros((ROWS, 1)), np.arange(ROWS) % count)._dataset.rows
     # Rounding makes ties.
     logits = (rng.normal(size=(ROWS, count)) + np.eye(count)[rows.truth]).round()
     p = special.softmax(logits, axis=1)

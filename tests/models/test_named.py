@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 
 import heldout as ho
+from heldout._data.dataset import Dataset
 from heldout._models.catalogue import CATALOGUE, build_named
 from tests.support.data import loans, three_classes
 
@@ -36,14 +37,14 @@ def test_every_model_learns_from_an_awkward_table(name):
     amount = X.income.fillna(50) * 1000
     tasks = [(y, 0.6)] + ([] if name == "naive_bayes" else [(amount, 0.2)])
     for target, least in tasks:
-        assert fitted(name, ho.Data(X, target)).score(X, target) > least
+        assert fitted(name, Dataset(X, target)).score(X, target) > least
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_every_model_takes_sparse_rows(name):
     X, y = three_classes()
     X = sparse.csr_array(np.where(X > 0.7, X, 0))
-    assert fitted(name, ho.Data(X, y)).score(X, y) > 0.5
+    assert fitted(name, Dataset(X, y)).score(X, y) > 0.5
 
 
 @pytest.mark.parametrize("name", ["linear", "tree"])

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn import model_selection
 
 import heldout as ho
+from heldout._data.dataset import Dataset
 from heldout._plans.choosing import as_plan, inner_plan, outer_plan
 
 seeds = st.integers(0, 10_000)
@@ -14,7 +15,7 @@ def labelled(rows, seed, classes=3, **arguments):
     y = np.random.default_rng(seed).choice(
         classes, rows, p=np.arange(1, classes + 1) / sum(range(classes + 1))
     )
-    return ho.Data(np.zeros((rows, 1)), y, task="classification", **arguments)
+    return Dataset(np.zeros((rows, 1)), y, task="classification", **arguments)
 
 
 def random_labels(rows, count, seed):
@@ -51,7 +52,7 @@ def test_groups_stay_whole_under_every_plan(rows, count, seed):
 
 def test_group_folds_spread_a_rare_class_and_differ_between_repeats():
     groups = np.repeat(np.arange(40), np.arange(40) % 5 + 1)
-    data = ho.Data(np.zeros((len(groups), 1)), groups < 5, groups=groups)
+    data = Dataset(np.zeros((len(groups), 1)), groups < 5, groups=groups)
     splits = ho.kfold(5, repeats=2).splits(data)
     assert all(len(set(groups[s.test]) & set(range(5))) == 1 for s in splits)
     assert len({tuple(s.test) for s in splits}) == 10
@@ -87,9 +88,9 @@ def test_no_plan_trains_on_the_present_or_the_future(rows, moments, seed):
 
 def test_groups_reach_the_inner_loop():
     groups = np.repeat(np.arange(6), 2)
-    data = ho.Data(np.zeros((12, 1)), np.linspace(0, 1, 12), groups=groups)
+    data = Dataset(np.zeros((12, 1)), np.linspace(0, 1, 12), groups=groups)
     for outer in ho.kfold(3).splits(data):
-        own = data._take(outer.train)
+        own = data.take(outer.train)
         for inner in inner_plan(ho.kfold(2), own, 0).splits(own):
             assert (len(inner.train), len(inner.test)) == (4, 4)
             assert not set(own.groups[inner.train]) & set(own.groups[inner.test])
@@ -101,13 +102,13 @@ def test_groups_reach_the_inner_loop():
 )
 def test_the_default_plan_follows_the_size(rows, described):
     data = labelled(rows, 0)
-    assert described in outer_plan(None, data)._describe(data._rows)
+    assert described in outer_plan(None, data)._describe(data.rows)
 
 
 def test_the_default_plan_has_fewer_folds_for_a_rare_class_or_few_groups():
     X = np.zeros((100, 1))
-    assert outer_plan(None, ho.Data(X, np.arange(100) < 6)).k == 6
-    assert outer_plan(None, ho.Data(X, np.arange(100) / 7, groups=np.arange(100) % 4)).k == 4
+    assert outer_plan(None, Dataset(X, np.arange(100) < 6)).k == 6
+    assert outer_plan(None, Dataset(X, np.arange(100) / 7, groups=np.arange(100) % 4)).k == 4
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_the_seed_fixes_an_unseeded_splitter():
 
 @pytest.mark.filterwarnings("ignore:Left out")
 def test_listed_splits_count_the_rows_without_a_target():
-    data = ho.Data(np.arange(5)[:, None], [0.1, np.nan, 0.3, 0.4, 0.5])
+    data = Dataset(np.arange(5)[:, None], [0.1, np.nan, 0.3, 0.4, 0.5])
     (split,) = as_plan([([0, 1, 2], [3, 4])]).splits(data)
     assert data.X[split.train].ravel().tolist() == [0, 2]
     assert data.X[split.test].ravel().tolist() == [3, 4]

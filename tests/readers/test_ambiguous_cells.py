@@ -99,7 +99,7 @@ def test_a_target_gets_no_unit_that_may_be_wrong(tmp_path):
     cells = TEXT["minutes and seconds"]
     data = ho.read_data(save(tmp_path, column_in("CSV", cells * 2)), target="x")
     assert list(data.y) == cells * 2
-    assert "hours:minutes:seconds" in data._notes[0]
+    assert "hours:minutes:seconds" in data._dataset.notes[0]
 
 
 def test_new_rows_of_a_duration_must_show_their_unit(tmp_path):

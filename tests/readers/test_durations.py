@@ -87,7 +87,7 @@ def test_a_measured_target_with_such_a_cell_is_refused(tmp_path, last, message):
 def test_a_duration_as_the_target_is_seconds(tmp_path):
     data = ho.read_data(save(tmp_path, column_in("CSV", map(str, SPANS))), target="x")
     assert data.y.tolist() == pytest.approx([span.total_seconds() for span in SPANS])
-    assert "as seconds" in data._notes[-1]
+    assert "as seconds" in data._dataset.notes[-1]
 
 
 END = (date(9999, 12, 31) - date(1970, 1, 1)).days

@@ -18,7 +18,7 @@ FORMATS = ["CSV", "Excel", "Parquet", "JSON Lines", "ARFF"]
 
 def classes(folder, labels, form="CSV", **options):
     data = ho.read_data(save(folder, column_in(form, labels)), target="x", **options)
-    return Counter(data.y.tolist()), " ".join(data._notes)
+    return Counter(data.y.tolist()), " ".join(data._dataset.notes)
 
 
 @pytest.mark.parametrize("form", FORMATS)

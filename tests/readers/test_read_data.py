@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")
 def classes(folder, labels, **options):
     path = save(folder, delimited([["x", "y"], *enumerate(labels)]))
     data = read_data(path, target="y", **options)
-    return Counter(data.y.tolist()), " ".join(data._notes)
+    return Counter(data.y.tolist()), " ".join(data._dataset.notes)
 
 
 @pytest.mark.parametrize(

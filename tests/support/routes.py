@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 from sklearn.model_selection import ParameterGrid
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.execute import run_job
 from heldout._engine.job import Job
 
@@ -41,7 +41,7 @@ def make_data(seed=0, shape="plain", *, classes=0, weighted=False, rows=48):
             y[[0, 3]] = "b"
     weights = rng.choice([0, 0.3, 1, 7], rows) if weighted else None
     task = "classification" if classes else "regression"
-    return Data(SHAPES[shape](X, rng), y, weights=weights, task=task)
+    return Dataset(SHAPES[shape](X, rng), y, weights=weights, task=task)
 
 
 def awkward_data(classes=(0,), **fixed):

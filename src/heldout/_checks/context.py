@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._plans.plan import Plan
 from heldout.stats import Comparison, Estimate
@@ -13,8 +13,8 @@ from heldout.stats import Comparison, Estimate
 @dataclass(frozen=True, eq=False)
 class Context:
     # The user's data, without any separate test set.
-    data: Data
-    test: Data | None
+    data: Dataset
+    test: Dataset | None
     # With a separate test set there is no plan, and the one split counts its rows after the data's.
     plan: Plan | None
     splits: Sequence[Split]
@@ -27,7 +27,7 @@ class Context:
     def in_time(self) -> bool:
         """Whether the user has said that the rows follow each other in time."""
         forward = self.plan is not None and self.plan._gap is not None
-        return forward or self.data._rows.time is not None
+        return forward or self.data.rows.time is not None
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from heldout._checks.columns import Column
 from heldout._checks.profile import DataProfile
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.features import is_frame
 from heldout._data.rows import Coded, Rows
 from heldout._data.split import Split
@@ -136,12 +136,12 @@ def goes_with_time(profile: DataProfile, groups: Column, time: Column) -> bool:
 
 def try_plan(profile: DataProfile, rows: Rows, plan: Plan | None) -> Sequence[Split]:
     """The splits under this plan or the default, or none if models could not be tuned on them."""
-    data = profile.context.data._with(rows=rows)
+    data = profile.context.data.replace(rows=rows)
     try:
         chosen = outer_plan(plan, data)
         data = with_row_order_as_time(data, chosen)
         splits = chosen.splits(data, profile.context.seed)
-        smallest = data._take(min(splits, key=lambda split: split.train_size).train)
+        smallest = data.take(min(splits, key=lambda split: split.train_size).train)
         inner = inner_plan(None, smallest, chosen._gap or 0).splits(smallest, profile.context.seed)
     except InputError:
         return []
@@ -155,9 +155,9 @@ def _has_groups_to_spare(rows: Rows, plan: Plan | None) -> bool:
     return bool(np.sort(units_per_class(rows))[-2:].min() >= 1000 + getattr(plan, "k", 0))
 
 
-def _can_learn(data: Data, splits: Sequence[Split]) -> bool:
+def _can_learn(data: Dataset, splits: Sequence[Split]) -> bool:
     """Whether the training rows of every split hold two classes."""
-    rows = data._rows
+    rows = data.rows
     if rows.classes is None:
         return all(split.train_size > 1 for split in splits)
     total = np.bincount(rows.truth)

@@ -12,7 +12,7 @@ LOPSIDED, VERY_LOPSIDED = 0.8, 0.9
 
 
 def check(profile: DataProfile) -> Iterator[Finding]:
-    rows, metric = (profile.context.test or profile.context.data)._rows, profile.context.metric
+    rows, metric = (profile.context.test or profile.context.data).rows, profile.context.metric
     if rows.classes is None:
         return
     totals = np.bincount(rows.truth, rows.weights)

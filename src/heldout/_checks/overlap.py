@@ -11,7 +11,7 @@ from heldout._checks.copies import find_copies, row_keys
 from heldout._checks.finding import Finding
 from heldout._checks.profile import DataProfile
 from heldout._data.classes import label_text
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._plans.choosing import feasible_folds
 from heldout._plans.kfold import KFold
@@ -33,9 +33,9 @@ def check(profile: DataProfile) -> Iterator[Finding]:
         yield from _across_splitter(profile)
 
 
-def _rows_in_test_set(profile: DataProfile, test: Data) -> Iterator[Finding]:
+def _rows_in_test_set(profile: DataProfile, test: Dataset) -> Iterator[Finding]:
     size, X = len(profile.rows), stack_tables(profile.context.data.X, test.X)
-    truth = np.concatenate([profile.rows.truth, test._rows.truth])
+    truth = np.concatenate([profile.rows.truth, test.rows.truth])
     # A copy is still one after it has been given a new number.
     ids = {column.label for column in profile.identifiers}
     both = read_columns(X, Rows(truth, profile.rows.classes, np.arange(len(truth))))
@@ -48,7 +48,7 @@ def _rows_in_test_set(profile: DataProfile, test: Data) -> Iterator[Finding]:
     if not (count := int(np.count_nonzero(source < size))):
         return
     first = int(np.argmax(source < size))
-    copy, original = int(test._rows.position[first]), int(profile.rows.position[source[first]])
+    copy, original = int(test.rows.position[first]), int(profile.rows.position[source[first]])
     matters = count >= max(min(MIN_ROWS, len(test)), MIN_SHARE * len(test))
     renamed = [
         repr(key.label)
@@ -60,7 +60,7 @@ def _rows_in_test_set(profile: DataProfile, test: Data) -> Iterator[Finding]:
         CODE,
         "error" if matters else "warning",
         f"The training rows hold {count:,} of the {count_of(len(test), 'test row')}: "
-        f"{test._origin.row(copy)} of the test set, for one, is {profile.origin.row(original)} "
+        f"{test.origin.row(copy)} of the test set, for one, is {profile.origin.row(original)} "
         f"of the data{apart}. Remove them from one side.",
         evidence={"shared_rows": count, "test_rows": len(test), "example": [original, copy]},
     )
@@ -100,8 +100,8 @@ def _same_by_identifier(key: Column, columns: Sequence[Column], truth: Array, si
     return np.where(same & (same.sum() >= max(0.9 * known.sum(), MIN_ROWS)), first, tested)
 
 
-def _groups_in_test_set(profile: DataProfile, test: Data) -> Iterator[Finding]:
-    own, other = profile.rows.groups, test._rows.groups
+def _groups_in_test_set(profile: DataProfile, test: Dataset) -> Iterator[Finding]:
+    own, other = profile.rows.groups, test.rows.groups
     if own is None or other is None:
         return
     known, tested = (

@@ -19,8 +19,8 @@ from heldout._util.types import Array
 class DataProfile:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.rows = context.data._rows
-        self.origin = context.data._origin
+        self.rows = context.data.rows
+        self.origin = context.data.origin
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng(derive_seed(self.context.seed, "checks", purpose))

@@ -47,7 +47,7 @@ def _how_to_get_more(profile: DataProfile) -> str:
     if len(classes) == 2:
         return "Collect more."
     advice = "Collect more, or merge classes."
-    if classes.values.dtype.kind in "iuf" and profile.context.data._asked[0] is None:
+    if classes.values.dtype.kind in "iuf" and profile.context.data.given_task is None:
         advice += " If the target is a quantity, make the task regression."
     return advice
 
@@ -73,7 +73,7 @@ def _tested_per_class(profile: DataProfile) -> Array:
     context, rows = profile.context, profile.rows
     assert rows.classes is not None
     if context.test is not None:
-        return np.bincount(context.test._rows.truth, minlength=len(rows.classes))
+        return np.bincount(context.test.rows.truth, minlength=len(rows.classes))
     return _tested(profile, context.splits)
 
 

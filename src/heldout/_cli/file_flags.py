@@ -8,7 +8,7 @@ from heldout._cli.flags import FlagValues, flags, split_list
 from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
-    from heldout._data.data import Data
+    from heldout._data.dataset import Dataset
     from heldout._readers.table import ReadOptions, Table
 
 file_flags = flags(
@@ -62,7 +62,7 @@ def read_options(given: FlagValues) -> "ReadOptions":
     )
 
 
-def read_given_data(given: FlagValues) -> "tuple[Data, Data | None]":
+def read_given_data(given: FlagValues) -> "tuple[Dataset, Dataset | None]":
     """The data and any separate test set, as `data_flags` describe them."""
     from heldout._readers.data import labelled, read_source, read_test_set, table_as_data
 
@@ -80,10 +80,10 @@ def read_given_data(given: FlagValues) -> "tuple[Data, Data | None]":
     return _with_subgroups(data, table, given), _with_subgroups(test, test_table, given)
 
 
-def _with_subgroups(data: "Data", table: "Table", given: FlagValues) -> "Data":
+def _with_subgroups(data: "Dataset", table: "Table", given: FlagValues) -> "Dataset":
     from heldout._readers.identifiers import read_identifiers
 
     if (by := given.get("by")) is None:
         return data
     name = table.find(by, as_text=True)
-    return data._with_subgroups(table.with_order(name, read_identifiers(table, by)))
+    return data.with_subgroups(table.with_order(name, read_identifiers(table, by)))

@@ -10,7 +10,7 @@ from heldout._cli.flags import FlagValues, flags, list_flag
 from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
-    from heldout._data.data import Data
+    from heldout._data.dataset import Dataset
     from heldout._plans.plan import Plan
 
 DEFAULT_MODELS = "linear,forest,boosting"
@@ -94,7 +94,7 @@ def study_arguments(given: FlagValues) -> FlagValues:
     }
 
 
-def given_plan(given: FlagValues, data: "Data") -> "Plan | None":
+def given_plan(given: FlagValues, data: "Dataset") -> "Plan | None":
     from heldout._plans.choosing import feasible_folds
     from heldout._plans.holdout import holdout
     from heldout._plans.kfold import kfold
@@ -108,7 +108,7 @@ def given_plan(given: FlagValues, data: "Data") -> "Plan | None":
         return holdout(given["holdout"])
     if given["folds"] is None and given["repeats"] is None:
         return None
-    folds = feasible_folds(data._rows) if given["folds"] is None else given["folds"]
+    folds = feasible_folds(data.rows) if given["folds"] is None else given["folds"]
     return kfold(folds, repeats=1 if given["repeats"] is None else given["repeats"])
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.features import Stacked, as_pandas, is_frame
 
 
-def fingerprint(data: Data) -> str:
-    rows = data._rows
+def fingerprint(data: Dataset) -> str:
+    rows = data.rows
     digest = hashlib.sha256()
     classes = rows.classes and [*rows.classes.values.tolist(), rows.classes.positive]
     coded = [column and column.codes for column in (rows.groups, rows.time)]

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.job import Job, JobResult, Procedure
 from heldout._engine.pools.choosing import start_pool
 from heldout._engine.pools.pool import NotRun, TimedOut, WorkerDied
@@ -52,7 +52,7 @@ class Engine:
 
     def __init__(
         self,
-        data: Data,
+        data: Dataset,
         *,
         expected_jobs: int = 0,
         n_jobs: int | None = None,

@@ -4,7 +4,7 @@ from time import perf_counter
 
 import cloudpickle
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
 from heldout._engine.clock import start_clock
 from heldout._engine.fitting import fit_candidate
@@ -17,7 +17,7 @@ from heldout._util.errors import describe_error
 from heldout._util.types import Estimator
 
 
-def run_job(job: Job, data: Data) -> JobResult:
+def run_job(job: Job, data: Dataset) -> JobResult:
     """A model's failure is part of the outcome, and never an exception."""
     started = perf_counter()
     with isolated() as warned:
@@ -31,31 +31,31 @@ def run_job(job: Job, data: Data) -> JobResult:
     return JobResult(attempts, perf_counter() - started, tuple(dict.fromkeys(warned)))
 
 
-def _attempt(job: Job, params: Params, data: Data) -> CandidateResult:
+def _attempt(job: Job, params: Params, data: Dataset) -> CandidateResult:
     try:
         # Each candidate gets its own copy of the rows, since a step may change them in place.
-        train, test = data._take(job.train), data._take(job.test)
+        train, test = data.take(job.train), data.take(job.test)
         train.X  # noqa: B018 - cut the rows now, so that it is not timed as fitting
         started = perf_counter()
         model = fit_candidate(job, params, train)
         usage = {"fit_seconds": perf_counter() - started}
         outputs = None
         if len(test):
-            outputs, seconds = predict_outputs(model, test.X, data._rows.classes, job.needs)
+            outputs, seconds = predict_outputs(model, test.X, data.rows.classes, job.needs)
             usage["predict_seconds"] = seconds / len(test)
         if job.inner:
             assert outputs is not None
-            return judged(job, outputs, test._rows)
+            return judged(job, outputs, test.rows)
         usage |= pickled_size(model)
         if job.probe is not None:
             usage |= job.probe.measure(
-                lambda: fit_candidate(job, params, data._take(job.train)),
+                lambda: fit_candidate(job, params, data.take(job.train)),
                 model,
-                data._take(job.test),
+                data.take(job.test),
             )
         training = None
         if job.predict_training:
-            training, _ = predict_outputs(model, data._take(job.train).X, data._rows.classes)
+            training, _ = predict_outputs(model, data.take(job.train).X, data.rows.classes)
         kept, in_sample = model if job.keep_model else None, _in_sample(job, model, data)
         return CandidateResult(
             None, outputs, (), training, usage, kept, in_sample_outputs=in_sample
@@ -64,12 +64,12 @@ def _attempt(job: Job, params: Params, data: Data) -> CandidateResult:
         return CandidateResult(describe_error(error))
 
 
-def _in_sample(job: Job, model: Estimator, data: Data) -> Outputs | None:
+def _in_sample(job: Job, model: Estimator, data: Dataset) -> Outputs | None:
     if job.in_sample is None:
         return None
     try:
-        rows = data._take(job.in_sample)
-        return predict_outputs(model, rows.X, data._rows.classes, job.needs)[0]
+        rows = data.take(job.in_sample)
+        return predict_outputs(model, rows.X, data.rows.classes, job.needs)[0]
     except Exception:
         # A forecaster may refuse the past.
         return None

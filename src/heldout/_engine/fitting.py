@@ -9,7 +9,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.clock import timed_fit
 from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.job import Job, Params
@@ -45,8 +45,8 @@ def _parts(model: Estimator) -> list[Estimator]:
     return [model] if hasattr(model, "get_params") and not isinstance(model, type) else []
 
 
-def labels_for_fitting(data: Data) -> Array:
-    rows = data._rows
+def labels_for_fitting(data: Dataset) -> Array:
+    rows = data.rows
     # A copy either way, since an estimator may write into what it is given.
     return rows.truth.copy() if rows.classes is None else rows.classes.for_fitting[rows.truth]
 
@@ -66,7 +66,7 @@ def weight_argument(model: Estimator) -> str | None:
 
 
 @timed_fit()
-def fit_candidate(job: Job, params: Params, train: Data) -> Estimator:
+def fit_candidate(job: Job, params: Params, train: Dataset) -> Estimator:
     seed_global_generator(job.seed)
     model = configure(job.estimator, params, job.seed)
     if not callable(job.fit_params):
@@ -74,12 +74,12 @@ def fit_candidate(job: Job, params: Params, train: Data) -> Estimator:
     plan = Holdout(EARLY_STOPPING_SHARE, job.gap)
     (split,) = plan.splits(train, derive_seed(job.seed, "early stopping"))
     return _fit_with_tuning_set(
-        model, train._take(split.train), train._take(split.test), job.fit_params
+        model, train.take(split.train), train.take(split.test), job.fit_params
     )
 
 
 @timed_fit()
-def fit_model(model: Estimator, X: Any, train: Data, arguments: Params) -> Estimator:
+def fit_model(model: Estimator, X: Any, train: Dataset, arguments: Params) -> Estimator:
     """Fit a configured model on X, which may already have passed through a pipeline's steps."""
     if train.weights is not None and (argument := weight_argument(model)):
         arguments = {argument: np.array(train.weights), **arguments}
@@ -87,7 +87,9 @@ def fit_model(model: Estimator, X: Any, train: Data, arguments: Params) -> Estim
     return model
 
 
-def _fit_with_tuning_set(model: Estimator, train: Data, tuning: Data, arguments: Any) -> Estimator:
+def _fit_with_tuning_set(
+    model: Estimator, train: Dataset, tuning: Dataset, arguments: Any
+) -> Estimator:
     y = labels_for_fitting(tuning)
     if type(model) is not Pipeline or getattr(model, "transform_input", None):
         return fit_model(model, train.X, train, arguments(tuning.X, y))

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
 from heldout._util.types import Array, Estimator
 from heldout.metrics._decision import Decision
@@ -22,14 +22,14 @@ FitParams: TypeAlias = Params | Callable[[Any, Any], Params] | None
 class Variant(Protocol):
     """A change to the data, such as noise or a dropped column. Equal variants give equal data."""
 
-    def apply(self, data: Data) -> Data: ...
+    def apply(self, data: Dataset) -> Dataset: ...
 
 
 class Probe(Protocol):
     """Extra measurements of a fit. It may call `fit` to fit the same model afresh."""
 
     def measure(
-        self, fit: Callable[[], Estimator], fitted: Estimator, test: Data
+        self, fit: Callable[[], Estimator], fitted: Estimator, test: Dataset
     ) -> Mapping[str, float]: ...
 
 

@@ -10,7 +10,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._models.preprocessing import Steps, for_distances, for_trees, layout_of
 from heldout._util.errors import InputError
 from heldout._util.types import Estimator
@@ -113,7 +113,9 @@ CATALOGUE: dict[str, Callable[[_Problem], _Recipe]] = {
 }
 
 
-def build_named(name: str, data: Data, *, needs_probabilities: bool) -> tuple[Pipeline, TextTable]:
+def build_named(
+    name: str, data: Dataset, *, needs_probabilities: bool
+) -> tuple[Pipeline, TextTable]:
     """A pipeline whose last step is "model", and its grid. Only types and sizes shape them."""
     classify = data.task != "regression"
     problem = _Problem(layout_of(data.X), classify, len(data), needs_probabilities)

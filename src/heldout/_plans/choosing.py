@@ -6,7 +6,7 @@ from numbers import Integral
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Coded, Rows
 from heldout._plans.forward import Forward
 from heldout._plans.holdout import Holdout
@@ -37,36 +37,36 @@ def as_plan(plan: object) -> Plan:
     )
 
 
-def outer_plan(plan: object, data: Data) -> Plan:
+def outer_plan(plan: object, data: Dataset) -> Plan:
     if plan is not None:
-        return _in_time(as_plan(plan), data._rows, gap=0)
+        return _in_time(as_plan(plan), data.rows, gap=0)
     if len(data) > MAX_ROWS_TO_FOLD:
         return Holdout(0.2)
-    if data._rows.time is not None:
+    if data.rows.time is not None:
         return _longest_forward(data, FORWARD_FOLDS, gap=0)
-    return KFold(feasible_folds(data._rows), 3 if len(data) <= MAX_ROWS_TO_REPEAT else 1)
+    return KFold(feasible_folds(data.rows), 3 if len(data) <= MAX_ROWS_TO_REPEAT else 1)
 
 
-def inner_plan(plan: object, data: Data, gap: int) -> Plan:
+def inner_plan(plan: object, data: Dataset, gap: int) -> Plan:
     """The plan for tuning on `data`, some training rows. It inherits the outer plan's gap."""
     if plan is not None:
-        return _in_time(as_plan(plan), data._rows, gap)
-    if data._rows.time is not None:
+        return _in_time(as_plan(plan), data.rows, gap)
+    if data.rows.time is not None:
         return _longest_forward(data, INNER_FOLDS, gap)
-    if data._rows.groups is not None and count_units(data._rows) < 2:
+    if data.rows.groups is not None and count_units(data.rows) < 2:
         raise InputError(
             "they hold one group. Tuning inside folds needs at least 3 groups in all; "
             "with fewer, evaluate one model of your own that has no grid."
         )
-    return KFold(feasible_folds(data._rows, INNER_FOLDS))
+    return KFold(feasible_folds(data.rows, INNER_FOLDS))
 
 
-def with_row_order_as_time(data: Data, plan: Plan) -> Data:
+def with_row_order_as_time(data: Dataset, plan: Plan) -> Dataset:
     """A forward plan on data without a time says that the rows are in order; tuning must know."""
-    if plan._gap is None or data._rows.time is not None:
+    if plan._gap is None or data.rows.time is not None:
         return data
     order = np.arange(len(data))
-    return data._with(rows=replace(data._rows, time=Coded(order, order)))
+    return data.replace(rows=replace(data.rows, time=Coded(order, order)))
 
 
 def feasible_folds(rows: Rows, most: int = OUTER_FOLDS) -> int:
@@ -83,9 +83,9 @@ def _in_time(plan: Plan, rows: Rows, gap: int) -> Plan:
     return replace(plan, gap=gap) if isinstance(plan, Holdout) else plan
 
 
-def _longest_forward(data: Data, most: int, gap: int) -> Plan:
+def _longest_forward(data: Dataset, most: int, gap: int) -> Plan:
     """The most forward splits whose first training rows are enough to learn and tune on."""
-    rows = data._rows
+    rows = data.rows
     least = 4 if most > INNER_FOLDS else 1
     for k in range(most, 1, -1):
         try:

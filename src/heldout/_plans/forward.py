@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
 from heldout._plans.plan import Plan
@@ -32,9 +32,9 @@ class Forward(Plan):
     k: int
     gap: int = 0
 
-    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+    def _splits(self, data: Dataset, seed: int) -> list[Split]:
         size = len(data)
-        timeline = Timeline(data._rows)
+        timeline = Timeline(data.rows)
         cuts = timeline.cuts(size - size // (self.k + 1) * np.arange(self.k, 0, -1))
         return [
             timeline.split(fold, start, stop, self.gap)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
 from heldout._plans.forward import Timeline, manner_in_time
@@ -28,8 +28,8 @@ class Holdout(Plan):
     test_size: float
     gap: int = 0
 
-    def splits(self, data: Data, seed: int = 0) -> list[Split]:
-        rows = data._rows
+    def _splits(self, data: Dataset, seed: int) -> list[Split]:
+        rows = data.rows
         if count_units(rows) < 2:
             unit = "rows" if rows.groups is None else "groups"
             raise InputError(f"a holdout needs at least 2 {unit}, and there is 1. Add more.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
 from heldout._plans.plan import Plan, manner
@@ -33,12 +33,12 @@ class KFold(Plan):
     k: int
     repeats: int = 1
 
-    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+    def _splits(self, data: Dataset, seed: int) -> list[Split]:
         self._check(data)
         return [
             Split(repeat, fold, len(data), test)
             for repeat in range(self.repeats)
-            for fold, test in enumerate(self._deal(data._rows, derive_seed(seed, "kfold", repeat)))
+            for fold, test in enumerate(self._deal(data.rows, derive_seed(seed, "kfold", repeat)))
         ]
 
     def _deal(self, rows: Rows, seed: int) -> list[Array]:
@@ -48,12 +48,12 @@ class KFold(Plan):
         order = shuffled_by_class(rows, rng)
         return [np.sort(order[fold :: self.k]) for fold in range(self.k)]
 
-    def _check(self, data: Data) -> None:
-        units = count_units(data._rows)
+    def _check(self, data: Dataset) -> None:
+        units = count_units(data.rows)
         if units >= self.k:
             return
-        grouped = data._rows.groups is not None
-        what = data._origin.column("groups") if grouped else "the data"
+        grouped = data.rows.groups is not None
+        what = data.origin.column("groups") if grouped else "the data"
         cure = f"Use {units} folds or fewer." if units > 1 else "At least 2 are needed."
         found = count_of(units, "group" if grouped else "row")
         raise InputError(f"{what} has {found}, too few for {self.k} folds. {cure}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
 from heldout._plans.plan import Plan
@@ -18,12 +18,12 @@ def leave_one_out() -> Plan:
 
 @dataclass(frozen=True)
 class LeaveOneOut(Plan):
-    def splits(self, data: Data, seed: int = 0) -> list[Split]:
-        if data._rows.time is not None:
+    def _splits(self, data: Dataset, seed: int) -> list[Split]:
+        if data.rows.time is not None:
             raise InputError(
                 "leave-one-out would train on the future of rows that have a time. Use forward(k)."
             )
-        tests = rows_of_parts(unit_codes(data._rows))
+        tests = rows_of_parts(unit_codes(data.rows))
         if len(tests) < 2:
             raise InputError("leave-one-out needs at least 2 rows or groups. Add more.")
         return [Split(0, fold, len(data), test) for fold, test in enumerate(tests)]

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from heldout._data.data import Data
+from heldout._data.data import Data, unwrap
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
 
@@ -11,9 +12,12 @@ from heldout._data.split import Split
 class Plan(ABC):
     """Made by `holdout`, `kfold`, `leave_one_out` or `forward`."""
 
-    @abstractmethod
-    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+    def splits(self, data: Data | Dataset, seed: int = 0) -> list[Split]:
         """The splits of this data, each with `train` and `test` positions."""
+        return self._splits(unwrap(data), seed)
+
+    @abstractmethod
+    def _splits(self, data: Dataset, seed: int) -> list[Split]: ...
 
     @abstractmethod
     def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
 from heldout._plans.plan import Plan
@@ -24,7 +24,7 @@ class Splitter(Plan):
 
     splitter: Any
 
-    def splits(self, data: Data, seed: int = 0) -> list[Split]:
+    def _splits(self, data: Dataset, seed: int) -> list[Split]:
         splits: list[Split] = []
         tested = np.zeros(len(data), dtype=bool)
         repeat = fold = 0
@@ -44,27 +44,27 @@ class Splitter(Plan):
             raise InputError(f"{self._name()} made no splits. Give a plan with at least one.")
         return splits
 
-    def _pairs(self, data: Data, seed: int) -> Any:
+    def _pairs(self, data: Dataset, seed: int) -> Any:
         # Not at the top: `score` imports the checks, and must start without scikit-learn.
         from sklearn.model_selection import PredefinedSplit
 
         splitter = self.splitter
         if isinstance(splitter, PredefinedSplit):
-            if len(splitter.test_fold) != data._source_size:
+            if len(splitter.test_fold) != data.source_size:
                 raise InputError(
-                    f"it lists {len(splitter.test_fold):,} rows, not {data._source_size:,}."
+                    f"it lists {len(splitter.test_fold):,} rows, not {data.source_size:,}."
                 )
             splitter = list(splitter.split())
         if isinstance(splitter, list):
             # Listed positions count the user's rows, those without a target included.
-            kept = np.full(data._source_size, -1)
-            kept[data._rows.position] = np.arange(len(data))
+            kept = np.full(data.source_size, -1)
+            kept[data.rows.position] = np.arange(len(data))
             sides = ([kept[_positions(side)] for side in pair] for pair in splitter)
             return ([side[side >= 0] for side in pair] for pair in sides)
         if self._lacks_seed:
             splitter = copy.copy(splitter)
             splitter.random_state = derive_seed(seed, "splitter")
-        rows = data._rows
+        rows = data.rows
         y = rows.truth if rows.classes is None else rows.classes.for_fitting[rows.truth]
         # The copy keeps a RandomState inside the splitter from moving on between calls.
         pairs = copy.deepcopy(splitter).split(data.X, y, data.groups)

@@ -6,7 +6,8 @@ from os import PathLike
 
 import pandas as pd
 
-from heldout._data.data import Data
+from heldout._data.data import Data, wrap
+from heldout._data.dataset import Dataset
 from heldout._data.origin import Origin
 from heldout._data.schema import Kind, describe_columns, match_columns, match_name
 from heldout._readers import examples
@@ -98,7 +99,7 @@ def read_data(
         dates=dates,
         exact_labels=exact_labels,
     )
-    return table_as_data(
+    dataset = table_as_data(
         read_source(path, options, kinds=labelled(target, group)),
         target=target,
         group=group,
@@ -108,6 +109,7 @@ def read_data(
         task=task,
         drop=drop,
     )
+    return wrap(dataset)
 
 
 def table_as_data(
@@ -120,7 +122,7 @@ def table_as_data(
     positive: object = None,
     task: str | None = None,
     drop: str | Sequence[str] = (),
-) -> Data:
+) -> Dataset:
     roles = _roles(
         table, {"y": _target(table, target), "groups": group, "time": time, "weights": weight}
     )
@@ -140,9 +142,9 @@ def table_as_data(
     return _as_data(table, features, roles, positive=positive, task=task)
 
 
-def read_test_set(path: str | PathLike[str], table: Table, data: Data) -> tuple[Table, Data]:
+def read_test_set(path: str | PathLike[str], table: Table, data: Dataset) -> tuple[Table, Dataset]:
     """A second file, read as the table behind `data` was. It may be in another dialect."""
-    roles, features = data._origin.columns, list(data.X.columns)
+    roles, features = data.origin.columns, list(data.X.columns)
     used = {*features, *roles.values()}
     layouts = dict.fromkeys([tuple(table.frame), tuple(n for n in table.frame if n in used)])
     expected = Expected.like(
@@ -181,7 +183,7 @@ def _as_data(
     task: str | None,
     positive: object = None,
     known: Sequence[object] = (),
-) -> Data:
+) -> Dataset:
     columns = {role: table.frame[name] for role, name in roles.items()}
     (columns["y"],), notes = read_labels(table, [roles["y"]], task=task, known=known)
     if "groups" in roles:
@@ -190,8 +192,8 @@ def _as_data(
         columns["time"] = _padded_as_numbers(columns["time"])
     columns = {role: table.with_order(roles[role], column) for role, column in columns.items()}
     origin = Origin(table.name, roles, table.locate, replace(table.reading, target=roles["y"]))
-    data = Data(features, **columns, positive=positive, task=task, _origin=origin)
-    data._notes = (*table.notes, *notes, *data._notes)
+    data = Dataset(features, **columns, positive=positive, task=task, origin=origin)
+    data.notes = (*table.notes, *notes, *data.notes)
     return data
 
 

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._store.folder import Storable
 from heldout._store.lock import check_writable, claim, unwritable
 from heldout._util.arguments import check_jobs, check_timeout
@@ -43,7 +43,7 @@ class ExecutionOptions:
             self._folder = Path(self.out).absolute()
 
     @contextlib.contextmanager
-    def engine(self, data: Data, expected_jobs: int) -> Iterator["Engine"]:
+    def engine(self, data: Dataset, expected_jobs: int) -> Iterator["Engine"]:
         """Build the result and call `finish` inside this block, which holds the folder."""
         from heldout._engine.engine import Engine
         from heldout._engine.orphans.watching import is_command_line, no_orphans
@@ -65,7 +65,7 @@ class ExecutionOptions:
             yield engine
 
     @contextlib.contextmanager
-    def _journal(self, data: Data) -> Iterator["Journal | None"]:
+    def _journal(self, data: Dataset) -> Iterator["Journal | None"]:
         if self.out is None:
             yield None
             return

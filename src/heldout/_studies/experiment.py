@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from heldout._checks.context import Context
-from heldout._data.data import Data
+from heldout._data.data import unwrap
+from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
@@ -33,10 +34,10 @@ from heldout.metrics._thresholds import settle_rule
 @dataclass(frozen=True, eq=False)
 class Experiment:
     # What the engine gets: the user's rows, then those of any separate test set.
-    data: Data
+    data: Dataset
     # The user's rows alone, and the separate test set alone.
-    own: Data
-    test: Data | None
+    own: Dataset
+    test: Dataset | None
     # None with a separate test set.
     plan: Plan | None
     design: Design
@@ -62,8 +63,8 @@ class Experiment:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        of_test = self.test._notes if self.test else ()
-        return (*self.own._notes, *(f"Test set: {note}" for note in of_test))
+        of_test = self.test.notes if self.test else ()
+        return (*self.own.notes, *(f"Test set: {note}" for note in of_test))
 
     def setting(self, split: Split | None, *, competing: bool = False) -> FitContext:
         """The circumstances of a split's fits, or with None of the final ones."""
@@ -79,7 +80,7 @@ class Experiment:
         setting = self.setting(None, competing=competing)
         if not needs_inner_fits(spec, setting):
             return 0
-        rows = self.data._take(min(self.splits, key=lambda split: split.train_size).train)
+        rows = self.data.take(min(self.splits, key=lambda split: split.train_size).train)
         try:
             splits = inner_plan(spec.plan, rows, setting.gap).splits(rows, self.seed)
         except InputError as error:
@@ -97,11 +98,11 @@ class Experiment:
     def describe_plan(self) -> str:
         if self.plan is None:
             return f"a separate test set of {count_of(len(self.splits[0].test), 'row')}"
-        return self.plan._describe(self.data._rows, self.splits)
+        return self.plan._describe(self.data.rows, self.splits)
 
     def describe_tuning(self, spec: ModelSpec) -> str:
-        own = self.data._take(self.all_rows)
-        return inner_plan(spec.plan, own, self.setting(None).gap)._describe(own._rows)
+        own = self.data.take(self.all_rows)
+        return inner_plan(spec.plan, own, self.setting(None).gap)._describe(own.rows)
 
     def check_context(self) -> Context:
         metric = self.objective.measure.name
@@ -110,15 +111,15 @@ class Experiment:
         )
 
 
-def as_data(X: Any, y: Any, kind: str | None = None) -> Data:
+def as_data(X: Any, y: Any, kind: str | None = None) -> Dataset:
     """`kind` is the estimators', which decides the task unless the user has."""
-    if isinstance(X, Data):
+    if isinstance(X := unwrap(X), Dataset):
         if y is not None:
             raise InputError("X is a Data, which has its own target. Leave y out.")
-        return X._as_kind(kind)
+        return X.as_kind(kind)
     if y is None:
         raise InputError("the target is missing. Pass y, or pass a Data as X.")
-    return Data(X, y, task=kind)
+    return Dataset(X, y, task=kind)
 
 
 def prepare(
@@ -146,22 +147,22 @@ def prepare(
     named = name_models(models)
     own = as_data(X, y, kind_of_models(named))
     _check_target(own)
-    own = own if by is None else own._with_subgroups(by)
+    own = own if by is None else own.with_subgroups(by)
     chosen = None
     if test is None:
-        suited = extra_fits and plan is None and own.groups is None and own._rows.time is None
+        suited = extra_fits and plan is None and own.groups is None and own.rows.time is None
         chosen = outer_plan(own_plan(method_name(interval)) if suited else plan, own)
         data = with_row_order_as_time(own, chosen)
-        design = Design(data._rows, chosen.splits(data, seed))
+        design = Design(data.rows, chosen.splits(data, seed))
     elif plan is not None:
         raise InputError("a separate test set is a plan in itself. Give it or a plan, not both.")
     else:
         test = as_test_data(test, own)
         if by is not None and not isinstance(by, str):
             raise InputError("with a separate test set, `by` must name a column that both have.")
-        test = test if by is None else test._with_subgroups(by)
+        test = test if by is None else test.with_subgroups(by)
         data, split = stack(own, test)
-        design = Design(data._rows, [split], fixed=True)
+        design = Design(data.rows, [split], fixed=True)
     objective = _goal(named, own, design, metric, costs, threshold, prevalence)
     specs = make_specs(named, own, objective, tuning_plan=tuning_plan, seed=seed)
     method = check_method(interval, objective.measure, design, own_splits=extra_fits)
@@ -175,8 +176,8 @@ def prepare(
     return replace(experiment, extra=extra, in_sample=in_sample_design(design, seed))
 
 
-def _check_target(data: Data) -> None:
-    classes, name = data._rows.classes, data._origin.column("y")
+def _check_target(data: Dataset) -> None:
+    classes, name = data.rows.classes, data.origin.column("y")
     if classes is None:
         return
     if len(classes) < 2:
@@ -184,7 +185,7 @@ def _check_target(data: Data) -> None:
             f"{name} has one class only, {classes.names[0]!r}. Add rows of another class, "
             "or check that it is the target."
         )
-    sizes = np.bincount(data._rows.truth)
+    sizes = np.bincount(data.rows.truth)
     if np.count_nonzero(sizes > 1) < 2:
         raise InputError(
             f"{name} has one row of the class {classes.names[int(sizes.argmin())]!r}, which cannot "
@@ -194,14 +195,14 @@ def _check_target(data: Data) -> None:
 
 def _goal(
     models: Mapping[str, Any],
-    data: Data,
+    data: Dataset,
     design: Design,
     metric: str | Metric | None,
     costs: Costs | None,
     threshold: float | str | None,
     prevalence: float | None,
 ) -> Objective:
-    classes = data._rows.classes
+    classes = data.rows.classes
     table = settle_costs(costs, prevalence, classes)
     rule = settle_rule("cost" if threshold is None and table else threshold, classes, table)
     if metric is None:

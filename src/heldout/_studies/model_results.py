@@ -85,7 +85,7 @@ def _result(
 ) -> ModelResult:
     outputs = [a.attempt.outputs for a in assessments if a.attempt.outputs is not None]
     fits = tuple(
-        _fit(assessment, experiment.data._rows, split, experiment.objective.measure)
+        _fit(assessment, experiment.data.rows, split, experiment.objective.measure)
         for split, assessment in zip(experiment.splits, assessments, strict=True)
     )
     result = ModelResult(description, join_outputs(outputs), fits, candidates, tuning_metric)

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from heldout._data.classes import Classes
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.fitting import weight_argument
 from heldout._engine.job import FitParams
 from heldout._models.catalogue import CATALOGUE, build_named
@@ -81,7 +81,7 @@ def all_can_give(models: Mapping[str, Any], needs: str, classes: Classes | None)
 
 
 def make_specs(
-    models: Mapping[str, Any], data: Data, objective: Objective, *, tuning_plan: Any, seed: int
+    models: Mapping[str, Any], data: Dataset, objective: Objective, *, tuning_plan: Any, seed: int
 ) -> dict[str, ModelSpec]:
     fixed_threshold = objective.rule is not None and objective.rule.name == "fixed"
     multiclass_scores = data.task == "multiclass" and (
@@ -98,7 +98,7 @@ def make_specs(
         specs[name] = tuned._spec(data.task, objective.costs, seed)
         _check_fitness(name, specs[name], data, objective)
     for measure in {objective.measure, *(c.measure for c in specs.values() if c.measure)}:
-        try_out(measure, data._rows)
+        try_out(measure, data.rows)
     # Inner scores only compare when they come from the same inner folds, so a model without a
     # plan of its own follows the first that has one.
     first = next((c.plan for c in specs.values() if c.plan is not None), None)
@@ -108,7 +108,7 @@ def make_specs(
     return {name: replace(c, plan=c.plan or shared) for name, c in specs.items()}
 
 
-def _check_fitness(name: str, spec: ModelSpec, data: Data, objective: Objective) -> None:
+def _check_fitness(name: str, spec: ModelSpec, data: Dataset, objective: Objective) -> None:
     estimator, classes = spec.estimator, objective.classes
     kind, task = kind_of_estimator(estimator), "classification" if classes else "regression"
     if kind not in (None, task):
@@ -135,9 +135,9 @@ def _check_fitness(name: str, spec: ModelSpec, data: Data, objective: Objective)
     _warn_of_parts(name, estimator, data)
 
 
-def _warn_of_blind_splitter(plan: Plan | None, data: Data) -> None:
+def _warn_of_blind_splitter(plan: Plan | None, data: Dataset) -> None:
     """An inner splitter is followed exactly, even where it ignores groups or time."""
-    groups, time = data._rows.groups, data._rows.time
+    groups, time = data.rows.groups, data.rows.time
     if not isinstance(plan, Splitter) or not (groups or time):
         return
     for split in plan.splits(data):
@@ -146,22 +146,22 @@ def _warn_of_blind_splitter(plan: Plan | None, data: Data) -> None:
         if shared or (time and time.codes[train].max() > time.codes[test].min()):
             fault = "puts a group on both sides" if shared else "trains on later rows than it tests"
             warn(
-                f"The tuning plan {plan._describe(data._rows)} {fault}. The estimate is still "
+                f"The tuning plan {plan._describe(data.rows)} {fault}. The estimate is still "
                 "honest, but kfold(k) would choose better."
             )
             return
 
 
-def _check_fit_params(name: str, fit_params: FitParams, data: Data) -> None:
+def _check_fit_params(name: str, fit_params: FitParams, data: Dataset) -> None:
     for key, value in (fit_params if isinstance(fit_params, Mapping) else {}).items():
-        if getattr(value, "shape", ())[:1] == (data._source_size,):
+        if getattr(value, "shape", ())[:1] == (data.source_size,):
             raise InputError(
                 f"the fit_params of {name!r} hold a value for each row ({key}), but every fit "
                 "gets them whole. Give weights as Data(weights=...), and the rest in X."
             )
 
 
-def _warn_of_parts(name: str, estimator: Any, data: Data) -> None:
+def _warn_of_parts(name: str, estimator: Any, data: Dataset) -> None:
     parts = [estimator, *estimator.get_params().values()]
     if any(isinstance(p, FrozenEstimator) or getattr(p, "prefit", None) is True for p in parts):
         warn(
@@ -169,7 +169,7 @@ def _warn_of_parts(name: str, estimator: Any, data: Data) -> None:
             "If it has seen any of these rows, the figures are too good."
         )
     search = next((p for p in parts if isinstance(p, Tuned) or hasattr(p, "refit")), None)
-    if search is not None and (data._rows.groups or data._rows.time):
+    if search is not None and (data.rows.groups or data.rows.time):
         warn(
             f"{name} holds a {type(search).__name__}, whose own folds cannot see groups or time. "
             "The estimate is still honest, but Tuned around the whole model would choose better."

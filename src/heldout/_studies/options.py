@@ -76,5 +76,5 @@ def _hint(name: str, known: list[str]) -> str:
 
 
 def provenance_of(experiment: Experiment) -> Json:
-    source = experiment.own._origin.name
+    source = experiment.own.origin.name
     return provenance(seed=experiment.seed, data=source, fingerprint=fingerprint(experiment.data))

@@ -7,7 +7,8 @@ import numpy as np
 
 from heldout._data.classes import distinct_labels, label_text
 from heldout._data.columns import as_subgroups
-from heldout._data.data import Data
+from heldout._data.data import unwrap
+from heldout._data.dataset import Dataset
 from heldout._data.features import Stacked
 from heldout._data.rows import Coded, Rows
 from heldout._data.split import Split
@@ -16,43 +17,44 @@ from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
 
 
-def as_test_data(test: Any, data: Data) -> Data:
+def as_test_data(test: Any, data: Dataset) -> Dataset:
     """The test set with the data's columns, task and classes."""
     if isinstance(test, tuple | list) and len(test) == 2:
-        test = Data(*test, task="regression" if data.task == "regression" else None)
-    if not isinstance(test, Data):
+        test = Dataset(*test, task="regression" if data.task == "regression" else None)
+    if not isinstance(test := unwrap(test), Dataset):
         raise InputError("test must be a Data, or a pair (X, y).")
-    classes, own = data._rows.classes, test._rows
-    if test._asked[1] is not None and label_text(test.positive) != label_text(data.positive):
+    classes, own = data.rows.classes, test.rows
+    if test.given_positive is not None and label_text(test.positive) != label_text(data.positive):
         raise InputError(
             f"the test set's positive class is {test.positive!r}, but the data's is "
             f"{data.positive!r}. Name the same one for both."
         )
     if classes is None:
-        truth = Data(np.empty((len(test), 0)), test._y, task="regression")._rows.truth
-    elif ((truth := classes.codes(test._y)) < 0).any():
+        truth = Dataset(np.empty((len(test), 0)), test.labels, task="regression").rows.truth
+    elif ((truth := classes.codes(test.labels)) < 0).any():
         raise _unknown_labels(test, truth < 0, classes.names)
-    X = Inputs.of(data.X).conform(test.X, test._origin)
-    return test._with(X=X, rows=replace(own, truth=truth, classes=classes))
+    X = Inputs.of(data.X).conform(test.X, test.origin)
+    return test.replace(X=X, rows=replace(own, truth=truth, classes=classes))
 
 
-def _unknown_labels(test: Data, unknown: Array, known: tuple[str, ...]) -> InputError:
+def _unknown_labels(test: Dataset, unknown: Array, known: tuple[str, ...]) -> InputError:
     first = int(np.argmax(unknown))
-    where = test._origin.row(test._rows.position[first])
+    where = test.origin.row(test.rows.position[first])
     if unknown.all():
-        spelled = listing(map(label_text, distinct_labels(test._y)[0].tolist()), most=6)
+        spelled = listing(map(label_text, distinct_labels(test.labels)[0].tolist()), most=6)
         return InputError(
             f"the test set's labels are {spelled} (from {where}), but the training rows' are "
             f"{listing(known, most=6)}. Spell them the same way in both."
         )
     return InputError(
-        f"the test set has the class {str(test._y[first])!r} at {where}, which the training rows "
-        f"lack: theirs are {listing(known, most=6)}. Correct the label, or leave such rows out."
+        f"the test set has the class {str(test.labels[first])!r} at {where}, which the "
+        f"training rows lack: theirs are {listing(known, most=6)}. Correct the label, "
+        "or leave such rows out."
     )
 
 
-def stack(data: Data, test: Data) -> tuple[Data, Split]:
-    first, second = data._rows, test._rows
+def stack(data: Dataset, test: Dataset) -> tuple[Dataset, Split]:
+    first, second = data.rows, test.rows
     weights = None
     if first.weights is not None or second.weights is not None:
         sides = (np.ones(len(r)) if r.weights is None else r.weights for r in (first, second))
@@ -67,7 +69,7 @@ def stack(data: Data, test: Data) -> tuple[Data, Split]:
         _join_labels(first.by, second.by),
     )
     split = Split(0, 0, len(rows), np.arange(len(first), len(rows)))
-    return data._with(X=Stacked(data.X, test.X), rows=rows), split
+    return data.replace(X=Stacked(data.X, test.X), rows=rows), split
 
 
 def _join_units(first: Rows, second: Rows, name: str) -> Coded | None:

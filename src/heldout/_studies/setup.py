@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.features import as_pandas, column_names, is_frame
 from heldout._data.schema import kind_of
 from heldout._engine.fitting import weight_argument
@@ -67,7 +67,7 @@ def setup_of(
         experiment.design,
         experiment.describe_plan()
         if plan is None
-        else plan._in_prose(experiment.data._rows, splits),
+        else plan._in_prose(experiment.data.rows, splits),
         objective.measure,
         objective.costs,
         None if objective.rule is None else str(objective.rule),
@@ -105,9 +105,9 @@ def _inner_plans(experiment: Experiment, plan: Plan | None, trains: Iterable[Arr
     found: dict[str, None] = {}
     for train in trains if plan is None else [experiment.all_rows]:
         if len(train):
-            own = data._take(train)
+            own = data.take(train)
             with contextlib.suppress(InputError):
-                found[inner_plan(plan, own, gap)._in_prose(own._rows)] = None
+                found[inner_plan(plan, own, gap)._in_prose(own.rows)] = None
     return join_words(list(found), "or") or None
 
 
@@ -127,13 +127,13 @@ def _table_encoding(table: pd.DataFrame | None) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _data_summary(data: Data, table: pd.DataFrame | None) -> DataSummary:
-    origin = data._origin
+def _data_summary(data: Dataset, table: pd.DataFrame | None) -> DataSummary:
+    origin = data.origin
     missing = None if table is None else table.isna().to_numpy()
     used = {*(column_names(data.X) or ()), *origin.columns.values()}
     return DataSummary(
-        data._rows,
-        data._source_size - len(data),
+        data.rows,
+        data.source_size - len(data),
         data.X.shape[1] if len(getattr(data.X, "shape", ())) == 2 else None,
         None if missing is None else int(np.count_nonzero(missing)),
         0 if missing is None else int(np.count_nonzero(missing.any(axis=1))),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.outputs import join_outputs
 from heldout._data.split import Split
 from heldout._engine.job import Job, Procedure, Variant
@@ -54,7 +54,7 @@ class WholeProcedure:
     warning_log: WarningLog
 
     @property
-    def data(self) -> Data:
+    def data(self) -> Dataset:
         data = self.experiment.data
         return data if self.variant is None else self.variant.apply(data)
 
@@ -100,6 +100,6 @@ class WholeProcedure:
 
 def jobs_to_assess(experiment: Experiment, splits: Sequence[Split]) -> int:
     """About how many jobs one split takes. Refuses splits that leave too few rows to tune on."""
-    on_splits = replace(experiment, design=Design(experiment.data._rows, splits))
+    on_splits = replace(experiment, design=Design(experiment.data.rows, splits))
     specs = experiment.specs.values()
     return 1 + sum(on_splits.inner_jobs(c, competing=len(specs) > 1) for c in specs)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
 from heldout._engine.job import CandidateResult, Job, Probe, Procedure
 from heldout._tuning.choosing import FitContext, TuningResult, choose
@@ -35,7 +35,7 @@ class FoldResult:
 
 def assess(
     spec: ModelSpec,
-    data: Data,
+    data: Dataset,
     train: Array,
     test: Array,
     setting: FitContext,

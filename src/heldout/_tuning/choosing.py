@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.outputs import join_outputs
 from heldout._data.rows import Rows
 from heldout._data.split import Split
@@ -67,7 +67,7 @@ def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
     return int(np.argmax(merits >= best - TIE * abs(best)))
 
 
-def inner_splits(spec: ModelSpec, train: Data, setting: FitContext) -> Sequence[Split]:
+def inner_splits(spec: ModelSpec, train: Dataset, setting: FitContext) -> Sequence[Split]:
     seed = setting.seed if spec.inner_seed is None else spec.inner_seed
     return inner_plan(spec.plan, train, setting.gap).splits(train, derive_seed(seed, "inner"))
 
@@ -77,7 +77,7 @@ def inner_fit_seed(setting: FitContext, split: Split) -> int:
 
 
 def choose(
-    spec: ModelSpec, data: Data, train: Array, setting: FitContext
+    spec: ModelSpec, data: Dataset, train: Array, setting: FitContext
 ) -> Procedure[TuningResult]:
     """Choose on the rows `train` alone."""
     objective = setting.objective
@@ -85,7 +85,7 @@ def choose(
     if not needs_inner_fits(spec, setting):
         return TuningResult(params=spec.candidates[0], decision=decision)
     data = data if setting.variant is None else setting.variant.apply(data)
-    own = data._take(train)
+    own = data.take(train)
     try:
         splits = inner_splits(spec, own, setting)
     except InputError as error:
@@ -104,7 +104,7 @@ def choose(
     outcomes = yield jobs
     if close := _close_calls(outcomes, measures[0], setting.competing):
         outcomes = yield from _again_without_shortcuts(close, jobs, outcomes)
-    tested = [own._rows.take(split.test) for split in splits]
+    tested = [own.rows.take(split.test) for split in splits]
     return _pick(spec, objective, measures, template, outcomes, tested)
 
 

@@ -11,7 +11,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from heldout._data.classes import Classes, label_text
-from heldout._data.data import Data
+from heldout._data.data import unwrap
+from heldout._data.dataset import Dataset
 from heldout._engine.engine import Engine
 from heldout._engine.fitting import weight_argument
 from heldout._engine.job import NO_ROWS, FitParams
@@ -88,10 +89,10 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         """X may be a `Data`, which carries the other arguments."""
         check_estimator(self.estimator, type(self.estimator).__name__)
         kind = kind_of_estimator(self.estimator)
-        if isinstance(X, Data):
-            data = X._as_kind(kind)
+        if isinstance(X := unwrap(X), Dataset):
+            data = X.as_kind(kind)
         else:
-            data = Data(X, y, groups=groups, time=time, weights=sample_weight, task=kind)
+            data = Dataset(X, y, groups=groups, time=time, weights=sample_weight, task=kind)
         if data.classes is not None and len(data.classes) < 2:
             raise InputError("y has one class only. A classifier needs rows of at least two.")
         if data.weights is not None and not weight_argument(self.estimator):
@@ -103,7 +104,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             plan.splits(data)  # A plan that does not fit the data is bad input, not a failed model.
         one_class_folds = isinstance(plan, LeaveOneOut) and data.groups is None
         default = default_metric(data.task, costs=False, one_class_folds=one_class_folds)
-        measure, classes = find_measure(default, data.task), data._rows.classes
+        measure, classes = find_measure(default, data.task), data.rows.classes
         if not can_give(self.estimator, measure.needs, classes):
             measure = find_measure("accuracy", data.task)
         objective = Objective(spec.measure or measure, classes)

@@ -43,7 +43,7 @@ def test_nearly_flat_scores_choose_as_the_ordinary_route_does(data, penalties, m
 
 def test_a_close_call_is_decided_by_the_estimators_own_scores():
     data = make_data(3)
-    data._rows.truth[:] += 1e6  # Predictions now round at 1e-10, which swamps these penalties.
+    data.rows.truth[:] += 1e6  # Predictions now round at 1e-10, which swamps these penalties.
     quick, ordinary = both_choices(data, np.logspace(-10, -8, 6))
     assert (quick.index, quick.scores) == (ordinary.index, ordinary.scores)
 

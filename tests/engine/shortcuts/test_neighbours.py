@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from tests.support.routes import awkward_data, both_routes, make_data
 
 COUNTS = {"n_neighbors": [1, 2, 3, 6, 11]}
@@ -48,7 +48,7 @@ def test_one_fit_serves_every_count_even_with_ties(shape, classes):
 )
 def test_other_containers(change, fits):
     data = make_data(classes=2)
-    data = Data(change(data.X), data.y)
+    data = Dataset(change(data.X), data.y)
     routes = both_routes(KNeighborsClassifier(), COUNTS, data, KNeighborsClassifier)
     assert (routes.fits, routes.assert_identical()) == (fits, 5)
 

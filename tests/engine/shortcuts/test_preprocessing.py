@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from sklearn.random_projection import GaussianRandomProjection
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from tests.support.routes import awkward_data, both_routes, make_data
 
 PENALTIES = {"model__alpha": [0.01, 0.1, 1.0]}
@@ -120,7 +120,7 @@ def test_routed_weights_reach_the_steps():
 
 
 def test_texts():
-    data = Data(["good fine", "bad poor", "fine day", "poor day"] * 6, ["yes", "no"] * 12)
+    data = Dataset(["good fine", "bad poor", "fine day", "poor day"] * 6, ["yes", "no"] * 12)
     model = pipeline(TfidfVectorizer(), learner=LogisticRegression())
     routes = both_routes(model, {"model__C": [0.1, 1]}, data, TfidfVectorizer)
     assert routes.assert_identical() == 2

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._models.catalogue import build_named
 from heldout.metrics._losses import MAE, MSE, R2, RMSE
 from heldout.metrics._measure import Measure
@@ -55,7 +55,7 @@ def test_ordinary_data_needs_no_fit(model, weighted, shape):
 def test_a_high_polynomial_is_fitted_only_under_its_tiniest_penalties():
     rng = np.random.default_rng(0)
     x = rng.random((36, 1))
-    data = Data(x, np.sin(6 * x[:, 0]) + 0.3 * rng.normal(size=36))
+    data = Dataset(x, np.sin(6 * x[:, 0]) + 0.3 * rng.normal(size=36))
     model = make_pipeline(PolynomialFeatures(9, include_bias=False), StandardScaler(), Ridge())
     routes = ridge_routes(model, data, np.logspace(-14, 2, 17).tolist())
     assert 0 < routes.fits <= 8
@@ -66,7 +66,7 @@ def test_the_catalogues_linear_model_on_a_mixed_table_needs_no_fit():
     plain = make_data()
     frame = pd.DataFrame({"x": plain.X[:, 0], "kind": np.where(plain.X[:, 1] > 0, "u", "v")})
     frame.loc[4, "x"] = np.nan
-    data = Data(frame, plain.y)
+    data = Dataset(frame, plain.y)
     model, grid = build_named("linear", data, needs_probabilities=False)
     routes = both_routes(model, grid, data, Ridge, measures=(RMSE,))
     assert routes.fits == 0
@@ -109,7 +109,7 @@ def test_other_classes_and_solvers_are_really_fitted(model):
 )
 def test_only_dense_double_precision_takes_the_path(change, fits):
     data = make_data()
-    routes = ridge_routes(Ridge(), Data(change(data.X), data.y))
+    routes = ridge_routes(Ridge(), Dataset(change(data.X), data.y))
     assert routes.fits == fits
     assert_within_error_bound(routes)
 

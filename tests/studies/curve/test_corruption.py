@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import heldout as ho
+from heldout._data.dataset import Dataset
 from heldout._studies.conditions.tables import as_table
 from heldout._studies.curve.corruption import FeatureNoise, LabelNoise, MissingCells
 from heldout._studies.lesion.removal import DropColumns, HoldConstant
@@ -21,7 +22,7 @@ TRAIN = np.arange(3000)
 def wide_and_narrow():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(4000, 2)) * [1, 50]
-    return ho.Data(X, X[:, 1].copy())
+    return Dataset(X, X[:, 1].copy())
 
 
 def every_dtype(rows=40):
@@ -63,7 +64,7 @@ def test_numbers_get_noise_in_units_of_their_own_spread():
 def test_test_rows_have_no_say_in_the_noise_of_training_rows():
     data = wide_and_narrow()
     scale = np.where(np.arange(4000) < 3000, 1, 1000)
-    other = ho.Data(data.X * scale[:, None], data.y * scale)
+    other = Dataset(data.X * scale[:, None], data.y * scale)
     for variant in (FeatureNoise(1.0, 0, TRAIN, "both"), LabelNoise(1.0, 0, TRAIN)):
         one, two = variant.apply(data), variant.apply(other)
         np.testing.assert_equal((one.X[TRAIN], one.y[TRAIN]), (two.X[TRAIN], two.y[TRAIN]))
@@ -71,7 +72,7 @@ def test_test_rows_have_no_say_in_the_noise_of_training_rows():
 
 def test_categories_are_redrawn_from_the_training_rows():
     words = np.array(["a", "b"] * 1500 + ["new"] * 1000)
-    data = ho.Data(pd.DataFrame({"word": words}), np.arange(4000) % 2)
+    data = Dataset(pd.DataFrame({"word": words}), np.arange(4000) % 2)
     noisy = FeatureNoise(0.4, 0, TRAIN, "both").apply(data).X.word.to_numpy()
     assert set(noisy[TRAIN]) == {"a", "b"}
     assert np.mean(noisy[3000:] != "new") == pytest.approx(0.4, abs=0.05)
@@ -91,7 +92,7 @@ def test_missing_cells_are_nested_and_only_where_asked(one, other, where):
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_every_container_stays_what_it_is_and_the_original_is_untouched(container):
     X = CONTAINERS[container]()
-    data, train = ho.Data(X, np.arange(40) % 2), np.arange(30)
+    data, train = Dataset(X, np.arange(40) % 2), np.arange(30)
     blank = MissingCells(1.0, 0, train, "train").apply(data).X
     noisy = FeatureNoise(1.0, 0, train, "both").apply(data).X
     held = HoldConstant((0, 1)).apply(data).X
@@ -105,7 +106,7 @@ def test_every_container_stays_what_it_is_and_the_original_is_untouched(containe
 
 def test_a_constant_column_keeps_its_dtype():
     X = every_dtype()
-    held = HoldConstant(tuple(range(8))).apply(ho.Data(X, np.arange(40) % 2)).X
+    held = HoldConstant(tuple(range(8))).apply(Dataset(X, np.arange(40) % 2)).X
     assert held.dtypes.equals(X.dtypes)
     assert held.nunique().tolist() == [1] * 8
 
@@ -113,7 +114,7 @@ def test_a_constant_column_keeps_its_dtype():
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array])
 def test_sparse_columns_can_be_removed_but_not_corrupted(kind):
     dense = np.arange(1.0, 61).reshape(20, 3)
-    data = ho.Data(kind(dense), np.arange(20) % 2)
+    data = Dataset(kind(dense), np.arange(20) % 2)
     np.testing.assert_equal(DropColumns((1,)).apply(data).X.toarray(), dense[:, [0, 2]])
     np.testing.assert_equal(HoldConstant((1,)).apply(data).X.toarray(), dense * [1, 0, 1])
     with pytest.raises(ho.HeldoutError, match="data frame or a dense array"):

@@ -154,7 +154,7 @@ def test_each_group_takes_the_labels_of_one_other_of_its_band(sizes, seed, timed
     groups = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     time = rng.integers(9, size=len(groups)) if timed else None
     data = ho.Data(groups[:, None], rng.normal(size=len(groups)), groups=groups, time=time)
-    source = donors(data._rows, rng)
+    source = donors(data._dataset.rows, rng)
     pairs = set(zip(groups, groups[source], strict=True))
     assert len(pairs) == len(sizes)
     for band in size_bands(np.array(sizes)):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.pools.cluster import Cluster
 from heldout._engine.pools.pool import Pool
 from heldout._engine.pools.simple import ThisProcess, TimedProcesses, UsersExecutor
@@ -19,7 +19,7 @@ def count_workers(n_jobs: int | None) -> int:
     return max(int(loky.cpu_count()) + 1 + int(n_jobs), 1)
 
 
-def start_pool(data: Data, n_jobs: int | None, executor: Any, timeout: float | None) -> Pool:
+def start_pool(data: Dataset, n_jobs: int | None, executor: Any, timeout: float | None) -> Pool:
     timed = None if timeout is None else Timed(timeout)
     if isinstance(executor, str) or hasattr(executor, "scatter"):
         return Cluster(data, executor, timed)

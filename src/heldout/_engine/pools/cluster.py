@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass
 from typing import Any
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.execute import pickled_size
 from heldout._engine.job import Job, JobResult
 from heldout._engine.pools.pool import Pool, WorkerDied, pack, run_packed, unpack
@@ -41,7 +41,7 @@ def connect(address: str) -> Any:
 class Cluster(Pool):
     """`client` is a Dask client, which stays open, or a scheduler's address."""
 
-    def __init__(self, data: Data, client: Any, timed: Timed | None) -> None:
+    def __init__(self, data: Dataset, client: Any, timed: Timed | None) -> None:
         self._owned = isinstance(client, str)
         self._client = connect(client) if self._owned else client
         self._data, self._timed = data, timed
@@ -162,11 +162,11 @@ class Cluster(Pool):
 class _Sized:
     """Dask asks `sys.getsizeof` what moving the data would cost, and how much memory it holds."""
 
-    data: Data
+    data: Dataset
     size: int
 
     @classmethod
-    def of(cls, data: Data) -> "_Sized":
+    def of(cls, data: Dataset) -> "_Sized":
         return cls(data, int(pickled_size(data).get("size", 0)))
 
     def __sizeof__(self) -> int:
@@ -177,5 +177,5 @@ def _same(sized: _Sized) -> _Sized:
     return sized
 
 
-def _run(run: Callable[[bytes, Data], bytes], packed: bytes, sized: _Sized) -> bytes:
+def _run(run: Callable[[bytes, Dataset], bytes], packed: bytes, sized: _Sized) -> bytes:
     return run(packed, sized.data)

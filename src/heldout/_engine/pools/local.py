@@ -18,7 +18,7 @@ from typing import Any
 import cloudpickle
 import loky
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.job import Job, JobResult
 from heldout._engine.pools.pool import (
     IDLE_SECONDS,
@@ -81,7 +81,7 @@ _idle: list[_Processes] = []
 
 
 class LocalProcesses(Pool):
-    def __init__(self, data: Data, count: int) -> None:
+    def __init__(self, data: Dataset, count: int) -> None:
         self.capacity = 2 * count
         self._count, self._data, self._study = count, data, uuid.uuid4().hex
         self._processes: _Processes | None = None
@@ -152,7 +152,7 @@ def _children_ignore_ctrl_c() -> Iterator[None]:
 
 
 # In a worker: the data of the study that it last served.
-_held: dict[str, Data] = {}
+_held: dict[str, Dataset] = {}
 
 
 def _run(study: str, packed: bytes, data: bytes | None) -> bytes | None:

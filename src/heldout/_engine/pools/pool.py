@@ -11,7 +11,7 @@ import cloudpickle
 import psutil
 from sklearn import config_context, get_config
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.execute import run_job
 from heldout._engine.global_generator import run_among_threads
 from heldout._engine.job import Job, JobResult
@@ -77,7 +77,7 @@ def pack(job: Job) -> bytes:
     return bytes(cloudpickle.dumps((job, get_config())))
 
 
-def run_packed(packed: bytes, data: Data) -> bytes:
+def run_packed(packed: bytes, data: Dataset) -> bytes:
     job, config = cloudpickle.loads(packed)
     with config_context(**config):
         return bytes(cloudpickle.dumps(run_among_threads(lambda: run_job(job, data), data)))

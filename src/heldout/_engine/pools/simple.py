@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from types import FrameType
 from typing import Any
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.execute import run_job
 from heldout._engine.global_generator import generator_put_back
 from heldout._engine.job import Job, JobResult
@@ -21,7 +21,7 @@ from heldout._util.errors import HeldoutError
 class ThisProcess(Pool):
     capacity = 1
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Dataset) -> None:
         self._data = data
         self._undo = contextlib.ExitStack()
         self._undo.enter_context(generator_put_back())
@@ -67,7 +67,7 @@ def _ctrl_c_cannot_be_swallowed() -> Iterator[None]:
 class UsersExecutor(Pool):
     """It stays open. heldout cannot tell its workers apart, so the data goes with every job."""
 
-    def __init__(self, data: Data, executor: Any, timed: Timed | None) -> None:
+    def __init__(self, data: Dataset, executor: Any, timed: Timed | None) -> None:
         self.capacity = 2 * (getattr(executor, "_max_workers", None) or os.cpu_count() or 1)
         self._data, self._executor, self._timed = data, executor, timed
         self._run = run_packed if timed is None else timed.run
@@ -102,7 +102,7 @@ class UsersExecutor(Pool):
 class TimedProcesses(UsersExecutor):
     """Local workers under a timeout: a thread for each, which waits for its child process."""
 
-    def __init__(self, data: Data, count: int, timed: Timed) -> None:
+    def __init__(self, data: Dataset, count: int, timed: Timed) -> None:
         super().__init__(data, ThreadPoolExecutor(count), timed)
 
     def close(self) -> None:

@@ -19,7 +19,7 @@ from typing import IO, Any
 import cloudpickle
 import psutil
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.clock import RESTART
 from heldout._engine.orphans import guard
 from heldout._engine.pools.pool import (
@@ -54,14 +54,14 @@ class Timed:
     seconds: float
     study: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def run(self, packed: bytes, data: Data) -> bytes:
+    def run(self, packed: bytes, data: Dataset) -> bytes:
         try:
             return self._run(packed, data)
         except (TimedOut, WorkerDied) as mishap:
             # `unpack` raises it. Raised here, Dask would log it with a traceback.
             return pickle.dumps(mishap)
 
-    def _run(self, packed: bytes, data: Data) -> bytes:
+    def _run(self, packed: bytes, data: Dataset) -> bytes:
         child = self._take_child()
         try:
             reply = child.run(packed, data, self.seconds)
@@ -112,7 +112,7 @@ class _Child:
             start_new_session=True,
         )
 
-    def run(self, packed: bytes, data: Data, seconds: float) -> bytes | str:
+    def run(self, packed: bytes, data: Dataset, seconds: float) -> bytes | str:
         """The packed outcome, or why the job could not be unpacked or its outcome packed."""
         requests, replies = self._process.stdin, self._process.stdout
         assert requests is not None

@@ -12,7 +12,7 @@ import pandas as pd
 import scipy
 import sklearn
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.features import Stacked
 from heldout._data.fingerprint import fingerprint
 from heldout._engine.job import Job, JobResult
@@ -26,7 +26,7 @@ _MAX_REMEMBERED = 256
 
 
 class Journal:
-    def __init__(self, path: Path, data: Data) -> None:
+    def __init__(self, path: Path, data: Dataset) -> None:
         self._path = path
         self._describer = Describer()
         # Jobs share their estimator, grid and measures, which need describing only once.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from sklearn import get_config
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.job import CandidateResult, Job
 from heldout._engine.shortcuts import boosting, forests, neighbours, ridge
 from heldout._engine.shortcuts.grouping import Candidates, group_by, learner_of, learner_prefix
@@ -27,7 +27,7 @@ SHORTCUTS = (
 _BY_LEARNER = {learner: shortcut for shortcut in SHORTCUTS for learner in shortcut.learners}
 
 
-def take_shortcuts(job: Job, data: Data) -> dict[int, CandidateResult]:
+def take_shortcuts(job: Job, data: Dataset) -> dict[int, CandidateResult]:
     """The attempts that shared work could give, by the candidate's position."""
     attempts: dict[int, CandidateResult] = {}
     if len(job.candidates) < 2 or job.fit_params or not _has_usual_config():
@@ -48,7 +48,7 @@ def _has_usual_config() -> bool:
 
 
 def _on_one_preprocessing(
-    job: Job, data: Data, candidates: Candidates, prefix: str
+    job: Job, data: Dataset, candidates: Candidates, prefix: str
 ) -> Iterator[tuple[int, CandidateResult]]:
     first = next(iter(candidates.values()))
     fold = Fold(job, data, {k: v for k, v in first.items() if not k.startswith(prefix)})

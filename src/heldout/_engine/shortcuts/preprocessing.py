@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.fitting import configure, fit_model, labels_for_fitting
 from heldout._engine.global_generator import restore_generator, seed_global_generator
 from heldout._engine.job import CandidateResult, Job, Params
@@ -24,10 +24,10 @@ class Features(NamedTuple):
 class Fold:
     """A job's rows, and their features as the learner meets them. All is computed on demand."""
 
-    def __init__(self, job: Job, data: Data, params: Params) -> None:
+    def __init__(self, job: Job, data: Dataset, params: Params) -> None:
         """`params` are the settings of everything but the learner."""
         self.job, self.data, self._params = job, data, params
-        self.train, self.test = data._take(job.train), data._take(job.test)
+        self.train, self.test = data.take(job.train), data.take(job.test)
         # Only to be looked at: it may be the user's own object.
         self.template = self._configured if params else job.estimator
         self.steps = steps_of(self.template)
@@ -73,8 +73,8 @@ class Fold:
         return self.judge_on(learner, _copy(self.prepared.test))
 
     def judge_on(self, learner: Estimator, X: Any) -> CandidateResult:
-        outputs, _ = predict_outputs(learner, X, self.data._rows.classes, self.job.needs)
-        return judged(self.job, outputs, self.test._rows)
+        outputs, _ = predict_outputs(learner, X, self.data.rows.classes, self.job.needs)
+        return judged(self.job, outputs, self.test.rows)
 
 
 def _copy(features: Any) -> Any:

@@ -36,7 +36,7 @@ def _path(family: Family) -> dict[float, CandidateResult]:
         if (problem := _problem(fold, ridge)) is None:
             return {}
         predictions, doubt = solve_path(problem, penalties)
-        scored = _scores(predictions, doubt, fold.test._rows)
+        scored = _scores(predictions, doubt, fold.test.rows)
         sound = doubt <= MAX_DOUBT * scored[RMSE.name][0]
     scores = np.column_stack([scored[measure.name][0] for measure in measures])
     error_bound = scored[measures[0].name][1]
@@ -92,7 +92,7 @@ def _from_rows(fold: Fold, features: Features, *, centre: bool, scale: bool) -> 
     train, test = map(as_float64, features)
     if train is None or test is None:
         return None
-    return RidgeProblem.of(train, test, fold.train._rows, centre=centre, scale=scale)
+    return RidgeProblem.of(train, test, fold.train.rows, centre=centre, scale=scale)
 
 
 def _scores(predictions: Array, doubt: Array, rows: Rows) -> dict[str, tuple[Array, Array]]:

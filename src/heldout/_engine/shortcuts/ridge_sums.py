@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._engine.shortcuts.preprocessing import Fold
 from heldout._engine.shortcuts.ridge_algebra import RidgeProblem, varies
 from heldout._engine.shortcuts.shortcut import as_float64
@@ -36,7 +36,7 @@ class _Sums:
 
 
 # Each run has its own Data, and what is remembered goes when that does.
-_totals: weakref.WeakKeyDictionary[Data, Callable[[bytes], _Sums | None]]
+_totals: weakref.WeakKeyDictionary[Dataset, Callable[[bytes], _Sums | None]]
 _totals = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
@@ -89,15 +89,15 @@ def _total_for(fold: Fold) -> _Sums | None:
     return total(np.packbits(used).tobytes())
 
 
-def _total(data: Data, used: bytes) -> _Sums | None:
-    part = data._take(np.flatnonzero(np.unpackbits(np.frombuffer(used, dtype=np.uint8))))
+def _total(data: Dataset, used: bytes) -> _Sums | None:
+    part = data.take(np.flatnonzero(np.unpackbits(np.frombuffer(used, dtype=np.uint8))))
     if (X := as_float64(part.X)) is None:
         return None
-    return _sums(part, X, np.append(X.mean(axis=0), part._rows.truth.mean()))
+    return _sums(part, X, np.append(X.mean(axis=0), part.rows.truth.mean()))
 
 
-def _sums(part: Data, X: Array, origin: Array) -> _Sums:
-    table = np.column_stack([X, part._rows.truth, np.ones(len(X))])
+def _sums(part: Dataset, X: Array, origin: Array) -> _Sums:
+    table = np.column_stack([X, part.rows.truth, np.ones(len(X))])
     table -= np.append(origin, 0)
     plain = table.T @ table
     if part.weights is None:

@@ -72,7 +72,7 @@ def check(
         findings=worst_first(check_before(experiment.check_context())),
         notes=experiment.notes,
         provenance=provenance(
-            seed=experiment.seed, data=data._origin.name, fingerprint=fingerprint(experiment.data)
+            seed=experiment.seed, data=data.origin.name, fingerprint=fingerprint(experiment.data)
         ),
         _setup=setup_of(experiment, {}),
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from heldout._checks.finding import Finding, worst_first
 from heldout._checks.registry import check_before
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._engine.engine import Engine
 from heldout._engine.job import Procedure, Variant
@@ -151,7 +151,7 @@ class Study:
         data, train = self.experiment.data, condition.train(split)
         if not len(train):
             done = FoldResult(TuningResult(error="there are no training rows"))
-        elif data.classes is not None and not np.ptp(data._rows.truth[train]):
+        elif data.classes is not None and not np.ptp(data.rows.truth[train]):
             reason = f"there is one class only among {count_of(len(train), 'training row')}"
             done = FoldResult(TuningResult(error=reason))
         else:
@@ -165,7 +165,7 @@ class Study:
         if (outputs := done.attempt.training_outputs) is None:
             return done, np.nan
         value = self.experiment.objective.measure.value_or_nan(
-            Sample.of(data._rows.take(train), outputs)
+            Sample.of(data.rows.take(train), outputs)
         )
         return replace(done, attempt=replace(done.attempt, training_outputs=None)), value
 
@@ -264,12 +264,12 @@ class Study:
         }
 
 
-def _scarce_class(data: Data, train: Array) -> str | None:
+def _scarce_class(data: Dataset, train: Array) -> str | None:
     """A likely cause of a failure: some tuning fold must do without a class of one row."""
-    classes = data._rows.classes
+    classes = data.rows.classes
     if classes is None:
         return None
-    counts = np.bincount(data._rows.truth[train], minlength=len(classes))
+    counts = np.bincount(data.rows.truth[train], minlength=len(classes))
     if counts.min() > 1:
         return None
     name, rows = classes.names[int(counts.argmin())], count_of(len(train), "training row")

@@ -46,7 +46,7 @@ def is_number(value: object) -> bool:
 
 def nested_subsets(experiment: Experiment, at: Any, *, default_points: int) -> NestedSubsets:
     """`at` holds shares of each split's training rows (up to 1), or numbers of rows."""
-    splits, rows = experiment.splits, experiment.data._rows
+    splits, rows = experiment.splits, experiment.data.rows
     fewest = min(split.train_size for split in splits)
     asked = _default_shares(experiment, default_points) if at is None else listed_points(at)
     for size in asked:
@@ -90,7 +90,7 @@ def _check_size(size: Any, fewest: int) -> None:
 
 def _default_shares(experiment: Experiment, points: int) -> list[float]:
     """Doublings, or smaller steps where those would start with too little to learn from."""
-    classes, rows = experiment.objective.classes, experiment.data._rows
+    classes, rows = experiment.objective.classes, experiment.data.rows
     first = rows.take(min(experiment.splits, key=lambda split: split.train_size).train)
     enough = MIN_ROWS_A_CLASS * (len(classes) if classes else 2) / len(first)
     if rows.groups is not None and rows.time is None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.schema import is_duration, kind_of
 from heldout._studies.conditions.tables import edit_columns
 from heldout._util.types import Array
@@ -23,8 +23,8 @@ class LabelNoise:
     seed: int
     train: Array
 
-    def apply(self, data: Data) -> Data:
-        rng, rows, train = np.random.default_rng(self.seed), data._rows, np.unique(self.train)
+    def apply(self, data: Dataset) -> Dataset:
+        rng, rows, train = np.random.default_rng(self.seed), data.rows, np.unique(self.train)
         truth = rows.truth.copy()
         if rows.classes is None:
             truth[train] += self.amount * truth[train].std() * rng.standard_normal(len(train))
@@ -32,7 +32,7 @@ class LabelNoise:
             order, shifts = rng.permutation(train), rng.integers(1, len(rows.classes), len(train))
             wrong = order[: round(self.amount * len(train))]
             truth[wrong] = (truth[wrong] + shifts[: len(wrong)]) % len(rows.classes)
-        return data._with(rows=replace(rows, truth=truth))
+        return data.replace(rows=replace(rows, truth=truth))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +43,14 @@ class _CellDamage:
     # "train", "test" or "both".
     where: str
 
-    def apply(self, data: Data) -> Data:
+    def apply(self, data: Dataset) -> Dataset:
         exposed = np.full(len(data), self.where != "train")
         exposed[self.train] = self.where != "test"
 
         def edit(position: int, values: pd.Series) -> pd.Series:
             return self._damage(values, exposed, np.random.default_rng([self.seed, position]))
 
-        return data._with(X=edit_columns(data.X, edit))
+        return data.replace(X=edit_columns(data.X, edit))
 
     def _damage(self, values: pd.Series, exposed: Array, rng: np.random.Generator) -> pd.Series:
         raise NotImplementedError

@@ -129,7 +129,7 @@ def _crossings(
 def _subsets(study: Study, sweep: Sweep) -> tuple[Subset, ...]:
     if sweep.subsets is None:
         return ()
-    position = study.experiment.data._rows.position.astype(np.int32)
+    position = study.experiment.data.rows.position.astype(np.int32)
     return tuple(
         Subset(position[split.train], entry, position[split.test])
         for split, entry in sweep.subsets.entry.items()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.model_selection import ShuffleSplit
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._inference.methods import BATES, CONSERVATIVE_Z
@@ -36,7 +36,7 @@ def own_plan(method: str) -> object:
 
 
 def arrange(
-    method: str, data: Data, design: Design, seed: int, *, plan_given: bool
+    method: str, data: Dataset, design: Design, seed: int, *, plan_given: bool
 ) -> ExtraFits | None:
     """A plan that the user gave costs its own fits and no more, unless the method needs more."""
     if method == CONSERVATIVE_Z:
@@ -52,12 +52,12 @@ def arrange(
         return None
 
 
-def _halved(data: Data, splits: Sequence[Split], seed: int) -> list[Split]:
+def _halved(data: Dataset, splits: Sequence[Split], seed: int) -> list[Split]:
     """The same test rows with half the training rows: whole groups, and in time the later half."""
     halved = []
     for number, split in enumerate(splits):
         train = split.train
-        (half,) = Holdout(0.5).splits(data._take(train), derive_seed(seed, "smaller", number))
+        (half,) = Holdout(0.5).splits(data.take(train), derive_seed(seed, "smaller", number))
         halved.append(Split(split.repeat, split.fold, split.size, split.test, train[half.test]))
     return halved
 

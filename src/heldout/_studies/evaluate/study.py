@@ -131,7 +131,7 @@ def evaluate(
         if checks:
             post_fit = _post_fit(estimates, named)
             findings += check_after(post_fit)
-            findings += label_findings(estimates, experiment.own._origin, post_fit.from_catalogue)
+            findings += label_findings(estimates, experiment.own.origin, post_fit.from_catalogue)
         estimates.record = replace(record, findings=worst_first(findings))
         return execution.finish(Run(estimates, _delivered_model(experiment, nested), _setup=setup))
 
@@ -208,5 +208,5 @@ def _delivered_model(experiment: Experiment, nested: Nested) -> DeliveredModel |
         estimator,
         experiment.objective.classes,
         decision,
-        Inputs.of(experiment.own.X, experiment.own._origin),
+        Inputs.of(experiment.own.X, experiment.own.origin),
     )

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.features import Stacked, column_names, is_frame, select_columns
 from heldout._data.schema import kind_of
 from heldout._studies.conditions.tables import edit_columns
@@ -28,8 +28,8 @@ _BY_COLUMN = frozenset(
 class DropColumns:
     positions: tuple[int, ...]
 
-    def apply(self, data: Data) -> Data:
-        return data._with(X=self._from(data.X))
+    def apply(self, data: Dataset) -> Dataset:
+        return data.replace(X=self._from(data.X))
 
     def _from(self, X: Any) -> Any:
         if isinstance(X, Stacked):
@@ -45,8 +45,8 @@ class HoldConstant:
 
     positions: tuple[int, ...]
 
-    def apply(self, data: Data) -> Data:
-        return data._with(X=self._in(data.X))
+    def apply(self, data: Dataset) -> Dataset:
+        return data.replace(X=self._in(data.X))
 
     def _in(self, X: Any) -> Any:
         first = X.first if isinstance(X, Stacked) else X

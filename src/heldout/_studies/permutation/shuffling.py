@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._plans.stratification import unit_codes
 from heldout._util.types import Array
@@ -25,14 +25,14 @@ class Permuted:
     # The rows from here on are a separate test set, which keeps its labels to itself.
     boundary: int
 
-    def apply(self, data: Data) -> Data:
-        rows, rng = data._rows, np.random.default_rng(self.seed)
+    def apply(self, data: Dataset) -> Dataset:
+        rows, rng = data.rows, np.random.default_rng(self.seed)
         parts = [part for part in np.split(np.arange(len(rows)), [self.boundary]) if len(part)]
         source = np.concatenate([part[donors(rows.take(part), rng)] for part in parts])
         weights = None if rows.weights is None else rows.weights[source]
         if weights is not None and weights.any():
             weights = weights / weights.mean()
-        return data._with(rows=replace(rows, truth=rows.truth[source], weights=weights))
+        return data.replace(rows=replace(rows, truth=rows.truth[source], weights=weights))
 
 
 def donors(rows: Rows, rng: np.random.Generator) -> Array:

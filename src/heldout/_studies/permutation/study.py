@@ -76,7 +76,7 @@ def permutation_test(
             rows=len(experiment.own),
             models=tuple(experiment.specs),
             plan=experiment.describe_plan(),
-            shuffling=describe_shuffling(experiment.data._rows),
+            shuffling=describe_shuffling(experiment.data.rows),
             metric=measure.name,
             value=observed,
             permutations=permutations,
@@ -104,8 +104,8 @@ def _with_fewer_folds(experiment: Experiment) -> Experiment:
     if not isinstance(experiment.plan, KFold):
         return experiment
     data = experiment.data
-    plan = KFold(feasible_folds(data._rows, DEFAULT_FOLDS))
-    design = Design(data._rows, plan.splits(data, experiment.seed))
+    plan = KFold(feasible_folds(data.rows, DEFAULT_FOLDS))
+    design = Design(data.rows, plan.splits(data, experiment.seed))
     return replace(experiment, plan=plan, design=design)
 
 
@@ -115,7 +115,7 @@ def _value(procedure: WholeProcedure) -> Procedure[Value]:
     # advantage over permuted labels in the same folds.
     plan = experiment.plan
     splits = experiment.splits if plan is None else plan.splits(data, experiment.seed)
-    design = replace(experiment.design, rows=data._rows, splits=splits)
+    design = replace(experiment.design, rows=data.rows, splits=splits)
     sample = yield from procedure.predict(design)
     return value_of(experiment.objective.measure, sample, design)
 
@@ -135,7 +135,7 @@ def _shuffle(experiment: Experiment, number: int) -> Procedure[_Shuffle]:
     variant = Permuted(derive_seed(experiment.seed, "permutation", number), len(experiment.own))
     # What a model says about meaningless labels is of no use to anyone.
     procedure = WholeProcedure(experiment, variant, WarningLog())
-    changed = not np.array_equal(procedure.data._rows.truth, experiment.data._rows.truth)
+    changed = not np.array_equal(procedure.data.rows.truth, experiment.data.rows.truth)
     try:
         return _Shuffle(changed, (yield from _value(procedure)).value)
     except (InputError, ModelError, Undefined) as error:

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._util.types import Estimator
 
 SINGLE_ROWS, BULK_ROWS = 7, 1_000
@@ -30,10 +30,10 @@ class ResourceProbe:
     memory: bool
 
     def measure(
-        self, fit: Callable[[], Estimator], fitted: Estimator, test: Data
+        self, fit: Callable[[], Estimator], fitted: Estimator, test: Dataset
     ) -> Mapping[str, float]:
         count = max(len(test), BULK_ROWS)
-        bulk = test._take(np.arange(count) % len(test)).X
+        bulk = test.take(np.arange(count) % len(test)).X
         found = {
             "row_seconds": median_seconds(fitted.predict, single_rows(test), patience=0.1),
             "bulk_seconds": median_seconds(fitted.predict, [bulk] * 3, patience=0.1) / count,
@@ -46,9 +46,9 @@ class ResourceProbe:
         return found
 
 
-def single_rows(data: Data) -> list[Any]:
+def single_rows(data: Dataset) -> list[Any]:
     rows = np.linspace(0, len(data) - 1, SINGLE_ROWS).astype(np.intp)
-    return [data._take(rows[i : i + 1]).X for i in range(SINGLE_ROWS)]
+    return [data.take(rows[i : i + 1]).X for i in range(SINGLE_ROWS)]
 
 
 def median_seconds(call: Callable[[Any], Any], inputs: Sequence[Any], *, patience: float) -> float:

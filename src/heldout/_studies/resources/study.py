@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._studies.conditions.runner import Condition, Measured, Study
 from heldout._studies.conditions.subsets import is_number, nested_subsets
@@ -82,7 +82,7 @@ def resources(
         return study.execution.finish(result)
 
 
-def _reference_seconds(reference: Any, data: Data) -> float:
+def _reference_seconds(reference: Any, data: Dataset) -> float:
     if not callable(reference):
         if not is_number(reference) or reference <= 0:
             raise InputError(

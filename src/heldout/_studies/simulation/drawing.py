@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from heldout._checks.finding import Finding
-from heldout._data.data import Data
+from heldout._data.data import unwrap
+from heldout._data.dataset import Dataset
 from heldout._data.features import as_pandas, is_frame
 from heldout._data.fingerprint import fingerprint
 from heldout._studies.separate_test import stack
@@ -20,7 +21,7 @@ TELLING_DIFFERENCE = 7.0
 MAX_COLUMNS_COMPARED = 100
 
 
-def draw(source: DataGenerator, rows: int, seed: int, kind: str | None) -> Data:
+def draw(source: DataGenerator, rows: int, seed: int, kind: str | None) -> Dataset:
     try:
         drawn = source(rows, np.random.default_rng(seed))
     except Exception as error:
@@ -29,8 +30,8 @@ def draw(source: DataGenerator, rows: int, seed: int, kind: str | None) -> Data:
             "and a NumPy random generator, and returns (X, y)."
         ) from error
     if isinstance(drawn, tuple | list) and len(drawn) == 2:
-        drawn = Data(*drawn, task=kind)
-    if not isinstance(drawn, Data):
+        drawn = Dataset(*drawn, task=kind)
+    if not isinstance(drawn := unwrap(drawn), Dataset):
         raise InputError(
             f"the generator returned {type(drawn).__name__}. It must return (X, y), or a Data."
         )
@@ -39,12 +40,12 @@ def draw(source: DataGenerator, rows: int, seed: int, kind: str | None) -> Data:
             f"the generator was asked for {rows:,} rows and gave {len(drawn):,} with a target. "
             "It must give as many as its first argument says."
         )
-    return drawn._as_kind(kind)
+    return drawn.as_kind(kind)
 
 
-def check_classes(large: Data) -> None:
+def check_classes(large: Dataset) -> None:
     """A classifier takes any numbers for classes, even where nearly every row has its own."""
-    classes = large._rows.classes
+    classes = large.rows.classes
     if classes is not None and len(classes) > len(large) / 2:
         raise InputError(
             f"the generator's target has {len(classes):,} values in {len(large):,} rows, so they "
@@ -62,28 +63,29 @@ class Drawn:
     # Further rows that follow the sample, on which a model's true loss is measured.
     unseen: int = 0
 
-    def apply(self, data: Data) -> Data:
+    def apply(self, data: Dataset) -> Dataset:
         sample = self._like(data, self.rows, self.seed)
         if not self.unseen:
             return sample
         return stack(sample, self._like(data, self.unseen, derive_seed(self.seed, "unseen")))[0]
 
-    def _like(self, data: Data, rows: int, seed: int) -> Data:
-        classes = data._rows.classes
+    def _like(self, data: Dataset, rows: int, seed: int) -> Dataset:
+        classes = data.rows.classes
         drawn = draw(self.source, rows, seed, "classification" if classes else "regression")
         if classes is None:
             return drawn
         # A small sample may lack a class, and its codes must still mean what the others' do.
-        truth = classes.codes(drawn._y)
+        truth = classes.codes(drawn.labels)
         if (truth < 0).any():
             raise InputError(
-                f"the generator gave the class {str(drawn._y[np.argmin(truth)])!r}, which a large "
-                "sample lacked. Keep its classes the same in every call, or use more test rows."
+                f"the generator gave the class {str(drawn.labels[np.argmin(truth)])!r}, which "
+                "a large sample lacked. Keep its classes the same in every call, "
+                "or use more test rows."
             )
-        return drawn._with(rows=replace(drawn._rows, truth=truth, classes=classes))
+        return drawn.replace(rows=replace(drawn.rows, truth=truth, classes=classes))
 
 
-def check_seeding(first: Drawn, data: Data) -> None:
+def check_seeding(first: Drawn, data: Dataset) -> None:
     """Every job draws its sample again, so the seed alone must decide it."""
     other = replace(first, seed=first.seed + 1)
     once, again, another = (fingerprint(one.apply(data)) for one in (first, first, other))
@@ -99,9 +101,9 @@ def check_seeding(first: Drawn, data: Data) -> None:
         )
 
 
-def check_one_distribution(first: Data, second: Data) -> list[Finding]:
+def check_one_distribution(first: Dataset, second: Dataset) -> list[Finding]:
     """Two large samples must be alike, or the unseen rows say nothing about a model's truth."""
-    if first._rows.groups is not None or first._rows.time is not None:
+    if first.rows.groups is not None or first.rows.time is not None:
         return []
     a, b = _moments(first), _moments(second)
     if a.shape != b.shape:
@@ -118,9 +120,9 @@ def check_one_distribution(first: Data, second: Data) -> list[Finding]:
     return [Finding(GENERATOR_DRIFTS, "warning", message)]
 
 
-def _moments(data: Data) -> Array:
+def _moments(data: Dataset) -> Array:
     """For each row: the target, the numeric features, and their products with the target."""
-    X, y = data.X, data._rows.truth[:, None].astype(float)
+    X, y = data.X, data.rows.truth[:, None].astype(float)
     if not (is_frame(X) or (isinstance(X, np.ndarray) and X.ndim == 2)):
         return y
     numbers = as_pandas(X).select_dtypes("number").iloc[:, :MAX_COLUMNS_COMPARED]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._engine.job import Procedure
 from heldout._inference.design import Design
@@ -61,7 +61,7 @@ class Replicate:
             lost = [*wanted, *((one.estimator, one.x) for one in resamplings)]
             return [ReplicateEstimate(self.number, name, x, reason=str(error)) for name, x in lost]
         # The interval of someone who takes the training rows for new ones.
-        as_if_new = Design(data._rows, [Split(0, 0, len(data), np.arange(len(data)))], fixed=True)
+        as_if_new = Design(data.rows, [Split(0, 0, len(data), np.arange(len(data)))], fixed=True)
         best_score = yield from self._best_score(winner, data)
         readings = [self._read("training", None, training, as_if_new), best_score]
         readings += yield from together(self._resample(one, data, winner) for one in resamplings)
@@ -71,7 +71,7 @@ class Replicate:
     def _measure(self) -> Measure:
         return self.procedure.experiment.objective.measure
 
-    def _deliver(self, data: Data) -> Procedure[tuple[Winner, float, Sample]]:
+    def _deliver(self, data: Dataset) -> Procedure[tuple[Winner, float, Sample]]:
         """The model of all the rows, its true loss, and what it says of its own rows."""
         procedure, rows = self.procedure, np.arange(len(data))
         setting = procedure.setting(None)
@@ -84,11 +84,11 @@ class Replicate:
         outputs, training = final.attempt.outputs, final.attempt.training_outputs
         assert outputs is not None
         assert training is not None
-        truths = extended.apply(procedure.experiment.data)._rows.take(unseen)
+        truths = extended.apply(procedure.experiment.data).rows.take(unseen)
         truth = as_loss(self._measure.value(Sample.of(truths, outputs)), self._measure)
-        return winner, truth, Sample.of(data._rows, training)
+        return winner, truth, Sample.of(data.rows, training)
 
-    def _best_score(self, winner: Winner, data: Data) -> Procedure[ReplicateEstimate]:
+    def _best_score(self, winner: Winner, data: Dataset) -> Procedure[ReplicateEstimate]:
         if math.isnan(winner.choice.best_inner_score):
             tuned = chooses(self.procedure)
             reason = f"no tuning fold has a {self._measure.name}" if tuned else "nothing is tuned"
@@ -102,7 +102,7 @@ class Replicate:
             self.number, "best_tuning_score", None, loss, tuning_true_loss=truth
         )
 
-    def _tuning_true_loss(self, winner: Winner, data: Data) -> Procedure[float]:
+    def _tuning_true_loss(self, winner: Winner, data: Dataset) -> Procedure[float]:
         """The winner's tuning fits are made again, and share out the new rows among them."""
         procedure, setting = self.procedure, self.procedure.setting(None)
         splits = inner_splits(procedure.experiment.specs[winner.name], data, setting)
@@ -118,7 +118,7 @@ class Replicate:
             )
             for split, test in zip(splits, tests, strict=True)
         )
-        rows = extended.apply(procedure.experiment.data)._rows
+        rows = extended.apply(procedure.experiment.data).rows
         values = [
             self._measure.value_or_nan(Sample.of(rows.take(test), one.attempt.outputs))
             for test, one in zip(tests, done, strict=True)
@@ -127,11 +127,11 @@ class Replicate:
         return as_loss(float(np.mean(values)), self._measure)
 
     def _resample(
-        self, one: Resampling, data: Data, winner: Winner
+        self, one: Resampling, data: Dataset, winner: Winner
     ) -> Procedure[ReplicateEstimate]:
         kept = winner if one.estimator == "kfold" else None
         try:
-            design = Design(data._rows, one.plan.splits(data, self.procedure.experiment.seed))
+            design = Design(data.rows, one.plan.splits(data, self.procedure.experiment.seed))
             sample = yield from self.procedure.predict(design, kept)
         except (InputError, ModelError) as error:
             return ReplicateEstimate(self.number, one.estimator, one.x, reason=str(error))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._plans.choosing import outer_plan
 from heldout._plans.holdout import holdout
 from heldout._plans.kfold import kfold
@@ -17,7 +17,7 @@ _DEFAULT_POINTS: dict[str, tuple[float, ...]] = {
 }
 
 
-def settle_sweep(over: str | None, at: Any, data: Data) -> tuple[str | None, tuple[Any, ...]]:
+def settle_sweep(over: str | None, at: Any, data: Dataset) -> tuple[str | None, tuple[Any, ...]]:
     """What is swept, and at which points."""
     if over is None:
         if at is not None:
@@ -27,7 +27,7 @@ def settle_sweep(over: str | None, at: Any, data: Data) -> tuple[str | None, tup
     if name not in _DEFAULT_POINTS:
         raise InputError(f"{over!r} cannot be swept. {suggest(name, _DEFAULT_POINTS)}")
     if at is None:
-        return name, tuple(x for x in _DEFAULT_POINTS[name] if x <= count_units(data._rows))
+        return name, tuple(x for x in _DEFAULT_POINTS[name] if x <= count_units(data.rows))
     points = list(at) if isinstance(at, Iterable) and not isinstance(at, str) else [at]
     if not points:
         raise InputError(f"a sweep needs points, such as {list(_DEFAULT_POINTS[name])}.")
@@ -37,7 +37,7 @@ def settle_sweep(over: str | None, at: Any, data: Data) -> tuple[str | None, tup
 
 
 def list_resamplings(
-    data: Data, test_sizes: Iterable[float], fold_counts: Iterable[int]
+    data: Dataset, test_sizes: Iterable[float], fold_counts: Iterable[int]
 ) -> list[Resampling]:
     """Each once, though the main setting may also be a point of the sweep."""
     plans = {("holdout", float(share)): holdout(share) for share in test_sizes}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from heldout._checks.finding import Finding, worst_first
-from heldout._data.data import Data
+from heldout._data.dataset import Dataset
 from heldout._results.provenance import provenance
 from heldout._studies.execution import ExecutionOptions
 from heldout._studies.experiment import Experiment, prepare
@@ -168,7 +168,7 @@ def _name_models(models: Any, problem: Problem, rows: int) -> dict[str, Any]:
     return name_models(problem.models(rows))
 
 
-def _try_source(first: Drawn, test_rows: int, kind: str | None) -> tuple[Data, list[Finding]]:
+def _try_source(first: Drawn, test_rows: int, kind: str | None) -> tuple[Dataset, list[Finding]]:
     """The first data set. A large sample settles its task and classes."""
     large = draw(first.source, test_rows, derive_seed(first.seed, "large"), kind)
     check_classes(large)

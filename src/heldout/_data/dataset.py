@@ -1,0 +1,177 @@
+"""A labelled table, validated once. Users hold it as a `Data`."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from heldout._data import columns
+from heldout._data.categories import ordered_levels, with_level_order
+from heldout._data.classes import Classes
+from heldout._data.features import (
+    accept_features,
+    column_names,
+    count_rows,
+    refuse_infinite,
+    take_rows,
+)
+from heldout._data.indexes import check_index_order, indexes_of
+from heldout._data.origin import Origin
+from heldout._data.rows import Rows
+from heldout._data.schema import find_column
+from heldout._data.target import settle_target
+from heldout._util.errors import InputError, warn
+from heldout._util.text import count_of
+from heldout._util.types import Array, Task
+
+
+class Dataset:
+    """Features, and everything else that is known about their rows."""
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        weights: Any = None,
+        positive: object = None,
+        task: str | None = None,
+        origin: Origin | None = None,
+    ) -> None:
+        self.origin = origin = origin or Origin()
+        X = accept_features(X)
+        size = count_rows(X)
+        labels = columns.as_column(y, "y", size)
+        kept = np.flatnonzero(~columns.is_missing(labels))
+        if not len(kept):
+            raise InputError(f"{origin.column('y')} holds no values. Some rows need a target.")
+        refuse_infinite(X, origin)
+
+        def kept_rows(values: Any, name: str) -> tuple[Array, Origin, Array]:
+            return columns.as_column(values, name, size)[kept], origin, kept
+
+        self.labels = labels[kept]
+        self._levels = ordered_levels(y)
+        self.given_task, self.given_positive = task, positive
+        self.source_size = size
+        # Rows are cut from the features only when someone asks for them.
+        self._features: tuple[Any, Array | None] = (X, None if len(kept) == size else kept)
+        self.rows = Rows(
+            *self._target(task, kept),
+            position=kept,
+            weights=None if weights is None else columns.as_weights(*kept_rows(weights, "weights")),
+            groups=None if groups is None else columns.as_groups(*kept_rows(groups, "groups")),
+            time=None
+            if time is None
+            else columns.as_time(*kept_rows(time, "time"), ordered_levels(time)),
+        )
+        indexes = indexes_of({"X": X, "y": y, "groups": groups, "time": time, "weights": weights})
+        # The first is kept for subgroups that come later.
+        self._index = dict(list(indexes.items())[:1])
+        # What was guessed or left out on the way in. A run keeps these.
+        self.notes = check_index_order(indexes)
+        if len(kept) < size:
+            self.notes += (f"Left out {count_of(size - len(kept), 'row')} with no target.",)
+            warn(self.notes[-1])
+
+    def _target(self, task: str | None, position: Array) -> tuple[Array, Classes | None]:
+        truth, classes = settle_target(
+            self.labels,
+            task=task,
+            positive=self.given_positive,
+            origin=self.origin,
+            position=position,
+        )
+        return truth, with_level_order(classes, self._levels)
+
+    @property
+    def X(self) -> Any:
+        features, rows = self._features
+        if rows is not None:
+            features = take_rows(features, rows)
+            self._features = (features, None)
+        return features
+
+    @property
+    def y(self) -> Array:
+        return self.rows.decode(self.rows.truth)
+
+    @property
+    def groups(self) -> Array | None:
+        return None if self.rows.groups is None else self.rows.groups.decode()
+
+    @property
+    def time(self) -> Array | None:
+        return None if self.rows.time is None else self.rows.time.decode()
+
+    @property
+    def weights(self) -> Array | None:
+        return self.rows.weights
+
+    @property
+    def task(self) -> Task:
+        return self.rows.task
+
+    @property
+    def classes(self) -> tuple[Any, ...] | None:
+        classes = self.rows.classes
+        return None if classes is None else tuple(classes.values[classes.shown_codes].tolist())
+
+    @property
+    def positive(self) -> Any:
+        classes = self.rows.classes
+        if classes is None or classes.positive is None:
+            return None
+        return classes.values[classes.positive].item()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Array) -> "Dataset":
+        part = self.replace(rows=self.rows.take(rows))
+        features, pending = self._features
+        part._features = (features, rows if pending is None else pending[rows])
+        return part
+
+    def replace(self, *, X: Any = None, rows: Rows | None = None) -> "Dataset":
+        """A copy with other features or other row facts."""
+        changed = copy.copy(self)
+        if X is not None:
+            changed._features = (X, None)
+        if rows is not None:
+            changed.rows = rows
+        return changed
+
+    def with_subgroups(self, by: Any, name: str = "by") -> "Dataset":
+        """`by` has a value for each of the user's rows, or names a column of X."""
+        if isinstance(by, str):
+            name = find_column(by, column_names(self.X) or [], "X")
+            by = self.X[name]
+            column, notes = columns.as_column(by, name), self.notes
+        else:
+            name = str(getattr(by, "name", None) or name)
+            column = columns.as_column(by, "by", self.source_size)[self.rows.position]
+            notes = self.notes + check_index_order(self._index | indexes_of({"by": by}))
+        subgroups = columns.as_subgroups(column, name, ordered_levels(by))
+        changed = self.replace(rows=replace(self.rows, by=subgroups))
+        changed.notes = notes
+        return changed
+
+    def as_kind(self, kind: str | None) -> "Dataset":
+        """The same data under an estimator's kind, unless the user named the task."""
+        if self.given_task or kind is None or (kind == "regression") == (self.task == "regression"):
+            return self
+        truth, classes = self._target(kind, self.rows.position)
+        return self.replace(rows=replace(self.rows, truth=truth, classes=classes))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Workers do not need the file behind the line numbers, nor the index.
+        return self.__dict__ | {"origin": replace(self.origin, locate=None), "_index": {}}
+
+    def __copy__(self) -> "Dataset":
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
