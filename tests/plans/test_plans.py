@@ -7,6 +7,7 @@ from sklearn import model_selection
 import heldout as ho
 from heldout._data.dataset import Dataset
 from heldout._plans.choosing import as_plan, inner_plan, outer_plan
+from heldout._plans.plan import describe_plan
 
 seeds = st.integers(0, 10_000)
 
@@ -102,7 +103,7 @@ def test_groups_reach_the_inner_loop():
 )
 def test_the_default_plan_follows_the_size(rows, described):
     data = labelled(rows, 0)
-    assert described in outer_plan(None, data)._describe(data.rows)
+    assert described in describe_plan(outer_plan(None, data), data.rows)
 
 
 def test_the_default_plan_has_fewer_folds_for_a_rare_class_or_few_groups():

@@ -6,7 +6,7 @@ from typing import Any
 
 from heldout._data.dataset import Dataset
 from heldout._data.split import Split
-from heldout._plans.plan import Plan
+from heldout._plans.plan import Plan, time_gap
 from heldout.stats import Comparison, Estimate
 
 
@@ -26,7 +26,7 @@ class Context:
     @property
     def in_time(self) -> bool:
         """Whether the user has said that the rows follow each other in time."""
-        forward = self.plan is not None and self.plan._gap is not None
+        forward = time_gap(self.plan) is not None
         return forward or self.data.rows.time is not None
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.result import Result
-from heldout._util.types import Json
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -30,17 +30,14 @@ class Finding(Result):
         super().__post_init__()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Finding._from_dict, (self.to_dict(),)
-
-    @classmethod
-    def _from_dict(cls, stored: Json) -> "Finding":
-        return cls(**stored)
-
-    def _paragraph(self) -> Paragraph:
-        return Paragraph(f"{self.severity} [{self.code}]: {self.message}", self.severity)
+        return partial(Finding, **self.to_dict()), ()
 
     def _blocks(self) -> Sequence[Block]:
-        return [[self._paragraph()]]
+        return [[finding_paragraph(self)]]
+
+
+def finding_paragraph(finding: Finding) -> Paragraph:
+    return Paragraph(f"{finding.severity} [{finding.code}]: {finding.message}", finding.severity)
 
 
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -26,7 +26,7 @@ from heldout._plans.choosing import (
 )
 from heldout._plans.forward import Forward
 from heldout._plans.kfold import KFold
-from heldout._plans.plan import Plan
+from heldout._plans.plan import Plan, time_gap
 from heldout._plans.splitter import Splitter
 from heldout._plans.stratification import units_per_class
 from heldout._util.errors import InputError
@@ -142,7 +142,9 @@ def try_plan(profile: DataProfile, rows: Rows, plan: Plan | None) -> Sequence[Sp
         data = with_row_order_as_time(data, chosen)
         splits = chosen.splits(data, profile.context.seed)
         smallest = data.take(min(splits, key=lambda split: split.train_size).train)
-        inner = inner_plan(None, smallest, chosen._gap or 0).splits(smallest, profile.context.seed)
+        inner = inner_plan(None, smallest, time_gap(chosen) or 0).splits(
+            smallest, profile.context.seed
+        )
     except InputError:
         return []
     return splits if _can_learn(data, splits) and _can_learn(smallest, inner) else []

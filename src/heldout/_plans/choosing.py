@@ -11,7 +11,7 @@ from heldout._data.rows import Coded, Rows
 from heldout._plans.forward import Forward
 from heldout._plans.holdout import Holdout
 from heldout._plans.kfold import KFold, kfold
-from heldout._plans.plan import Plan
+from heldout._plans.plan import Plan, time_gap
 from heldout._plans.splitter import Splitter
 from heldout._plans.stratification import count_units, units_per_class
 from heldout._util.errors import InputError
@@ -63,7 +63,7 @@ def inner_plan(plan: object, data: Dataset, gap: int) -> Plan:
 
 def with_row_order_as_time(data: Dataset, plan: Plan) -> Dataset:
     """A forward plan on data without a time says that the rows are in order; tuning must know."""
-    if plan._gap is None or data.rows.time is not None:
+    if time_gap(plan) is None or data.rows.time is not None:
         return data
     order = np.arange(len(data))
     return data.replace(rows=replace(data.rows, time=Coded(order, order)))

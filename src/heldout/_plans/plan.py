@@ -33,6 +33,21 @@ class Plan(ABC):
         return None
 
 
+def describe_plan(plan: Plan, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    """The plan in words, as it runs on these rows. Its splits, if given, make sizes exact."""
+    return plan._describe(rows, splits)
+
+
+def describe_plan_in_prose(plan: Plan, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    """The same, worded to follow "using" in a methods paragraph."""
+    return plan._in_prose(rows, splits)
+
+
+def time_gap(plan: Plan | None) -> int | None:
+    """The rows left out before each test block. None unless the plan takes rows to be in time."""
+    return None if plan is None else plan._gap
+
+
 def manner(rows: Rows) -> str:
     """How rows are dealt into folds, as the end of a description."""
     stratified = "" if rows.classes is None else ", stratified"

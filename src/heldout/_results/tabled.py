@@ -35,5 +35,5 @@ class Tabled(Storable):
     def _fields_from(cls: Any, stored: Json) -> Json:
         """The public fields from their JSON: lists as tuples, and the findings as themselves."""
         own = {f.name: stored[f.name] for f in fields(cls) if not f.name.startswith("_")}
-        own["findings"] = [Finding._from_dict(finding) for finding in own["findings"]]
+        own["findings"] = [Finding(**finding) for finding in own["findings"]]
         return {name: tuple(v) if isinstance(v, list) else v for name, v in own.items()}

@@ -172,7 +172,7 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
         first_release=details.get("first_release", True),
         level=reported["level"],
         interval=reported["interval"],
-        findings=tuple(Finding._from_dict(finding) for finding in reported["findings"]),
+        findings=tuple(Finding(**finding) for finding in reported["findings"]),
         notes=tuple(reported["notes"]),
         provenance=reported["provenance"],
     )

@@ -13,7 +13,7 @@ from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
 from heldout._plans.choosing import inner_plan, outer_plan, with_row_order_as_time
-from heldout._plans.plan import Plan
+from heldout._plans.plan import Plan, describe_plan, time_gap
 from heldout._studies.evaluate.extra_fits import ExtraFits, arrange, own_plan
 from heldout._studies.evaluate.in_sample import in_sample_design
 from heldout._studies.models import all_can_give, kind_of_models, make_specs, name_models
@@ -71,7 +71,7 @@ class Experiment:
         # With a separate test set, the model that is tested is the model that is delivered.
         own = split if self.test is None else None
         purpose = ("final",) if own is None else ("split", own.repeat, own.fold)
-        gap = (self.plan and self.plan._gap) or 0
+        gap = time_gap(self.plan) or 0
         seed = derive_seed(self.seed, *purpose)
         return FitContext(self.objective, seed, gap, None, self.shortcuts, competing)
 
@@ -98,11 +98,11 @@ class Experiment:
     def describe_plan(self) -> str:
         if self.plan is None:
             return f"a separate test set of {count_of(len(self.splits[0].test), 'row')}"
-        return self.plan._describe(self.data.rows, self.splits)
+        return describe_plan(self.plan, self.data.rows, self.splits)
 
     def describe_tuning(self, spec: ModelSpec) -> str:
         own = self.data.take(self.all_rows)
-        return inner_plan(spec.plan, own, self.setting(None).gap)._describe(own.rows)
+        return describe_plan(inner_plan(spec.plan, own, self.setting(None).gap), own.rows)
 
     def check_context(self) -> Context:
         metric = self.objective.measure.name

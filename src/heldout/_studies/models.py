@@ -16,7 +16,7 @@ from heldout._models.estimators import check_estimator, kind_of_estimator
 from heldout._models.loading import load_estimator
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
 from heldout._plans.choosing import as_plan
-from heldout._plans.plan import Plan
+from heldout._plans.plan import Plan, describe_plan
 from heldout._plans.splitter import Splitter
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._tuning.spec import ModelSpec, Objective
@@ -146,7 +146,7 @@ def _warn_of_blind_splitter(plan: Plan | None, data: Dataset) -> None:
         if shared or (time and time.codes[train].max() > time.codes[test].min()):
             fault = "puts a group on both sides" if shared else "trains on later rows than it tests"
             warn(
-                f"The tuning plan {plan._describe(data.rows)} {fault}. The estimate is still "
+                f"The tuning plan {describe_plan(plan, data.rows)} {fault}. The estimate is still "
                 "honest, but kfold(k) would choose better."
             )
             return

@@ -15,7 +15,7 @@ from heldout._engine.fitting import weight_argument
 from heldout._models.description import Describer, EstimatorWords
 from heldout._models.predicting import gives_scores
 from heldout._plans.choosing import inner_plan
-from heldout._plans.plan import Plan
+from heldout._plans.plan import Plan, describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
 from heldout._studies.experiment import Experiment
 from heldout._studies.models import describe
@@ -67,7 +67,7 @@ def setup_of(
         experiment.design,
         experiment.describe_plan()
         if plan is None
-        else plan._in_prose(experiment.data.rows, splits),
+        else describe_plan_in_prose(plan, experiment.data.rows, splits),
         objective.measure,
         objective.costs,
         None if objective.rule is None else str(objective.rule),
@@ -107,7 +107,7 @@ def _inner_plans(experiment: Experiment, plan: Plan | None, trains: Iterable[Arr
         if len(train):
             own = data.take(train)
             with contextlib.suppress(InputError):
-                found[inner_plan(plan, own, gap)._in_prose(own.rows)] = None
+                found[describe_plan_in_prose(inner_plan(plan, own, gap), own.rows)] = None
     return join_words(list(found), "or") or None
 
 

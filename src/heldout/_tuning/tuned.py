@@ -20,6 +20,7 @@ from heldout._models.estimators import check_estimator, kind_of_estimator
 from heldout._models.predicting import can_give, in_class_order
 from heldout._plans.choosing import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
+from heldout._plans.plan import time_gap
 from heldout._tuning.assessing import Wanted, assess
 from heldout._tuning.choosing import FitContext
 from heldout._tuning.grid import list_candidates
@@ -109,7 +110,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             measure = find_measure("accuracy", data.task)
         objective = Objective(spec.measure or measure, classes)
         setting = FitContext(
-            objective, derive_seed(self.random_state or 0, "final"), plan._gap or 0
+            objective, derive_seed(self.random_state or 0, "final"), time_gap(plan) or 0
         )
         procedure = assess(spec, data, np.arange(len(data)), NO_ROWS, setting, Wanted(True))
         with Engine(data) as engine:

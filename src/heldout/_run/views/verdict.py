@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heldout._checks.finding import Finding
+from heldout._checks.finding import Finding, finding_paragraph
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._results import split_text
 from heldout._results.metric_words import spoken
@@ -44,8 +44,8 @@ def screen(run: "Run") -> Sequence[Block]:
 
 def framed(run: "Run", body: Sequence[Block], remarks: list[Paragraph]) -> Sequence[Block]:
     """Errors come before the figures that they put in doubt, and lesser findings last."""
-    errors = [finding._paragraph() for finding in run.findings if finding.severity == "error"]
-    others = [finding._paragraph() for finding in run.findings if finding.severity != "error"]
+    errors = [finding_paragraph(finding) for finding in run.findings if finding.severity == "error"]
+    others = [finding_paragraph(finding) for finding in run.findings if finding.severity != "error"]
     subgroups = run.subgroups._summary() if run.subgroups else ()
     return [errors, *body, *subgroups, remarks, others]
 

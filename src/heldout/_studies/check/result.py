@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import pandas as pd
 
-from heldout._checks.finding import SEVERITIES, Finding
+from heldout._checks.finding import SEVERITIES, Finding, finding_paragraph
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.summary import Summary
 from heldout._results.setup import Setup
@@ -65,7 +65,7 @@ class Checkup(Storable):
             f"Plan: {self.plan}.",
         ]
         return [
-            *([finding._paragraph()] for finding in self.findings),
+            *([finding_paragraph(finding)] for finding in self.findings),
             Paragraph(self._verdict(), "verdict"),
             [Paragraph(line) for line in details],
             Paragraph(self.limits),
@@ -78,6 +78,6 @@ class Checkup(Storable):
     def _restore(cls, stored: StoredFolder) -> Self:
         names = [item.name for item in fields(cls) if item.init and not item.name.startswith("_")]
         given = {name: stored.manifest[name] for name in names}
-        given["findings"] = tuple(map(Finding._from_dict, given["findings"]))
+        given["findings"] = tuple(Finding(**finding) for finding in given["findings"])
         given["notes"] = tuple(given["notes"])
         return cls(**given)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from heldout._checks.finding import Finding
+from heldout._checks.finding import Finding, finding_paragraph
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.printable import printable
 from heldout._render.result import Result
@@ -62,8 +62,8 @@ class StudyResult(Tabled):
 
     def _screen(self, verdict: str, body: Sequence[Block], details: Sequence[str]) -> list[Block]:
         """Errors, the verdict, the tables, and then the small print."""
-        errors = [f._paragraph() for f in self.findings if f.severity == "error"]
-        others = [f._paragraph() for f in self.findings if f.severity != "error"]
+        errors = [finding_paragraph(f) for f in self.findings if f.severity == "error"]
+        others = [finding_paragraph(f) for f in self.findings if f.severity != "error"]
         task = self.task if self.task == "regression" else f"{self.task} classification"
         positive = "" if self.positive is None else f", positive {self.positive!r}"
         data = f"Data: {count_of(self.rows, 'row')}, {task}{positive}."

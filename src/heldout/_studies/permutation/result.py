@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from heldout._checks.finding import Finding
+from heldout._checks.finding import Finding, finding_paragraph
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.summary import Summary
 from heldout._results.setup import Setup
@@ -77,7 +77,10 @@ class PermutationTest(Tabled):
             Paragraph(self._verdict(), "verdict"),
             self._grid(),
             Paragraph(f"Tested: {method}"),
-            [*(finding._paragraph() for finding in self.findings), *map(Paragraph, self.notes)],
+            [
+                *(finding_paragraph(finding) for finding in self.findings),
+                *map(Paragraph, self.notes),
+            ],
         ]
 
     def _verdict(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from heldout._checks.finding import Finding
+from heldout._checks.finding import Finding, finding_paragraph
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.printable import printable
 from heldout._render.summary import Summary
@@ -114,7 +114,7 @@ class Simulation(Tabled):
         return [
             Paragraph(self._verdict(), "verdict"),
             *map(Paragraph, self._tuning_lesson()),
-            [finding._paragraph() for finding in self.findings],
+            [finding_paragraph(finding) for finding in self.findings],
             Paragraph(self._setting()),
             as_grid(self.estimators.values()),
             *sweep,
