@@ -9,6 +9,7 @@ import numpy as np
 from heldout._data import columns
 from heldout._data.categories import ordered_levels, with_level_order
 from heldout._data.classes import Classes
+from heldout._data.columns import settle_target
 from heldout._data.features import (
     accept_features,
     column_names,
@@ -20,7 +21,6 @@ from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
 from heldout._data.rows import Rows
 from heldout._data.schema import find_column
-from heldout._data.target import settle_target
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
 from heldout._util.types import Array, Task

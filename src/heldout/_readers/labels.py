@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from heldout._data.classes import MAX_CLASSES, label_text
-from heldout._data.target import MAX_WHOLE_NUMBER_CLASSES
+from heldout._data.columns import MAX_WHOLE_NUMBER_CLASSES
 from heldout._readers.grid import quoted
 from heldout._readers.identifiers import as_spelled
 from heldout._readers.missing import GAP_MARKS

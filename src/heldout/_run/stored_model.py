@@ -19,8 +19,8 @@ from sklearn.pipeline import Pipeline
 from heldout._data.classes import Classes
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column
-from heldout._models.importing import import_users_code
 from heldout._models.table_encoder import TableEncoder
+from heldout._models.user_code import import_users_code
 from heldout._run.delivered import DeliveredModel, Inputs
 from heldout._store.folder import ESTIMATOR_FILE
 from heldout._util.errors import HeldoutError, InputError, describe_error, listing, warn

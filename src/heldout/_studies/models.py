@@ -13,8 +13,8 @@ from heldout._engine.fitting import weight_argument
 from heldout._engine.job import FitParams
 from heldout._models.catalogue import CATALOGUE, build_named
 from heldout._models.estimators import check_estimator, kind_of_estimator
-from heldout._models.loading import load_estimator
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
+from heldout._models.user_code import load_estimator
 from heldout._plans.choosing import as_plan
 from heldout._plans.plan import Plan, describe_plan
 from heldout._plans.splitter import Splitter

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._data.classes import MAX_CLASSES, Classes, distinct_labels, label_text
-from heldout._data.columns import is_missing, refuse_first
+from heldout._data.columns import is_missing, refuse_first, settle_target
 from heldout._data.origin import Origin
 from heldout._data.outputs import Outputs
-from heldout._data.target import settle_target
 from heldout._util.errors import InputError, listing, warn
 from heldout._util.types import Array
 from heldout.metrics._given import RawOutputs

@@ -38,7 +38,7 @@ def command(**given: Any) -> None:
 
 
 def _reference(text: str | None) -> Any:
-    from heldout._models.references import find_reference
+    from heldout._models.user_code import find_reference
 
     if text is None:
         return None

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
-from heldout._models.references import find_reference
+from heldout._models.user_code import find_reference
 from heldout._plans.kfold import kfold
 from heldout._tuning.tuned import Tuned
 from heldout._util.errors import InputError, suggest

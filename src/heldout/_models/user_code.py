@@ -1,15 +1,40 @@
-"""Loading users' code, when they name it."""
+"""Loading the code that a user names, as `package.module:name` or `file.py:name`."""
 
 import importlib
 import os
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import cloudpickle
 
-from heldout._util.errors import InputError, describe_error
+from heldout._util.errors import InputError, describe_error, suggest
 from heldout._util.libraries import is_library, source_file
+from heldout._util.types import Estimator
+
+
+def load_estimator(reference: str) -> Estimator:
+    """The name is an estimator, its class, or a function that returns one."""
+    found = find_reference(reference)
+    if isinstance(found, type) or (callable(found) and not hasattr(found, "fit")):
+        try:
+            return found()
+        except Exception as error:
+            raise InputError(
+                f"calling {reference} with no arguments failed: {describe_error(error)}"
+            ) from error
+    return found
+
+
+def find_reference(reference: str) -> Any:
+    source, _, name = reference.rpartition(":")
+    module = import_users_code(source)
+    if not hasattr(module, name):
+        public = [other for other in vars(module) if not other.startswith("_")]
+        raise InputError(f"{source} has no {name!r}. {suggest(name, public)}")
+    return getattr(module, name)
+
 
 # The files named as `file.py`, and the modules beside them that they import, with their source.
 _loaded: dict[str, tuple[Path, bytes]] = {}

@@ -1,7 +1,7 @@
 import pytest
 
 import heldout as ho
-from heldout._models.loading import load_estimator
+from heldout._models.user_code import load_estimator
 from tests.support.data import numbers
 
 MODEL = """
