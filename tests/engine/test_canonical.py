@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from heldout._engine.resume.canonical import Describer, Indescribable
+from heldout._engine.resume.canonical import EstimatorDescriber, Indescribable
 
 MODEL = """
 import functools
@@ -51,7 +51,7 @@ HELPERS = "def fill(value):\n    return value + 100\n"
 
 
 def digest(value):
-    return Describer().digest(value)
+    return EstimatorDescriber().digest(value)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from scipy import sparse
 
 import heldout as ho
 from heldout._data.dataset import Dataset
-from heldout._models.catalogue import CATALOGUE, build_named
+from heldout._models.catalogue import CATALOGUE, build_from_catalogue
 from tests.support.data import loans, three_classes
 
 
@@ -25,7 +25,7 @@ def awkward_table():
 
 
 def fitted(name, data):
-    pipeline, grid = build_named(name, data, needs_probabilities=False)
+    pipeline, grid = build_from_catalogue(name, data, needs_probabilities=False)
     pipeline.set_params(**{key: values[len(values) // 2] for key, values in grid.items()})
     return pipeline.fit(data.X, data.y)
 

@@ -22,7 +22,7 @@ from heldout._run.views import curves as run_curves
 from heldout._run.views import models as run_models
 from heldout._run.views.plotted_models import plotted_models
 from heldout._studies.resources.plot import draw_growth
-from heldout._util.text import inert
+from heldout._util.text import escape_controls
 from tests.support.data import numbers, three_classes
 from tests.support.reported import (
     KINDS,
@@ -100,7 +100,10 @@ def test_any_label_is_drawn_as_it_is_written(name):
         ax.set_axis_off()
         ax.text(0, 0, plain_label(name, 60))
 
-    assert "".join(Page(draw_svg(draw, "p").markup).texts("text")).strip() == inert(name).strip()
+    assert (
+        "".join(Page(draw_svg(draw, "p").markup).texts("text")).strip()
+        == escape_controls(name).strip()
+    )
 
 
 @given(st.lists(st.text("ab", max_size=3), unique=True, max_size=6))

@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold, cross_val_score
 import heldout as ho
 from heldout._results.metric_words import explained
 from heldout._run.views import final_choice
-from heldout._util.text import format_share
+from heldout._util.text import format_proportion
 from heldout.metrics._registry import _BUILT_IN, _ON_REQUEST
 from tests.support.data import numbers, three_classes, two_classes
 from tests.support.reported import page_of
@@ -78,8 +78,8 @@ def test_rounding_makes_no_few_into_none():
 
 @given(st.floats(0, 1))
 def test_only_none_is_0_percent_and_only_all_is_100(share):
-    assert (format_share(share) in ("0%", "0.0%")) == (share == 0)
-    assert (format_share(share) in ("100%", "100.0%")) == (share == 1)
+    assert (format_proportion(share) in ("0%", "0.0%")) == (share == 0)
+    assert (format_proportion(share) in ("100%", "100.0%")) == (share == 1)
 
 
 def test_among_more_classes_it_names_the_one_found_least():

@@ -18,7 +18,7 @@ from sklearn.preprocessing import FunctionTransformer
 import heldout as ho
 from heldout._store import staging
 from heldout._studies import writing
-from heldout._util.files import write_whole
+from heldout._util.files import write_atomically
 from tests.support.data import numbers
 
 PLAN = ho.kfold(2)
@@ -237,7 +237,7 @@ def test_a_folder_that_finder_has_shown_is_still_empty(results, tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="needs file modes")
 def test_a_replaced_file_stays_private(tmp_path):
     (path := Path(tmp_path, "predictions.csv")).touch(0o600)
-    write_whole(path, ["new"])
+    write_atomically(path, ["new"])
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from heldout._render.blocks import Paragraph, TextTable, to_html, to_text
-from heldout._util.text import format_number, inert_cell
+from heldout._util.text import escape_formula, format_number
 
 
 @pytest.mark.parametrize(
@@ -36,9 +36,9 @@ def test_users_text_does_not_act():
 
 @pytest.mark.parametrize("cell", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1"])
 def test_formulas_are_disarmed(cell):
-    assert inert_cell(cell) == "'" + cell
+    assert escape_formula(cell) == "'" + cell
 
 
 @pytest.mark.parametrize("cell", ["-1", "+1.5e3", "a=b", "+", ""])
 def test_other_cells_are_left_alone(cell):
-    assert inert_cell(cell) == cell
+    assert escape_formula(cell) == cell

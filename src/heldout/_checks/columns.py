@@ -12,7 +12,7 @@ from scipy import sparse
 
 from heldout._data.features import as_pandas, is_frame
 from heldout._data.rows import Rows
-from heldout._data.schema import as_days, is_duration, kind_of
+from heldout._data.schema import as_days, column_kind, is_duration
 from heldout._util.types import Array
 
 # Of a wider matrix, only the columns that follow the target most closely are looked at singly.
@@ -129,7 +129,7 @@ def stack_tables(first: Any, second: Any) -> Any:
 
 
 def _from_series(label: Any, values: pd.Series) -> Column:
-    kind = "number" if values.dtype.kind in "biuf" else kind_of(values)
+    kind = "number" if values.dtype.kind in "biuf" else column_kind(values)
     if kind == "date":
         return Column(label, "date", as_days(values))
     if kind == "number" and is_duration(values):

@@ -15,7 +15,7 @@ from heldout._checks.columns import Column
 from heldout._checks.profile import DataProfile
 from heldout._data.dataset import Dataset
 from heldout._data.features import is_frame
-from heldout._data.rows import Coded, Rows
+from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
 from heldout._plans.choosing import (
     FORWARD_FOLDS,
@@ -184,9 +184,9 @@ def _given(profile: DataProfile) -> Plan | None:
     return profile.context.plan if profile.context.plan_given else None
 
 
-def _coded(column: Column) -> Coded:
+def _coded(column: Column) -> CodedColumn:
     codes, values = pd.factorize(column.values, sort=True)
-    return Coded(codes, values)
+    return CodedColumn(codes, values)
 
 
 def _role(

@@ -9,7 +9,7 @@ import numpy as np
 from heldout._checks.finding import Finding, Severity
 from heldout._data.origin import Origin
 from heldout._util.errors import listing
-from heldout._util.text import count_of, format_share, shorten
+from heldout._util.text import count_of, format_proportion, shorten
 from heldout._util.types import Array
 from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
@@ -57,7 +57,7 @@ def check(predictions: Predictions) -> Iterator[Finding]:
     first, counts = codes[0], sample.confusion
     recall, predicted = counts[first, first] / counts[first].sum(), counts[:, first].sum()
     often = "hardly ever" if counts[:, rare].any() else "never"
-    found = format_share(recall) if recall else "none"
+    found = format_proportion(recall) if recall else "none"
     which = repr(shorten(names[0], 40)) if len(names) > 1 else "that class"
     kind = "held-out row" if predictions.held_out else "training row"
     rows = f"{count_of(int(sizes[first]), kind)} of {which}"

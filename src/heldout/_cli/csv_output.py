@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from heldout._util.files import write_whole
-from heldout._util.text import inert, inert_cell
+from heldout._util.files import write_atomically
+from heldout._util.text import escape_controls, escape_formula
 
 # Where a spreadsheet splits at semicolons or tabs, these too could start a cell.
 _NEEDS_QUOTES = re.compile('[",;\t\r\n]')
@@ -21,19 +21,19 @@ def print_csv(frame: pd.DataFrame) -> None:
     """Control codes are shown, not sent: even a pipe tends to end in a terminal."""
     encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
     sys.stdout.flush()
-    for text in _lines(frame, lambda cell: _WITHIN_LINE.sub(lambda m: inert(m[0]), cell)):
+    for text in _lines(frame, lambda cell: _WITHIN_LINE.sub(lambda m: escape_controls(m[0]), cell)):
         sys.stdout.buffer.write(text.encode(encoding, "replace"))
     sys.stdout.buffer.flush()
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    write_whole(path, _lines(frame, str))
+    write_atomically(path, _lines(frame, str))
 
 
 def _lines(frame: pd.DataFrame, shown: Callable[[str], str]) -> Iterator[str]:
     def text(value: object) -> str:
         cell = shown(str(value))
-        cell = cell if _SIGNED_NUMBER.fullmatch(cell) else inert_cell(cell)
+        cell = cell if _SIGNED_NUMBER.fullmatch(cell) else escape_formula(cell)
         return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
     def cells(column: pd.Series) -> list[str]:

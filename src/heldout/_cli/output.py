@@ -14,7 +14,7 @@ import click
 from heldout._render.blocks import Paragraph, to_text
 from heldout._util.errors import SaveWarning
 from heldout._util.streams import shield_streams
-from heldout._util.text import inert
+from heldout._util.text import escape_controls
 
 MODEL_FAILED, BAD_INPUT, ERROR_FOUND, INTERRUPTED = 1, 2, 3, 130
 
@@ -43,7 +43,7 @@ def _reader_has_left(error: OSError) -> bool:
 
 
 def complain(message: str) -> None:
-    click.echo(inert(message), err=True)
+    click.echo(escape_controls(message), err=True)
 
 
 def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:

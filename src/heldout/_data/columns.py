@@ -7,7 +7,7 @@ import numpy as np
 from heldout._data.categories import Levels, level_order, level_ranks
 from heldout._data.classes import MAX_CLASSES, Classes, distinct_labels
 from heldout._data.origin import Origin
-from heldout._data.rows import Coded
+from heldout._data.rows import CodedColumn
 from heldout._util.errors import InputError, suggest
 from heldout._util.types import Array
 
@@ -88,28 +88,28 @@ def as_weights(column: Array, origin: Origin, position: Array | None = None) -> 
     return np.asarray(weights / weights.mean())
 
 
-def as_groups(column: Array, origin: Origin, position: Array | None = None) -> Coded:
+def as_groups(column: Array, origin: Origin, position: Array | None = None) -> CodedColumn:
     what = f"{origin.column('groups')} is missing"
     refuse_first(is_missing(column), what, "Give every row a group.", origin, position)
     values, codes = distinct_labels(column)
-    return Coded(codes, values)
+    return CodedColumn(codes, values)
 
 
-def as_subgroups(column: Array, name: str, levels: Levels | None = None) -> Coded:
+def as_subgroups(column: Array, name: str, levels: Levels | None = None) -> CodedColumn:
     """In the order of any `levels`. Rows without a value form a subgroup of their own."""
     missing = is_missing(column)
     if missing.any():
         column = np.where(missing, "(missing)", column.astype(object))
     values, codes = distinct_labels(column)
     if levels is None:
-        return Coded(codes, values, name)
+        return CodedColumn(codes, values, name)
     order = level_order(values, levels)
-    return Coded(np.argsort(order)[codes], values[order], name)
+    return CodedColumn(np.argsort(order)[codes], values[order], name)
 
 
 def as_time(
     column: Array, origin: Origin, position: Array | None = None, levels: Levels | None = None
-) -> Coded:
+) -> CodedColumn:
     """Ordered categories, such as the names of months, count by their place among the `levels`."""
     name = origin.column("time")
     refuse_first(is_missing(column), f"{name} is missing", "Every row needs one.", origin, position)
@@ -118,7 +118,7 @@ def as_time(
     if column.dtype.kind in "OUS":
         column = _parse_time(column, name, origin, position)
     values, codes = np.unique(column, return_inverse=True)
-    return Coded(codes, values)
+    return CodedColumn(codes, values)
 
 
 def _are_rising_times(levels: Levels) -> bool:
@@ -150,7 +150,7 @@ TASKS = ("classification", "regression", "binary", "multiclass")
 MAX_WHOLE_NUMBER_CLASSES = 20
 
 
-def settle_target(
+def encode_target(
     y: Array, *, task: str | None, positive: object, origin: Origin, position: Array
 ) -> tuple[Array, Classes | None]:
     """The truth (class codes or numbers) and the classes of a column with no missing value."""

@@ -9,7 +9,7 @@ import numpy as np
 from heldout._data import columns
 from heldout._data.categories import ordered_levels, with_level_order
 from heldout._data.classes import Classes
-from heldout._data.columns import settle_target
+from heldout._data.columns import encode_target
 from heldout._data.features import (
     accept_features,
     column_names,
@@ -78,7 +78,7 @@ class Dataset:
             warn(self.notes[-1])
 
     def _target(self, task: str | None, position: Array) -> tuple[Array, Classes | None]:
-        truth, classes = settle_target(
+        truth, classes = encode_target(
             self.labels,
             task=task,
             positive=self.given_positive,
@@ -160,7 +160,7 @@ class Dataset:
         changed.notes = notes
         return changed
 
-    def as_kind(self, kind: str | None) -> "Dataset":
+    def with_task(self, kind: str | None) -> "Dataset":
         """The same data under an estimator's kind, unless the user named the task."""
         if self.given_task or kind is None or (kind == "regression") == (self.task == "regression"):
             return self

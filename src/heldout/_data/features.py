@@ -14,7 +14,7 @@ from heldout._util.types import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Stacked:
+class StackedFeatures:
     """Training features followed by a separate test set's. Joining them could change dtypes."""
 
     first: Any
@@ -74,7 +74,7 @@ def take_rows(X: Any, rows: Array) -> Any:
         return X.take(rows)
     if isinstance(X, list):
         return [X[row] for row in rows]
-    if isinstance(X, Stacked):
+    if isinstance(X, StackedFeatures):
         boundary = count_rows(X.first)
         if len(rows) and rows.min() >= boundary:
             return take_rows(X.second, rows - boundary)

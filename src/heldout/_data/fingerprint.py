@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from heldout._data.dataset import Dataset
-from heldout._data.features import Stacked, as_pandas, is_frame
+from heldout._data.features import StackedFeatures, as_pandas, is_frame
 
 
 def fingerprint(data: Dataset) -> str:
@@ -25,7 +25,7 @@ def fingerprint(data: Dataset) -> str:
 
 
 def _chunks(value: Any) -> Iterator[Any]:
-    if isinstance(value, Stacked):
+    if isinstance(value, StackedFeatures):
         yield from _chunks(value.first)
         yield from _chunks(value.second)
     elif sparse.issparse(value):

@@ -9,15 +9,15 @@ from heldout._util.types import Array, Task
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class CodedColumn:
     """A column as positions among its distinct values: sorted, or for subgroups in their order."""
 
     codes: Array
     values: Array
     name: str | None = None
 
-    def take(self, rows: Array) -> "Coded":
-        return Coded(self.codes[rows], self.values, self.name)
+    def take(self, rows: Array) -> "CodedColumn":
+        return CodedColumn(self.codes[rows], self.values, self.name)
 
     def decode(self) -> Array:
         return np.asarray(self.values[self.codes])
@@ -31,10 +31,10 @@ class Rows:
     # Where each row stood in the user's data, before rows without a target were left out.
     position: Array
     weights: Array | None = None
-    groups: Coded | None = None
-    time: Coded | None = None
+    groups: CodedColumn | None = None
+    time: CodedColumn | None = None
     # Subgroups to report on. They take no part in splitting or fitting.
-    by: Coded | None = None
+    by: CodedColumn | None = None
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -13,8 +13,8 @@ from heldout._data.features import as_pandas, column_names, is_frame, select_col
 from heldout._util.errors import InputError, listing, suggest
 from heldout._util.types import Array
 
-Kind: TypeAlias = Literal["number", "text", "date", "boolean"]
-MISSING_MARKS = frozenset(
+ColumnKind: TypeAlias = Literal["number", "text", "date", "boolean"]
+MISSING_MARKERS = frozenset(
     {"NA", "N/A", "n/a", "N/a", "na", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NAN", "NaT", "?"}
     | {"NULL", "null", "Null", "\\N"}
     | {"#N/A", "#NA", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
@@ -26,7 +26,7 @@ _DURATIONS = ("timedelta64", "timedelta", "time")
 @dataclass(frozen=True)
 class Column:
     name: str | int
-    kind: Kind
+    kind: ColumnKind
     # The levels of a pandas categorical, whose codes some learners rely on.
     categories: tuple[Any, ...] | None = None
     # Values of a text column that a file could also use for a missing cell, such as "NA".
@@ -44,7 +44,7 @@ class Column:
         return self.duration is None
 
 
-def kind_of(values: pd.Series) -> Kind:
+def column_kind(values: pd.Series) -> ColumnKind:
     """A categorical counts as text, whatever its levels are."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return "text"
@@ -101,9 +101,9 @@ def describe_columns(X: Any) -> tuple[Column, ...] | None:
 
 
 def _describe(name: object, values: pd.Series) -> Column:
-    kind = kind_of(values)
+    kind = column_kind(values)
     cells = values.dropna().astype(str).unique() if kind == "text" else ()
-    literal = tuple(sorted(MISSING_MARKS.intersection(cells)))
+    literal = tuple(sorted(MISSING_MARKERS.intersection(cells)))
     name = name if isinstance(name, int) else str(name)
     few = tuple(sorted(cell[:200] for cell in cells)) if len(cells) <= MAX_SPELLINGS else ()
     column = Column(name, kind, _levels(values), literal, is_duration(values), spellings=few)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from heldout._data.outputs import Outputs
-from heldout._data.rows import Coded, Rows
+from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
 from heldout._util.types import Array
 from heldout.metrics._sample import Sample
@@ -129,7 +129,7 @@ class Design:
             return None
         cells = np.zeros(len(self.rows), dtype=np.intp)
         cells[self.row] = self.unit * TIME_BLOCKS + by_time.unit
-        rows = replace(self.rows, groups=Coded(cells, np.arange(cells.max() + 1)), time=None)
+        rows = replace(self.rows, groups=CodedColumn(cells, np.arange(cells.max() + 1)), time=None)
         return by_time, replace(self, rows=rows)
 
     def time_blocks(self, count: int) -> Array:

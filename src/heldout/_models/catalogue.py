@@ -113,7 +113,7 @@ CATALOGUE: dict[str, Callable[[_Problem], _Recipe]] = {
 }
 
 
-def build_named(
+def build_from_catalogue(
     name: str, data: Dataset, *, needs_probabilities: bool
 ) -> tuple[Pipeline, TextTable]:
     """A pipeline whose last step is "model", and its grid. Only types and sizes shape them."""

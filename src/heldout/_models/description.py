@@ -55,7 +55,7 @@ _CATALOGUE_COLUMNS = {"numbers": "the numeric columns", "levels": "the categoric
 
 
 @dataclass(frozen=True)
-class EstimatorWords:
+class EstimatorDescription:
     learner: str
     preprocessing: tuple[str, ...] = ()
     # Whether nothing stands before the learner that could fill in a missing number.
@@ -63,7 +63,7 @@ class EstimatorWords:
 
 
 @dataclass(frozen=True)
-class Describer:
+class EstimatorDescriber:
     # The values that the grid gives each hyperparameter, by its full name.
     grid: Mapping[str, Sequence[Any]]
     # What the catalogue's first step does to this table.
@@ -71,22 +71,22 @@ class Describer:
     # Hyperparameters that the study, or a search within the model, sets. A name's end will do.
     varied: tuple[str, ...] = ()
 
-    def describe(self, estimator: Any, path: str = "") -> EstimatorWords:
+    def describe(self, estimator: Any, path: str = "") -> EstimatorDescription:
         """`path` leads to the estimator within the whole model, as in "clf__"."""
         if (chosen := self._chosen(path)) is not None:
-            return EstimatorWords(chosen, takes_missing=False)
+            return EstimatorDescription(chosen, takes_missing=False)
         if isinstance(estimator, Pipeline):
             *steps, (name, last) = estimator.steps
             inner = self.describe(last, f"{path}{name}__")
             plain = all(isinstance(step, TableEncoder) for _, step in steps)
             preprocessing = (*self._steps(steps, path), *inner.preprocessing)
-            return EstimatorWords(inner.learner, preprocessing, plain and inner.takes_missing)
+            return EstimatorDescription(inner.learner, preprocessing, plain and inner.takes_missing)
         if (wrapped := _wrapped(estimator)) is not None:
             name, addition = wrapped
             searched = [f"{path}{name}__{key}" for key in _searched_by(estimator)]
             within = replace(self, varied=(*self.varied, *searched))
             inner = within.describe(getattr(estimator, name), f"{path}{name}__")
-            return EstimatorWords(
+            return EstimatorDescription(
                 inner.learner + addition, inner.preprocessing, inner.takes_missing
             )
         name, settings = type(estimator).__name__, self._settings(estimator, path)
@@ -94,8 +94,8 @@ class Describer:
         words = _LEARNERS.get(name.removesuffix("Classifier").removesuffix("Regressor"))
         nests = any(hasattr(value, "fit") for value in estimator.get_params().values())
         if own and words and name != "RidgeClassifier":
-            return EstimatorWords(f"{words} ({', '.join([name, *settings])})", (), not nests)
-        return EstimatorWords(f"{name}({', '.join(settings)})", (), not nests)
+            return EstimatorDescription(f"{words} ({', '.join([name, *settings])})", (), not nests)
+        return EstimatorDescription(f"{name}({', '.join(settings)})", (), not nests)
 
     def _is_varied(self, name: str) -> bool:
         return any(f"__{name}".endswith(f"__{varied}") for varied in self.varied)

@@ -9,7 +9,7 @@ from heldout._util.errors import InputError, describe_error
 from heldout._util.types import Estimator
 
 
-def kind_of_estimator(estimator: Estimator) -> str | None:
+def estimator_task(estimator: Estimator) -> str | None:
     """Either "classification" or "regression", or None when it does not say."""
     try:
         if is_classifier(estimator):

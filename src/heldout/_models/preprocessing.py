@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 
 from heldout._data.columns import refuse_first
-from heldout._data.features import Stacked, as_pandas, is_frame, is_texts
+from heldout._data.features import StackedFeatures, as_pandas, is_frame, is_texts
 from heldout._data.origin import Origin
-from heldout._data.schema import kind_of
+from heldout._data.schema import column_kind
 from heldout._models.table_encoder import TableEncoder
 from heldout._util.errors import InputError
 
@@ -23,7 +23,7 @@ MAX_ONE_HOT_LEVELS = 50
 
 def layout_of(X: Any) -> str:
     """One of "texts", "sparse", "numbers" and "mixed"."""
-    X = X.first if isinstance(X, Stacked) else X
+    X = X.first if isinstance(X, StackedFeatures) else X
     if is_texts(X):
         missing = np.array([not isinstance(text, str) for text in X])
         refuse_first(missing, "X has no text", "Use '' for an empty one.", Origin(), None)
@@ -35,7 +35,7 @@ def layout_of(X: Any) -> str:
             "the catalogue's models take a table or a list of texts. "
             "Reshape X to rows by columns, or bring your own pipeline."
         )
-    has_text = any(kind_of(values) == "text" for _, values in as_pandas(X).items())
+    has_text = any(column_kind(values) == "text" for _, values in as_pandas(X).items())
     return "mixed" if has_text else "numbers"
 
 

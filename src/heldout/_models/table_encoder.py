@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from heldout._data.classes import label_text
 from heldout._data.features import as_pandas
-from heldout._data.schema import as_days, is_duration, kind_of
+from heldout._data.schema import as_days, column_kind, is_duration
 from heldout._util.types import Array, Json
 
 # Beyond the most frequent levels, a text column is mostly identifiers.
@@ -63,7 +63,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _learn(values: pd.Series) -> Json:
-    if (kind := kind_of(values)) != "text":
+    if (kind := column_kind(values)) != "text":
         # Some learners refuse a column with no value at all.
         return {"kind": kind if values.notna().any() else "empty"}
     codes, distinct = pd.factorize(values)

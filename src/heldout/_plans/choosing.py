@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from heldout._data.dataset import Dataset
-from heldout._data.rows import Coded, Rows
+from heldout._data.rows import CodedColumn, Rows
 from heldout._plans.forward import Forward
 from heldout._plans.holdout import Holdout
 from heldout._plans.kfold import KFold, kfold
@@ -66,7 +66,7 @@ def with_row_order_as_time(data: Dataset, plan: Plan) -> Dataset:
     if time_gap(plan) is None or data.rows.time is not None:
         return data
     order = np.arange(len(data))
-    return data.replace(rows=replace(data.rows, time=Coded(order, order)))
+    return data.replace(rows=replace(data.rows, time=CodedColumn(order, order)))
 
 
 def feasible_folds(rows: Rows, most: int = OUTER_FOLDS) -> int:

@@ -12,7 +12,7 @@ from heldout._data.split import Split
 from heldout._plans.forward import Timeline, manner_in_time
 from heldout._plans.plan import Plan, manner
 from heldout._plans.stratification import count_units, deal_groups, shuffled_by_class, strata
-from heldout._util.arguments import open_share
+from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
@@ -20,7 +20,7 @@ from heldout._util.types import Array
 
 def holdout(test_size: float = 0.2) -> Plan:
     """Test on one share of the rows: stratified, with groups whole; with a time, the latest."""
-    return Holdout(open_share(test_size, "the test share", example=0.2))
+    return Holdout(check_proportion(test_size, "the test share", example=0.2))
 
 
 @dataclass(frozen=True)

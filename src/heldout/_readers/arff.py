@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._data.schema import Kind
+from heldout._data.schema import ColumnKind
 from heldout._readers import limits
 from heldout._readers.grid import SPACES, RawTable, SparseColumn, quoted
 from heldout._readers.java_dates import JavaPattern
@@ -26,7 +26,7 @@ class _Malformed(Exception):
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    kind: Kind
+    kind: ColumnKind
     # What a sparse row means by leaving the attribute out.
     default: str | None = None
     levels: frozenset[str] | None = None

@@ -9,7 +9,7 @@ import pandas as pd
 from heldout._data.data import Data, wrap
 from heldout._data.dataset import Dataset
 from heldout._data.origin import Origin
-from heldout._data.schema import Kind, describe_columns, match_columns, match_name
+from heldout._data.schema import ColumnKind, describe_columns, match_columns, match_name
 from heldout._readers import examples
 from heldout._readers.identifiers import read_identifiers
 from heldout._readers.labels import read_labels
@@ -22,7 +22,7 @@ def read_source(
     path: str | PathLike[str],
     options: ReadOptions,
     *,
-    kinds: Mapping[str, Kind] | Expected | None = None,
+    kinds: Mapping[str, ColumnKind] | Expected | None = None,
 ) -> Table:
     """A file, or one of the examples."""
     if str(path).startswith(examples.PREFIX):

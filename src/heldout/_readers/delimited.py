@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from heldout._data.origin import ReadSettings
-from heldout._data.schema import MISSING_MARKS
+from heldout._data.schema import MISSING_MARKERS
 from heldout._readers import limits, records
 from heldout._readers.grid import SPACES, TEXT, Cells, RawTable, empty_rows
 from heldout._readers.header import Row, Start, find_start, usual_width
@@ -124,10 +124,10 @@ def _floats(
         # Values that recur may be codes, and in a small file their text costs little.
         columns = {i: cells for i, cells in columns.items() if 2 * len(cells) > len(rows)}
     for mark in decimal or ".,":
-        evident = (i for i in columns if evident_decimal(columns[i] - MISSING_MARKS - {""}, mark))
+        evident = (i for i in columns if evident_decimal(columns[i] - MISSING_MARKERS - {""}, mark))
         positions = [i for i in evident if not may_be_codes(columns[i], mark)]
         if positions:
-            marks = frozenset(cell for i in positions for cell in columns[i] & MISSING_MARKS)
+            marks = frozenset(cell for i in positions for cell in columns[i] & MISSING_MARKERS)
             return _Floats(frozenset(positions), mark, marks)
     return _Floats()
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._data.schema import Kind
+from heldout._data.schema import ColumnKind
 from heldout._util.text import shorten
 from heldout._util.types import Array
 
@@ -32,7 +32,7 @@ class RawTable:
     header_line: int | None = None
     headless: bool = False
     # The kinds that the file itself states, by column name.
-    declared: dict[str, Kind] = field(default_factory=dict)
+    declared: dict[str, ColumnKind] = field(default_factory=dict)
     # The levels of the ordered categories that it states, lowest first.
     levels: dict[str, list[str]] = field(default_factory=dict)
     # The numbers by which Parquet stores the columns that are periods.

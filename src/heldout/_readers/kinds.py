@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout._data.origin import ReadSettings
-from heldout._data.schema import MAX_SPELLINGS, MISSING_MARKS, Kind
+from heldout._data.schema import MAX_SPELLINGS, MISSING_MARKERS, ColumnKind
 from heldout._readers import dates, durations, numbers
 from heldout._readers.date_order import likeliest_order
 from heldout._readers.grid import (
@@ -111,10 +111,10 @@ class Converter:
                     return values
             except _Fault as fault:
                 self._grid.faults.setdefault(name, f"column {name!r} {fault}")
-        return self._text(name, cells, MISSING_MARKS if declared == "text" else literal)
+        return self._text(name, cells, MISSING_MARKERS if declared == "text" else literal)
 
     def _values(
-        self, name: str, text: Cells, kind: FileKind | None, declared: Kind | None
+        self, name: str, text: Cells, kind: FileKind | None, declared: ColumnKind | None
     ) -> Cells | None:
         """None for a column of text."""
         cells, marks = without(text, GAP_MARKS)
@@ -123,7 +123,7 @@ class Converter:
             cells, marks = without(text, GAP_MARKS - {"none"})
         sample = spread_sample(cells)
         if not sample:
-            if kind is None and (marks - MISSING_MARKS or (marks and declared == "text")):
+            if kind is None and (marks - MISSING_MARKERS or (marks and declared == "text")):
                 return None
             values = pa.nulls(len(cells), _EMPTY.get(kind or "", pa.float64()))
         elif (values := _booleans(cells, sample)) is not None:
@@ -156,7 +156,7 @@ class Converter:
         few = known or len(set(spread_sample(cells, 30))) <= 25
         counts = cells.value_counts() if few else None
         values = cells if counts is None else counts.field("values")
-        gaps = MISSING_MARKS - set(literal or ())
+        gaps = MISSING_MARKERS - set(literal or ())
         present, marks = without(values, gaps)
         if literal is None and "NA" in marks and holds_codes(present):
             self._guessed["'NA' in {} as a real value (--missing NA)"].append(name)

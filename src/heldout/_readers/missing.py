@@ -6,11 +6,11 @@ from collections.abc import Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._data.schema import MISSING_MARKS
+from heldout._data.schema import MISSING_MARKERS
 from heldout._readers.grid import TEXT, Cells, matches
 
 # Among numbers and dates these can mean nothing else. Among words they are often real values.
-GAP_MARKS = MISSING_MARKS | {"None", "none", "NONE", "-", "--", "–", "—", ".", "..", "-nan", "Na"}
+GAP_MARKS = MISSING_MARKERS | {"None", "none", "NONE", "-", "--", "–", "—", ".", "..", "-nan", "Na"}
 
 _CODE = re.compile("[A-Z]{2,5}")
 _NUMBER = re.compile(r"(-?[0-9]+)(?:\.([0-9]*?)0*)?")

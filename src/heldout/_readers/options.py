@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from heldout._data.origin import ReadSettings
-from heldout._data.schema import Column, Kind, match_name
+from heldout._data.schema import Column, ColumnKind, match_name
 from heldout._readers.dates import ORDERS
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError
 
-FileKind: TypeAlias = Kind | Literal["duration"]
+FileKind: TypeAlias = ColumnKind | Literal["duration"]
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from heldout._data.origin import ReadSettings
-from heldout._data.schema import MISSING_MARKS, Kind, find_column, match_name
+from heldout._data.schema import MISSING_MARKERS, ColumnKind, find_column, match_name
 from heldout._readers import positions, tidying
 from heldout._readers.formats import read_grid
 from heldout._readers.grid import TEXT, Cells, RawTable, quoted
@@ -77,7 +77,7 @@ def read_table(
     path: str | PathLike[str],
     options: ReadOptions | None = None,
     *,
-    kinds: Mapping[str, Kind] | Expected | None = None,
+    kinds: Mapping[str, ColumnKind] | Expected | None = None,
 ) -> Table:
     """Read a file, or standard input for "-", and warn of what was guessed.
 
@@ -178,7 +178,7 @@ def _convert(
         kinds[column] = "number"
     labels = grid.names[:1] if expected.labelled_rows else []
     for column in (*labels, *_named(options.text, grid, name, expected)):
-        kinds[column], literal[column] = "text", MISSING_MARKS
+        kinds[column], literal[column] = "text", MISSING_MARKERS
     columns = [
         converter.convert(column, cells, kinds.get(column), literal.get(column))
         for column, cells in zip(grid.names, grid.columns, strict=True)

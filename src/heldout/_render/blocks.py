@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import TypeAlias
 
-from heldout._util.text import inert
+from heldout._util.text import escape_controls
 
 WIDTH = 80
 # Notebooks strip style sheets, and may be dark, so styles are inline and set no text colour.
@@ -54,13 +54,15 @@ def _block_text(block: Block) -> str:
 
 
 def wrap(text: str, indent: str = "") -> str:
-    return textwrap.fill(inert(text), WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+    return textwrap.fill(
+        escape_controls(text), WIDTH, subsequent_indent=indent, break_on_hyphens=False
+    )
 
 
 def _grid_text(grid: TextTable) -> str:
     from rich.cells import cell_len
 
-    lines = [[inert(cell) for cell in line] for line in (grid.header, *grid.rows)]
+    lines = [[escape_controls(cell) for cell in line] for line in (grid.header, *grid.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     labels = range(grid.text_columns)
     numbers = range(grid.text_columns, len(widths))
@@ -124,4 +126,4 @@ def _block_html(block: Block) -> str:
 
 def _html_text(text: str) -> str:
     # In a span of its own, a dollar sign cannot open a formula in a notebook.
-    return escape(inert(text)).replace("$", "<span>$</span>")
+    return escape(escape_controls(text)).replace("$", "<span>$</span>")

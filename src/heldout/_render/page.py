@@ -12,7 +12,7 @@ from heldout._render.parts import Chapter, Part, Plot
 from heldout._render.style import model_styles, shared_colours
 from heldout._render.svg import Drawing, draw_svg
 from heldout._util.errors import describe_error, warn
-from heldout._util.text import inert
+from heldout._util.text import escape_controls
 
 MAX_TABLE_ROWS = 250
 
@@ -45,7 +45,11 @@ def _runs(parts: Sequence[Part]) -> list[tuple[str, list[Part]]]:
 
 
 def _shown(value: Any) -> Any:
-    return inert(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return (
+        escape_controls(value)
+        if isinstance(value, str) and not isinstance(value, Markup)
+        else value
+    )
 
 
 @functools.cache

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from heldout._util.text import inert
+from heldout._util.text import escape_controls
 
 
 def printable(table: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +42,11 @@ def _shown(value: Any) -> Any:
     if isinstance(value, list | tuple):
         kind = list if isinstance(value, list) else tuple
         return kind(map(_shown, value)) if _is_active(value) else value
-    return inert(value) if isinstance(value, str) and inert(value) != value else value
+    return (
+        escape_controls(value)
+        if isinstance(value, str) and escape_controls(value) != value
+        else value
+    )
 
 
 def _for_printing(table: Any) -> Any:

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from heldout._util.text import inert, shorten
+from heldout._util.text import escape_controls, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -116,7 +116,7 @@ def model_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 def plain_label(text: object, most: int = 28) -> str:
     """A user's text as matplotlib will draw it: no formula, and not hidden from the legend."""
-    label = shorten(inert(text), most).replace("$", r"\$")
+    label = shorten(escape_controls(text), most).replace("$", r"\$")
     if any(unicodedata.bidirectional(sign) in ("R", "AL") for sign in label):
         # Without this mark, a number after right-to-left text would be drawn before it.
         label += "\N{LEFT-TO-RIGHT MARK}"

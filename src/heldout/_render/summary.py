@@ -11,8 +11,8 @@ from typing import IO, Any
 import pandas as pd
 
 from heldout._render.printable import PrintableFrame, has_control_codes
-from heldout._util.files import write_whole
-from heldout._util.text import format_number, inert, inert_cell
+from heldout._util.files import write_atomically
+from heldout._util.text import escape_controls, escape_formula, format_number
 
 # An underscore between letters, as in log_loss, means nothing in Markdown.
 _MARKDOWN = re.compile(r"[\\`*\[\]|$~^]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
@@ -51,7 +51,7 @@ class Summary(PrintableFrame):
         if buf is None:
             return text
         if isinstance(buf, str | PathLike):
-            write_whole(Path(buf), [text])
+            write_atomically(Path(buf), [text])
         else:
             buf.write(text)
         return None
@@ -74,7 +74,7 @@ class Summary(PrintableFrame):
         def cell(text: str) -> str:
             if _OTHER_SEPARATORS.search(text):
                 options.setdefault("quoting", csv.QUOTE_NONNUMERIC)
-            return inert_cell(text)
+            return escape_formula(text)
 
         return self._picked(options)._escaped(cell).to_csv(path_or_buf, **options)
 
@@ -100,12 +100,12 @@ def _four_digits(value: float) -> str:
 
 
 def _markdown(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", inert(text)).translate(_ENTITIES)
+    return _MARKDOWN.sub(r"\\\g<0>", escape_controls(text)).translate(_ENTITIES)
 
 
 def _latex(text: str) -> str:
     # Two hyphens would join into a dash.
-    return re.sub("-(?=-)", "-{}", inert(text).translate(_LATEX))
+    return re.sub("-(?=-)", "-{}", escape_controls(text).translate(_LATEX))
 
 
 def _markdown_column(name: str, values: pd.Series, floatfmt: str | None) -> list[str]:

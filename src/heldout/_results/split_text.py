@@ -4,7 +4,7 @@ import numpy as np
 
 from heldout._data.split import Split
 from heldout._inference.design import Design
-from heldout._util.text import format_share
+from heldout._util.text import format_proportion
 from heldout._util.types import Array
 
 # Training shares that lie further apart than this are given as a range too.
@@ -17,9 +17,9 @@ def trained_on(design: Design) -> str:
     sizes = np.array([split.distinct_train_size for split in design.splits])
     if np.all(sizes == size - 1):
         return "all rows but one"
-    text = f"{format_share(sizes.mean() / size)} of the rows"
+    text = f"{format_proportion(sizes.mean() / size)} of the rows"
     if np.ptp(sizes) > MAX_SHARE_SPREAD * size:
-        least, most = (format_share(own / size) for own in (sizes.min(), sizes.max()))
+        least, most = (format_proportion(own / size) for own in (sizes.min(), sizes.max()))
         text += f" on average ({least} to {most})"
     if sizes.sum() < sum(split.train_size for split in design.splits):
         text += ", some drawn more than once"

@@ -19,7 +19,7 @@ from heldout._data.features import (
 )
 from heldout._data.origin import Origin, ReadSettings
 from heldout._data.outputs import Outputs
-from heldout._data.schema import Column, describe_columns, kind_of, match_columns
+from heldout._data.schema import Column, column_kind, describe_columns, match_columns
 from heldout._models.predicting import in_class_order, predict_outputs
 from heldout._util.errors import InputError
 from heldout._util.text import stable_repr
@@ -89,7 +89,7 @@ def _conform_column(values: pd.Series, column: Column, origin: Origin) -> pd.Ser
             values = values.astype("category")
         unseen = [level for level in values.cat.categories if level not in column.categories]
         return values.cat.set_categories([*column.categories, *unseen])
-    if column.kind == kind_of(values):
+    if column.kind == column_kind(values):
         return values
     if column.kind == "text":
         if values.dtype.kind in "Mm" and values.notna().any():

@@ -12,7 +12,7 @@ import pyarrow as pa
 from heldout._checks.finding import Finding
 from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
-from heldout._data.rows import Coded, Rows
+from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._render.result import to_json
@@ -213,7 +213,7 @@ def _restore_rows(table: pa.Table, details: Json) -> Rows:
     coded = {}
     for name in columns.keys() & _CODED:
         values, codes = np.unique(columns[name], return_inverse=True)
-        coded[name] = Coded(codes, values, details.get(name))
+        coded[name] = CodedColumn(codes, values, details.get(name))
     classes = details["classes"] and Classes(
         np.array(details["classes"], details["class_type"]),
         details["positive"],

@@ -20,7 +20,7 @@ from heldout._studies.models import all_can_give, kind_of_models, make_specs, na
 from heldout._studies.separate_test import as_test_data, stack
 from heldout._tuning.choosing import FitContext, needs_inner_fits
 from heldout._tuning.spec import ModelSpec, Objective
-from heldout._util.arguments import open_share, whole_number
+from heldout._util.arguments import check_proportion, whole_number
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.text import count_of
@@ -116,7 +116,7 @@ def as_data(X: Any, y: Any, kind: str | None = None) -> Dataset:
     if isinstance(X := unwrap(X), Dataset):
         if y is not None:
             raise InputError("X is a Data, which has its own target. Leave y out.")
-        return X.as_kind(kind)
+        return X.with_task(kind)
     if y is None:
         raise InputError("the target is missing. Pass y, or pass a Data as X.")
     return Dataset(X, y, task=kind)
@@ -142,7 +142,7 @@ def prepare(
     extra_fits: bool = False,
 ) -> Experiment:
     """`extra_fits` arranges the fits beyond the plan's own that inform the intervals."""
-    level = open_share(level, "the level", example=0.95)
+    level = check_proportion(level, "the level", example=0.95)
     seed = whole_number(0 if random_state is None else random_state, "the seed", least=0)
     named = name_models(models)
     own = as_data(X, y, kind_of_models(named))

@@ -11,8 +11,8 @@ from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
 from heldout._engine.fitting import weight_argument
 from heldout._engine.job import FitParams
-from heldout._models.catalogue import CATALOGUE, build_named
-from heldout._models.estimators import check_estimator, kind_of_estimator
+from heldout._models.catalogue import CATALOGUE, build_from_catalogue
+from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
 from heldout._models.user_code import load_estimator
 from heldout._plans.choosing import as_plan
@@ -65,7 +65,7 @@ def _resolve(model: Any) -> Any:
 
 def kind_of_models(models: Mapping[str, Any]) -> str | None:
     own = {n: m.estimator if isinstance(m, Tuned) else m for n, m in models.items()}
-    kinds = {kind_of_estimator(m): name for name, m in own.items() if not isinstance(m, str)}
+    kinds = {estimator_task(m): name for name, m in own.items() if not isinstance(m, str)}
     if "classification" in kinds and "regression" in kinds:
         raise InputError(
             f"{kinds['classification']!r} is a classifier and {kinds['regression']!r} a regressor. "
@@ -93,7 +93,9 @@ def make_specs(
     specs = {}
     for name, model in models.items():
         if isinstance(model, str):
-            model = Tuned(*build_named(model, data, needs_probabilities=bool(probabilities)))
+            model = Tuned(
+                *build_from_catalogue(model, data, needs_probabilities=bool(probabilities))
+            )
         tuned = model if isinstance(model, Tuned) else Tuned(model)
         specs[name] = tuned._spec(data.task, objective.costs, seed)
         _check_fitness(name, specs[name], data, objective)
@@ -110,7 +112,7 @@ def make_specs(
 
 def _check_fitness(name: str, spec: ModelSpec, data: Dataset, objective: Objective) -> None:
     estimator, classes = spec.estimator, objective.classes
-    kind, task = kind_of_estimator(estimator), "classification" if classes else "regression"
+    kind, task = estimator_task(estimator), "classification" if classes else "regression"
     if kind not in (None, task):
         raise InputError(f"model {name!r} is for {kind}, but the task is {task}. Change one.")
     for measure in filter(None, (objective.measure, spec.measure)):

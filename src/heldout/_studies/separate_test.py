@@ -9,8 +9,8 @@ from heldout._data.classes import distinct_labels, label_text
 from heldout._data.columns import as_subgroups
 from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
-from heldout._data.features import Stacked
-from heldout._data.rows import Coded, Rows
+from heldout._data.features import StackedFeatures
+from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
 from heldout._run.delivered import Inputs
 from heldout._util.errors import InputError, listing
@@ -69,10 +69,10 @@ def stack(data: Dataset, test: Dataset) -> tuple[Dataset, Split]:
         _join_labels(first.by, second.by),
     )
     split = Split(0, 0, len(rows), np.arange(len(first), len(rows)))
-    return data.replace(X=Stacked(data.X, test.X), rows=rows), split
+    return data.replace(X=StackedFeatures(data.X, test.X), rows=rows), split
 
 
-def _join_units(first: Rows, second: Rows, name: str) -> Coded | None:
+def _join_units(first: Rows, second: Rows, name: str) -> CodedColumn | None:
     """Groups or times. Nothing is ever split across the two sets, so each keeps its own."""
     sides = [getattr(rows, name) for rows in (first, second)]
     if not any(sides):
@@ -82,10 +82,10 @@ def _join_units(first: Rows, second: Rows, name: str) -> Coded | None:
         for side, rows in zip(sides, (first, second), strict=True)
     ]
     codes = np.concatenate([own[0], own[1] + own[0].max() + 1])
-    return Coded(codes, np.arange(codes.max() + 1))
+    return CodedColumn(codes, np.arange(codes.max() + 1))
 
 
-def _join_labels(first: Coded | None, second: Coded | None) -> Coded | None:
+def _join_labels(first: CodedColumn | None, second: CodedColumn | None) -> CodedColumn | None:
     if first is None or second is None:
         return None
     joined = np.concatenate([first.decode().astype(object), second.decode().astype(object)])

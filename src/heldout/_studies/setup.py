@@ -10,9 +10,9 @@ from sklearn.frozen import FrozenEstimator
 
 from heldout._data.dataset import Dataset
 from heldout._data.features import as_pandas, column_names, is_frame
-from heldout._data.schema import kind_of
+from heldout._data.schema import column_kind
 from heldout._engine.fitting import weight_argument
-from heldout._models.description import Describer, EstimatorWords
+from heldout._models.description import EstimatorDescriber, EstimatorDescription
 from heldout._models.predicting import gives_scores
 from heldout._plans.choosing import inner_plan
 from heldout._plans.plan import Plan, describe_plan_in_prose
@@ -82,13 +82,13 @@ def _is_prefitted(part: Any) -> bool:
     return isinstance(part, FrozenEstimator) or getattr(part, "prefit", None) is True
 
 
-def _words(spec: ModelSpec, encoding: tuple[str, ...], varied: str | None) -> EstimatorWords:
-    describer = Describer(_grid(spec.candidates), encoding, (varied,) if varied else ())
+def _words(spec: ModelSpec, encoding: tuple[str, ...], varied: str | None) -> EstimatorDescription:
+    describer = EstimatorDescriber(_grid(spec.candidates), encoding, (varied,) if varied else ())
     try:
         return describer.describe(spec.estimator)
     except Exception:
         # A user's estimator may break scikit-learn's conventions, and must not lose its results.
-        return EstimatorWords(describe(spec), takes_missing=False)
+        return EstimatorDescription(describe(spec), takes_missing=False)
 
 
 def _grid(candidates: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
@@ -119,7 +119,7 @@ def _table_encoding(table: pd.DataFrame | None) -> tuple[str, ...]:
     if table is None:
         return ()
     others = table.select_dtypes(exclude="number")
-    kinds = [(kind_of(values), bool(values.isna().any())) for _, values in others.items()]
+    kinds = [(column_kind(values), bool(values.isna().any())) for _, values in others.items()]
     words = ["conversion of dates to days"] if any(kind == "date" for kind, _ in kinds) else []
     if any(kind == "text" for kind, _ in kinds):
         gaps = " (a missing one being a category of its own)" if ("text", True) in kinds else ""

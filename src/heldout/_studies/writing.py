@@ -15,7 +15,7 @@ from heldout._store.folder import Storable, is_stored_file
 from heldout._studies.chapters import chapter_of
 from heldout._studies.registry import load
 from heldout._util.errors import HeldoutError, InputError, describe_error
-from heldout._util.files import write_whole
+from heldout._util.files import write_atomically
 
 _TABLE_FORMATS = {".md": "to_markdown", ".tex": "to_latex", ".csv": "to_csv"}
 _OTHER_FORMATS = (".pdf", ".docx", ".xlsx", ".json", ".parquet", ".png", ".svg")
@@ -45,7 +45,7 @@ def write_report(results: Any, path: str | PathLike[str]) -> None:
             f"{target} is not written, because the result cannot be shown "
             f"({describe_error(error)}). If its folder is damaged, run the study again."
         ) from error
-    write_whole(target, [text])
+    write_atomically(target, [text])
 
 
 def _named(results: Any) -> _Named:

@@ -16,7 +16,7 @@ from heldout._data.dataset import Dataset
 from heldout._engine.engine import Engine
 from heldout._engine.fitting import weight_argument
 from heldout._engine.job import NO_ROWS, FitParams
-from heldout._models.estimators import check_estimator, kind_of_estimator
+from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.predicting import can_give, in_class_order
 from heldout._plans.choosing import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
@@ -89,9 +89,9 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """X may be a `Data`, which carries the other arguments."""
         check_estimator(self.estimator, type(self.estimator).__name__)
-        kind = kind_of_estimator(self.estimator)
+        kind = estimator_task(self.estimator)
         if isinstance(X := unwrap(X), Dataset):
-            data = X.as_kind(kind)
+            data = X.with_task(kind)
         else:
             data = Dataset(X, y, groups=groups, time=time, weights=sample_weight, task=kind)
         if data.classes is not None and len(data.classes) < 2:

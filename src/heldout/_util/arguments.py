@@ -11,7 +11,7 @@ def whole_number(value: object, name: str, *, least: int) -> int:
     return int(value)
 
 
-def open_share(value: object, name: str, *, example: float) -> float:
+def check_proportion(value: object, name: str, *, example: float) -> float:
     """A number strictly between 0 and 1."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1:
         raise InputError(f"{name} must lie between 0 and 1, such as {example}, not {value!r}.")

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable
 from types import FrameType
 
-from heldout._util.text import inert
+from heldout._util.text import escape_controls
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -38,7 +38,7 @@ def warn(message: str, category: type[HeldoutWarning] = HeldoutWarning) -> None:
     depth = 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, depth = frame.f_back, depth + 1
-    warnings.warn(inert(message), category, stacklevel=depth)
+    warnings.warn(escape_controls(message), category, stacklevel=depth)
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

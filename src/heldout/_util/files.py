@@ -10,7 +10,7 @@ from pathlib import Path
 from heldout._util.errors import InputError
 
 
-def write_whole(path: Path, texts: Iterable[str]) -> None:
+def write_atomically(path: Path, texts: Iterable[str]) -> None:
     try:
         # A device or a pipe cannot be replaced, and is written directly.
         if path.exists() and not path.is_file():

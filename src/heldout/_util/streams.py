@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 
-class Shielded:
+class ShieldedStream:
     """A stream whose writes never raise. It remembers the first failure, and drops what follows.
 
     Without this, a model that prints would fail because nobody reads what it prints.
@@ -21,8 +21,8 @@ class Shielded:
         return getattr(self._stream, name)
 
     @property
-    def buffer(self) -> "Shielded":
-        return Shielded(self._stream.buffer, self.failures)
+    def buffer(self) -> "ShieldedStream":
+        return ShieldedStream(self._stream.buffer, self.failures)
 
     def write(self, text: Any) -> int:
         with self._shield():
@@ -48,11 +48,11 @@ class Shielded:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
-def shield_streams() -> tuple[Shielded, Shielded]:
+def shield_streams() -> tuple[ShieldedStream, ShieldedStream]:
     """Shield standard output and error, and give them."""
     _fill_closed_descriptors()
     out, err = (
-        Shielded(stream or open(number, "w", closefd=False))  # noqa: SIM115 - never closed
+        ShieldedStream(stream or open(number, "w", closefd=False))  # noqa: SIM115 - never closed
         for number, stream in ((1, sys.stdout), (2, sys.stderr))
     )
     sys.stdout, sys.stderr = out, err

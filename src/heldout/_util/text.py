@@ -10,12 +10,12 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def inert(text: object) -> str:
+def escape_controls(text: object) -> str:
     """Text whose control codes are shown, not obeyed."""
     return _ACTIVE.sub(lambda match: ascii(match.group())[1:-1], str(text))
 
 
-def inert_cell(text: str) -> str:
+def escape_formula(text: str) -> str:
     """A CSV cell that no spreadsheet runs as a formula. Signed numbers stay numbers."""
     risky = text.lstrip(" ").startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text.strip(" "))
     return "'" + text if risky and text not in ("+", "-") else text
@@ -74,7 +74,7 @@ def format_level(level: float) -> str:
     return f"{100 * level:.10g}%"
 
 
-def format_share(share: float) -> str:
+def format_proportion(share: float) -> str:
     """A percentage that never rounds a few to none, or most to all."""
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "under 0.1%" if share < 0.5 else "over 99.9%"

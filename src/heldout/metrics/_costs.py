@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from heldout._data.classes import Classes, label_text
-from heldout._util.arguments import open_share
+from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
@@ -175,7 +175,7 @@ def settle_costs(
     matrix = costs._matrix(classes)
     if prevalence is None:
         return CostTable(matrix)
-    share = open_share(prevalence, "the prevalence", example=0.05)
+    share = check_proportion(prevalence, "the prevalence", example=0.05)
     if classes.positive is None or classes.guessed:
         raise InputError(
             "a prevalence is the share of the positive class. It needs two classes, "

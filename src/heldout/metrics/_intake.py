@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._data.classes import MAX_CLASSES, Classes, distinct_labels, label_text
-from heldout._data.columns import is_missing, refuse_first, settle_target
+from heldout._data.columns import encode_target, is_missing, refuse_first
 from heldout._data.origin import Origin
 from heldout._data.outputs import Outputs
 from heldout._util.errors import InputError, listing, warn
@@ -72,7 +72,7 @@ class Intake:
     def _target(
         self, labels: Array, task: str | None, positive: object
     ) -> tuple[Array, Classes | None]:
-        return settle_target(
+        return encode_target(
             labels, task=task, positive=positive, origin=self.origin, position=self.position
         )
 

@@ -9,7 +9,7 @@ from heldout._data.classes import Classes, distinct_labels
 from heldout._data.columns import as_column, as_groups, as_numbers, is_missing, refuse_first
 from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
-from heldout._util.arguments import open_share
+from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
 
@@ -18,7 +18,7 @@ ROUNDING = 1e-13
 
 
 def as_level(level: float) -> float:
-    return open_share(level, "the level", example=0.95)
+    return check_proportion(level, "the level", example=0.95)
 
 
 def check_pairing(**columns: Any) -> None:

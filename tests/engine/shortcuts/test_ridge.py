@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
 from heldout._data.dataset import Dataset
-from heldout._models.catalogue import build_named
+from heldout._models.catalogue import build_from_catalogue
 from heldout.metrics._losses import MAE, MSE, R2, RMSE
 from heldout.metrics._measure import Measure
 from tests.support.routes import awkward_data, both_routes, make_data
@@ -67,7 +67,7 @@ def test_the_catalogues_linear_model_on_a_mixed_table_needs_no_fit():
     frame = pd.DataFrame({"x": plain.X[:, 0], "kind": np.where(plain.X[:, 1] > 0, "u", "v")})
     frame.loc[4, "x"] = np.nan
     data = Dataset(frame, plain.y)
-    model, grid = build_named("linear", data, needs_probabilities=False)
+    model, grid = build_from_catalogue("linear", data, needs_probabilities=False)
     routes = both_routes(model, grid, data, Ridge, measures=(RMSE,))
     assert routes.fits == 0
     assert_within_error_bound(routes)

@@ -7,7 +7,7 @@ import click
 from heldout._cli.output import emit
 from heldout._store.lock import REPORT
 from heldout._util.errors import InputError
-from heldout._util.text import inert
+from heldout._util.text import escape_controls
 
 
 @click.command("report")
@@ -32,4 +32,4 @@ def command(folders: tuple[str, ...], out: str | None) -> None:
 
     path = Path(folders[0], REPORT) if out is None else Path(out)
     write_report(folders, path)
-    emit(inert(path))
+    emit(escape_controls(path))

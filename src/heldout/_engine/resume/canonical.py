@@ -33,7 +33,7 @@ class Indescribable(Exception):
     """An object whose state cannot be read. Results that depend on it are never reused."""
 
 
-class Describer:
+class EstimatorDescriber:
     """Code is described once, as it is when first met: a counter that fits move does not count."""
 
     def __init__(self) -> None:

@@ -13,10 +13,10 @@ import scipy
 import sklearn
 
 from heldout._data.dataset import Dataset
-from heldout._data.features import Stacked
+from heldout._data.features import StackedFeatures
 from heldout._data.fingerprint import fingerprint
 from heldout._engine.job import Job, JobResult
-from heldout._engine.resume.canonical import Describer, Indescribable
+from heldout._engine.resume.canonical import EstimatorDescriber, Indescribable
 from heldout._engine.resume.codec import decode, encode
 from heldout._util.errors import warn
 
@@ -28,7 +28,7 @@ _MAX_REMEMBERED = 256
 class Journal:
     def __init__(self, path: Path, data: Dataset) -> None:
         self._path = path
-        self._describer = Describer()
+        self._describer = EstimatorDescriber()
         # Jobs share their estimator, grid and measures, which need describing only once.
         self._remembered: dict[int, tuple[object, bytes]] = {}
         self._said: set[str] = set()
@@ -105,7 +105,7 @@ class Journal:
 
 def _beyond_the_fingerprint(X: object) -> object:
     """What else reaches an estimator: a frame's index, and the state of objects in a list."""
-    if isinstance(X, Stacked):
+    if isinstance(X, StackedFeatures):
         return _beyond_the_fingerprint(X.first), _beyond_the_fingerprint(X.second)
     if isinstance(X, pd.DataFrame | pd.Series):
         return str(X.index.dtype), pd.util.hash_pandas_object(X.index).to_numpy()

@@ -15,7 +15,7 @@ from heldout._run.analyses.roc import mean_roc
 from heldout._run.estimates import RunEstimates
 from heldout._run.plots import classifier_curves
 from heldout._run.record import BASELINE
-from heldout._util.arguments import open_share
+from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
 from heldout._util.text import format_number, join_words
 from heldout._util.types import Array
@@ -96,7 +96,7 @@ def hull_of(estimates: RunEstimates, prevalence: float | None) -> RocHull:
 
 def _prevalence(estimates: RunEstimates, given: float | None) -> float:
     if given is not None:
-        return open_share(given, "the prevalence", example=0.05)
+        return check_proportion(given, "the prevalence", example=0.05)
     sample, costs = estimates.sample(BASELINE), estimates.record.costs
     if costs is not None and costs.shares is not None:
         return float(costs.shares[sample.positive])

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._data.classes import label_text
-from heldout._data.rows import Coded
+from heldout._data.rows import CodedColumn
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
@@ -161,7 +161,7 @@ def subgroups_of(estimates: RunEstimates) -> Subgroups | None:
     return Subgroups(column, record.measure.name, tuple(entries), omitted)
 
 
-def _centres(record: Record) -> Coded | None:
+def _centres(record: Record) -> CodedColumn | None:
     """The groups, where they are left out one at a time and are as large as hospitals."""
     design, groups = record.design, record.design.rows.groups
     if groups is None or not 2 <= len(design.splits) == design.units:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from heldout._data.features import Stacked, as_pandas, count_rows, is_frame, is_texts
+from heldout._data.features import StackedFeatures, as_pandas, count_rows, is_frame, is_texts
 
 
 def has_cells(X: Any) -> bool:
@@ -18,7 +18,7 @@ def has_cells(X: Any) -> bool:
 
 def as_table(X: Any) -> pd.DataFrame:
     """A frame or a dense array as a pandas frame. Each pixel of an image is a column."""
-    if isinstance(X, Stacked):
+    if isinstance(X, StackedFeatures):
         return pd.concat([as_table(X.first), as_table(X.second)])
     return as_pandas(X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X)
 
@@ -37,9 +37,9 @@ def edit_columns(
 
 
 def _like(X: Any, table: pd.DataFrame) -> Any:
-    if isinstance(X, Stacked):
+    if isinstance(X, StackedFeatures):
         end = count_rows(X.first)
-        return Stacked(_like(X.first, table.iloc[:end]), _like(X.second, table.iloc[end:]))
+        return StackedFeatures(_like(X.first, table.iloc[:end]), _like(X.second, table.iloc[end:]))
     if isinstance(X, np.ndarray):
         return table.to_numpy(dtype=X.dtype if X.dtype.kind in "fO" else None).reshape(X.shape)
     if isinstance(X, pd.DataFrame):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._data.dataset import Dataset
-from heldout._data.schema import is_duration, kind_of
+from heldout._data.schema import column_kind, is_duration
 from heldout._studies.conditions.tables import edit_columns
 from heldout._util.types import Array
 
@@ -61,7 +61,7 @@ class FeatureNoise(_CellDamage):
 
     def _damage(self, values: pd.Series, exposed: Array, rng: np.random.Generator) -> pd.Series:
         size = len(values)
-        if kind_of(values) == "number" and not is_duration(values):
+        if column_kind(values) == "number" and not is_duration(values):
             numbers = pd.Series(values.to_numpy(dtype=np.float64, na_value=np.nan))
             spread = np.nan_to_num(numbers.iloc[self.train].std(ddof=0))
             return numbers + self.amount * spread * exposed * rng.standard_normal(size)

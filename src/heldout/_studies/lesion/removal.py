@@ -11,8 +11,8 @@ from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer
 
 from heldout._data.dataset import Dataset
-from heldout._data.features import Stacked, column_names, is_frame, select_columns
-from heldout._data.schema import kind_of
+from heldout._data.features import StackedFeatures, column_names, is_frame, select_columns
+from heldout._data.schema import column_kind
 from heldout._studies.conditions.tables import edit_columns
 from heldout._tuning.spec import ModelSpec
 from heldout._util.libraries import is_library
@@ -32,8 +32,8 @@ class DropColumns:
         return data.replace(X=self._from(data.X))
 
     def _from(self, X: Any) -> Any:
-        if isinstance(X, Stacked):
-            return Stacked(self._from(X.first), self._from(X.second))
+        if isinstance(X, StackedFeatures):
+            return StackedFeatures(self._from(X.first), self._from(X.second))
         kept = np.delete(np.arange(X.shape[1]), self.positions)
         names = column_names(X)
         return X[:, kept] if names is None else select_columns(X, [names[i] for i in kept])
@@ -49,11 +49,11 @@ class HoldConstant:
         return data.replace(X=self._in(data.X))
 
     def _in(self, X: Any) -> Any:
-        first = X.first if isinstance(X, Stacked) else X
+        first = X.first if isinstance(X, StackedFeatures) else X
         if not sparse.issparse(first):
             return edit_columns(X, lambda _, values: _constant(values), self.positions)
-        if isinstance(X, Stacked):
-            return Stacked(self._in(X.first), self._in(X.second))
+        if isinstance(X, StackedFeatures):
+            return StackedFeatures(self._in(X.first), self._in(X.second))
         emptied = X.tocsr(copy=True)
         emptied.data[np.isin(emptied.indices, self.positions)] = 0
         emptied.eliminate_zeros()
@@ -65,7 +65,7 @@ def _constant(values: pd.Series) -> pd.Series:
     present = values.dropna()
     if present.empty:
         return values
-    if kind_of(values) == "number":
+    if column_kind(values) == "number":
         row = present.sort_values().index[len(present) // 2]
     else:
         codes = pd.factorize(present.astype(str))[0]

@@ -24,7 +24,7 @@ from heldout._studies.score.findings import findings_of
 from heldout._studies.score.sources import sheet_of_arrays
 from heldout._studies.score.table import PredictionTable, Scored, read_sheet
 from heldout._studies.score.thresholder import Called, Thresholder
-from heldout._util.arguments import open_share, whole_number
+from heldout._util.arguments import check_proportion, whole_number
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
 from heldout.metrics._costs import Costs, CostTable, settle_costs
@@ -115,7 +115,7 @@ class Asked:
 
 def score_sheet(table: PredictionTable, asked: Asked) -> Run:
     execution = ExecutionOptions(out=asked.out)
-    level = open_share(asked.level, "the level", example=0.95)
+    level = check_proportion(asked.level, "the level", example=0.95)
     seed = whole_number(0 if asked.seed is None else asked.seed, "the seed", least=0)
     scored = read_sheet(table, asked.task, asked.positive)
     design = scored.design

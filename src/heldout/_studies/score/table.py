@@ -10,7 +10,7 @@ from heldout._data.categories import Levels, with_level_order
 from heldout._data.classes import distinct_labels, label_text
 from heldout._data.origin import Origin
 from heldout._data.outputs import Outputs
-from heldout._data.rows import Coded, Rows
+from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._studies.score.repeats import (
@@ -63,12 +63,12 @@ class PredictionTable:
             models={name: entrant.take(lines) for name, entrant in self.models.items()},
         )
 
-    def coded(self, role: str) -> Coded:
+    def coded(self, role: str) -> CodedColumn:
         what, column = f"{self.origin.column(role)} is missing", self.roles[role]
         cure = "Give every row a value."
         columns.refuse_first(columns.is_missing(column), what, cure, self.origin, self.position)
         values, codes = distinct_labels(column)
-        return Coded(codes, values)
+        return CodedColumn(codes, values)
 
 
 @dataclass(frozen=True, eq=False)

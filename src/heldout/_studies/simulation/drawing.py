@@ -40,7 +40,7 @@ def draw(source: DataGenerator, rows: int, seed: int, kind: str | None) -> Datas
             f"the generator was asked for {rows:,} rows and gave {len(drawn):,} with a target. "
             "It must give as many as its first argument says."
         )
-    return drawn.as_kind(kind)
+    return drawn.with_task(kind)
 
 
 def check_classes(large: Dataset) -> None:

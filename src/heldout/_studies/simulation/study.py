@@ -34,7 +34,7 @@ from heldout._studies.simulation.resamplings import list_resamplings, settle_swe
 from heldout._studies.simulation.result import Simulation
 from heldout._studies.warning_log import WarningLog
 from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
-from heldout._util.arguments import open_share, whole_number
+from heldout._util.arguments import check_proportion, whole_number
 from heldout._util.errors import InputError, ModelError
 from heldout._util.seeds import derive_seed
 from heldout.metrics._custom import Metric
@@ -93,7 +93,7 @@ def simulate(
     rows = whole_number(rows, "the number of rows", least=2)
     replicates = whole_number(replicates, "the number of replicates", least=2)
     folds = whole_number(folds, "the number of folds", least=2)
-    test_size = open_share(test_size, "the test share", example=0.3)
+    test_size = check_proportion(test_size, "the test share", example=0.3)
     if test_rows is None:
         test_rows = max(MIN_TEST_ROWS, TEST_ROWS_A_ROW * rows)
     test_rows = whole_number(test_rows, "the number of test rows", least=100)
