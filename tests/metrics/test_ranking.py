@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from heldout.metrics import _packed, _ranking
+from heldout.metrics import _ranking, _sweep
 from heldout.metrics._ranking import binary_auc, binary_average_precision, placements
 from heldout.metrics._sample import Undefined
 from heldout.metrics._sweep import sweep
@@ -52,7 +52,7 @@ def check_against_scikit_learn(positive, score, weights):
 @settings(max_examples=120)
 @given(problems(), st.sampled_from([1, 1000]), st.sampled_from([1, 7, 1000]))
 def test_unweighted_routes_at_any_block_size(problem, fewest_rows, block):
-    with mock.patch.multiple(_packed, _MIN_ROWS=fewest_rows, _BLOCK=block):
+    with mock.patch.multiple(_sweep, _MIN_ROWS=fewest_rows, _BLOCK=block):
         check_against_scikit_learn(*problem[:2], None)
 
 

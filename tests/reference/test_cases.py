@@ -14,7 +14,7 @@ import scipy.stats
 
 import heldout as ho
 from heldout import metrics, stats
-from heldout.stats._friedman import nemenyi_difference
+from heldout.stats._multiple_comparisons import nemenyi_difference
 from tests.support.answers import assert_holds, every_case
 
 KINDS = {}

@@ -9,10 +9,10 @@ import numpy as np
 
 from heldout._checks.finding import Finding
 from heldout._inference import intervals
-from heldout._inference.case import Case, Extra
 from heldout._inference.design import Design
-from heldout._inference.gap import growth, shortfall
+from heldout._inference.extrapolation import growth, shortfall
 from heldout._inference.means import NORMAL_DISPERSION, target_skewness
+from heldout._inference.point_estimate import Case, Extra
 from heldout._util.text import count_of, join_words
 from heldout._util.types import Json
 from heldout.metrics._losses import MSE

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from heldout._inference.case import Case, Extra
 from heldout._inference.design import Design
 from heldout._inference.limits import is_exact, limits
 from heldout._inference.methods import DEFAULT, METHODS, check_method, method_name
+from heldout._inference.point_estimate import Case, Extra
 from heldout._inference.refit import Refit
 from heldout._inference.values import value_of
-from heldout.metrics._counts import MCC_OR_ZERO
+from heldout.metrics._confusion import MCC_OR_ZERO
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Comparison, Estimate, holm

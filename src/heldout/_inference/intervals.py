@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._inference import means, proportions, ranks
-from heldout._inference.bootstrap import bootstrap_values
-from heldout._inference.case import Bounds, Case
-from heldout._inference.gap import allow_for_gap
+from heldout._inference.extrapolation import allow_for_gap
+from heldout._inference.point_estimate import Bounds, Case
 from heldout._inference.refit import ALLOWED
+from heldout._inference.values import bootstrap_values
 from heldout.stats._proportions import critical_value
 
 _MUCH_WIDER = 1.5

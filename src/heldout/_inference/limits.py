@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._data.outputs import Outputs
-from heldout._inference.case import Case
+from heldout._inference.point_estimate import Case
 from heldout._util.types import Array
 from heldout.metrics._constant import EXACT
 from heldout.metrics._sample import Sample

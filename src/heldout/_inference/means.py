@@ -2,7 +2,7 @@
 
 import math
 
-from heldout._inference.case import Bounds, Case, Spread
+from heldout._inference.point_estimate import Bounds, Case, Spread
 from heldout._util.types import Array
 from heldout.metrics._sample import Undefined
 from heldout.stats._proportions import critical_value, wilson_bounds

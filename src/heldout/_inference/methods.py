@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from heldout._inference import intervals, paired, proportions, published, textbook
-from heldout._inference.case import Bounds, Case, Spread, Test
+from heldout._inference import intervals, named_methods, paired, proportions
 from heldout._inference.design import Design
+from heldout._inference.point_estimate import Bounds, Case, Spread, Test
 from heldout._util.errors import InputError, listing, suggest
 from heldout.metrics._measure import Measure
 
@@ -80,21 +80,23 @@ def _from_spread(name: str, spread: Callable[[Sequence[Case]], Spread], *needs: 
 
 METHODS = {
     DEFAULT: Method(intervals.default, paired.default),
-    "wilson": Method(proportions.wilson, textbook.mcnemar, (_ONE_SHARE,)),
+    "wilson": Method(proportions.wilson, named_methods.mcnemar, (_ONE_SHARE,)),
     "clopper-pearson": Method(
-        textbook.clopper_pearson, textbook.mcnemar, (_ONE_SHARE, _ONE_TEST_SET, _PLAIN_ROWS)
+        named_methods.clopper_pearson,
+        named_methods.mcnemar,
+        (_ONE_SHARE, _ONE_TEST_SET, _PLAIN_ROWS),
     ),
     "delong": Method(
-        textbook.delong, textbook.delong_test, (_BINARY_AUC, _ONE_TEST_SET, _PLAIN_ROWS)
+        named_methods.delong, named_methods.delong_test, (_BINARY_AUC, _ONE_TEST_SET, _PLAIN_ROWS)
     ),
     "bootstrap": Method(intervals.bootstrap, paired.bootstrap),
-    "fold-t": _from_spread("fold-t", published.fold_t, _FOLDS),
-    "corrected-t": _from_spread("corrected-t", published.corrected_t, _FOLDS),
-    "wald": _from_spread("wald", published.wald, _ROW_LOSS, _PLAIN_ROWS),
+    "fold-t": _from_spread("fold-t", named_methods.fold_t, _FOLDS),
+    "corrected-t": _from_spread("corrected-t", named_methods.corrected_t, _FOLDS),
+    "wald": _from_spread("wald", named_methods.wald, _ROW_LOSS, _PLAIN_ROWS),
     CONSERVATIVE_Z: _from_spread(
-        CONSERVATIVE_Z, published.conservative_z, _PLAIN_ROWS, _SMALL_TEST_SETS
+        CONSERVATIVE_Z, named_methods.conservative_z, _PLAIN_ROWS, _SMALL_TEST_SETS
     ),
-    BATES: _from_spread(BATES, published.bates, _ROW_LOSS, _PLAIN_ROWS, _K_FOLD),
+    BATES: _from_spread(BATES, named_methods.bates, _ROW_LOSS, _PLAIN_ROWS, _K_FOLD),
 }
 WITH_OWN_SPLITS = (CONSERVATIVE_Z, BATES)
 _ALIASES = {"bayle": "wald", "corrected-resampled-t": "corrected-t"}

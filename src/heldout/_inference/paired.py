@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._inference import intervals
-from heldout._inference.bootstrap import bootstrap_values
-from heldout._inference.case import Case, Spread, Test
+from heldout._inference.point_estimate import Case, Spread, Test
 from heldout._inference.refit import ALLOWED
+from heldout._inference.values import bootstrap_values
 from heldout.stats._proportions import critical_value
 
 # A standard error this small beside its difference is rounding.

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._data.outputs import Outputs
-from heldout._inference.case import Bounds, Case
+from heldout._inference.point_estimate import Bounds, Case
 from heldout._util.types import Array
 from heldout.metrics._costs import CostMeasure
 from heldout.stats._proportions import wilson_bounds

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize
 
 from heldout._inference import proportions
-from heldout._inference.case import Bounds, Case
+from heldout._inference.point_estimate import Bounds, Case
 from heldout._util.types import Array
 from heldout.stats._proportions import critical_value, wilson_bounds
 

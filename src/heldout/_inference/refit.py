@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._data.outputs import Outputs
-from heldout._inference.certainty import for_training_rows
 from heldout._inference.design import Design
+from heldout._inference.extreme_probabilities import for_training_rows
 from heldout._inference.values import influence_of, value_of
 from heldout._util.types import Array
-from heldout.metrics._counts import ERROR
+from heldout.metrics._confusion import ERROR
 from heldout.metrics._decision import Decision
 from heldout.metrics._losses import BRIER, MSE
 from heldout.metrics._measure import Measure

@@ -9,10 +9,10 @@ from heldout._checks.finding import Finding
 from heldout._data.outputs import Outputs, join_outputs
 from heldout._inference import estimating
 from heldout._inference.baseline import Baseline
-from heldout._inference.case import Extra
 from heldout._inference.design import Design
 from heldout._inference.diagnostics import unreliable_intervals
 from heldout._inference.methods import WITH_OWN_SPLITS
+from heldout._inference.point_estimate import Extra
 from heldout._inference.refit import InSample, Refit
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.errors import InputError, ModelError, suggest

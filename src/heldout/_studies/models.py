@@ -23,7 +23,7 @@ from heldout._tuning.spec import ModelSpec, Objective
 from heldout._tuning.tuned import Tuned
 from heldout._util.errors import InputError, suggest, warn
 from heldout._util.text import shorten, stable_repr
-from heldout.metrics._trying_out import try_out
+from heldout.metrics._registry import try_out
 
 
 def name_models(models: Any) -> dict[str, Any]:

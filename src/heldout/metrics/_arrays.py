@@ -13,9 +13,9 @@ from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
 from heldout._util.errors import InputError, warn
 from heldout._util.types import Array
-from heldout.metrics._given import Kind, RawOutputs, is_table
-from heldout.metrics._intake import Intake
+from heldout.metrics._raw_outputs import Kind, RawOutputs, is_table
 from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._validation import Intake
 
 ORIGIN = Origin(columns={"y": "truth"})
 

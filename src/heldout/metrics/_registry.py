@@ -1,40 +1,47 @@
-"""The built-in metrics by name and task."""
+"""Metrics by name and task, and the checks of a user's own."""
 
+import warnings
 from dataclasses import replace
 
-from heldout._util.errors import InputError, listing, suggest
+import numpy as np
+
+from heldout._data.outputs import Outputs
+from heldout._data.rows import Rows
+from heldout._util.errors import InputError, listing, suggest, warn
 from heldout._util.types import Task
-from heldout.metrics import _class_aucs, _counts, _losses, _ranking, _scorers
+from heldout.metrics import _confusion, _losses, _ranking, _scorers
+from heldout.metrics._constant import best_constant
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample
 
 _BUILT_IN: dict[Task, tuple[Measure, ...]] = {
     "binary": (
-        _counts.ACCURACY,
-        _counts.ERROR,
-        _counts.BALANCED_ACCURACY,
-        _counts.PRECISION,
-        _counts.RECALL,
-        _counts.SPECIFICITY,
-        _counts.NPV,
-        _counts.F1,
-        _counts.MCC,
-        _counts.KAPPA,
+        _confusion.ACCURACY,
+        _confusion.ERROR,
+        _confusion.BALANCED_ACCURACY,
+        _confusion.PRECISION,
+        _confusion.RECALL,
+        _confusion.SPECIFICITY,
+        _confusion.NPV,
+        _confusion.F1,
+        _confusion.MCC,
+        _confusion.KAPPA,
         _ranking.AUC,
         _ranking.AVERAGE_PRECISION,
         _losses.LOG_LOSS,
         _losses.BRIER,
     ),
     "multiclass": (
-        _counts.ACCURACY,
-        _counts.ERROR,
-        _counts.BALANCED_ACCURACY,
-        _counts.MACRO_PRECISION,
-        _counts.MACRO_RECALL,
-        _counts.MACRO_F1,
-        _counts.MCC,
-        _counts.KAPPA,
+        _confusion.ACCURACY,
+        _confusion.ERROR,
+        _confusion.BALANCED_ACCURACY,
+        _confusion.MACRO_PRECISION,
+        _confusion.MACRO_RECALL,
+        _confusion.MACRO_F1,
+        _confusion.MCC,
+        _confusion.KAPPA,
         _ranking.AUC,
         _ranking.AVERAGE_PRECISION,
         _losses.LOG_LOSS,
@@ -44,17 +51,17 @@ _BUILT_IN: dict[Task, tuple[Measure, ...]] = {
 }
 
 _AVERAGES = (
-    replace(_counts.MACRO_PRECISION, name="precision_macro"),
-    replace(_counts.MACRO_RECALL, name="recall_macro"),
-    replace(_counts.MACRO_F1, name="f1_macro"),
-    _counts.WEIGHTED_PRECISION,
-    _counts.WEIGHTED_F1,
+    replace(_confusion.MACRO_PRECISION, name="precision_macro"),
+    replace(_confusion.MACRO_RECALL, name="recall_macro"),
+    replace(_confusion.MACRO_F1, name="f1_macro"),
+    _confusion.WEIGHTED_PRECISION,
+    _confusion.WEIGHTED_F1,
     *_scorers.MEAN_JACCARDS,
 )
 _CLASS_AUCS = (
-    _class_aucs.WEIGHTED_ONE_VS_REST,
-    _class_aucs.HAND_TILL,
-    _class_aucs.WEIGHTED_ONE_VS_ONE,
+    _ranking.WEIGHTED_ONE_VS_REST,
+    _ranking.HAND_TILL,
+    _ranking.WEIGHTED_ONE_VS_ONE,
 )
 # What scikit-learn's scorers name besides. These are computed on request only.
 _ON_REQUEST: dict[Task, tuple[Measure, ...]] = {
@@ -155,3 +162,30 @@ def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) ->
         return "cost"
     binary = "brier" if one_class_folds else "auc"
     return {"binary": binary, "multiclass": "accuracy", "regression": "rmse"}[task]
+
+
+_ROWS = 200
+
+
+def try_out(measure: Measure, rows: Rows) -> None:
+    """Refuse a result of the wrong shape, and warn of a metric that prefers wrong answers."""
+    if is_built_in(measure.name):
+        return
+    # Evenly through the sorted targets, so that both ends are there.
+    picks = np.linspace(0, len(rows) - 1, min(len(rows), _ROWS)).astype(np.intp)
+    rows = rows.take(np.argsort(rows.truth, kind="stable")[picks])
+
+    def value(outputs: Outputs) -> float:
+        with warnings.catch_warnings(action="ignore"):
+            return measure.sign * measure.value_or_nan(Sample.of(rows, outputs))
+
+    value(best_constant(measure, rows).repeated(len(rows)))
+    if (classes := rows.classes) is None or classes.positive is None:
+        return
+    right = np.where(rows.truth == classes.positive, 0.9, 0.1)
+    if value(Outputs(rows.truth, right, True)) < value(Outputs(1 - rows.truth, 1 - right, True)):
+        warn(
+            f"The metric {measure.name} rates wrong answers above right ones. Check its "
+            f"higher_is_better, and that it takes {classes.names[classes.positive]!r} as positive: "
+            "its truth is your own labels."
+        )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._util.types import Array
-from heldout.metrics._counts import F1
+from heldout.metrics._confusion import F1
 from heldout.metrics._losses import R2
 from heldout.metrics._measure import Measure, mean_loss
 from heldout.metrics._sample import Sample, Undefined

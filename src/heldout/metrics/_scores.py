@@ -6,18 +6,18 @@ import numpy as np
 
 from heldout._data.outputs import Outputs
 from heldout._util.errors import InputError, suggest
-from heldout.metrics import _class_aucs, _curves, _losses, _ranking
+from heldout.metrics import _curves, _losses, _ranking
 from heldout.metrics._arrays import as_ranking, as_sample, value_or_nan
 from heldout.metrics._curves import PrecisionRecallPoints, RocPoints
-from heldout.metrics._given import is_table
 from heldout.metrics._measure import Measure
+from heldout.metrics._raw_outputs import is_table
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._tallies import Tally, tally_of
 
 _AVERAGES = {
     "macro": _ranking.AUC,
-    "weighted": _class_aucs.WEIGHTED_ONE_VS_REST,
-    "hand_till": _class_aucs.HAND_TILL,
+    "weighted": _ranking.WEIGHTED_ONE_VS_REST,
+    "hand_till": _ranking.HAND_TILL,
 }
 
 
@@ -53,7 +53,7 @@ def _auc_tally(
     if is_table(scores):
         return None
     hits, score, weight = as_ranking(truth, scores, positive, weights)
-    sample = Sample(hits.view(np.int8), Outputs(score=score), _class_aucs.TWO_CLASSES, weight)
+    sample = Sample(hits.view(np.int8), Outputs(score=score), _ranking.TWO_CLASSES, weight)
     return tally_of(_ranking.AUC, sample)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from heldout._data.outputs import Outputs
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
-from heldout.metrics._ordering import sweep_rows
 from heldout.metrics._ranking import AUC
 from heldout.metrics._sample import Sample
+from heldout.metrics._sweep import sweep_rows
 from heldout.metrics._tally import Tally
 
 __all__ = ["Tally", "tally_of"]

@@ -3,7 +3,7 @@
 from heldout.stats._bootstrap import bootstrap
 from heldout.stats._delong import delong, delong_test
 from heldout.stats._mcnemar import mcnemar, mcnemar_counts
-from heldout.stats._multiplicity import holm
+from heldout.stats._multiple_comparisons import holm
 from heldout.stats._proportions import clopper_pearson, wilson
 from heldout.stats._results import Comparison, Estimate
 from heldout.stats._t_tests import corrected_t, five_by_two_f, five_by_two_t, paired_t

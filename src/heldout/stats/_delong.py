@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from heldout._util.errors import InputError
 from heldout._util.types import Array
-from heldout.metrics._ordering import shares_outranked
+from heldout.metrics._sweep import shares_outranked
 from heldout.stats._inputs import as_level, check_pairing, group_codes, positive_rows, row_scores
 from heldout.stats._proportions import critical_value
 from heldout.stats._results import PairedTest, SampledEstimate

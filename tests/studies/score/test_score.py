@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import heldout as ho
 from heldout._inference import estimating
-from heldout.metrics._counts import ACCURACY
+from heldout.metrics._confusion import ACCURACY
 
 RNG = np.random.default_rng(0)
 Y = (RNG.random(300) < 0.3).astype(int)

@@ -20,7 +20,7 @@ from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
     from heldout._run.run import Run
-    from heldout.metrics._given import Kind
+    from heldout.metrics._raw_outputs import Kind
 
 _KINDS: "tuple[Kind, ...]" = ("scores", "predictions", "probabilities")
 _ROLES = {"y": "truth", "groups": "group", "weights": "weight", "by": "by"}

@@ -16,8 +16,8 @@ from heldout._run.plots import classifier_curves
 from heldout._util.arguments import whole_number
 from heldout._util.text import format_level
 from heldout._util.types import Array
-from heldout.metrics._class_aucs import TWO_CLASSES
-from heldout.metrics._counts import PRECISION
+from heldout.metrics._confusion import PRECISION
+from heldout.metrics._ranking import TWO_CLASSES
 from heldout.metrics._sample import Sample, Undefined
 
 if TYPE_CHECKING:

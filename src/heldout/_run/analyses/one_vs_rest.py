@@ -15,9 +15,8 @@ from heldout._run.record import DELIVERED
 from heldout._util.errors import InputError
 from heldout._util.text import count_of
 from heldout._util.types import Array
-from heldout.metrics._class_aucs import TWO_CLASSES
 from heldout.metrics._measure import Measure
-from heldout.metrics._ranking import AUC, AVERAGE_PRECISION
+from heldout.metrics._ranking import AUC, AVERAGE_PRECISION, TWO_CLASSES
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Estimate
 

@@ -10,7 +10,7 @@ from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._inference.methods import BATES, CONSERVATIVE_Z
-from heldout._inference.published import fold_pairs
+from heldout._inference.named_methods import fold_pairs
 from heldout._plans.holdout import Holdout
 from heldout._plans.kfold import KFold
 from heldout._util.errors import InputError

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._util.text import count_of, format_level, format_number, format_p, join_words
-from heldout.stats._friedman import OmnibusTest
+from heldout.stats._multiple_comparisons import OmnibusTest
 
 if TYPE_CHECKING:
     from heldout._studies.rank.result import RankedPair, Ranking

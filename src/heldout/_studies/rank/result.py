@@ -14,7 +14,7 @@ from heldout._store.folder import FORMAT, Storable, StoredFolder
 from heldout._studies.rank.report import TEST_NAMES, screen
 from heldout._util.text import format_level, format_p
 from heldout._util.types import Json
-from heldout.stats._friedman import OmnibusTest
+from heldout.stats._multiple_comparisons import OmnibusTest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

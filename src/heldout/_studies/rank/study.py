@@ -19,8 +19,15 @@ from heldout._studies.rank.scores import Scores
 from heldout._util.errors import InputError, suggest
 from heldout._util.text import count_of, format_level
 from heldout._util.types import Array
-from heldout.stats import _friedman, holm, wilcoxon
+from heldout.stats import holm, wilcoxon
 from heldout.stats._inputs import as_level
+from heldout.stats._multiple_comparisons import (
+    bonferroni_dunn_difference,
+    friedman,
+    nemenyi_difference,
+    nemenyi_p,
+    ranks_within_rows,
+)
 
 # Below this, the distributions that the tests assume are rough.
 _FEW_DATASETS = 10
@@ -93,12 +100,12 @@ def _ranking(scores: Scores, post_hoc: str | None, level: float) -> Ranking:
         )
     # With two models Nemenyi's test is only a rough sign test.
     post_hoc = post_hoc or ("wilcoxon" if count == 2 else "nemenyi")
-    ranks = _friedman.ranks_within_rows(scores.values, higher_is_better=scores.higher_is_better)
+    ranks = ranks_within_rows(scores.values, higher_is_better=scores.higher_is_better)
     means = ranks.mean(axis=0)
     order = means.argsort(kind="stable").tolist()
-    friedman, iman_davenport = _friedman.friedman(ranks)
+    friedman, iman_davenport = friedman(ranks)
     any_differ = count == 2 or friedman.p_value < 1 - level
-    critical = _friedman.nemenyi_difference(count, sets, level)
+    critical = nemenyi_difference(count, sets, level)
     return Ranking(
         metric=scores.metric,
         higher_is_better=scores.higher_is_better,
@@ -110,7 +117,7 @@ def _ranking(scores: Scores, post_hoc: str | None, level: float) -> Ranking:
         friedman=friedman,
         iman_davenport=iman_davenport,
         critical_difference=critical,
-        critical_difference_to_control=_friedman.bonferroni_dunn_difference(count, sets, level),
+        critical_difference_to_control=bonferroni_dunn_difference(count, sets, level),
         comparisons=_pairs(scores, ranks, order, post_hoc, 1 - level if any_differ else 0),
         notes=(*scores.notes, *_limits(count, sets, critical, post_hoc, level)),
         provenance=provenance(seed=None, data=scores.source, fingerprint=None),
@@ -125,7 +132,7 @@ def _pairs(
     signed = [wilcoxon(gains[:, a], gains[:, b]) for a, b in pairs]
     adjusted = holm(np.array([test.p_value for test in signed])).tolist()
     gaps = [ranks[:, a] - ranks[:, b] for a, b in pairs]
-    nemenyi = _friedman.nemenyi_p(np.mean(gaps, axis=1), len(order), len(ranks)).tolist()
+    nemenyi = nemenyi_p(np.mean(gaps, axis=1), len(order), len(ranks)).tolist()
     found = []
     for (a, b), gap, test, p_holm, p_nemenyi in zip(
         pairs, gaps, signed, adjusted, nemenyi, strict=True

@@ -19,8 +19,8 @@ from heldout._studies.score.table import ModelColumns, PredictionTable
 from heldout._util.errors import InputError
 from heldout._util.text import join_words
 from heldout._util.types import Array
-from heldout.metrics._given import Kind, RawOutputs, is_table
-from heldout.metrics._labels import code_of, column_labels
+from heldout.metrics._raw_outputs import Kind, RawOutputs, is_table
+from heldout.metrics._validation import code_of, column_labels
 
 LONE_MODEL = "model"
 # The columns of `Run.predictions` that say which prediction a line holds.

@@ -30,8 +30,7 @@ from heldout._util.text import count_of
 from heldout.metrics._costs import Costs, CostTable, settle_costs
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
-from heldout.metrics._registry import default_metric, find_measure
-from heldout.metrics._trying_out import try_out
+from heldout.metrics._registry import default_metric, find_measure, try_out
 
 
 def score(

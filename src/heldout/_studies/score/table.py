@@ -22,10 +22,9 @@ from heldout._studies.score.repeats import (
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
 from heldout._util.types import Array
-from heldout.metrics._given import RawOutputs
-from heldout.metrics._intake import Intake
 from heldout.metrics._losses import probability_of_truth
-from heldout.metrics._rounding import decimals_of
+from heldout.metrics._raw_outputs import RawOutputs, decimals_of
+from heldout.metrics._validation import Intake
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from heldout._inference.case import Bounds, Case
 from heldout._inference.design import Design
+from heldout._inference.point_estimate import Bounds, Case
 from heldout._inference.values import value_of
 from heldout.metrics._sample import Undefined
 
@@ -15,7 +15,9 @@ _SLACK = 0.25
 _MARGIN = 1.3
 # A steeper slope means that the smaller fits broke down, not that the curve goes on like this.
 _STEEPEST = 4.0
-_REMARK = "more rows still help the model, so the interval reaches further on the good side"
+_EXTRAPOLATION_REMARK = (
+    "more rows still help the model, so the interval reaches further on the good side"
+)
 
 
 def growth(design: Design) -> float:
@@ -67,4 +69,6 @@ def allow_for_gap(case: Case, bounds: Bounds) -> Bounds:
     if further <= 0:
         return bounds
     low, high = bounds.low - further * (not higher), bounds.high + further * higher
-    return Bounds(low, high, f"{bounds.method}+slope", _REMARK if further > reach / 2 else None)
+    return Bounds(
+        low, high, f"{bounds.method}+slope", _EXTRAPOLATION_REMARK if further > reach / 2 else None
+    )

@@ -1,18 +1,33 @@
-"""Tests of several models by their ranks on several data sets (Demšar 2006)."""
+"""Comparing many things at once: Holm's correction, and Demšar's (2006) tests of mean ranks."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
+from heldout._data.columns import as_column, as_numbers
+from heldout._data.origin import Origin
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.result import Result
+from heldout._util.errors import InputError
 from heldout._util.text import format_number, format_p
 from heldout._util.types import Array
 from heldout.stats._inputs import ROUNDING
 from heldout.stats._wilcoxon import midranks
+
+
+def holm(p_values: ArrayLike) -> Array:
+    """Holm's step-down adjusted p-values, in the order given. A NaN is no test, and stays NaN."""
+    p = as_numbers(as_column(p_values, "p_values"), "p_values", Origin())
+    if np.any((p < 0) | (p > 1)):
+        raise InputError("p-values must be a flat list of numbers between 0 and 1.")
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from heldout._inference.certainty import unseen_variance
 from heldout._inference.design import FEW_ROWS, Design
+from heldout._inference.extreme_probabilities import unseen_variance
 from heldout._inference.refit import Centre, Disagreement, Refit, centres, disagreement
 from heldout._inference.values import influence_of
 from heldout._util.types import Array
