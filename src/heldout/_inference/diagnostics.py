@@ -12,7 +12,7 @@ from heldout._inference import intervals
 from heldout._inference.design import Design
 from heldout._inference.extrapolation import growth, shortfall
 from heldout._inference.means import NORMAL_DISPERSION, target_skewness
-from heldout._inference.point_estimate import Case, Extra
+from heldout._inference.point_estimate import ExtraPredictions, PointEstimate
 from heldout._util.text import count_of, join_words
 from heldout._util.types import Json
 from heldout.metrics._losses import MSE
@@ -21,14 +21,14 @@ from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Estimate
 from heldout.stats._proportions import critical_value
 
-CODE = "unreliable-interval"
+UNRELIABLE_INTERVAL = "unreliable-interval"
 MIN_ROWS, MIN_UNITS = 20, 5
 _TOO_NARROW = ("fold-t", "wald")
 _STRETCHES = 24
 
 
 @dataclass(frozen=True)
-class _Doubt:
+class _Diagnosis:
     cause: str
     # What follows "The interval may be too narrow: ".
     why: str
@@ -36,36 +36,36 @@ class _Doubt:
     cure: str | None = None
 
 
-def _method(case: Case, found: Estimate) -> _Doubt | None:
+def _method(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     if found.low == found.high:
         why = f"the method {found.method} gives it no width when no row differs. Use the default."
-        return _Doubt("no-width", why, {"method": found.method})
-    if found.method not in _TOO_NARROW or len(case.design.splits) == 1:
+        return _Diagnosis("no-width", why, {"method": found.method})
+    if found.method not in _TOO_NARROW or len(point.design.splits) == 1:
         return None
     why = (
         f"the method {found.method} treats folds as independent, though their training rows "
         "overlap, and misses the truth more often than its level says. Use the default."
     )
-    return _Doubt("method", why, {"method": found.method})
+    return _Diagnosis("method", why, {"method": found.method})
 
 
-def _few_units(case: Case, found: Estimate) -> _Doubt | None:
-    design = case.design
+def _few_units(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
+    design = point.design
     units = design.effective_units
     if units + 1e-9 >= (MIN_UNITS if design.clustered else MIN_ROWS):
         return None
     count = count_of(design.units, design.unit_name)
     uneven = f", so uneven that they count as {units:.1f}" if units < 0.8 * design.units else ""
     why = f"it rests on {count}{uneven}. Only more {design.unit_name}s can mend that."
-    return _Doubt("few-units", why, {"units": design.units, "effective_units": units})
+    return _Diagnosis("few-units", why, {"units": design.units, "effective_units": units})
 
 
-def _rare_class(case: Case, found: Estimate) -> _Doubt | None:
-    design, classes = case.design, case.sample.classes
+def _rare_class(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
+    design, classes = point.design, point.sample.classes
     # Wilson's interval allows for what a few rows can hide; a variance from those rows cannot.
-    if classes is None or case.measure.family in ("share", "f1", "cost"):
+    if classes is None or point.measure.family in ("share", "f1", "cost"):
         return None
-    truth = case.sample.truth
+    truth = point.sample.truth
     holders = {
         int(code): int(np.count_nonzero(np.bincount(design.unit[truth == code])))
         for code in np.flatnonzero(np.bincount(truth))
@@ -75,34 +75,34 @@ def _rare_class(case: Case, found: Estimate) -> _Doubt | None:
         return None
     name, count = classes.names[code], count_of(holders[code], design.unit_name)
     why = f"the class {name!r} is tested in only {count}. Add rows of that class."
-    return _Doubt("rare-class", why, {"class": name, "units": holders[code]})
+    return _Diagnosis("rare-class", why, {"class": name, "units": holders[code]})
 
 
-def _dispersion(case: Case) -> float:
+def _dispersion(point: PointEstimate) -> float:
     """Of a regression's losses: their variance over their squared mean."""
-    sample, loss = case.sample, case.measure.loss
+    sample, loss = point.sample, point.measure.loss
     losses = (sample.truth - sample.prediction) ** 2 if loss is None else loss(sample)
     mean = sample.mean(np.abs(losses))
     return sample.mean(((losses - sample.mean(losses)) / mean) ** 2) if mean else 0.0
 
 
-def _heavy_tails(case: Case, found: Estimate) -> _Doubt | None:
-    if case.sample.classes is not None or case.measure.influence is None:
+def _heavy_tails(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
+    if point.sample.classes is not None or point.measure.influence is None:
         return None
-    dispersion, units = _dispersion(case), case.design.informative_units(case.influence)
+    dispersion, units = _dispersion(point), point.design.informative_units(point.influence)
     evidence = {"dispersion": dispersion, "informative_units": units}
-    cure = None if case.measure.name == "mae" else "--metric mae"
+    cure = None if point.measure.name == "mae" else "--metric mae"
     instead = f"{'the metric mae, or ' if cure else ''}a transformed target."
     if dispersion >= 3 * NORMAL_DISPERSION and units <= 10:
         why = (
             "a few very large errors dominate it, and new data may hold larger ones still. Check "
             f"those rows, and consider {instead}"
         )
-        return _Doubt("heavy-tails", why, evidence, cure)
-    if (skewness := target_skewness(case)) is None:
+        return _Diagnosis("heavy-tails", why, evidence, cure)
+    if (skewness := target_skewness(point)) is None:
         return None
     why = f"{_skew_text(skewness)} Consider {instead}"
-    return _Doubt("heavy-tails", why, evidence | {"target_skewness": skewness}, cure)
+    return _Diagnosis("heavy-tails", why, evidence | {"target_skewness": skewness}, cure)
 
 
 def _skew_text(skewness: float) -> str:
@@ -112,24 +112,24 @@ def _skew_text(skewness: float) -> str:
     )
 
 
-def _skew_note(cases: Mapping[str, Case]) -> list[Finding]:
+def _skew_note(points: Mapping[str, PointEstimate]) -> list[Finding]:
     """Every regression reports RMSE and R², whatever its own metric is."""
     found = {
         name: skewness
-        for name, case in cases.items()
-        if (skewness := target_skewness(replace(case, measure=MSE)))
+        for name, point in points.items()
+        if (skewness := target_skewness(replace(point, measure=MSE)))
     }
     if not found:
         return []
     skewness = next(iter(found.values()))
     message = f"The mse, rmse and r2 intervals may be too narrow: {_skew_text(skewness)}"
     evidence = {"cause": "heavy-tails", "models": list(found), "target_skewness": skewness}
-    return [Finding(CODE, "note", message, evidence=evidence)]
+    return [Finding(UNRELIABLE_INTERVAL, "note", message, evidence=evidence)]
 
 
-def _lags_behind(case: Case) -> bool:
+def _lags_behind(point: PointEstimate) -> bool:
     """Whether a regression errs to one side, period after period, by enough to matter."""
-    sample, design = case.sample, case.design
+    sample, design = point.sample, point.design
     if sample.classes is not None:
         return False
     errors = sample.truth - sample.prediction
@@ -138,28 +138,28 @@ def _lags_behind(case: Case) -> bool:
     return bias**2 > max(noise, 0.2 * sample.mean(errors**2))
 
 
-def _drift(case: Case, found: Estimate) -> _Doubt | None:
+def _drift(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     """Blocks of time count as independent, so even shorter stretches should be nearly so."""
-    design, time = case.design, case.design.rows.time
-    if time is None or case.measure.influence is None:
+    design, time = point.design, point.design.rows.time
+    if time is None or point.measure.influence is None:
         return None
     stretch = design.time_blocks(_STRETCHES)
     weights = np.bincount(stretch, design.weight)
-    sums = np.bincount(stretch, design.weight * case.influence)
+    sums = np.bincount(stretch, design.weight * point.influence)
     means = sums[weights > 0] / weights[weights > 0]
     means -= means.mean()
     if len(means) < _STRETCHES / 2 or not means.any():
         return None
     memory = float(means[1:] @ means[:-1] / (means @ means))
-    worsening = -case.measure.sign * float(np.corrcoef(means, np.arange(len(means)))[0, 1])
+    worsening = -point.measure.sign * float(np.corrcoef(means, np.arange(len(means)))[0, 1])
     # Independent stretches pass either limit about once in fifty times.
-    if memory < 0.37 and worsening < 0.42 and not _lags_behind(case):
+    if memory < 0.37 and worsening < 0.42 and not _lags_behind(point):
         return None
     why = (
         "the model's errors drift or come in long spells, so the future may be unlike the periods "
         "tested. Look at the folds in order, and weigh the latest most."
     )
-    return _Doubt("drift", why, {"neighbour_correlation": memory, "trend": worsening})
+    return _Diagnosis("drift", why, {"neighbour_correlation": memory, "trend": worsening})
 
 
 def _almost_noise_free(sample: Sample, share_left: float) -> bool:
@@ -173,29 +173,29 @@ def _almost_noise_free(sample: Sample, share_left: float) -> bool:
     return sample.mean((squares / mean - 1) ** 2) > 1.3 * NORMAL_DISPERSION
 
 
-def _steep_curve(case: Case, found: Estimate) -> _Doubt | None:
+def _steep_curve(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     """Without smaller fits, the slope is guessed from how far the model has come from no skill."""
-    design, measure = case.design, case.measure
-    if design.fixed or design.pooled or (case.extra is not None and case.extra.smaller):
+    design, measure = point.design, point.measure
+    if design.fixed or design.pooled or (point.extra is not None and point.extra.smaller):
         return None
-    left, start = shortfall(case, case.value), shortfall(case, case.unskilled)
-    if not left or not start or not _almost_noise_free(case.sample, left / start):
+    left, start = shortfall(point, point.value), shortfall(point, point.unskilled)
+    if not left or not start or not _almost_noise_free(point.sample, left / start):
         return None
     slope = math.log(start / left) / math.log(len(design.rows))
     # Against the interval for the folds' models, since the allowance for refitting is a guess here.
-    plain = intervals.default(case)
+    plain = intervals.default(point)
     good_end = plain.high if measure.higher_is_better else plain.low
-    if left * (1 - math.exp(-slope * growth(design))) < 0.45 * abs(good_end - case.value):
+    if left * (1 - math.exp(-slope * growth(design))) < 0.45 * abs(good_end - point.value):
         return None
     why = (
         "the target is almost free of noise, so the delivered model, which learns from more rows "
         "than the folds' models, may be better than it says. The default plan measures that gap; "
         "more folds shrink it."
     )
-    return _Doubt("steep-curve", why, {"guessed_slope": slope})
+    return _Diagnosis("steep-curve", why, {"guessed_slope": slope})
 
 
-_Check = Callable[[Case, Estimate], _Doubt | None]
+_Check = Callable[[PointEstimate, Estimate], _Diagnosis | None]
 _CHECKS: tuple[_Check, ...] = (_method, _few_units, _rare_class, _heavy_tails, _drift)
 
 
@@ -204,35 +204,37 @@ def unreliable_intervals(
     samples: Mapping[str, Sample],
     design: Design,
     estimates: Mapping[str, Estimate],
-    extras: Mapping[str, Extra | None] | None = None,
+    extras: Mapping[str, ExtraPredictions | None] | None = None,
     *,
-    gap: bool = True,
+    refitted: bool = True,
 ) -> list[Finding]:
     """One finding for each cause, however many of the named models it holds for.
 
     `gap` says that the intervals are a run's: meant for models refitted on all the rows, and
     reported in every metric.
     """
-    doubts: dict[str, dict[str, _Doubt]] = {}
-    cases = {}
+    diagnoses: dict[str, dict[str, _Diagnosis]] = {}
+    points = {}
     for name, found in estimates.items():
         if found.value is None or found.low is None:
             continue
         extra = (extras or {}).get(name)
-        case = cases[name] = Case(measure, samples[name], design, found.value, found.level, extra)
-        for check in (*_CHECKS, _steep_curve) if gap else _CHECKS:
+        point = points[name] = PointEstimate(
+            measure, samples[name], design, found.value, found.level, extra
+        )
+        for check in (*_CHECKS, _steep_curve) if refitted else _CHECKS:
             with suppress(Undefined):
-                if (doubt := check(case, found)) is not None:
-                    doubts.setdefault(doubt.cause, {})[name] = doubt
-    findings = [_finding(measure, by_model, len(estimates)) for by_model in doubts.values()]
-    if gap and design.rows.task == "regression" and "heavy-tails" not in doubts:
-        findings += _skew_note(cases)
+                if (diagnosis := check(point, found)) is not None:
+                    diagnoses.setdefault(diagnosis.cause, {})[name] = diagnosis
+    findings = [_finding(measure, by_model, len(estimates)) for by_model in diagnoses.values()]
+    if refitted and design.rows.task == "regression" and "heavy-tails" not in diagnoses:
+        findings += _skew_note(points)
     return findings
 
 
-def _finding(measure: Measure, by_model: Mapping[str, _Doubt], models: int) -> Finding:
-    names, doubt = list(by_model), next(iter(by_model.values()))
+def _finding(measure: Measure, by_model: Mapping[str, _Diagnosis], models: int) -> Finding:
+    names, diagnosis = list(by_model), next(iter(by_model.values()))
     whose = f" of {join_words(names)}" if len(names) < models else ""
-    message = f"The {measure.name} interval{whose} may be too narrow: {doubt.why}"
-    evidence = {"cause": doubt.cause, "models": names, **doubt.evidence}
-    return Finding(CODE, "warning", message, evidence=evidence, cure=doubt.cure)
+    message = f"The {measure.name} interval{whose} may be too narrow: {diagnosis.why}"
+    evidence = {"cause": diagnosis.cause, "models": names, **diagnosis.evidence}
+    return Finding(UNRELIABLE_INTERVAL, "warning", message, evidence=evidence, cure=diagnosis.cure)

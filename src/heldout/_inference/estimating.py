@@ -7,7 +7,7 @@ from dataclasses import replace
 from heldout._inference.design import Design
 from heldout._inference.limits import is_exact, limits
 from heldout._inference.methods import DEFAULT, METHODS, check_method, method_name
-from heldout._inference.point_estimate import Case, Extra
+from heldout._inference.point_estimate import ExtraPredictions, PointEstimate
 from heldout._inference.refit import Refit
 from heldout._inference.values import value_of
 from heldout.metrics._confusion import MCC_OR_ZERO
@@ -34,7 +34,7 @@ def estimate(
     design: Design,
     level: float,
     method: str = DEFAULT,
-    extra: Extra | None = None,
+    extra: ExtraPredictions | None = None,
     refit: Refit | None = None,
 ) -> Estimate:
     """The value is the same under every method, and the interval always holds it."""
@@ -44,15 +44,15 @@ def estimate(
     except Undefined as reason:
         return Estimate(None, None, None, level, "none", str(reason))
     value = found.value
-    case = Case(measure, sample, design, value, level, extra, refit)
-    if is_exact(case):
+    point = PointEstimate(measure, sample, design, value, level, extra, refit)
+    if is_exact(point):
         return Estimate(value, value, value, level, "exact")
     try:
         _check_units(design)
-        bounds = METHODS[method].interval(case)
+        bounds = METHODS[method].interval(point)
     except Undefined as reason:
         return Estimate(value, None, None, level, "none", str(reason))
-    least, most = limits(case)
+    least, most = limits(point)
     low, high = min(max(bounds.low, least), value), max(min(bounds.high, most), value)
     remark = "; ".join(filter(None, (found.remark, bounds.remark))) or None
     return Estimate(value, float(low), float(high), level, bounds.method, remark)
@@ -65,14 +65,16 @@ def compare(
     design: Design,
     level: float,
     method: str = DEFAULT,
-    extras: tuple[Extra | None, Extra | None] = (None, None),
+    extras: tuple[ExtraPredictions | None, ExtraPredictions | None] = (None, None),
     refits: tuple[Refit | None, Refit | None] = (None, None),
 ) -> Comparison:
     """A paired test of a minus b."""
     difference, measure = None, _for_constants(measure, *refits)
     try:
         first, second = (
-            Case(measure, one, design, value_of(measure, one, design).value, level, extra, refit)
+            PointEstimate(
+                measure, one, design, value_of(measure, one, design).value, level, extra, refit
+            )
             for one, extra, refit in zip((a, b), extras, refits, strict=True)
         )
         difference = first.value - second.value

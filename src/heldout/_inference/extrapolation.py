@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from heldout._inference.design import Design
-from heldout._inference.point_estimate import Bounds, Case
+from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._inference.values import value_of
 from heldout.metrics._sample import Undefined
 
@@ -26,9 +26,9 @@ def growth(design: Design) -> float:
     return float(np.mean(np.log(len(design.rows) / sizes)))
 
 
-def shortfall(case: Case, value: float) -> float | None:
+def shortfall(point: PointEstimate, value: float) -> float | None:
     """How far a value is from perfect, if that is known."""
-    measure = case.measure
+    measure = point.measure
     best = measure.bounds[measure.higher_is_better]
     if math.isfinite(best):
         return abs(value - best)
@@ -36,39 +36,39 @@ def shortfall(case: Case, value: float) -> float | None:
     return value if is_loss and value >= 0 else None
 
 
-def _gap(case: Case) -> float:
+def _gap(point: PointEstimate) -> float:
     """What the remaining rows would gain, if the shortfall goes on falling as a power of them.
 
     The extra splits are the plan's first ones, with fewer training rows.
     """
-    assert case.extra is not None
-    measure, smaller = case.measure, case.extra.design
-    same = Design(case.design.rows, case.design.splits[: len(smaller.splits)])
+    assert point.extra is not None
+    measure, smaller = point.measure, point.extra.design
+    same = Design(point.design.rows, point.design.splits[: len(smaller.splits)])
     try:
-        after = value_of(measure, case.sample.take(slice(len(smaller.row))), same).value
-        before = value_of(measure, case.extra.sample, smaller).value
+        after = value_of(measure, point.sample.take(slice(len(smaller.row))), same).value
+        before = value_of(measure, point.extra.sample, smaller).value
     except Undefined:
         return 0.0
-    step, ahead = growth(smaller) - growth(same), growth(case.design)
+    step, ahead = growth(smaller) - growth(same), growth(point.design)
     if measure.sign * (after - before) <= 0 or step <= 0:
         return 0.0
-    then, now, left = (shortfall(case, value) for value in (before, after, case.value))
+    then, now, left = (shortfall(point, value) for value in (before, after, point.value))
     if then is None or now is None or left is None:
         return abs(after - before) * ahead / step
     slope = min(math.log(then / now) / step, _STEEPEST) if now else _STEEPEST
     return left * (1 - math.exp(-slope * ahead))
 
 
-def allow_for_gap(case: Case, bounds: Bounds) -> Bounds:
+def allow_for_gap(point: PointEstimate, bounds: Interval) -> Interval:
     """Only the good end moves: more rows are not taken to harm, nor to be sure to help."""
-    if case.extra is None or not case.extra.smaller:
+    if point.extra is None or not point.extra.smaller:
         return bounds
-    higher = case.measure.higher_is_better
-    reach = abs((bounds.high if higher else bounds.low) - case.value)
-    further = _MARGIN * _gap(case) - _SLACK * reach
+    higher = point.measure.higher_is_better
+    reach = abs((bounds.high if higher else bounds.low) - point.value)
+    further = _MARGIN * _gap(point) - _SLACK * reach
     if further <= 0:
         return bounds
     low, high = bounds.low - further * (not higher), bounds.high + further * higher
-    return Bounds(
+    return Interval(
         low, high, f"{bounds.method}+slope", _EXTRAPOLATION_REMARK if further > reach / 2 else None
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout._inference import means, proportions, ranks
 from heldout._inference.extrapolation import allow_for_gap
-from heldout._inference.point_estimate import Bounds, Case
+from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._inference.refit import ALLOWED
 from heldout._inference.values import bootstrap_values
 from heldout.stats._proportions import critical_value
@@ -19,28 +19,28 @@ _REMARK = (
 )
 
 
-def bootstrap(case: Case) -> Bounds:
+def bootstrap(point: PointEstimate) -> Interval:
     """Percentiles about the value, widened for overlap and for few units."""
-    draws = bootstrap_values(case.measure, [case.sample], case.design)[:, 0]
-    low, middle, high = np.quantile(draws, [(1 - case.level) / 2, 0.5, (1 + case.level) / 2])
+    draws = bootstrap_values(point.measure, [point.sample], point.design)[:, 0]
+    low, middle, high = np.quantile(draws, [(1 - point.level) / 2, 0.5, (1 + point.level) / 2])
     if high - low <= 1e-12 * abs(middle):
-        return _without_spread(case)
-    widen = math.sqrt(case.design.variance_inflation) * case.z / critical_value(case.level)
-    low, high = case.value - widen * (middle - low), case.value + widen * (high - middle)
-    return Bounds(low, high, "bootstrap")
+        return _without_spread(point)
+    widen = math.sqrt(point.design.variance_inflation) * point.z / critical_value(point.level)
+    low, high = point.value - widen * (middle - low), point.value + widen * (high - middle)
+    return Interval(low, high, "bootstrap")
 
 
-def _without_spread(case: Case) -> Bounds:
+def _without_spread(point: PointEstimate) -> Interval:
     """Every draw agrees, as when no row is wrong. New rows need not."""
-    if case.measure.family != "bootstrap":
-        return _for_folds(case)
-    sign = -case.measure.sign
-    found = means.unseen(case, sign * case.value, sign * case.unskilled)
+    if point.measure.family != "bootstrap":
+        return _for_folds(point)
+    sign = -point.measure.sign
+    found = means.unseen(point, sign * point.value, sign * point.unskilled)
     low, high = sorted((sign * found.low, sign * found.high))
-    return Bounds(low, high, found.method)
+    return Interval(low, high, found.method)
 
 
-_FAMILIES: dict[str, Callable[[Case], Bounds]] = {
+_FAMILIES: dict[str, Callable[[PointEstimate], Interval]] = {
     "share": proportions.wilson,
     "f1": proportions.f1,
     "cost": proportions.cost,
@@ -55,31 +55,31 @@ _FAMILIES: dict[str, Callable[[Case], Bounds]] = {
 }
 
 
-def _for_folds(case: Case) -> Bounds:
+def _for_folds(point: PointEstimate) -> Interval:
     """For models trained on as many rows as those that made the predictions."""
-    return _FAMILIES[case.measure.family](case)
+    return _FAMILIES[point.measure.family](point)
 
 
-def _allow_for_refit(case: Case, bounds: Bounds) -> Bounds:
+def _allow_for_refit(point: PointEstimate, bounds: Interval) -> Interval:
     """Reach over the interval of every value that the model refitted on all the rows may have."""
-    low, high, about = bounds.low, bounds.high, {case.sample: (case.value, bounds)}
-    for centre in case.centres:
-        if centre.sample not in about and case.measure.family != "bootstrap":
-            moved = replace(case, sample=centre.sample, value=centre.value)
+    low, high, about = bounds.low, bounds.high, {point.sample: (point.value, bounds)}
+    for centre in point.refit_values:
+        if centre.sample not in about and point.measure.family != "bootstrap":
+            moved = replace(point, sample=centre.sample, value=centre.value)
             about[centre.sample] = centre.value, _for_folds(moved)
-        value, own = about.get(centre.sample, about[case.sample])
+        value, own = about.get(centre.sample, about[point.sample])
         allowed = np.clip(centre.shift, ALLOWED * (own.low - value), ALLOWED * (own.high - value))
         step, shift = centre.value - value, centre.shift - float(allowed)
         low = min(low, own.low + step + min(shift, 0))
         high = max(high, own.high + step + max(shift, 0))
-    if spread := case.z * math.sqrt(case.variance_between_fits):
-        low = case.value - math.hypot(case.value - low, spread)
-        high = case.value + math.hypot(high - case.value, spread)
+    if spread := point.z * math.sqrt(point.variance_between_fits):
+        low = point.value - math.hypot(point.value - low, spread)
+        high = point.value + math.hypot(high - point.value, spread)
     much_wider = high - low > _MUCH_WIDER * (bounds.high - bounds.low)
-    if unseen := case.z * math.sqrt(case.unseen_variance):
-        high = case.value + math.hypot(high - case.value, unseen)
-    return Bounds(low, high, bounds.method, _REMARK if much_wider else bounds.remark)
+    if unseen := point.z * math.sqrt(point.unseen_variance):
+        high = point.value + math.hypot(high - point.value, unseen)
+    return Interval(low, high, bounds.method, _REMARK if much_wider else bounds.remark)
 
 
-def default(case: Case) -> Bounds:
-    return allow_for_gap(case, _allow_for_refit(case, _for_folds(case)))
+def default(point: PointEstimate) -> Interval:
+    return allow_for_gap(point, _allow_for_refit(point, _for_folds(point)))

@@ -7,31 +7,31 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._data.outputs import Outputs
-from heldout._inference.point_estimate import Case
+from heldout._inference.point_estimate import PointEstimate
 from heldout._util.types import Array
 from heldout.metrics._constant import EXACT
 from heldout.metrics._sample import Sample
 
 
-def is_exact(case: Case) -> bool:
+def is_exact(point: PointEstimate) -> bool:
     """A constant's AUC is 0.5 on any rows, and its recall 0 or 1."""
-    if case.refit is None or not case.refit.constant or case.measure.name not in EXACT:
+    if point.refit is None or not point.refit.constant or point.measure.name not in EXACT:
         return False
-    return case.measure.of_ranks or not np.ptp(case.sample.prediction)
+    return point.measure.of_ranks or not np.ptp(point.sample.prediction)
 
 
-def limits(case: Case) -> tuple[float, float]:
-    if is_exact(case):
-        return case.value, case.value
-    if case.measure.bounds != (-math.inf, math.inf):
-        return case.measure.bounds
+def limits(point: PointEstimate) -> tuple[float, float]:
+    if is_exact(point):
+        return point.value, point.value
+    if point.measure.bounds != (-math.inf, math.inf):
+        return point.measure.bounds
     # A user's metric states no range, but perfect and perfectly wrong outputs show it, unless
     # others go beyond them, as they do for a signed error or a ratio.
-    measure, sign = case.measure, case.measure.sign
-    perfect, wrong, others = _trial_outputs(case.sample)
+    measure, sign = point.measure, point.measure.sign
+    perfect, wrong, others = _trial_outputs(point.sample)
     with warnings.catch_warnings(action="ignore"):
-        best, worst = (sign * _on_any_rows(case, sample) for sample in (perfect, wrong))
-        seen = sign * np.array([case.value, *map(measure.value_or_nan, others)])
+        best, worst = (sign * _on_any_rows(point, sample) for sample in (perfect, wrong))
+        seen = sign * np.array([point.value, *map(measure.value_or_nan, others)])
     best = best if best >= np.nanmax(seen) else math.inf
     worst = worst if worst <= np.nanmin(seen) else -math.inf
     if best == worst:
@@ -60,11 +60,11 @@ def _trial_outputs(sample: Sample) -> tuple[Sample, Sample | None, list[Sample]]
     return certain_of(truth), certain_of(1 - truth) if len(classes) == 2 else None, others
 
 
-def _on_any_rows(case: Case, sample: Sample | None) -> float:
+def _on_any_rows(point: PointEstimate, sample: Sample | None) -> float:
     """NaN where the value depends on the rows, as a profit does: new rows could go beyond it."""
     if sample is None:
         return math.nan
     draws = np.random.default_rng(0).integers(len(sample), size=(4, len(sample)))
-    values = [case.measure.value_or_nan(sample.take(rows)) for rows in draws]
-    whole = case.measure.value_or_nan(sample)
+    values = [point.measure.value_or_nan(sample.take(rows)) for rows in draws]
+    whole = point.measure.value_or_nan(sample)
     return whole if np.allclose(values, whole, rtol=1e-12, atol=1e-12) else math.nan

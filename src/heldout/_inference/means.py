@@ -2,7 +2,7 @@
 
 import math
 
-from heldout._inference.point_estimate import Bounds, Case, Spread
+from heldout._inference.point_estimate import Interval, PointEstimate, StudentT
 from heldout._util.types import Array
 from heldout.metrics._sample import Undefined
 from heldout.stats._proportions import critical_value, wilson_bounds
@@ -18,26 +18,26 @@ _SKEWED_R2_STRETCH = 1.4
 _OF_SQUARED_ERRORS = ("mse", "rmse", "r2", "explained_variance")
 
 
-def unseen(case: Case, mean: float, unskilled: float) -> Bounds:
+def unseen(point: PointEstimate, mean: float, unskilled: float) -> Interval:
     """For a loss that never varied: Wilson's bound on the share of new rows where it might.
 
     Such a row is taken to lose anything from nothing up to an unskilled output's loss more.
     """
-    design = case.design
-    share = wilson_bounds(0, design.effective_units / design.variance_inflation, case.z)[1]
+    design = point.design
+    share = wilson_bounds(0, design.effective_units / design.variance_inflation, point.z)[1]
     if not (reach := max(abs(unskilled - mean), abs(mean))):
         raise Undefined("every row's loss is zero whatever is predicted, so nothing gives a scale")
-    return Bounds(mean - share * abs(mean), mean + share * reach, "wilson-unseen")
+    return Interval(mean - share * abs(mean), mean + share * reach, "wilson-unseen")
 
 
-def dispersion(case: Case, mean: float, influence: Array) -> float:
-    return case.sample.mean((influence / mean) ** 2)
+def dispersion(point: PointEstimate, mean: float, influence: Array) -> float:
+    return point.sample.mean((influence / mean) ** 2)
 
 
-def target_skewness(case: Case) -> float | None:
+def target_skewness(point: PointEstimate) -> float | None:
     """The target's, if it is so skewed that squared errors hang on rows that a sample may lack."""
-    sample = case.sample
-    if case.measure.name not in _OF_SQUARED_ERRORS:
+    sample = point.sample
+    if point.measure.name not in _OF_SQUARED_ERRORS:
         return None
     centred = sample.truth - sample.mean(sample.truth)
     squares = (sample.truth - sample.prediction) ** 2
@@ -45,70 +45,70 @@ def target_skewness(case: Case) -> float | None:
         return None
     skewness = sample.mean((centred / spread) ** 3)
     # Errors of a normal shape show that the model accounts for the skew.
-    chance = max(1.5 * math.sqrt(24 / case.design.size()), _MIN_EXCESS_KURTOSIS)
-    heavy = dispersion(case, mean, squares - mean) > NORMAL_DISPERSION + chance
+    chance = max(1.5 * math.sqrt(24 / point.design.size()), _MIN_EXCESS_KURTOSIS)
+    heavy = dispersion(point, mean, squares - mean) > NORMAL_DISPERSION + chance
     return skewness if heavy and abs(skewness) > _SKEWED_TARGET else None
 
 
-def _tail_stretch(case: Case, mean: float, influence: Array) -> float:
+def _tail_stretch(point: PointEstimate, mean: float, influence: Array) -> float:
     """A sample from a heavy tail usually lacks the worst rows, so its upper bound is too low."""
-    excess = min(max(dispersion(case, mean, influence) / NORMAL_DISPERSION - 1, 0), 1)
-    contributions = case.design.contributions(influence / mean)
+    excess = min(max(dispersion(point, mean, influence) / NORMAL_DISPERSION - 1, 0), 1)
+    contributions = point.design.contributions(influence / mean)
     if not excess or not (variance := float(contributions @ contributions)):
         return 1.0
     skewness = (
         float(contributions @ contributions**2)
         / variance**1.5
-        * math.sqrt(case.design.times_tested)
+        * math.sqrt(point.design.times_tested)
     )
     return 1 + 1.5 * excess * min(abs(skewness), 0.35)
 
 
-def _log_t(case: Case, mean: float, influence: Array) -> Bounds:
+def _log_t(point: PointEstimate, mean: float, influence: Array) -> Interval:
     """Bounds for a positive mean, with fewer degrees of freedom where the tails are heavy."""
-    design, relative = case.design, influence / mean
-    kurtosis = case.sample.mean((relative**2 / dispersion(case, mean, influence)) ** 2)
+    design, relative = point.design, influence / mean
+    kurtosis = point.sample.mean((relative**2 / dispersion(point, mean, influence)) ** 2)
     df = min(design.degrees_of_freedom, 2 * design.size() / max(kurtosis - 1, 1e-9))
     if design.clustered:
         units = design.informative_units(relative)
         df = min(df, 2 * units / max(1 - units / design.units, 1e-9))
-    reach = critical_value(case.level, df) * math.sqrt(
-        case.variance_inflation * design.variance(relative)
+    reach = critical_value(point.level, df) * math.sqrt(
+        point.variance_inflation * design.variance(relative)
     )
-    stretch = _tail_stretch(case, mean, influence) if case.sample.classes is None else 1
+    stretch = _tail_stretch(point, mean, influence) if point.sample.classes is None else 1
     up = reach * stretch
-    if target_skewness(case) is not None:
+    if target_skewness(point) is not None:
         up = max(up, min(reach * _SKEWED_STRETCH, _MAX_SKEWED_REACH))
         # An extreme row moves R² either way, since it counts in the target's variance too.
-        reach *= _SKEWED_R2_STRETCH if case.measure.family == "r2" else 1
-    return Bounds(mean * math.exp(-reach), mean * math.exp(min(up, 50)), "log-t")
+        reach *= _SKEWED_R2_STRETCH if point.measure.family == "r2" else 1
+    return Interval(mean * math.exp(-reach), mean * math.exp(min(up, 50)), "log-t")
 
 
-def _varies(case: Case, mean: float, influence: Array) -> bool:
-    return mean > 0 and case.design.variance(influence / mean) > 1e-24
+def _varies(point: PointEstimate, mean: float, influence: Array) -> bool:
+    return mean > 0 and point.design.variance(influence / mean) > 1e-24
 
 
-def loss(case: Case) -> Bounds:
-    assert case.measure.loss is not None
-    design, losses = case.design, case.measure.loss(case.sample)
-    if losses.min() >= 0 and _varies(case, case.value, case.influence):
-        return _log_t(case, case.value, case.influence)
-    error = math.sqrt(case.variance_inflation * design.variance(case.influence))
-    if error <= 1e-12 * abs(case.value):
-        return unseen(case, case.value, case.unskilled)
-    return Spread(case.value, error, design.degrees_of_freedom).bounds(case.level, "t")
+def loss(point: PointEstimate) -> Interval:
+    assert point.measure.loss is not None
+    design, losses = point.design, point.measure.loss(point.sample)
+    if losses.min() >= 0 and _varies(point, point.value, point.influence):
+        return _log_t(point, point.value, point.influence)
+    error = math.sqrt(point.variance_inflation * design.variance(point.influence))
+    if error <= 1e-12 * abs(point.value):
+        return unseen(point, point.value, point.unskilled)
+    return StudentT(point.value, error, design.degrees_of_freedom).bounds(point.level, "t")
 
 
-def root_loss(case: Case) -> Bounds:
-    mean, influence = case.value**2, 2 * case.value * case.influence
-    varies = _varies(case, mean, influence)
-    found = _log_t(case, mean, influence) if varies else unseen(case, mean, case.unskilled**2)
+def root_loss(point: PointEstimate) -> Interval:
+    mean, influence = point.value**2, 2 * point.value * point.influence
+    varies = _varies(point, mean, influence)
+    found = _log_t(point, mean, influence) if varies else unseen(point, mean, point.unskilled**2)
     return found._replace(low=math.sqrt(found.low), high=math.sqrt(found.high))
 
 
-def r2(case: Case) -> Bounds:
+def r2(point: PointEstimate) -> Interval:
     """By way of 1 - R², a ratio of two mean squares."""
-    ratio = 1 - case.value
-    varies = ratio > 1e-14 and _varies(case, ratio, case.influence)
-    found = _log_t(case, ratio, case.influence) if varies else unseen(case, ratio, 1)
+    ratio = 1 - point.value
+    varies = ratio > 1e-14 and _varies(point, ratio, point.influence)
+    found = _log_t(point, ratio, point.influence) if varies else unseen(point, ratio, 1)
     return found._replace(low=1 - found.high, high=1 - found.low)

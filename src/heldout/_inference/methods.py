@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from heldout._inference import intervals, named_methods, paired, proportions
 from heldout._inference.design import Design
-from heldout._inference.point_estimate import Bounds, Case, Spread, Test
+from heldout._inference.point_estimate import Interval, PointEstimate, StudentT, TestResult
 from heldout._util.errors import InputError, listing, suggest
 from heldout.metrics._measure import Measure
 
@@ -14,16 +14,16 @@ CONSERVATIVE_Z, BATES = "conservative-z", "bates"
 
 
 @dataclass(frozen=True)
-class Need:
+class Requirement:
     what: str
     met: Callable[[Measure, Design], bool]
 
 
 @dataclass(frozen=True)
 class Method:
-    interval: Callable[[Case], Bounds]
-    test: Callable[[Case, Case], Test]
-    needs: tuple[Need, ...] = ()
+    interval: Callable[[PointEstimate], Interval]
+    test: Callable[[PointEstimate, PointEstimate], TestResult]
+    needs: tuple[Requirement, ...] = ()
 
 
 def _partitions(design: Design) -> bool:
@@ -32,11 +32,11 @@ def _partitions(design: Design) -> bool:
     return whole and plain and len(design.splits) >= 3 * design.repeats
 
 
-_BINARY_AUC = Need(
+_BINARY_AUC = Requirement(
     "the metric 'auc' and two classes",
     lambda measure, design: measure.family == "auc" and design.rows.task == "binary",
 )
-_ONE_SHARE = Need(
+_ONE_SHARE = Requirement(
     "a metric that is one share of the rows, such as accuracy or recall",
     lambda measure, design: (
         measure.family == "share"
@@ -44,35 +44,37 @@ _ONE_SHARE = Need(
         and (measure.name != "recall" or design.rows.task == "binary")
     ),
 )
-_ROW_LOSS = Need(
+_ROW_LOSS = Requirement(
     "a metric with a loss for each row, such as error, brier or mse",
     lambda measure, _: measure.loss is not None,
 )
-_PLAIN_ROWS = Need(
+_PLAIN_ROWS = Requirement(
     "independent rows, with no groups, time or weights",
     lambda _, design: not design.clustered and not design.weighted,
 )
-_ONE_TEST_SET = Need(
+_ONE_TEST_SET = Requirement(
     "one test set (a holdout, a separate test set, or predictions to score)",
     lambda _, design: len(design.splits) == 1 or (design.pooled and design.times_tested == 1),
 )
-_FOLDS = Need("at least two folds", lambda _, design: len(design.splits) > 1)
-_SMALL_TEST_SETS = Need(
+_FOLDS = Requirement("at least two folds", lambda _, design: len(design.splits) > 1)
+_SMALL_TEST_SETS = Requirement(
     "at least two splits, each testing less than half the rows",
     lambda _, design: (
         len(design.splits) > 1
         and all(len(split.test) < len(design.rows) // 2 for split in design.splits)
     ),
 )
-_K_FOLD = Need(
+_K_FOLD = Requirement(
     "k-fold cross-validation with at least 3 folds of at least 2 rows",
     lambda _, design: _partitions(design),
 )
 
 
-def _from_spread(name: str, spread: Callable[[Sequence[Case]], Spread], *needs: Need) -> Method:
+def _from_spread(
+    name: str, spread: Callable[[Sequence[PointEstimate]], StudentT], *needs: Requirement
+) -> Method:
     return Method(
-        lambda case: spread([case]).bounds(case.level, name),
+        lambda point: spread([point]).bounds(point.level, name),
         lambda a, b: spread([a, b]).test(a.level, name),
         needs,
     )

@@ -9,7 +9,13 @@ import numpy as np
 from heldout import stats
 from heldout._inference import paired
 from heldout._inference.design import Design
-from heldout._inference.point_estimate import Bounds, Case, Extra, Spread, Test
+from heldout._inference.point_estimate import (
+    ExtraPredictions,
+    Interval,
+    PointEstimate,
+    StudentT,
+    TestResult,
+)
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._ranking import placements
@@ -17,21 +23,21 @@ from heldout.metrics._sample import Sample, Undefined
 from heldout.stats._delong import delong_variance
 
 
-def _hits(case: Case) -> tuple[Array, Array]:
-    assert case.measure.shares is not None
-    ((hits, among),) = case.measure.shares(case.sample)
+def _hits(point: PointEstimate) -> tuple[Array, Array]:
+    assert point.measure.shares is not None
+    ((hits, among),) = point.measure.shares(point.sample)
     return hits & among, among
 
 
-def clopper_pearson(case: Case) -> Bounds:
-    hits, among = _hits(case)
-    found = stats.clopper_pearson(int(hits.sum()), int(among.sum()), level=case.level)
+def clopper_pearson(point: PointEstimate) -> Interval:
+    hits, among = _hits(point)
+    found = stats.clopper_pearson(int(hits.sum()), int(among.sum()), level=point.level)
     assert found.low is not None
     assert found.high is not None
-    return Bounds(found.low, found.high, found.method)
+    return Interval(found.low, found.high, found.method)
 
 
-def mcnemar(a: Case, b: Case) -> Test:
+def mcnemar(a: PointEstimate, b: PointEstimate) -> TestResult:
     """McNemar's exact p-value, where both shares count the same independent rows of one model."""
     (first, among), (second, others), design = _hits(a), _hits(b), a.design
     test = paired.default(a, b)
@@ -44,95 +50,97 @@ def mcnemar(a: Case, b: Case) -> Test:
     return test._replace(p_value=p, method="mcnemar")
 
 
-def _placements(case: Case) -> Array:
-    return placements(case.sample.truth == case.sample.positive, case.sample.score)
+def _placements(point: PointEstimate) -> Array:
+    return placements(point.sample.truth == point.sample.positive, point.sample.score)
 
 
-def _delong_error(case: Case, placed: Array) -> float:
-    positive = case.sample.truth == case.sample.positive
+def _delong_error(point: PointEstimate, placed: Array) -> float:
+    positive = point.sample.truth == point.sample.positive
     if min(positive.sum(), (~positive).sum()) < 2:
         raise Undefined("DeLong's variance needs two rows of each class")
     return math.sqrt(delong_variance(positive, placed))
 
 
-def delong(case: Case) -> Bounds:
-    return Spread(case.value, _delong_error(case, _placements(case))).bounds(case.level, "delong")
+def delong(point: PointEstimate) -> Interval:
+    return StudentT(point.value, _delong_error(point, _placements(point))).bounds(
+        point.level, "delong"
+    )
 
 
-def delong_test(a: Case, b: Case) -> Test:
+def delong_test(a: PointEstimate, b: PointEstimate) -> TestResult:
     error = _delong_error(a, _placements(a) - _placements(b))
-    return Spread(a.value - b.value, error).test(a.level, "delong")
+    return StudentT(a.value - b.value, error).test(a.level, "delong")
 
 
-def _contrast(cases: Sequence[Case], of: Callable[[Case], Array]) -> Array:
-    return of(cases[0]) if len(cases) == 1 else np.asarray(of(cases[0]) - of(cases[1]))
+def _contrast(points: Sequence[PointEstimate], of: Callable[[PointEstimate], Array]) -> Array:
+    return of(points[0]) if len(points) == 1 else np.asarray(of(points[0]) - of(points[1]))
 
 
-def _extra(case: Case) -> Extra:
-    if case.extra is None:
+def _extra(point: PointEstimate) -> ExtraPredictions:
+    if point.extra is None:
         raise Undefined("the further fits that this method needs failed or were not made")
-    return case.extra
+    return point.extra
 
 
 def _by_fold(measure: Measure, sample: Sample, design: Design) -> Array:
     return np.array([measure.value_or_nan(sample.take(fold)) for fold in design.folds])
 
 
-def _fold_scores(cases: Sequence[Case]) -> Array:
-    scores = _contrast(cases, lambda case: _by_fold(case.measure, case.sample, case.design))
+def _fold_scores(points: Sequence[PointEstimate]) -> Array:
+    scores = _contrast(points, lambda point: _by_fold(point.measure, point.sample, point.design))
     scores = scores[~np.isnan(scores)]
     if len(scores) < 2:
         raise Undefined("fewer than two folds have a value")
     return np.asarray(scores)
 
 
-def fold_t(cases: Sequence[Case]) -> Spread:
+def fold_t(points: Sequence[PointEstimate]) -> StudentT:
     """The t on the fold scores. Repeats steady the spread, and do not count as more folds."""
-    scores = _fold_scores(cases)
-    folds = len(scores) / cases[0].design.times_tested
-    return Spread(scores.mean(), scores.std(ddof=1) / math.sqrt(folds), max(folds - 1, 1))
+    scores = _fold_scores(points)
+    folds = len(scores) / points[0].design.times_tested
+    return StudentT(scores.mean(), scores.std(ddof=1) / math.sqrt(folds), max(folds - 1, 1))
 
 
-def corrected_t(cases: Sequence[Case]) -> Spread:
+def corrected_t(points: Sequence[PointEstimate]) -> StudentT:
     """The corrected resampled t (Nadeau and Bengio 2003)."""
-    scores, design = _fold_scores(cases), cases[0].design
+    scores, design = _fold_scores(points), points[0].design
     ratio = len(design.row) / sum(split.train_size for split in design.splits)
     variance = (1 / len(scores) + ratio) * scores.var(ddof=1)
-    return Spread(scores.mean(), math.sqrt(variance), len(scores) - 1)
+    return StudentT(scores.mean(), math.sqrt(variance), len(scores) - 1)
 
 
-def conservative_z(cases: Sequence[Case]) -> Spread:
+def conservative_z(points: Sequence[PointEstimate]) -> StudentT:
     """Nadeau and Bengio (2003): the variance is that of the same estimate on half the rows.
 
     The extra splits come half by half, and consecutive halves are disjoint.
     """
 
-    def of_halves(case: Case) -> Array:
-        extra = _extra(case)
-        scores = _by_fold(case.measure, extra.sample, extra.design)
-        return scores.reshape(-1, 2, len(case.design.splits))
+    def of_halves(point: PointEstimate) -> Array:
+        extra = _extra(point)
+        scores = _by_fold(point.measure, extra.sample, extra.design)
+        return scores.reshape(-1, 2, len(point.design.splits))
 
-    scores = np.ma.masked_invalid(_contrast(cases, of_halves)).mean(axis=2)
+    scores = np.ma.masked_invalid(_contrast(points, of_halves)).mean(axis=2)
     gaps = np.ma.compressed(scores[:, 0] - scores[:, 1])
     if len(gaps) < 2:
         raise Undefined("the metric has no value on most halves of the rows")
-    return Spread(_fold_scores(cases).mean(), math.sqrt(np.mean(gaps**2) / 2))
+    return StudentT(_fold_scores(points).mean(), math.sqrt(np.mean(gaps**2) / 2))
 
 
-def _row_values(case: Case, sample: Sample) -> Array:
+def _row_values(point: PointEstimate, sample: Sample) -> Array:
     """Each row's loss on the metric's own scale: to first order, their mean is the value."""
-    measure = case.measure
+    measure = point.measure
     assert measure.loss is not None
     losses = measure.loss(sample)
     if measure.family == "root_loss":
-        return np.asarray(case.value + (losses - case.value**2) / (2 * case.value or 1))
+        return np.asarray(point.value + (losses - point.value**2) / (2 * point.value or 1))
     return 1 - losses if measure.family == "share" and measure.higher_is_better else losses
 
 
-def wald(cases: Sequence[Case]) -> Spread:
+def wald(points: Sequence[PointEstimate]) -> StudentT:
     """Bayle, Bayle, Janson and Mackey (2020), with the variance over all the rows."""
-    values = _contrast(cases, lambda case: _row_values(case, case.sample))
-    return Spread(values.mean(), math.sqrt(values.var() / cases[0].design.size()))
+    values = _contrast(points, lambda point: _row_values(point, point.sample))
+    return StudentT(values.mean(), math.sqrt(values.var() / points[0].design.size()))
 
 
 def fold_pairs(design: Design) -> list[tuple[int, int]]:
@@ -141,19 +149,19 @@ def fold_pairs(design: Design) -> list[tuple[int, int]]:
     return [(i, j) for i, j in pairs if design.splits[i].repeat == design.splits[j].repeat]
 
 
-def bates(cases: Sequence[Case]) -> Spread:
+def bates(points: Sequence[PointEstimate]) -> StudentT:
     """The nested cross-validation of Bates, Hastie and Tibshirani (2024).
 
     Each extra split leaves out one of `fold_pairs`, and tests the first fold, then the second.
     """
-    design = cases[0].design
-    outer = _contrast(cases, lambda case: _row_values(case, case.sample))
-    inner = _contrast(cases, lambda case: _row_values(case, _extra(case).sample))
+    design = points[0].design
+    outer = _contrast(points, lambda point: _row_values(point, point.sample))
+    inner = _contrast(points, lambda point: _row_values(point, _extra(point).sample))
     sizes = np.array([len(split.test) for split in design.splits])
     k, n = len(sizes) / design.repeats, len(design.rows)
     # For each fold, the cross-validation of the other folds.
     totals = np.zeros(len(sizes))
-    for (i, j), part in zip(fold_pairs(design), _extra(cases[0]).design.folds, strict=True):
+    for (i, j), part in zip(fold_pairs(design), _extra(points[0]).design.folds, strict=True):
         totals[j] += inner[part][: sizes[i]].sum()
         totals[i] += inner[part][sizes[i] :].sum()
     misses = totals / (n - sizes) - [outer[fold].mean() for fold in design.folds]
@@ -163,4 +171,4 @@ def bates(cases: Sequence[Case]) -> Spread:
     # The paper's factor, which is exact for an error of a + b / rows. The authors' R package
     # raises the fraction to the power 1.5, and so corrects a little less.
     bias = (1 + (k - 2) / k) * (inner.mean() - outer.mean())
-    return Spread(inner.mean() - bias, math.sqrt(np.clip(squared_error, naive, k * naive)))
+    return StudentT(inner.mean() - bias, math.sqrt(np.clip(squared_error, naive, k * naive)))

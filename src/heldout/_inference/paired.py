@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._inference import intervals
-from heldout._inference.point_estimate import Case, Spread, Test
+from heldout._inference.point_estimate import PointEstimate, StudentT, TestResult
 from heldout._inference.refit import ALLOWED
 from heldout._inference.values import bootstrap_values
 from heldout.stats._proportions import critical_value
@@ -17,7 +17,7 @@ _NO_SPREAD = 1e-9
 _USUAL_Z = 2.0
 
 
-def default(a: Case, b: Case) -> Test:
+def default(a: PointEstimate, b: PointEstimate) -> TestResult:
     """A paired t on the rows' influence values, about the models refitted on all the rows."""
     if a.measure.influence is None:
         spread, method = _spread(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
@@ -25,7 +25,7 @@ def default(a: Case, b: Case) -> Test:
         spread, method = _spread(a, b, _influence_variance(a, b), "paired-t")
     if not spread.error and _same_scores(a, b):
         return spread.test(a.level, method)
-    further = sum(case.variance_between_fits + case.unseen_variance for case in (a, b))
+    further = sum(point.variance_between_fits + point.unseen_variance for point in (a, b))
     error = math.sqrt(spread.error**2 + further)
     # The interval reaches over every difference that the refitted models may have, and the p-value
     # is that of the one nearest to 0.
@@ -34,23 +34,23 @@ def default(a: Case, b: Case) -> Test:
     least = min(min(differences) + allowed, spread.centre)
     most = max(max(differences) - allowed, spread.centre)
     low, high, nearest = (
-        Spread(centre, error, spread.df).test(a.level, method)
+        StudentT(centre, error, spread.df).test(a.level, method)
         for centre in (least, most, min(max(least, 0), most))
     )
-    return Test(low.low, high.high, nearest.p_value, method)
+    return TestResult(low.low, high.high, nearest.p_value, method)
 
 
-def _same_scores(a: Case, b: Case) -> bool:
+def _same_scores(a: PointEstimate, b: PointEstimate) -> bool:
     """Learners that agree so far are one learner, and will agree when they are refitted."""
     first, second = a.sample.outputs.score, b.sample.outputs.score
     return first is second if first is None or second is None else np.array_equal(first, second)
 
 
-def _refitted(case: Case) -> list[float]:
-    return [centre.value + centre.shift for centre in case.centres] or [case.value]
+def _refitted(point: PointEstimate) -> list[float]:
+    return [centre.value + centre.shift for centre in point.refit_values] or [point.value]
 
 
-def _influence_variance(a: Case, b: Case) -> float:
+def _influence_variance(a: PointEstimate, b: PointEstimate) -> float:
     design = a.design
     variance = design.variance(a.influence - b.influence)
     if variance > (_NO_SPREAD * (a.value - b.value)) ** 2 and not design.fixed:
@@ -61,27 +61,29 @@ def _influence_variance(a: Case, b: Case) -> float:
     return a.overlap_against(b) * variance
 
 
-def bootstrap(a: Case, b: Case) -> Test:
+def bootstrap(a: PointEstimate, b: PointEstimate) -> TestResult:
     spread, method = _spread(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
     return spread.test(a.level, method)
 
 
-def _bootstrap_variance(a: Case, b: Case) -> float:
+def _bootstrap_variance(a: PointEstimate, b: PointEstimate) -> float:
     draws = bootstrap_values(a.measure, [a.sample, b.sample], a.design)
     return a.design.variance_inflation * float(np.var(draws[:, 0] - draws[:, 1], ddof=1))
 
 
-def _spread(a: Case, b: Case, variance: float, method: str) -> tuple[Spread, str]:
+def _spread(
+    a: PointEstimate, b: PointEstimate, variance: float, method: str
+) -> tuple[StudentT, str]:
     difference, error, df = a.value - b.value, math.sqrt(variance), a.degrees_of_freedom
     if error < _NO_SPREAD * abs(difference):
         # The same difference in every unit is no proof that it is the same in all new ones.
         error, method = _unpaired_reach(a, b) / critical_value(a.level, df), "unpaired"
-    return Spread(difference, error, df), method
+    return StudentT(difference, error, df), method
 
 
-def _unpaired_reach(a: Case, b: Case) -> float:
+def _unpaired_reach(a: PointEstimate, b: PointEstimate) -> float:
     """How far the two models' own intervals reach towards each other, added in squares."""
-    plain = (replace(case, extra=None, refit=None) for case in (a, b))
-    lower, upper = sorted(plain, key=lambda case: case.value)
+    plain = (replace(point, extra=None, refit=None) for point in (a, b))
+    lower, upper = sorted(plain, key=lambda point: point.value)
     up, down = intervals.default(lower).high, intervals.default(upper).low
     return math.hypot(up - lower.value, upper.value - down)

@@ -10,7 +10,7 @@ from scipy import special
 
 from heldout._inference.design import FEW_ROWS, Design
 from heldout._inference.extreme_probabilities import unseen_variance
-from heldout._inference.refit import Centre, Disagreement, Refit, centres, disagreement
+from heldout._inference.refit import Disagreement, Refit, RefitValue, disagreement, refit_values
 from heldout._inference.values import influence_of
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
@@ -19,7 +19,7 @@ from heldout.stats._proportions import critical_value
 
 
 @dataclass(frozen=True, eq=False)
-class Extra:
+class ExtraPredictions:
     """The predictions of fits beyond the plan's own. They inform the interval, never the value."""
 
     design: Design
@@ -29,7 +29,7 @@ class Extra:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class PointEstimate:
     """One model in one metric."""
 
     measure: Measure
@@ -37,7 +37,7 @@ class Case:
     design: Design
     value: float
     level: float
-    extra: Extra | None = None
+    extra: ExtraPredictions | None = None
     refit: Refit | None = None
 
     @property
@@ -61,7 +61,7 @@ class Case:
     def variance_inflation(self) -> float:
         return self.overlap_against(None)
 
-    def overlap_against(self, other: "Case | None") -> float:
+    def overlap_against(self, other: "PointEstimate | None") -> float:
         """The factor `c` on the variance of the value, or of its difference from another's.
 
         It is less for a stable learner and more for an unstable one, as far as repeats or the
@@ -83,7 +83,7 @@ class Case:
         factor = min(base + slope * instability, 2) + (0.2 if len(design.rows) < FEW_ROWS else 0)
         return max(factor, design.variance_inflation) if design.clustered else factor
 
-    def _instability_in_sample(self, other: "Case | None") -> float:
+    def _instability_in_sample(self, other: "PointEstimate | None") -> float:
         design, share = self.design, self._disagreement.share
         if other is not None and (share or other._disagreement.share):
             changing = sum(
@@ -104,11 +104,11 @@ class Case:
         return min(design.degrees_of_freedom, max(design.size(rarest) - 1, 1))
 
     @cached_property
-    def centres(self) -> list[Centre]:
+    def refit_values(self) -> list[RefitValue]:
         if self.refit is None or self.refit.constant:
             return []
         error = math.sqrt(self.design.variance(self.influence)) if self.measure.influence else 0.0
-        return centres(self.measure, self.design, self.refit, error)
+        return refit_values(self.measure, self.design, self.refit, error)
 
     @cached_property
     def _disagreement(self) -> Disagreement:
@@ -136,14 +136,14 @@ class Case:
         return self.measure.value(replace(sample, outputs=dealt))
 
 
-class Bounds(NamedTuple):
+class Interval(NamedTuple):
     low: float
     high: float
     method: str
     remark: str | None = None
 
 
-class Test(NamedTuple):
+class TestResult(NamedTuple):
     """The interval of a difference, and its two-sided p-value."""
 
     low: float
@@ -152,21 +152,21 @@ class Test(NamedTuple):
     method: str
 
 
-class Spread(NamedTuple):
+class StudentT(NamedTuple):
     """An estimate that errs like Student's t."""
 
     centre: float
     error: float
     df: float = math.inf
 
-    def bounds(self, level: float, method: str) -> Bounds:
+    def bounds(self, level: float, method: str) -> Interval:
         half = critical_value(level, self.df) * self.error
-        return Bounds(self.centre - half, self.centre + half, method)
+        return Interval(self.centre - half, self.centre + half, method)
 
-    def test(self, level: float, method: str) -> Test:
+    def test(self, level: float, method: str) -> TestResult:
         low, high, *_ = self.bounds(level, method)
         if not self.error:
-            return Test(low, high, float(not self.centre), method)
-        return Test(
+            return TestResult(low, high, float(not self.centre), method)
+        return TestResult(
             low, high, 2 * float(special.stdtr(self.df, -abs(self.centre) / self.error)), method
         )

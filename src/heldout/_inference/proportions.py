@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._data.outputs import Outputs
-from heldout._inference.point_estimate import Bounds, Case
+from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._util.types import Array
 from heldout.metrics._costs import CostMeasure
 from heldout.stats._proportions import wilson_bounds
@@ -16,58 +16,58 @@ _FEW_WRONG = 3.001
 
 
 def _share(
-    case: Case, hits: Array, among: Array, variance_inflation: float
+    point: PointEstimate, hits: Array, among: Array, variance_inflation: float
 ) -> tuple[float, float, float]:
     """A share and its Wilson bounds, on its own denominator."""
-    design = case.design
-    part = case.sample.mean(among)
-    share = case.sample.mean(hits & among) / part
+    design = point.design
+    part = point.sample.mean(among)
+    share = point.sample.mean(hits & among) / part
     size = design.size(among)
     if design.clustered or design.weighted:
         # Errors that bunch in some groups, or in the heavy rows, tell less than their number says.
         spread = design.variance if design.clustered else design.row_variance
         variance = spread(among * (hits - share) / part) if 0 < share < 1 else 0
         size = min(size, share * (1 - share) / variance if variance else design.unit_count(among))
-    low, high = wilson_bounds(share, size / variance_inflation, case.z)
+    low, high = wilson_bounds(share, size / variance_inflation, point.z)
     if not design.fixed and size > 1:
         # The refitted model has learned from the rows that the folds' models got wrong, and may
         # get none wrong. Wilson's interval rules that out once it has seen a single one.
-        if case.measure.higher_is_better and 1 - share <= _FEW_WRONG / size:
-            high = wilson_bounds(min(share + 1 / size, 1), size / variance_inflation, case.z)[1]
-        elif case.measure.name == "error" and share <= _FEW_WRONG / size:
-            low = wilson_bounds(max(share - 1 / size, 0), size / variance_inflation, case.z)[0]
+        if point.measure.higher_is_better and 1 - share <= _FEW_WRONG / size:
+            high = wilson_bounds(min(share + 1 / size, 1), size / variance_inflation, point.z)[1]
+        elif point.measure.name == "error" and share <= _FEW_WRONG / size:
+            low = wilson_bounds(max(share - 1 / size, 0), size / variance_inflation, point.z)[0]
     return share, low, high
 
 
 def _mover(
-    case: Case, terms: list[tuple[float, Array, Array]], variance_inflation: float
-) -> Bounds:
+    point: PointEstimate, terms: list[tuple[float, Array, Array]], variance_inflation: float
+) -> Interval:
     """For a sum of shares, each (factor, hits, among): the distances to bounds add in squares."""
     below = above = 0.0
     for factor, hits, among in terms:
-        share, low, high = _share(case, hits, among, variance_inflation)
+        share, low, high = _share(point, hits, among, variance_inflation)
         down, up = sorted((factor * (low - share), factor * (high - share)))
         below, above = below + down**2, above + up**2
-    return Bounds(case.value - math.sqrt(below), case.value + math.sqrt(above), "mover")
+    return Interval(point.value - math.sqrt(below), point.value + math.sqrt(above), "mover")
 
 
-def wilson(case: Case) -> Bounds:
+def wilson(point: PointEstimate) -> Interval:
     """One share, or a mean of several."""
-    assert case.measure.shares is not None
-    shares = case.measure.shares(case.sample)
+    assert point.measure.shares is not None
+    shares = point.measure.shares(point.sample)
     if len(shares) == 1:
-        return Bounds(*_share(case, *shares[0], case.variance_inflation)[1:], "wilson")
-    return _mover(case, [(1 / len(shares), *share) for share in shares], case.variance_inflation)
+        return Interval(*_share(point, *shares[0], point.variance_inflation)[1:], "wilson")
+    return _mover(point, [(1 / len(shares), *share) for share in shares], point.variance_inflation)
 
 
-def f1(case: Case) -> Bounds:
-    low, high, method, _ = wilson(case)
-    return Bounds(2 * low / (1 + low), 2 * high / (1 + high), method)
+def f1(point: PointEstimate) -> Interval:
+    low, high, method, _ = wilson(point)
+    return Interval(2 * low / (1 + low), 2 * high / (1 + high), method)
 
 
-def cost(case: Case) -> Bounds:
-    assert isinstance(case.measure, CostMeasure)
-    table, sample = case.measure.table, case.sample
+def cost(point: PointEstimate) -> Interval:
+    assert isinstance(point.measure, CostMeasure)
+    table, sample = point.measure.table, point.sample
     costs, everyone = table.matrix.ravel()[sample.cell], np.ones(len(sample), dtype=bool)
     if table.shares is None:
         strata = [(1.0, everyone, table.matrix.ravel())]
@@ -80,37 +80,37 @@ def cost(case: Case) -> Bounds:
         usual = max(levels, key=lambda cost: sample.mean(among & (costs == cost)))
         terms += [(factor * (cost - usual), costs == cost, among) for cost in levels]
     # A learned threshold moves the calls much and the cost little, so instability says nothing.
-    return _mover(case, terms, case.design.variance_inflation)
+    return _mover(point, terms, point.design.variance_inflation)
 
 
-def bounded(case: Case) -> Bounds:
+def bounded(point: PointEstimate) -> Interval:
     """Wilson, at the size that a share with this variance would have."""
-    design, (least, most) = case.design, case.measure.bounds
+    design, (least, most) = point.design, point.measure.bounds
     span = most - least
-    share = (case.value - least) / span
-    variance = design.variance(case.influence) / span**2
+    share = (point.value - least) / span
+    variance = design.variance(point.influence) / span**2
     if 1e-12 < share < 1 - 1e-12 and variance > 1e-24:
         size = share * (1 - share) / variance
     else:
-        sample = case.sample
+        sample = point.sample
         present = np.flatnonzero(np.bincount(sample.truth, sample.weights))
         size = min(design.unit_count(sample.truth == code) for code in present) * len(present)
-    low, high = wilson_bounds(share, size / case.variance_inflation, case.z)
-    return Bounds(least + span * low, least + span * high, "wilson-influence")
+    low, high = wilson_bounds(share, size / point.variance_inflation, point.z)
+    return Interval(least + span * low, least + span * high, "wilson-influence")
 
 
-def agreement(case: Case) -> Bounds:
+def agreement(point: PointEstimate) -> Interval:
     """For MCC and kappa. An empty cell, such as no true positive, shows no variance of its own.
 
     So the interval also reaches as far as the Wilson bounds of the two classes' recalls take it.
     """
-    bounds, sample = bounded(case), case.sample
+    bounds, sample = bounded(point), point.sample
     sizes = sample.confusion.sum(axis=1)
     if len(sizes) != 2 or not sizes.all():
         return bounds
     right = sample.truth == sample.prediction
     recalls = np.array(
-        [_share(case, right, sample.truth == code, case.variance_inflation) for code in (0, 1)]
+        [_share(point, right, sample.truth == code, point.variance_inflation) for code in (0, 1)]
     )
     cells = replace(sample, truth=np.array([0, 0, 1, 1]), outputs=Outputs(np.array([0, 1, 1, 0])))
 
@@ -118,8 +118,8 @@ def agreement(case: Case) -> Bounds:
         steps = []
         for moved in np.where(np.eye(2), recalls[:, end], recalls[:, 0]):
             weights = np.column_stack([moved, 1 - moved]) * sizes[:, None]
-            steps.append(case.measure.value_or_nan(replace(cells, weights=weights.ravel())))
-        return math.sqrt(np.nansum((np.array(steps) - case.value) ** 2))
+            steps.append(point.measure.value_or_nan(replace(cells, weights=weights.ravel())))
+        return math.sqrt(np.nansum((np.array(steps) - point.value) ** 2))
 
-    low, high = min(bounds.low, case.value - reach(1)), max(bounds.high, case.value + reach(2))
+    low, high = min(bounds.low, point.value - reach(1)), max(bounds.high, point.value + reach(2))
     return bounds._replace(low=low, high=high)

@@ -98,7 +98,7 @@ class Refit:
         return sample, fold, cell, counts[cell]
 
 
-class Centre(NamedTuple):
+class RefitValue(NamedTuple):
     """A value that the refitted model may have: that of some held-out predictions, shifted."""
 
     sample: Sample
@@ -110,7 +110,7 @@ def _cut(sample: Sample, threshold: float) -> Sample:
     return replace(sample, outputs=Decision(threshold).apply(sample.outputs, sample.classes))
 
 
-def centres(measure: Measure, design: Design, refit: Refit, error: float) -> list[Centre]:
+def refit_values(measure: Measure, design: Design, refit: Refit, error: float) -> list[RefitValue]:
     """`error` is the standard error of the value, which bounds what little is known."""
     found = []
     for sample in refit.at_final_thresholds if measure.needs == "prediction" else [refit.sample]:
@@ -119,7 +119,7 @@ def centres(measure: Measure, design: Design, refit: Refit, error: float) -> lis
             shifts = _candidate_shifts(measure, sample, design, refit)
             shifts.append(_in_sample_shift(measure, value, design, refit, error))
             shifts += _tie_shifts(measure, sample, design, refit)
-            found += [Centre(sample, value, shift) for shift in shifts]
+            found += [RefitValue(sample, value, shift) for shift in shifts]
     return found
 
 

@@ -70,14 +70,14 @@ def _midranks(score: Array) -> Array:
     return np.asarray((below + up_to) / (2 * len(score)))
 
 
-def to_pool(measure: Measure, sample: Sample, design: Design) -> Sample:
+def scaled_for_pooling(measure: Measure, sample: Sample, design: Design) -> Sample:
     """The sample whose `parts_of` are measured."""
     return on_one_scale(sample, design) if measure.of_ranks and not measure.by_fold else sample
 
 
 def value_of(measure: Measure, sample: Sample, design: Design) -> Value:
     """Raises `Undefined` when no part has a value."""
-    parts, sample = parts_of(measure, design), to_pool(measure, sample, design)
+    parts, sample = parts_of(measure, design), scaled_for_pooling(measure, sample, design)
     if len(parts) == 1:
         return Value(measure.value(sample))
     values, left_out, reason = [], [], ""
@@ -98,7 +98,7 @@ def value_of(measure: Measure, sample: Sample, design: Design) -> Value:
 
 def influence_of(measure: Measure, sample: Sample, design: Design) -> Array:
     assert measure.influence is not None
-    parts, sample = parts_of(measure, design), to_pool(measure, sample, design)
+    parts, sample = parts_of(measure, design), scaled_for_pooling(measure, sample, design)
     if len(parts) == 1:
         return measure.influence(sample)
     influence, defined = np.zeros(len(sample)), []
@@ -131,7 +131,7 @@ def bootstrap_values(measure: Measure, samples: Sequence[Sample], design: Design
     ways = [design.unit, *([design.crossed[0].unit] if design.crossed else [])]
     counts = [int(unit.max()) + 1 for unit in ways]
     parts = [everything[part] for part in parts_of(measure, design)]
-    samples = [to_pool(measure, sample, design) for sample in samples]
+    samples = [scaled_for_pooling(measure, sample, design) for sample in samples]
     draws = np.full((DRAWS, len(samples)), np.nan)
     for draw in draws:
         copies = np.ones(len(everything), dtype=np.intp)

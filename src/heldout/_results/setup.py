@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout._data.rows import Rows
 from heldout._inference.design import Design
-from heldout._inference.values import Value, to_pool, value_of
+from heldout._inference.values import Value, scaled_for_pooling, value_of
 from heldout._run.record import BASELINE, Record
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
@@ -66,7 +66,7 @@ class InferenceLog:
             # An estimate that left something out has a reason, so the rest need no second pass.
             found = value_of(measure, sample, design) if estimate.reason else Value(estimate.value)
             self.values.append(found)
-            self.ranked = self.ranked or to_pool(measure, sample, design) is not sample
+            self.ranked = self.ranked or scaled_for_pooling(measure, sample, design) is not sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from heldout._inference.baseline import Baseline
 from heldout._inference.design import Design
 from heldout._inference.diagnostics import unreliable_intervals
 from heldout._inference.methods import WITH_OWN_SPLITS
-from heldout._inference.point_estimate import Extra
+from heldout._inference.point_estimate import ExtraPredictions
 from heldout._inference.refit import InSample, Refit
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.errors import InputError, ModelError, suggest
@@ -157,14 +157,16 @@ class RunEstimates:
             self._fold_values[name] = [measure.value_or_nan(sample.take(fold)) for fold in folds]
         return self._fold_values[name]
 
-    def _extra(self, name: str) -> Extra | None:
+    def _extra(self, name: str) -> ExtraPredictions | None:
         record, name = self.record, self._same_as(name)
         names = record.extra_choices if name == DELIVERED else [name]
         outputs = [own for n in names if (own := record.results[n].extra_outputs) is not None]
         if (design := record.extra_design) is None or len(outputs) < len(names):
             return None
         joined = _joined(outputs, design) if name == DELIVERED else outputs[0]
-        return Extra(design, design.sample(joined), record.interval not in WITH_OWN_SPLITS)
+        return ExtraPredictions(
+            design, design.sample(joined), record.interval not in WITH_OWN_SPLITS
+        )
 
     def _method(self, measure: Measure, interval: str | None = None) -> str:
         """The run's interval method is for its own metric; the others keep their default."""

@@ -25,10 +25,10 @@ from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.text import count_of
 from heldout._util.types import Array
-from heldout.metrics._costs import Costs, settle_costs
+from heldout.metrics._costs import Costs, resolve_costs
 from heldout.metrics._custom import Metric
 from heldout.metrics._registry import default_metric, find_measure
-from heldout.metrics._thresholds import settle_rule
+from heldout.metrics._thresholds import resolve_rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,8 +203,8 @@ def _goal(
     prevalence: float | None,
 ) -> Objective:
     classes = data.rows.classes
-    table = settle_costs(costs, prevalence, classes)
-    rule = settle_rule("cost" if threshold is None and table else threshold, classes, table)
+    table = resolve_costs(costs, prevalence, classes)
+    rule = resolve_rule("cost" if threshold is None and table else threshold, classes, table)
     if metric is None:
         mixed = any(np.ptp(design.rows.truth[split.test]) for split in design.splits)
         metric = default_metric(data.task, costs=table is not None, one_class_folds=not mixed)

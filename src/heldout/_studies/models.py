@@ -23,7 +23,7 @@ from heldout._tuning.spec import ModelSpec, Objective
 from heldout._tuning.tuned import Tuned
 from heldout._util.errors import InputError, suggest, warn
 from heldout._util.text import shorten, stable_repr
-from heldout.metrics._registry import try_out
+from heldout.metrics._registry import check_custom_metric
 
 
 def name_models(models: Any) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def make_specs(
         specs[name] = tuned._spec(data.task, objective.costs, seed)
         _check_fitness(name, specs[name], data, objective)
     for measure in {objective.measure, *(c.measure for c in specs.values() if c.measure)}:
-        try_out(measure, data.rows)
+        check_custom_metric(measure, data.rows)
     # Inner scores only compare when they come from the same inner folds, so a model without a
     # plan of its own follows the first that has one.
     first = next((c.plan for c in specs.values() if c.plan is not None), None)

@@ -13,9 +13,9 @@ from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
 from heldout._util.errors import InputError, warn
 from heldout._util.types import Array
-from heldout.metrics._raw_outputs import Kind, RawOutputs, is_table
+from heldout.metrics._raw_outputs import OutputKind, RawOutputs, is_table
 from heldout.metrics._sample import Sample, Undefined
-from heldout.metrics._validation import Intake
+from heldout.metrics._validation import OutputValidator
 
 ORIGIN = Origin(columns={"y": "truth"})
 
@@ -23,7 +23,7 @@ ORIGIN = Origin(columns={"y": "truth"})
 def as_sample(
     truth: Any,
     values: Any,
-    kind: Kind,
+    kind: OutputKind,
     *,
     positive: object = None,
     weights: Any = None,
@@ -37,12 +37,12 @@ def as_sample(
     refuse_first(is_missing(labels), "truth is missing", "Remove the row.", ORIGIN, None)
     given = RawOutputs.of(kind, kind, values, len(labels))
     check_index_order(indexes_of({"truth": truth, kind: values, "weights": weights}))
-    intake = Intake(ORIGIN, np.arange(len(labels)), plain=True)
-    codes, classes = intake.truth(labels, [given], task, positive)
+    validator = OutputValidator(ORIGIN, np.arange(len(labels)), plain=True)
+    codes, classes = validator.truth(labels, [given], task, positive)
     classes = with_level_order(classes, ordered_levels(truth))
     if not symmetric and len(given.columns) == 1:
-        intake.require_positive(classes)
-    sample = Sample(codes, intake.outputs(given, classes), classes)
+        validator.require_positive(classes)
+    sample = Sample(codes, validator.outputs(given, classes), classes)
     return replace(sample, weights=_weights(weights, len(labels)))
 
 
@@ -67,7 +67,7 @@ def as_ranking(
             f"this needs two classes, but truth has {sample.class_count}. "
             "Pass truth == label, and the scores of that class."
         )
-    Intake(ORIGIN, sample.truth).require_positive(sample.classes)
+    OutputValidator(ORIGIN, sample.truth).require_positive(sample.classes)
     return sample.truth == sample.positive, sample.score, sample.weights
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from heldout._util.errors import InputError, listing, warn
 from heldout._util.types import Array
 from heldout.metrics._arrays import as_sample, value_or_nan
-from heldout.metrics._costs import Costs, settle_costs
+from heldout.metrics._costs import Costs, resolve_costs
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import find_measure
 from heldout.metrics._sample import Sample
@@ -102,7 +102,7 @@ def cost(
     sample = as_sample(
         truth, predictions, "predictions", positive=positive, weights=weights, symmetric=True
     )
-    if (table := settle_costs(costs, prevalence, sample.classes)) is None:
+    if (table := resolve_costs(costs, prevalence, sample.classes)) is None:
         raise InputError("a cost needs costs, such as Costs(fn=5, fp=1).")
     return value_or_nan("cost", table.value, sample)
 

@@ -161,7 +161,7 @@ class CostMeasure(Measure):
     table: CostTable
 
 
-def settle_costs(
+def resolve_costs(
     costs: Costs | None, prevalence: float | None, classes: Classes | None
 ) -> CostTable | None:
     if costs is None:

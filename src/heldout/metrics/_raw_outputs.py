@@ -12,14 +12,14 @@ from heldout._data.origin import Origin
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
 
-Kind: TypeAlias = Literal["scores", "predictions", "probabilities"]
+OutputKind: TypeAlias = Literal["scores", "predictions", "probabilities"]
 # Arithmetic in float32 can leave a probability this far outside 0 to 1.
 _OVERSHOOT = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class RawOutputs:
-    kind: Kind
+    kind: OutputKind
     # What messages call it, such as "column 'glm'".
     name: str
     # One column, or one for each class.
@@ -30,7 +30,7 @@ class RawOutputs:
     levels: Levels | None = None
 
     @classmethod
-    def of(cls, kind: Kind, name: str, values: Any, length: int) -> "RawOutputs":
+    def of(cls, kind: OutputKind, name: str, values: Any, length: int) -> "RawOutputs":
         if kind == "predictions" or not is_table(values):
             column = as_column(values, name, length)
             if kind == "scores" and (levels := rating_levels(values)):

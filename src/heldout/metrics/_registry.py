@@ -167,7 +167,7 @@ def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) ->
 _ROWS = 200
 
 
-def try_out(measure: Measure, rows: Rows) -> None:
+def check_custom_metric(measure: Measure, rows: Rows) -> None:
     """Refuse a result of the wrong shape, and warn of a metric that prefers wrong answers."""
     if is_built_in(measure.name):
         return

@@ -33,7 +33,9 @@ class Rule:
         return repr(self.value) if self.name == "fixed" else f"{self.name}={self.value!r}"
 
 
-def settle_rule(threshold: object, classes: Classes | None, costs: CostTable | None) -> Rule | None:
+def resolve_rule(
+    threshold: object, classes: Classes | None, costs: CostTable | None
+) -> Rule | None:
     """Read a `threshold` argument, and refuse one that the task cannot use."""
     if threshold is None:
         return None

@@ -21,7 +21,7 @@ from heldout.metrics._raw_outputs import RawOutputs
 
 
 @dataclass(frozen=True, eq=False)
-class Intake:
+class OutputValidator:
     origin: Origin
     # Where each row stands in the user's data.
     position: Array

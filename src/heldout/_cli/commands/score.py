@@ -20,9 +20,9 @@ from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
     from heldout._run.run import Run
-    from heldout.metrics._raw_outputs import Kind
+    from heldout.metrics._raw_outputs import OutputKind
 
-_KINDS: "tuple[Kind, ...]" = ("scores", "predictions", "probabilities")
+_KINDS: "tuple[OutputKind, ...]" = ("scores", "predictions", "probabilities")
 _ROLES = {"y": "truth", "groups": "group", "weights": "weight", "by": "by"}
 _ROLES |= {"folds": "fold", "rows": "row", "repeats": "repeat"}
 

@@ -15,7 +15,7 @@ from heldout._run.plots import classifier_curves
 from heldout._util.errors import InputError
 from heldout._util.text import format_number
 from heldout._util.types import Array
-from heldout.metrics._costs import Costs, CostTable, settle_costs
+from heldout.metrics._costs import Costs, CostTable, resolve_costs
 from heldout.metrics._curves import roc_points
 from heldout.metrics._sample import Undefined
 
@@ -80,7 +80,7 @@ def _table(estimates: RunEstimates, costs: Costs | None, prevalence: float | Non
         raise InputError("a threshold needs two classes, so this run has no cost curve.")
     table = record.costs
     if costs is not None or prevalence is not None:
-        own, table = table, settle_costs(costs, prevalence, classes)
+        own, table = table, resolve_costs(costs, prevalence, classes)
         if table is not None and own is not None and prevalence is None:
             table = replace(table, shares=own.shares)
     if table is None:

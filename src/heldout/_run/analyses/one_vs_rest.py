@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
-from heldout._inference.values import parts_of, to_pool
+from heldout._inference.values import parts_of, scaled_for_pooling
 from heldout._render.blocks import Paragraph
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED
@@ -78,7 +78,7 @@ class OneVsRest:
     ) -> Curves[C]:
         """They are averaged exactly as the measure is. Raises `Undefined` if there is none."""
         design = self.estimates.record.design
-        parts, sample = parts_of(measure, design), to_pool(measure, self.sample, design)
+        parts, sample = parts_of(measure, design), scaled_for_pooling(measure, self.sample, design)
         folds = [fold for part in parts if (fold := _draw_each(sample.take(part), draw))]
         if not folds:
             raise Undefined("only one class is present" + ", in every fold" * (len(parts) > 1))

@@ -13,7 +13,7 @@ from scipy import optimize
 
 from heldout._checks.finding import Finding
 from heldout._inference.design import Design
-from heldout._inference.diagnostics import CODE
+from heldout._inference.diagnostics import UNRELIABLE_INTERVAL
 from heldout._inference.values import influence_of
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
@@ -111,4 +111,4 @@ def one_draw_finding(measure: Measure) -> Finding:
         "curve. Use folds, each of which has a draw of its own."
     )
     evidence = {"cause": "one-draw"}
-    return Finding(CODE, "warning", message, evidence=evidence, cure="--folds 5")
+    return Finding(UNRELIABLE_INTERVAL, "warning", message, evidence=evidence, cure="--folds 5")

@@ -138,7 +138,7 @@ class Study:
                 if one.sample is not None and one.estimate.value is not None:
                     samples[model], estimates[model] = one.sample, one.estimate
         measure, design = self.experiment.objective.measure, self.experiment.design
-        self._findings += unreliable_intervals(measure, samples, design, estimates, gap=False)
+        self._findings += unreliable_intervals(measure, samples, design, estimates, refitted=False)
         if len(design.splits) == 1 and any(one.drawn for own in by_model.values() for one in own):
             self._findings.append(one_draw_finding(measure))
 

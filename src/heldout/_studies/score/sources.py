@@ -19,7 +19,7 @@ from heldout._studies.score.table import ModelColumns, PredictionTable
 from heldout._util.errors import InputError
 from heldout._util.text import join_words
 from heldout._util.types import Array
-from heldout.metrics._raw_outputs import Kind, RawOutputs, is_table
+from heldout.metrics._raw_outputs import OutputKind, RawOutputs, is_table
 from heldout.metrics._validation import code_of, column_labels
 
 LONE_MODEL = "model"
@@ -28,7 +28,7 @@ _PLACES = {"repeats": "repeat", "folds": "fold", "rows": "row"}
 
 
 def sheet_of_arrays(
-    truth: Any, outputs: Mapping[Kind, Any], roles: Mapping[str, Any]
+    truth: Any, outputs: Mapping[OutputKind, Any], roles: Mapping[str, Any]
 ) -> PredictionTable:
     outputs = {kind: values for kind, values in outputs.items() if values is not None}
     roles = {role: values for role, values in roles.items() if values is not None}
@@ -58,7 +58,7 @@ def _levels(roles: Mapping[str, Any]) -> dict[str, Levels | None]:
     return {role: ordered_levels(column) for role, column in roles.items()}
 
 
-def _name_models(kind: Kind, values: Any, truth: Array) -> list[tuple[str, str, Any]]:
+def _name_models(kind: OutputKind, values: Any, truth: Array) -> list[tuple[str, str, Any]]:
     """Each model's name, what messages call it, and its values."""
     if isinstance(values, Mapping):
         if kind == "probabilities" and not any(map(is_table, values.values())):
@@ -74,7 +74,7 @@ def _name_models(kind: Kind, values: Any, truth: Array) -> list[tuple[str, str, 
     return [(str(name), f"column {name!r}", values) if usable else (LONE_MODEL, kind, values)]
 
 
-def _scores_classes(kind: Kind, frame: Any, truth: Array) -> bool:
+def _scores_classes(kind: OutputKind, frame: Any, truth: Array) -> bool:
     """Whether a frame has a column for each class, and not one for each model."""
     if kind != "scores" or not is_table(frame):
         return kind == "probabilities"
@@ -85,7 +85,7 @@ def _scores_classes(kind: Kind, frame: Any, truth: Array) -> bool:
 
 def sheet_of_table(
     table: Table,
-    kind: Kind,
+    kind: OutputKind,
     names: Sequence[str],
     roles: Mapping[str, str | None],
     task: str | None,
@@ -155,7 +155,7 @@ def _sheet_of_run_table(frame: Any, roles: Mapping[str, Any]) -> PredictionTable
     size, names = len(frame), {"y": "truth", **_PLACES}
     by_class = [name for name in frame.columns if str(name).startswith("p_")]
     givens = [RawOutputs.of("scores", "the scores", frame[by_class], size)] if by_class else []
-    kinds: dict[str, Kind] = {"score": "scores", "prediction": "predictions"}
+    kinds: dict[str, OutputKind] = {"score": "scores", "prediction": "predictions"}
     for name, kind in kinds.items():
         if name in frame.columns:
             givens.append(RawOutputs.of(kind, f"column {name!r}", frame[name], size))

@@ -27,10 +27,10 @@ from heldout._studies.score.thresholder import Called, Thresholder
 from heldout._util.arguments import check_proportion, whole_number
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
-from heldout.metrics._costs import Costs, CostTable, settle_costs
+from heldout.metrics._costs import Costs, CostTable, resolve_costs
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
-from heldout.metrics._registry import default_metric, find_measure, try_out
+from heldout.metrics._registry import check_custom_metric, default_metric, find_measure
 
 
 def score(
@@ -118,7 +118,7 @@ def score_sheet(table: PredictionTable, asked: Asked) -> Run:
     seed = whole_number(0 if asked.seed is None else asked.seed, "the seed", least=0)
     scored = read_sheet(table, asked.task, asked.positive)
     design = scored.design
-    costs = settle_costs(asked.costs, asked.prevalence, design.rows.classes)
+    costs = resolve_costs(asked.costs, asked.prevalence, design.rows.classes)
     measure = _measure(asked.metric, scored, costs)
     interval = check_method(asked.interval, measure, design)
     caller = Thresholder.of(scored, costs, asked.threshold, level, seed)
@@ -165,7 +165,7 @@ def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | Non
             f"the metric {measure.name!r} needs {measure.needs.replace('score', 'scores')}, but "
             "only predicted labels were given. Give those, or choose a metric such as 'accuracy'."
         )
-    try_out(measure, rows)
+    check_custom_metric(measure, rows)
     if isinstance(metric, Metric) and rows.weights is not None and not metric._takes_weights():
         warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
     return measure

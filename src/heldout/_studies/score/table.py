@@ -24,7 +24,7 @@ from heldout._util.text import count_of
 from heldout._util.types import Array
 from heldout.metrics._losses import probability_of_truth
 from heldout.metrics._raw_outputs import RawOutputs, decimals_of
-from heldout.metrics._validation import Intake
+from heldout.metrics._validation import OutputValidator
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,10 +147,10 @@ def _with_truth(table: PredictionTable) -> PredictionTable:
 
 def _lines(table: PredictionTable, task: str | None, positive: object) -> Rows:
     origin, position, roles = table.origin, table.position, table.roles
-    intake = Intake(origin, position)
+    validator = OutputValidator(origin, position)
     givens = [given for entrant in table.models.values() for given in entrant.givens]
-    truth, classes = intake.truth(roles["y"], givens, task, positive)
-    intake.require_positive(classes)
+    truth, classes = validator.truth(roles["y"], givens, task, positive)
+    validator.require_positive(classes)
     by = origin.columns.get("by", "by")
     return Rows(
         truth,
@@ -163,8 +163,8 @@ def _lines(table: PredictionTable, task: str | None, positive: object) -> Rows:
 
 
 def _outputs(entrant: ModelColumns, origin: Origin, lines: Rows) -> Outputs:
-    intake = Intake(origin, entrant.position)
-    first, *calls = (intake.outputs(given, lines.classes) for given in entrant.givens)
+    validator = OutputValidator(origin, entrant.position)
+    first, *calls = (validator.outputs(given, lines.classes) for given in entrant.givens)
     if first.score is not None and first.score.dtype.kind in "iu":
         raise InputError(
             f"{entrant.givens[0].name} holds whole numbers too large to tell apart as floats. "

@@ -16,7 +16,7 @@ from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Undefined
-from heldout.metrics._thresholds import Rule, settle_rule
+from heldout.metrics._thresholds import Rule, resolve_rule
 
 _HALF = Rule("fixed", 0.5)
 
@@ -43,7 +43,7 @@ class Thresholder:
         cls, scored: Scored, costs: CostTable | None, threshold: object, level: float, seed: int
     ) -> "Thresholder":
         rows, outputs = scored.design.rows, scored.outputs
-        rule = settle_rule(threshold, rows.classes, costs)
+        rule = resolve_rule(threshold, rows.classes, costs)
         for name, own in outputs.items():
             if rule is not None and own.score is None:
                 raise InputError(
