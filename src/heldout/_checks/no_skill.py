@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from heldout._checks.context import PostFitContext
 from heldout._checks.finding import Finding
+from heldout.stats._results import format_value
 
 
 def check(post_fit: PostFitContext) -> Iterator[Finding]:
@@ -19,7 +20,7 @@ def check(post_fit: PostFitContext) -> Iterator[Finding]:
     evidence = {key: getattr(comparison, key) for key in ("difference", "low", "high", "p_value")}
     if auc is not None:
         evidence["auc"] = auc.value
-        message = f"The model ranks the rows better than chance (AUC {auc._value_text()}), but "
+        message = f"The model ranks the rows better than chance (AUC {format_value(auc)}), but "
         if worse:
             message += f"in {comparison.metric} it does worse than the baseline. Its threshold or "
             message += "the calibration of its probabilities is the likely cause."

@@ -87,7 +87,7 @@ def _rarely_predicted(sample: Sample) -> Array:
 
 
 def _requires_rate(rule: Rule | None) -> bool:
-    return rule is not None and rule.name != "fixed" and rule.value is not None
+    return rule is not None and rule.required_rate is not None
 
 
 def _has_threshold(sample: Sample) -> bool:

@@ -18,11 +18,12 @@ from heldout._run.scoring import BestThreshold, FoldValues, Scoring
 from heldout._util.text import format_level, format_params
 from heldout._util.types import Json
 from heldout.stats import Comparison, Estimate
+from heldout.stats._results import format_interval, format_value
 
 
 def metrics_grid(metrics: Mapping[str, Estimate]) -> TextTable:
     level = format_level(next(iter(metrics.values())).level)
-    rows = [[name, e._value_text(), e._range_text()] for name, e in metrics.items()]
+    rows = [[name, format_value(e), format_interval(e)] for name, e in metrics.items()]
     return TextTable(["metric", "value", f"{level} interval"], rows)
 
 

@@ -10,6 +10,7 @@ from heldout._render.result import Result
 from heldout._util.text import format_number
 from heldout._util.types import Json
 from heldout.stats import Estimate
+from heldout.stats._results import format_estimate
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class BestThreshold(Result):
             return [Paragraph(f"There is no best threshold: {self.reason}.")]
         return [
             Paragraph(
-                f"The threshold {threshold_text(self.threshold)} costs {self.cost._text()} a row. "
+                f"The threshold {threshold_text(self.threshold)} costs "
+                f"{format_estimate(self.cost)} a row. "
                 f"On the rows that chose it, it seems to cost {format_number(self.apparent_cost)}."
             )
         ]

@@ -26,7 +26,7 @@ from heldout._util.seeds import derive_seed
 from heldout._util.text import count_of
 from heldout._util.types import Array
 from heldout.metrics._costs import Costs, resolve_costs
-from heldout.metrics._custom import Metric
+from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._registry import default_metric, find_measure
 from heldout.metrics._thresholds import resolve_rule
 
@@ -211,6 +211,6 @@ def _goal(
         if not all_can_give(models, find_measure(metric, data.task, table).needs, classes):
             metric = "accuracy"
     measure = find_measure(metric, data.task, table)
-    if isinstance(metric, Metric) and data.weights is not None and not metric._takes_weights():
+    if isinstance(metric, Metric) and data.weights is not None and not takes_weights(metric):
         warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
     return Objective(measure, classes, table, rule)

@@ -22,9 +22,6 @@ class RocPoints:
     tpr: Array
     thresholds: Array
 
-    def _take(self, points: Array) -> "RocPoints":
-        return RocPoints(self.fpr[points], self.tpr[points], self.thresholds[points])
-
 
 @dataclass(frozen=True, eq=False)
 class PrecisionRecallPoints:
@@ -63,13 +60,17 @@ def precision_recall_points(
     return PrecisionRecallPoints(tp / (tp + fp), tp / tp[-1], thresholds)
 
 
-def corners_of(fpr: Array, tpr: Array) -> Array:
+def take_points(curve: RocPoints, points: Array) -> RocPoints:
+    return RocPoints(curve.fpr[points], curve.tpr[points], curve.thresholds[points])
+
+
+def corners_of(curve: RocPoints) -> RocPoints:
     """The ends of a curve, and the points where it changes direction."""
-    across, up = np.diff(fpr), np.diff(tpr)
+    across, up = np.diff(curve.fpr), np.diff(curve.tpr)
     before, after = up[:-1] * across[1:], up[1:] * across[:-1]
     # Rates are rounded quotients, so slopes that are equal can differ in their last digits.
     bends = np.abs(before - after) > 1e-9 * (before + after)
-    return np.flatnonzero(np.concatenate([[True], bends, [True]]))
+    return take_points(curve, np.concatenate([[True], bends, [True]]))
 
 
 def height_at(fpr: Array, tpr: Array, at: Array, *, top: bool) -> Array:

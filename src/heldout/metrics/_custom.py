@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -54,64 +55,72 @@ class Metric:
         if self.higher_is_better is None:
             object.__setattr__(self, "higher_is_better", self.loss is None)
 
-    def _measure(self) -> Measure:
-        higher = bool(self.higher_is_better)
-        if self.loss is not None:
-            return mean_loss(
-                self.name,
-                self._losses,
-                needs=self.needs,
-                bounds=_ANY_VALUE,
-                higher_is_better=higher,
-            )
-        return Measure(self.name, self._value, higher, self.needs, _ANY_VALUE, family="bootstrap")
 
-    def _takes_weights(self) -> bool:
-        if self.score is None:
-            return True
-        try:
-            return "sample_weight" in inspect.signature(self.score).parameters
-        except ValueError:
-            return False
+def measure_of(metric: Metric) -> Measure:
+    higher = bool(metric.higher_is_better)
+    if metric.loss is not None:
+        return mean_loss(
+            metric.name,
+            partial(_losses, metric),
+            needs=metric.needs,
+            bounds=_ANY_VALUE,
+            higher_is_better=higher,
+        )
+    return Measure(
+        metric.name, partial(_value, metric), higher, metric.needs, _ANY_VALUE, family="bootstrap"
+    )
 
-    def _losses(self, sample: Sample) -> Array:
-        losses = self._call(self.loss, sample)
-        if losses.shape != (len(sample),):
-            raise InputError(
-                f"the loss of metric {self.name!r} must return one number a row, not shape "
-                f"{losses.shape}. For one number a sample, pass it as score=."
-            )
-        return losses
 
-    def _value(self, sample: Sample) -> float:
-        weighted = sample.weights is not None and self._takes_weights()
-        extra = {"sample_weight": sample.weights} if weighted else {}
-        value = self._call(self.score, sample, **extra)
-        if value.size != 1:
-            raise InputError(
-                f"the score of metric {self.name!r} must return one number, not shape "
-                f"{value.shape}. For one number a row, pass it as loss=."
-            )
-        if not np.isfinite(value):
-            raise Undefined(f"its function returned {value.item()}")
-        return float(value.item())
+def takes_weights(metric: Metric) -> bool:
+    if metric.score is None:
+        return True
+    try:
+        return "sample_weight" in inspect.signature(metric.score).parameters
+    except ValueError:
+        return False
 
-    def _call(self, function: Any, sample: Sample, **extra: Any) -> Array:
-        truth = sample.truth if sample.classes is None else sample.classes.values[sample.truth]
-        output = self._output(sample)
-        try:
-            return np.asarray(function(truth.copy(), output.copy(), **extra), dtype=np.float64)
-        except Exception as error:
-            raise Undefined(f"its function raised {describe_error(error)}") from error
 
-    def _output(self, sample: Sample) -> Array:
-        if self.needs == "score":
-            return sample.score
-        if self.needs == "probabilities":
-            p = sample.probability
-            if p.ndim == 2:
-                return p
-            return np.column_stack([1 - p, p] if sample.positive else [p, 1 - p])
-        if sample.classes is None:
-            return sample.prediction
-        return np.asarray(sample.classes.values[sample.prediction])
+def _losses(metric: Metric, sample: Sample) -> Array:
+    losses = _call(metric, metric.loss, sample)
+    if losses.shape != (len(sample),):
+        raise InputError(
+            f"the loss of metric {metric.name!r} must return one number a row, not shape "
+            f"{losses.shape}. For one number a sample, pass it as score=."
+        )
+    return losses
+
+
+def _value(metric: Metric, sample: Sample) -> float:
+    weighted = sample.weights is not None and takes_weights(metric)
+    extra = {"sample_weight": sample.weights} if weighted else {}
+    value = _call(metric, metric.score, sample, **extra)
+    if value.size != 1:
+        raise InputError(
+            f"the score of metric {metric.name!r} must return one number, not shape "
+            f"{value.shape}. For one number a row, pass it as loss=."
+        )
+    if not np.isfinite(value):
+        raise Undefined(f"its function returned {value.item()}")
+    return float(value.item())
+
+
+def _call(metric: Metric, function: Any, sample: Sample, **extra: Any) -> Array:
+    truth = sample.truth if sample.classes is None else sample.classes.values[sample.truth]
+    output = _output(metric, sample)
+    try:
+        return np.asarray(function(truth.copy(), output.copy(), **extra), dtype=np.float64)
+    except Exception as error:
+        raise Undefined(f"its function raised {describe_error(error)}") from error
+
+
+def _output(metric: Metric, sample: Sample) -> Array:
+    if metric.needs == "score":
+        return sample.score
+    if metric.needs == "probabilities":
+        p = sample.probability
+        if p.ndim == 2:
+            return p
+        return np.column_stack([1 - p, p] if sample.positive else [p, 1 - p])
+    if sample.classes is None:
+        return sample.prediction
+    return np.asarray(sample.classes.values[sample.prediction])

@@ -12,7 +12,7 @@ from heldout._util.types import Task
 from heldout.metrics import _confusion, _losses, _ranking, _scorers
 from heldout.metrics._constant import best_constant
 from heldout.metrics._costs import CostTable
-from heldout.metrics._custom import Metric
+from heldout.metrics._custom import Metric, measure_of
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
 
@@ -153,7 +153,7 @@ def _custom_measure(metric: Metric, task: Task) -> Measure:
             f"metric {metric.name!r} needs {metric.needs!r}, which a regression does not give. "
             "Use needs='prediction'."
         )
-    return metric._measure()
+    return measure_of(metric)
 
 
 def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) -> str:

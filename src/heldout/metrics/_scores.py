@@ -121,7 +121,7 @@ def roc_curve(
         curve = _curves.roc_points(*as_ranking(truth, scores, positive, weights))
     except Undefined as reason:
         raise InputError(f"there is no ROC curve: {reason}. Add rows of the other.") from None
-    return curve._take(_curves.corners_of(curve.fpr, curve.tpr)) if corners else curve
+    return _curves.corners_of(curve) if corners else curve
 
 
 def precision_recall_curve(

@@ -27,6 +27,16 @@ class Rule:
     name: str
     value: float | None = None
 
+    @property
+    def learned(self) -> bool:
+        """Whether the threshold is chosen from the data, and not given as a number."""
+        return self.name != "fixed"
+
+    @property
+    def required_rate(self) -> str | None:
+        """The metric that must reach `value`, if the rule requires one."""
+        return self.name if self.name in _REQUIREMENTS else None
+
     def __str__(self) -> str:
         if self.value is None:
             return self.name

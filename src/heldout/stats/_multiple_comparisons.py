@@ -50,7 +50,7 @@ def ranks_within_rows(scores: Array, *, higher_is_better: bool) -> Array:
     return np.array([midranks(row, ROUNDING * np.abs(row)) for row in losses])
 
 
-def friedman(ranks: Array) -> tuple[OmnibusTest, OmnibusTest]:
+def friedman_tests(ranks: Array) -> tuple[OmnibusTest, OmnibusTest]:
     """Friedman's chi-square, and Iman and Davenport's F. `ranks` is data sets by models."""
     sets, models = ranks.shape
     centred = ranks - (models + 1) / 2

@@ -9,17 +9,6 @@ from heldout._render.result import Result
 from heldout._util.text import format_level, format_number, format_p
 
 
-def _width(low: float | None, high: float | None) -> float | None:
-    return None if low is None or high is None else high - low
-
-
-def _range_text(low: float | None, high: float | None) -> str:
-    width = _width(low, high)
-    return (
-        "n/a" if width is None else f"{format_number(low, width)} to {format_number(high, width)}"
-    )
-
-
 @dataclass(frozen=True)
 class Estimate(Result):
     """A value and its interval. What is undefined is None, and `reason` says why.
@@ -34,23 +23,8 @@ class Estimate(Result):
     method: str
     reason: str | None = None
 
-    def _value_text(self) -> str:
-        return format_number(self.value, _width(self.low, self.high))
-
-    def _range_text(self) -> str:
-        return "exact" if self.method == "exact" else _range_text(self.low, self.high)
-
-    def _text(self) -> str:
-        if self.value is None:
-            return f"undefined: {self.reason}"
-        if self.low is None:
-            return f"{self._value_text()} (no interval: {self.reason})"
-        if self.method == "exact":
-            return f"{self._value_text()} (exact)"
-        return f"{self._value_text()} ({format_level(self.level)} interval {self._range_text()})"
-
     def _blocks(self) -> Sequence[Block]:
-        return [Paragraph(self._text())]
+        return [Paragraph(format_estimate(self))]
 
 
 @dataclass(frozen=True)
@@ -72,17 +46,11 @@ class Comparison(Result):
     p_adjusted: float | None = None
     reason: str | None = None
 
-    def _value_text(self) -> str:
-        return format_number(self.difference, _width(self.low, self.high))
-
-    def _range_text(self) -> str:
-        return _range_text(self.low, self.high)
-
     def _text(self) -> str:
         text = f"{self.a} minus {self.b}" + (f" in {self.metric}" if self.metric else "")
-        text += f": {self._value_text()}"
+        text += f": {format_value(self)}"
         if self.low is not None:
-            text += f" ({format_level(self.level)} interval {self._range_text()})"
+            text += f" ({format_level(self.level)} interval {format_interval(self)})"
         if self.p_value is None:
             return f"{text}; no test: {self.reason}"
         text += f", p {format_p(self.p_value)}"
@@ -106,7 +74,7 @@ class SampledEstimate(Estimate):
 
     def _blocks(self) -> Sequence[Block]:
         caveat = f"; {self.reason}" if self.reason and self.low is not None else ""
-        return [Paragraph(self._text() + caveat)]
+        return [Paragraph(format_estimate(self) + caveat)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,3 +93,33 @@ class PairedTest(Comparison):
         caveat = f"; {self.reason}" if self.reason and self.p_value is not None else ""
         details = f"{self.method}: {', '.join(self._details())}{caveat}"
         return [[Paragraph(self._text()), Paragraph(details)]]
+
+
+def _width(result: Estimate | Comparison) -> float | None:
+    return None if result.low is None or result.high is None else result.high - result.low
+
+
+def format_value(result: Estimate | Comparison) -> str:
+    """The value or the difference, with as many digits as its interval supports."""
+    value = result.value if isinstance(result, Estimate) else result.difference
+    return format_number(value, _width(result))
+
+
+def format_interval(result: Estimate | Comparison) -> str:
+    if result.method == "exact":
+        return "exact"
+    if (width := _width(result)) is None:
+        return "n/a"
+    return f"{format_number(result.low, width)} to {format_number(result.high, width)}"
+
+
+def format_estimate(estimate: Estimate) -> str:
+    """The value with its interval, or with the reason why it has none."""
+    if estimate.value is None:
+        return f"undefined: {estimate.reason}"
+    value, interval = format_value(estimate), format_interval(estimate)
+    if estimate.low is None:
+        return f"{value} (no interval: {estimate.reason})"
+    if estimate.method == "exact":
+        return f"{value} (exact)"
+    return f"{value} ({format_level(estimate.level)} interval {interval})"

@@ -19,7 +19,7 @@ from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
 from heldout._util.text import format_number, join_words
 from heldout._util.types import Array
-from heldout.metrics._curves import RocPoints, corners_of, roc_points, upper_hull
+from heldout.metrics._curves import RocPoints, corners_of, roc_points, take_points, upper_hull
 from heldout.metrics._sample import Undefined
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def hull_of(estimates: RunEstimates, prevalence: float | None) -> RocHull:
     points = RocPoints(*np.hstack([[c.fpr, c.tpr, c.thresholds] for c in every.values()]))
     owner = np.repeat(np.arange(len(every)), [len(curve.fpr) for curve in every.values()])
     vertices = list(dict.fromkeys([0, *upper_hull(points.fpr, points.tpr).tolist(), 1]))
-    hull, names = points._take(np.array(vertices)), tuple(estimates.record.results)
+    hull, names = take_points(points, np.array(vertices)), tuple(estimates.record.results)
     models = tuple(list(every)[i] for i in owner[vertices])
     lines = tuple(classifier_curves.Line(name, names, c.fpr, c.tpr) for name, c in curves.items())
     ranges = _ranges(hull, models, share)
@@ -107,7 +107,7 @@ def _curve(one_vs_rest: OneVsRest) -> RocPoints:
     sample = one_vs_rest.sample
     if sample.outputs.score is not None:
         curve = mean_roc(one_vs_rest.curves(roc_points))
-        return curve._take(corners_of(curve.fpr, curve.tpr))
+        return corners_of(curve)
     # A model that gives only calls is one point, with no threshold.
     calls = (sample.prediction == sample.positive).astype(np.float64)
     point = roc_points(sample.truth == sample.positive, calls, sample.weights)

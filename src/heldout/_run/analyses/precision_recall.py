@@ -22,6 +22,7 @@ from heldout.metrics._curves import PrecisionRecallPoints, precision_recall_poin
 from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._sample import Undefined
 from heldout.stats import Estimate
+from heldout.stats._results import format_estimate, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,7 +54,7 @@ class PrecisionRecall(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Pass the axes of another model's curve to draw both together."""
-        remark = f"AP {self.average_precision._value_text()}"
+        remark = f"AP {format_value(self.average_precision)}"
         line = classifier_curves.Line(self.model, self._models, self.recall, self.precision, remark)
         return classifier_curves.draw_precision_recall(ax, line, self.chance, self.reason)
 
@@ -65,7 +66,9 @@ class PrecisionRecall(Result):
         shown = slice(1 if self.label is None else 0, None)
         return [
             [
-                Paragraph(f"{self.model}: average precision {self.average_precision._text()}."),
+                Paragraph(
+                    f"{self.model}: average precision {format_estimate(self.average_precision)}."
+                ),
                 describe_curve(self.label, self.folds, self.undefined_folds),
                 Paragraph(f"{len(rows)} of its {len(self.recall):,} points:"),
             ],

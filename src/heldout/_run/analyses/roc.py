@@ -27,6 +27,7 @@ from heldout.metrics._ranking import AUC
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Estimate
 from heldout.stats._proportions import critical_value
+from heldout.stats._results import format_estimate, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,7 +69,7 @@ class Roc(Result):
     def plot(self, ax: "Axes | None" = None, *, band: bool = True) -> "Axes":
         """Pass the axes of another model's curve to draw both together."""
         line = classifier_curves.Line(
-            self.model, self._models, self.fpr, self.tpr, f"AUC {self.auc._value_text()}"
+            self.model, self._models, self.fpr, self.tpr, f"AUC {format_value(self.auc)}"
         )
         bounds = (self.low, self.high) if band else None
         return classifier_curves.draw_roc(ax, line, bounds, self.reason)
@@ -85,7 +86,7 @@ class Roc(Result):
         shown = slice(1, 3) if self.label is None else slice(None)
         return [
             [
-                Paragraph(f"ROC curve of {self.model}: AUC {self.auc._text()}."),
+                Paragraph(f"ROC curve of {self.model}: AUC {format_estimate(self.auc)}."),
                 describe_curve(self.label, self.folds, self.undefined_folds),
                 Paragraph(f"{len(rows)} of its {len(self.fpr):,} points:"),
             ],
@@ -103,7 +104,7 @@ def roc_of(one_vs_rest: OneVsRest, *, corners: bool) -> Roc:
         return replace(roc, reason=str(reason))
     curve = mean_roc(curves, with_thresholds=one_vs_rest.label is not None)
     if corners:
-        curve = curve._take(_curves.corners_of(curve.fpr, curve.tpr))
+        curve = _curves.corners_of(curve)
     low = high = np.full(len(curve.fpr), np.nan)
     if one_vs_rest.label is not None and record.design.units > 1:
         low, high = _band(curve, one_vs_rest.sample, record.design, record.level)

@@ -21,6 +21,7 @@ from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.text import count_of, format_level, join_words, shorten
 from heldout._util.types import Array, Json
 from heldout.stats import Estimate
+from heldout.stats._results import format_interval, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -120,7 +121,7 @@ class Subgroups(Result):
             estimates = self._of(model)
             header += [shorten(model, 18), f"{format_level(estimates[0].level)} interval"]
             for row, i in zip(rows, shown, strict=True):
-                row += [estimates[i]._value_text(), estimates[i]._range_text()]
+                row += [format_value(estimates[i]), format_interval(estimates[i])]
         rest = self.omitted + len(self.entries) - len(shown)
         more = [Paragraph(f"Not shown: {count_of(rest, 'smaller subgroup')}.")] if rest else []
         return [TextTable(header, rows), [*self._remarks(models, shown), *more]]

@@ -13,6 +13,7 @@ from heldout._util.text import count_of, shorten
 from heldout._util.types import Array
 from heldout.metrics._sample import Sample
 from heldout.stats import Estimate
+from heldout.stats._results import format_estimate, format_value
 
 if TYPE_CHECKING:
     from heldout._run.run import Run
@@ -87,7 +88,7 @@ def rates(run: "Run", name: str) -> list[str]:
     if run.task != "binary" or run.positive is None:
         return []
     found = {m: run.estimate(m, name) for m in ("recall", "precision") if m != run.metric}
-    texts = [f"{m} {e._text()}" for m, e in found.items() if e.value is not None]
+    texts = [f"{m} {format_estimate(e)}" for m, e in found.items() if e.value is not None]
     return [f"On the held-out rows: {', '.join(texts)}."] if texts else []
 
 
@@ -95,7 +96,7 @@ def _of_regression(run: "Run", name: str) -> str:
     error = run.estimate("mae", name)
     if run.metric == "mae" or error.value is None:
         return ""
-    return f"On average a prediction is off by {error._value_text()} ({spoken('mae')})."
+    return f"On average a prediction is off by {format_value(error)} ({spoken('mae')})."
 
 
 def _label(name: str | None) -> str:

@@ -22,6 +22,7 @@ from heldout._util.errors import InputError
 from heldout._util.text import format_level, shorten
 from heldout.metrics._curves import height_at, roc_points
 from heldout.metrics._sample import Undefined
+from heldout.stats._results import format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -126,7 +127,7 @@ def _mean_roc(run: Run, plotted: PlottedModels) -> list[Plot]:
             curves = OneVsRest.of(run._estimates, name).curves(roc_points)
             heights = [height_at(c.fpr, c.tpr, _MEAN_ROC_RATES, top=True) for c in curves.each]
             x, y = np.append(0, _MEAN_ROC_RATES), np.append(0, np.dot(curves.shares, heights))
-            auc = f"AUC {run.estimate('auc', name)._value_text()}"
+            auc = f"AUC {format_value(run.estimate('auc', name))}"
             lines.append(classifier_curves.Line(name, list(run.models), x, y, auc))
 
     def draw(ax: "Axes") -> None:

@@ -15,6 +15,7 @@ from heldout._run.views.plotted_models import PlottedModels
 from heldout._run.views.verdict import is_better
 from heldout._util.text import format_level, format_p, shorten
 from heldout.stats import Comparison, Estimate
+from heldout.stats._results import format_interval, format_value
 
 _MAX_PAIRS_UNFOLDED = 10
 _SCOPE = (
@@ -27,7 +28,7 @@ def models(run: Run, tables: Sequence[Block]) -> Section:
     record = run._record
     names = [*([DELIVERED] if record.selected else []), *run.models]
     estimates = {name: run.estimate(model=name) for name in names}
-    spans = {name: Span(e.value, e.low, e.high, e._value_text()) for name, e in estimates.items()}
+    spans = {name: Span(e.value, e.low, e.high, format_value(e)) for name, e in estimates.items()}
     caption = (
         f"A dot is the estimate on held-out rows, and its line the {format_level(run.level)} "
         f"interval. The baseline ignores the features, and always gives "
@@ -55,8 +56,8 @@ def models(run: Run, tables: Sequence[Block]) -> Section:
 
 def _metrics(run: Run, names: list[str]) -> list[TextTable]:
     def cell(estimate: Estimate) -> str:
-        bounds = "" if estimate.low is None else f" ({estimate._range_text()})"
-        return estimate._value_text() + bounds
+        bounds = "" if estimate.low is None else f" ({format_interval(estimate)})"
+        return format_value(estimate) + bounds
 
     metrics = list(run.models[BASELINE].metrics)
     cells = [[cell(run.estimate(metric, name)) for metric in metrics] for name in names]
@@ -75,7 +76,7 @@ def differences(run: Run, plotted: PlottedModels) -> Section:
         return Section("Paired differences", [])
     higher, lead = run._record.measure.higher_is_better, shorten(plotted.lead, 24)
     spans = {
-        c.b: Span(c.difference, c.low, c.high, c._value_text(), is_better(c, higher) is not None)
+        c.b: Span(c.difference, c.low, c.high, format_value(c), is_better(c, higher) is not None)
         for c in own
     }
     caption = (
@@ -106,7 +107,7 @@ def _pair_table(run: Run, pairs: Sequence[Comparison]) -> TextTable:
     words = {True: "better", False: "worse", None: "unclear"}
     rows = [
         [
-            *(pair.a, pair.b, pair._value_text(), pair._range_text(), format_p(pair.p_adjusted)),
+            *(pair.a, pair.b, format_value(pair), format_interval(pair), format_p(pair.p_adjusted)),
             words[is_better(pair, run._record.measure.higher_is_better)],
         ]
         for pair in pairs

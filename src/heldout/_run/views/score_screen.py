@@ -9,6 +9,7 @@ from heldout._run.record import BASELINE
 from heldout._run.scoring import threshold_text
 from heldout._run.views import behaviour, verdict
 from heldout._util.text import count_of, format_level, format_number, shorten
+from heldout.stats._results import format_estimate, format_interval, format_value
 
 if TYPE_CHECKING:
     from heldout._run.run import Run
@@ -37,9 +38,9 @@ def _leader(run: "Run") -> str:
 def _verdict(run: "Run", leader: str) -> str:
     estimate, metric, name = run.estimate(model=leader), spoken(run.metric), shorten(leader, 40)
     if estimate.value is None:
-        return f"The {metric} of {name} is {estimate._text()}."
+        return f"The {metric} of {name} is {format_estimate(estimate)}."
     count = len(run._record.own_models)
-    text = f"The {metric} of {name} is {estimate._text()}"
+    text = f"The {metric} of {name} is {format_estimate(estimate)}"
     if run._record.measure.needs == "prediction" and run.models[leader].threshold is not None:
         text += f" at {_threshold_words(run)}"
     sentences = [
@@ -82,7 +83,7 @@ def _cheapest(run: "Run") -> str:
     _, name, best = min(found, key=lambda entry: entry[0])
     return (
         f"At its best threshold, {threshold_text(best.threshold)}, expect {shorten(name, 40)} "
-        f"to cost {best.cost._text()} a row."
+        f"to cost {format_estimate(best.cost)} a row."
     )
 
 
@@ -97,8 +98,8 @@ def _table(run: "Run") -> TextTable:
     rows = []
     for name in run.models:
         estimate = run.estimate(model=name)
-        estimates = [run.estimate(metric, name)._value_text() for metric in others]
-        rows.append([name, estimate._value_text(), estimate._range_text(), *estimates])
+        estimates = [format_value(run.estimate(metric, name)) for metric in others]
+        rows.append([name, format_value(estimate), format_interval(estimate), *estimates])
     return TextTable(header, rows)
 
 
@@ -107,8 +108,8 @@ def _best_thresholds(run: "Run") -> list[Block]:
         [
             name,
             threshold_text(best.threshold),
-            best.cost._value_text(),
-            best.cost._range_text(),
+            format_value(best.cost),
+            format_interval(best.cost),
             format_number(best.apparent_cost, (best.cost.high or 0) - (best.cost.low or 0)),
         ]
         for name in run._record.own_models

@@ -25,6 +25,7 @@ from heldout._util.text import (
     shorten,
 )
 from heldout.stats import Comparison, Estimate
+from heldout.stats._results import format_estimate, format_interval, format_value
 
 if TYPE_CHECKING:
     from heldout._run.run import Run
@@ -124,8 +125,8 @@ def _calling(positive: str | None, threshold: float) -> str:
 def _expectation(run: "Run") -> str:
     estimate, metric = run.estimate(), spoken(run.metric)
     if estimate.value is None:
-        return f"Its {metric} is {estimate._text()}."
-    return f"On new data, expect {metric} {estimate._text()}."
+        return f"Its {metric} is {format_estimate(estimate)}."
+    return f"On new data, expect {metric} {format_estimate(estimate)}."
 
 
 def requirement(run: "Run", name: str, threshold: float | None) -> str:
@@ -133,14 +134,14 @@ def requirement(run: "Run", name: str, threshold: float | None) -> str:
     rate, _, required = (run.threshold_rule or "").partition("=")
     if not required or threshold is None:
         return ""
-    reached = run.estimate(rate, name)._text()
+    reached = format_estimate(run.estimate(rate, name))
     return f"Its threshold aims at a {rate} of {required}; on held-out rows that is {reached}."
 
 
 def against_baseline(run: "Run", comparison: Comparison | None) -> str:
     if comparison is None or comparison.p_value is None:
         return "It could not be tested against the baseline."
-    baseline = f"the baseline's {run.estimate(model=BASELINE)._value_text()}"
+    baseline = f"the baseline's {format_value(run.estimate(model=BASELINE))}"
     p = p_text(comparison.p_value if comparison.p_adjusted is None else comparison.p_adjusted)
     better = is_better(comparison, run._record.measure.higher_is_better)
     if better:
@@ -152,10 +153,12 @@ def against_baseline(run: "Run", comparison: Comparison | None) -> str:
     else:
         text = (
             f"That is not shown to beat {baseline} ({p}); the difference could be "
-            f"anything from {comparison._range_text()}."
+            f"anything from {format_interval(comparison)}."
         )
     if (auc := informative_auc(run._estimates, comparison.a)) is not None:
-        text += f" Its scores do rank the cases better than chance, with AUC {auc._text()}."
+        text += (
+            f" Its scores do rank the cases better than chance, with AUC {format_estimate(auc)}."
+        )
     return text
 
 
@@ -200,8 +203,8 @@ def table(run: "Run") -> TextTable:
         if name in run.models and run.models[name].error is not None:
             rows.append([name, "failed", *[""] * 6])
             continue
-        row = [name, own._value_text(), own._range_text()]
-        row.append(run.estimate(second, model=name)._value_text())
+        row = [name, format_value(own), format_interval(own)]
+        row.append(format_value(run.estimate(second, model=name)))
         rows.append(row + ([""] * 4 if name in (DELIVERED, BASELINE) else _resources(run, name)))
     return TextTable([*header, "fit", "tune", "predict", "size"], rows)
 

@@ -13,6 +13,7 @@ from heldout._studies.conditions.result import (
 )
 from heldout._studies.curve.lines import Crossing, Point, Trend
 from heldout._util.text import format_level, format_number, p_text, shorten
+from heldout.stats._results import format_value
 
 if TYPE_CHECKING:
     from heldout._studies.curve.result import LearningCurve
@@ -163,7 +164,7 @@ class CurveText:
         if curve.over == "parameter":
             lines.append("For an honest figure with this parameter tuned, use evaluate.")
         if curve.baseline.value is not None:
-            lines.append(f"The baseline's {curve._spoken} is {curve.baseline._value_text()}.")
+            lines.append(f"The baseline's {curve._spoken} is {format_value(curve.baseline)}.")
         return lines
 
 

@@ -21,6 +21,7 @@ from heldout._studies.conditions.result import (
 )
 from heldout._util.text import format_level, format_number, format_p, shorten
 from heldout.stats import Estimate
+from heldout.stats._results import format_estimate, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -102,7 +103,7 @@ class LesionStudy(StudyResult):
         full, own = self.full[model], self._of(model)
         if full.value is None:
             return f"{model} has no value even in full."
-        sentences = [f"In full, {model} has {self._spoken} {full._text()}."]
+        sentences = [f"In full, {model} has {self._spoken} {format_estimate(full)}."]
         for word in ("worse", "better"):
             named = [one for one in own if one.effect == word]
             if parts := [one.without for one in named if one.kind != "variant"]:
@@ -124,7 +125,7 @@ class LesionStudy(StudyResult):
         rows = []
         for model, full in self.full.items():
             own = self._of(model)
-            rows.append([model, "(full)", full._value_text(), *[""] * 4])
+            rows.append([model, "(full)", format_value(full), *[""] * 4])
             shown = self._ranked(_most_notable(own)[:MAX_ROWS_A_MODEL])
             rows += [_row(lesion, full) for lesion in shown]
             if (rest := len(own) - MAX_ROWS_A_MODEL) > 0:

@@ -23,7 +23,7 @@ from heldout.stats import holm, wilcoxon
 from heldout.stats._inputs import as_level
 from heldout.stats._multiple_comparisons import (
     bonferroni_dunn_difference,
-    friedman,
+    friedman_tests,
     nemenyi_difference,
     nemenyi_p,
     ranks_within_rows,
@@ -103,7 +103,7 @@ def _ranking(scores: Scores, post_hoc: str | None, level: float) -> Ranking:
     ranks = ranks_within_rows(scores.values, higher_is_better=scores.higher_is_better)
     means = ranks.mean(axis=0)
     order = means.argsort(kind="stable").tolist()
-    friedman, iman_davenport = friedman(ranks)
+    friedman, iman_davenport = friedman_tests(ranks)
     any_differ = count == 2 or friedman.p_value < 1 - level
     critical = nemenyi_difference(count, sets, level)
     return Ranking(

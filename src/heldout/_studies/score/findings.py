@@ -12,6 +12,7 @@ from heldout._run.label_findings import label_findings
 from heldout._studies.score.cross_fitting import count_split_groups
 from heldout._util.errors import listing, warn
 from heldout._util.text import count_of
+from heldout.stats._results import format_value
 
 
 def findings_of(estimates: RunEstimates, origin: Origin) -> Iterator[Finding]:
@@ -65,7 +66,7 @@ def _backwards_scores(estimates: RunEstimates, origin: Origin) -> Iterator[Findi
     for name in record.own_models:
         auc = estimates.estimate(name, estimates.measures["auc"])
         if auc.value is not None and auc.value < 0.5 - 1e-12:
-            message = f"The AUC of {name} is {auc._value_text()}, below the 0.5 of chance. {hint}"
+            message = f"The AUC of {name} is {format_value(auc)}, below the 0.5 of chance. {hint}"
             evidence = {"model": name, "auc": auc.value}
             yield Finding("reversed-scores", "warning", message, evidence=evidence)
 

@@ -28,7 +28,7 @@ from heldout._util.arguments import check_proportion, whole_number
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
 from heldout.metrics._costs import Costs, CostTable, resolve_costs
-from heldout.metrics._custom import Metric
+from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import check_custom_metric, default_metric, find_measure
 
@@ -166,7 +166,7 @@ def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | Non
             "only predicted labels were given. Give those, or choose a metric such as 'accuracy'."
         )
     check_custom_metric(measure, rows)
-    if isinstance(metric, Metric) and rows.weights is not None and not metric._takes_weights():
+    if isinstance(metric, Metric) and rows.weights is not None and not takes_weights(metric):
         warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
     return measure
 
