@@ -7,7 +7,11 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import heldout as ho
-from heldout._checks.skill import class_hits, class_skill, number_skill
+from heldout._checks.evidence.association import (
+    classification_score,
+    correct_predictions,
+    regression_score,
+)
 from tests.support.checked import clean_table, codes, errors, findings, only
 
 LEAK = [("target-leak", "planted")]
@@ -106,13 +110,13 @@ def test_skill_is_that_of_leaving_one_out():
     y = np.where(rng.random(80) < 0.2, rng.integers(2, size=80), x % 2).astype(int)
     called = cross_val_predict(DecisionTreeClassifier(), x[:, None], y, cv=LeaveOneOut())
     expected = balanced_accuracy_score(y, called, adjusted=True)
-    assert class_skill(class_hits(x, y, ordered=False, memorable=True), y) == pytest.approx(
-        expected
-    )
+    assert classification_score(
+        correct_predictions(x, y, ordered=False, by_value=True), y
+    ) == pytest.approx(expected)
     y = x + rng.normal(size=80)
     guess = cross_val_predict(DecisionTreeRegressor(), x[:, None], y, cv=LeaveOneOut())
     expected = 1 - np.mean((y - guess) ** 2) / y.var()
-    assert number_skill(x, y, ordered=False, memorable=True) == pytest.approx(expected)
+    assert regression_score(x, y, ordered=False, by_value=True) == pytest.approx(expected)
 
 
 def test_easy_problems_are_no_leaks():

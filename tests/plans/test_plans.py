@@ -6,7 +6,7 @@ from sklearn import model_selection
 
 import heldout as ho
 from heldout._data.dataset import Dataset
-from heldout._plans.choosing import as_plan, inner_plan, outer_plan
+from heldout._plans.defaults import as_plan, inner_plan, outer_plan
 from heldout._plans.plan import describe_plan
 
 seeds = st.integers(0, 10_000)

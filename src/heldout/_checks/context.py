@@ -11,7 +11,7 @@ from heldout.stats import Comparison, Estimate
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
+class PreFitContext:
     # The user's data, without any separate test set.
     data: Dataset
     test: Dataset | None

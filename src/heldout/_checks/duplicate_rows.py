@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.finding import Finding, Severity
-from heldout._checks.profile import DataProfile
 from heldout._plans.splitter import Splitter
 from heldout._util.text import count_of, join_words
 
@@ -18,13 +18,13 @@ SHARE_IF_COARSE, FINE = 0.05, 5
 
 
 def check(profile: DataProfile) -> Iterator[Finding]:
-    rows, codes = profile.rows, profile.copies.codes
+    rows, codes = profile.rows, profile.duplicates.codes
     is_copy = codes != np.arange(len(rows))
     if not is_copy.any():
         return
     separate = profile.context.plan is None
     if isinstance(profile.context.plan, Splitter) or (profile.context.in_time and not separate):
-        is_copy &= np.isin(codes, codes[profile.straddling(codes)], kind="table")
+        is_copy &= np.isin(codes, codes[profile.seen_in_training(codes)], kind="table")
     elif rows.groups is not None:
         is_copy &= rows.groups.codes != rows.groups.codes[codes]
     count = int(is_copy.sum())
@@ -54,13 +54,15 @@ def check(profile: DataProfile) -> Iterator[Finding]:
             message += f"They are mostly of class {name!r}: oversample, if at all, in the model. "
     message += "If they are copies, remove them, or give each row and its copies one group."
     evidence = {"copies": count, "rows": len(rows), "example": [original, copy]}
-    share = max(count / len(rows), of_class.max() / 2)
-    doubtful = bool(differing) and share < SHARE_DESPITE_IDENTIFIERS
-    doubtful = doubtful or (share < SHARE_IF_COARSE and _is_coarse(profile))
+    proportion = max(count / len(rows), of_class.max() / 2)
+    uncertain = bool(differing) and proportion < SHARE_DESPITE_IDENTIFIERS
+    uncertain = uncertain or (proportion < SHARE_IF_COARSE and _is_coarse(profile))
     # The fix for a suspected group also keeps the copies within it together.
-    units = profile.units if profile.entities else None
-    covered = units is not None and np.mean((units == units[codes])[is_copy]) > 0.9
-    severity: Severity = "note" if doubtful or covered else "warning"
+    group_codes = profile.group_codes if profile.group_columns else None
+    covered = (
+        group_codes is not None and np.mean((group_codes == group_codes[codes])[is_copy]) > 0.9
+    )
+    severity: Severity = "note" if uncertain or covered else "warning"
     yield Finding("duplicate-rows", severity, message, (), evidence)
 
 

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from heldout._checks.columns import Column
-from heldout._checks.profile import DataProfile
+from heldout._checks.evidence.columns import Feature
+from heldout._checks.evidence.profile import DataProfile
 from heldout._data.dataset import Dataset
 from heldout._data.features import is_frame
 from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
-from heldout._plans.choosing import (
+from heldout._plans.defaults import (
     FORWARD_FOLDS,
     feasible_folds,
     inner_plan,
@@ -47,12 +47,12 @@ class Fix:
         return f"{self.advice[0].upper()}{self.advice[1:]}."
 
 
-def quoted(column: Column) -> str:
+def quoted(column: Feature) -> str:
     """A column as the subject of a message."""
     return f"Column {shorten(repr(column.label), 60)}"
 
 
-def drop(profile: DataProfile, column: Column, *, with_others: int = 0) -> Fix:
+def drop(profile: DataProfile, column: Feature, *, with_others: int = 0) -> Fix:
     """`with_others` counts the further columns that the user is told to leave out."""
     X = profile.context.data.X
     if len(profile.columns) <= 1 + with_others:
@@ -72,7 +72,7 @@ def drop(profile: DataProfile, column: Column, *, with_others: int = 0) -> Fix:
     return Fix(f"leave it out with {cure}", cure)
 
 
-def group(profile: DataProfile, column: Column) -> Fix:
+def group(profile: DataProfile, column: Feature) -> Fix:
     if column.missing:
         lacking = count_of(column.missing, "row")
         return Fix(f"fill in the {lacking} without a value, and then declare it as the groups")
@@ -86,7 +86,7 @@ def group(profile: DataProfile, column: Column) -> Fix:
     return Fix("declare it as the groups, under a plan that they are numerous enough for")
 
 
-def group_in_time(profile: DataProfile, column: Column) -> Fix | None:
+def group_in_time(profile: DataProfile, column: Feature) -> Fix | None:
     """None if the groups recur so much that forward splits would have nothing left to train on."""
     if column.missing or isinstance(profile.context.plan, Splitter):
         return None
@@ -95,7 +95,7 @@ def group_in_time(profile: DataProfile, column: Column) -> Fix | None:
     return role and Fix(f"keep the rows of each together with {role.advice}", role.cure)
 
 
-def time(profile: DataProfile, column: Column) -> Fix:
+def time(profile: DataProfile, column: Feature) -> Fix:
     if column.kind == "text":
         return Fix("convert it from text to dates, and then declare it as the time")
     if column.missing:
@@ -117,7 +117,7 @@ def forward(profile: DataProfile) -> Fix:
         if try_plan(profile, profile.rows, plan):
             if profile.origin.name and profile.rows.time is None:
                 return Fix("number the rows in a new column, and declare that as the time")
-            cure = "plan=forward()" if plan == Forward(FORWARD_FOLDS) else _spell(plan)[1]
+            cure = "plan=forward()" if plan == Forward(FORWARD_FOLDS) else _as_text(plan)[1]
             return Fix(f"use {cure}", cure)
     return _without_forward_splits(profile, profile.rows)
 
@@ -126,7 +126,7 @@ def folds(profile: DataProfile, k: int) -> str:
     return profile.origin.option(f"--folds {k}", f"plan=kfold({k})")
 
 
-def goes_with_time(profile: DataProfile, groups: Column, time: Column) -> bool:
+def goes_with_time(profile: DataProfile, groups: Feature, time: Feature) -> bool:
     """Whether both can be declared. They cannot when every group recurs, as in a panel."""
     if groups.missing or time.missing or time.kind == "text":
         return True
@@ -184,14 +184,14 @@ def _given(profile: DataProfile) -> Plan | None:
     return profile.context.plan if profile.context.plan_given else None
 
 
-def _coded(column: Column) -> CodedColumn:
+def _coded(column: Feature) -> CodedColumn:
     codes, values = pd.factorize(column.values, sort=True)
     return CodedColumn(codes, values)
 
 
 def _role(
     profile: DataProfile,
-    column: Column,
+    column: Feature,
     rows: Rows,
     plans: Sequence[Plan | None],
     flag: str,
@@ -219,7 +219,7 @@ def _role(
             if profile.origin.name and not isinstance(given, KFold | Splitter | None):
                 # --folds is refused beside --holdout.
                 return None
-            more_flags, more_code = _spell(plan)
+            more_flags, more_code = _as_text(plan)
             flags, code = [*flags, more_flags], [*code, more_code]
         cure = profile.origin.option(" ".join(flags), ", ".join(code))
         replaces = given is not None and (len(flags) if profile.origin.name else len(code)) > 1
@@ -227,7 +227,7 @@ def _role(
     return None
 
 
-def _spell(plan: Plan | None) -> tuple[str, str]:
+def _as_text(plan: Plan | None) -> tuple[str, str]:
     assert isinstance(plan, KFold | Forward)
     return (
         f"--folds {plan.k}",

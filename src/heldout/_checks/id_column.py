@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from heldout._checks import fixes, names
-from heldout._checks.columns import Column
-from heldout._checks.entities import MIN_UNNAMED_GROUPS
+from heldout._checks import fixes
+from heldout._checks.evidence import names
+from heldout._checks.evidence.columns import Feature
+from heldout._checks.evidence.groups import MIN_UNNAMED_GROUPS
+from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.finding import Finding, Severity
-from heldout._checks.profile import DataProfile
 
 
 def check(profile: DataProfile) -> Iterator[Finding]:
@@ -25,17 +26,17 @@ def check(profile: DataProfile) -> Iterator[Finding]:
         )
 
 
-def _why(profile: DataProfile, column: Column) -> tuple[Severity, str] | None:
+def _why(profile: DataProfile, column: Feature) -> tuple[Severity, str] | None:
     if reason := profile.identifiers.get(column):
         return "warning", reason
-    named = names.has_id_name(column) or names.has_entity_name(column)
-    if not (named and column.is_code and len(column.sizes) >= MIN_UNNAMED_GROUPS):
+    named = names.has_id_name(column) or names.has_group_name(column)
+    if not (named and column.is_discrete and len(column.sizes) >= MIN_UNNAMED_GROUPS):
         return None
     if column.missing > len(column.values) / 2:
         return None
     if not profile.tested_with_known_value(column):
         return "warning", "is named like an identifier, and no test row's value occurs in training"
     # A store that recurs in the future is a fair feature. Elsewhere `repeated-groups` warns.
-    if not profile.context.in_time and any(e.column is column for e in profile.entities):
+    if not profile.context.in_time and any(e.column is column for e in profile.group_columns):
         return "note", f"identifies {len(column.sizes):,} groups of rows"
     return None

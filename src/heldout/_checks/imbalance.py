@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.finding import Finding
-from heldout._checks.profile import DataProfile
 
 # The largest class's share that earns a warning when accuracy is the metric, and a note otherwise.
 LOPSIDED, VERY_LOPSIDED = 0.8, 0.9
@@ -16,9 +16,9 @@ def check(profile: DataProfile) -> Iterator[Finding]:
     if rows.classes is None:
         return
     totals = np.bincount(rows.truth, rows.weights)
-    share, name = float(totals.max() / totals.sum()), rows.classes.names[int(totals.argmax())]
+    proportion, name = float(totals.max() / totals.sum()), rows.classes.names[int(totals.argmax())]
     misleads = metric in ("accuracy", "error")
-    if share < (LOPSIDED if misleads else VERY_LOPSIDED):
+    if proportion < (LOPSIDED if misleads else VERY_LOPSIDED):
         return
     cure = None
     advice = "Read any accuracy against that."
@@ -29,8 +29,8 @@ def check(profile: DataProfile) -> Iterator[Finding]:
     yield Finding(
         "imbalance",
         "warning" if misleads else "note",
-        f"Always predicting {name!r} has an accuracy of {share:.1%}. {advice}",
+        f"Always predicting {name!r} has an accuracy of {proportion:.1%}. {advice}",
         () if target is None else (target,),
-        {"majority": name, "share": round(share, 6), "metric": metric},
+        {"majority": name, "share": round(proportion, 6), "metric": metric},
         cure,
     )

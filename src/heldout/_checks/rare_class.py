@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from heldout._checks import fixes
+from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.finding import Finding
-from heldout._checks.profile import DataProfile
 from heldout._data.split import Split
-from heldout._plans.choosing import feasible_folds
+from heldout._plans.defaults import feasible_folds
 from heldout._plans.holdout import Holdout
 from heldout._plans.kfold import KFold
 from heldout._plans.stratification import units_per_class
@@ -56,10 +56,12 @@ def _test_more(profile: DataProfile) -> fixes.Fix:
     context, rows = profile.context, profile.rows
     if profile.origin.name and context.plan_given and isinstance(context.plan, Holdout):
         # --folds is refused beside --holdout.
-        for share in (share for share in (0.3, 0.4, 0.5) if share > context.plan.test_size):
-            splits = fixes.try_plan(profile, rows, Holdout(share))
+        for proportion in (
+            proportion for proportion in (0.3, 0.4, 0.5) if proportion > context.plan.test_size
+        ):
+            splits = fixes.try_plan(profile, rows, Holdout(proportion))
             if splits and _tested(profile, splits).min() >= FEW_TEST_ROWS:
-                cure = f"--holdout {share}"
+                cure = f"--holdout {proportion}"
                 return fixes.Fix(f"cross-validate instead, or change the holdout to {cure}", cure)
         if profile.shuffles:
             return fixes.Fix("test every row, by cross-validation in place of the holdout")

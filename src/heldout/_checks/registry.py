@@ -10,25 +10,25 @@ from heldout._checks import (
     grid_edge,
     id_column,
     imbalance,
-    no_skill,
-    overlap,
+    no_better_than_baseline,
     rare_class,
-    rarely_predicted,
+    rarely_predicted_class,
     repeated_groups,
     target_leak,
     time_order,
+    train_test_overlap,
 )
-from heldout._checks.context import Context, PostFitContext
+from heldout._checks.context import PostFitContext, PreFitContext
+from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.finding import Finding
-from heldout._checks.profile import DataProfile
-from heldout._checks.rarely_predicted import Predictions
+from heldout._checks.rarely_predicted_class import Predictions
 from heldout._util.errors import describe_error
 
 Subject = TypeVar("Subject")
 
 BEFORE = {
     "target-leak": target_leak.check,
-    "train-test-overlap": overlap.check,
+    "train-test-overlap": train_test_overlap.check,
     "id-column": id_column.check,
     "duplicate-rows": duplicate_rows.check,
     "repeated-groups": repeated_groups.check,
@@ -36,10 +36,10 @@ BEFORE = {
     "rare-class": rare_class.check,
     "imbalance": imbalance.check,
 }
-AFTER = {"no-better-than-baseline": no_skill.check, "grid-edge": grid_edge.check}
+AFTER = {"no-better-than-baseline": no_better_than_baseline.check, "grid-edge": grid_edge.check}
 
 
-def check_before(context: Context) -> Sequence[Finding]:
+def check_before(context: PreFitContext) -> Sequence[Finding]:
     """Every check that needs no fitted model."""
     return _run(BEFORE, DataProfile(context))
 
@@ -50,7 +50,7 @@ def check_after(post_fit: PostFitContext) -> Sequence[Finding]:
 
 def check_labels(predictions: Predictions) -> Sequence[Finding]:
     """The checks of one model's predicted labels, wherever they were made."""
-    return _run({rarely_predicted.CODE: rarely_predicted.check}, predictions)
+    return _run({rarely_predicted_class.CODE: rarely_predicted_class.check}, predictions)
 
 
 def _run(

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from heldout._checks import fixes
-from heldout._checks.columns import Column
+from heldout._checks.evidence.columns import Feature
+from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.finding import Finding
-from heldout._checks.profile import DataProfile
 from heldout._util.text import count_of
 
 
 def check(profile: DataProfile) -> Iterator[Finding]:
     first = None
-    for entity in profile.entities:
+    for entity in profile.group_columns:
         column = entity.column
         if not (shared := profile.tested_with_known_value(column)):
             continue
@@ -37,7 +37,7 @@ def check(profile: DataProfile) -> Iterator[Finding]:
         )
 
 
-def _fix(profile: DataProfile, column: Column) -> fixes.Fix:
+def _fix(profile: DataProfile, column: Feature) -> fixes.Fix:
     if profile.context.test is not None:
         return fixes.Fix("move each group wholly to the training or the test set")
     instead = fixes.Fix(
@@ -45,8 +45,16 @@ def _fix(profile: DataProfile, column: Column) -> fixes.Fix:
     )
     if profile.context.in_time:
         return fixes.group_in_time(profile, column) or instead
-    clock = profile.clock if profile.shuffles else None
-    if clock and clock.drift and not fixes.goes_with_time(profile, column, clock.column):
+    time_column = profile.time_column if profile.shuffles else None
+    if (
+        time_column
+        and time_column.drift
+        and not fixes.goes_with_time(profile, column, time_column.column)
+    ):
         # The time's finding carries the fix, and the two cannot both be followed.
-        return instead if fixes.time(profile, clock.column).cure else fixes.group(profile, column)
+        return (
+            instead
+            if fixes.time(profile, time_column.column).cure
+            else fixes.group(profile, column)
+        )
     return fixes.group(profile, column)

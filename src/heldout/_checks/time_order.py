@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from heldout._checks import fixes, names
-from heldout._checks.clock import MAX_ROWS, Clock, find_drift
-from heldout._checks.columns import Column, is_sorted
+from heldout._checks import fixes
+from heldout._checks.evidence import names
+from heldout._checks.evidence.association import is_sorted_by_target
+from heldout._checks.evidence.columns import Feature, is_sorted
+from heldout._checks.evidence.profile import DataProfile
+from heldout._checks.evidence.time_column import MAX_ROWS, TimeColumn, find_drift
 from heldout._checks.finding import Finding
-from heldout._checks.profile import DataProfile
-from heldout._checks.skill import is_sorted_by_target
 from heldout._plans.splitter import Splitter
 from heldout._util.text import count_of
 from heldout._util.types import Array
@@ -24,8 +25,8 @@ def check(profile: DataProfile) -> Iterator[Finding]:
         yield from _against_declared_time(profile, profile.rows.time.codes)
     if not profile.shuffles:
         return
-    if profile.clock is not None:
-        yield from _dated(profile, profile.clock)
+    if profile.time_column is not None:
+        yield from _dated(profile, profile.time_column)
     else:
         yield from _drifting(profile)
 
@@ -46,13 +47,15 @@ def _against_declared_time(profile: DataProfile, time: Array) -> Iterator[Findin
         )
 
 
-def _dated(profile: DataProfile, clock: Clock) -> Iterator[Finding]:
-    column, drift = clock.column, clock.drift
+def _dated(profile: DataProfile, time_column: TimeColumn) -> Iterator[Finding]:
+    column, drift = time_column.column, time_column.drift
     if column.kind != "text" and not _trains_on_later(profile, column.values):
         return
     fix = fixes.time(profile, column)
     recurring = [
-        e.column for e in profile.entities if not fixes.goes_with_time(profile, e.column, column)
+        e.column
+        for e in profile.group_columns
+        if not fixes.goes_with_time(profile, e.column, column)
     ]
     if recurring and fix.cure and drift is None:
         # The groups' finding carries the fix, and the two cannot both be followed.
@@ -69,7 +72,7 @@ def _dated(profile: DataProfile, clock: Clock) -> Iterator[Finding]:
         "time-order",
         "note" if drift is None else "warning",
         f"{fixes.quoted(column)} {what}. {plan}. {_IF_FOR_FUTURE}, {fix.advice}.",
-        (column.name, *(other.name for other in clock.others)),
+        (column.name, *(other.name for other in time_column.others)),
         {"moments": len(column.sizes), "sorted": column.is_sorted},
         fix.cure,
     )
@@ -80,38 +83,40 @@ def _trains_on_later(profile: DataProfile, time: Array) -> bool:
 
 
 def _drifting(profile: DataProfile) -> Iterator[Finding]:
-    rows, labels = profile.copies.originals, profile.rows.classes is not None
+    rows, categorical = profile.duplicates.originals, profile.rows.classes is not None
     if not _trains_on_later(profile, np.arange(len(profile.rows))):
         return
-    if (units := profile.units) is not None:
+    if (group_codes := profile.group_codes) is not None:
         # Rows of one group are alike for another reason.
-        rows = rows[np.sort(np.unique(units[rows], return_index=True)[1])]
+        rows = rows[np.sort(np.unique(group_codes[rows], return_index=True)[1])]
     rows = rows[:: len(rows) // MAX_ROWS + 1]
     truth = profile.rows.truth[rows]
     features = [column for column in profile.columns if column not in profile.identifiers]
-    if is_sorted_by_target(truth, labels=labels):
+    if is_sorted_by_target(truth, categorical=categorical):
         return
     drift = find_drift(features, profile.rows, rows)
     if drift is None or any(_explains_order(column) for column in profile.columns):
         return
     counter = next((c for c in profile.identifiers if c.kind == "number" and _rises(c)), None)
     fix = fixes.forward(profile) if counter is None else fixes.time(profile, counter)
-    if profile.entities and fix.cure:
+    if profile.group_columns and fix.cure:
         fix = fixes.Fix("test on the last rows, in place of grouping")
     # Files are put in order for many reasons, and most leave runs of equal targets.
-    wanders = drift.of_target and not labels and np.mean(np.diff(truth) != 0) > 0.8
+    wanders = drift.of_target and not categorical and np.mean(np.diff(truth) != 0) > 0.8
     yield Finding(
         "time-order",
-        "warning" if wanders and drift.share >= SERIES and profile.units is None else "note",
+        "warning"
+        if wanders and drift.proportion >= SERIES and profile.group_codes is None
+        else "note",
         f"{drift.in_words.capitalize()} with the order of the rows, which the plan ignores. If "
         f"that order is time, and the model is meant for the future, {fix.advice}.",
         () if counter is None else (counter.name,),
-        {"drift": round(drift.share, 3)},
+        {"drift": round(drift.proportion, 3)},
         fix.cure,
     )
 
 
-def _explains_order(column: Column) -> bool:
+def _explains_order(column: Feature) -> bool:
     """Whether the file was sorted by it: by a name, a category or a quantity other than time."""
     if names.has_time_name(column):
         return False
@@ -127,5 +132,5 @@ def _explains_order(column: Column) -> bool:
     )
 
 
-def _rises(column: Column) -> bool:
+def _rises(column: Feature) -> bool:
     return bool((np.diff(column.values) > 0).all())

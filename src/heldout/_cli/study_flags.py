@@ -95,7 +95,7 @@ def study_arguments(given: FlagValues) -> FlagValues:
 
 
 def given_plan(given: FlagValues, data: "Dataset") -> "Plan | None":
-    from heldout._plans.choosing import feasible_folds
+    from heldout._plans.defaults import feasible_folds
     from heldout._plans.holdout import holdout
     from heldout._plans.kfold import kfold
 

@@ -42,14 +42,14 @@ class Forward(Plan):
         ]
 
     def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
-        return f"{count_of(self.k, 'forward split')} in time{manner_in_time(rows, self.gap)}"
+        return f"{count_of(self.k, 'forward split')} in time{time_suffix(rows, self.gap)}"
 
     @property
     def _gap(self) -> int:
         return self.gap
 
 
-def manner_in_time(rows: Rows, gap: int) -> str:
+def time_suffix(rows: Rows, gap: int) -> str:
     """Which earlier rows are not trained on, as the end of a description."""
     text = f", with a gap of {count_of(gap, 'row')}" if gap else ""
     return text + ("" if rows.groups is None else ", no group on both sides")
@@ -67,17 +67,17 @@ class Timeline:
 
     def cuts(self, wanted: Array) -> list[int]:
         """Distinct starts of moments, each near a wanted position and none the very first."""
-        moments, count = len(self._starts), len(wanted)
-        if moments <= count:
-            cure = f"Use {moments - 1} or fewer." if moments > 1 else "At least 2 times are needed."
+        times, count = len(self._starts), len(wanted)
+        if times <= count:
+            fix = f"Use {times - 1} or fewer." if times > 1 else "At least 2 times are needed."
             raise InputError(
-                f"the rows have {count_of(moments, 'distinct time')}, too few for "
-                f"{count_of(count, 'forward split')}. {cure}"
+                f"the rows have {count_of(times, 'distinct time')}, too few for "
+                f"{count_of(count, 'forward split')}. {fix}"
             )
-        after = np.clip(np.searchsorted(self._starts, wanted), 1, moments - 1)
+        after = np.clip(np.searchsorted(self._starts, wanted), 1, times - 1)
         nearest = after - (wanted - self._starts[after - 1] < self._starts[after] - wanted)
         steps = np.arange(count)
-        spaced = np.clip(np.maximum.accumulate(nearest - steps), 1, moments - count) + steps
+        spaced = np.clip(np.maximum.accumulate(nearest - steps), 1, times - count) + steps
         return [int(cut) for cut in self._starts[spaced]]
 
     def split(self, fold: int, start: int, stop: int, gap: int) -> Split:

@@ -9,9 +9,9 @@ import numpy as np
 from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
-from heldout._plans.forward import Timeline, manner_in_time
-from heldout._plans.plan import Plan, manner
-from heldout._plans.stratification import count_units, deal_groups, shuffled_by_class, strata
+from heldout._plans.forward import Timeline, time_suffix
+from heldout._plans.plan import Plan, stratification_suffix
+from heldout._plans.stratification import assign_groups, count_units, shuffled_by_class, strata
 from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
@@ -42,33 +42,33 @@ class Holdout(Plan):
         if rows.groups is None:
             test = _stratified_sample(rows, size, rng)
         else:
-            test = np.flatnonzero(deal_groups(rows, [1 - self.test_size, self.test_size], rng))
+            test = np.flatnonzero(assign_groups(rows, [1 - self.test_size, self.test_size], rng))
         return [Split(0, 0, len(rows), test)]
 
     def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
-        share, about = self.test_size, ""
+        proportion, about = self.test_size, ""
         # Whole groups and whole moments can make the test set far from the size that was asked for.
-        if splits and abs(len(splits[0].test) - share * len(rows)) >= 1:
-            share = len(splits[0].test) / len(rows)
+        if splits and abs(len(splits[0].test) - proportion * len(rows)) >= 1:
+            proportion = len(splits[0].test) / len(rows)
         elif not splits and (rows.groups is not None or rows.time is not None):
             about = "about "
-        size = f"{100 * share:.3g}% of the rows"
+        size = f"{100 * proportion:.3g}% of the rows"
         if rows.time is not None:
-            return f"a holdout of {about}the latest {size}{manner_in_time(rows, self.gap)}"
-        return f"a holdout of {about}{size}{manner(rows)}"
+            return f"a holdout of {about}the latest {size}{time_suffix(rows, self.gap)}"
+        return f"a holdout of {about}{size}{stratification_suffix(rows)}"
 
 
 def _stratified_sample(rows: Rows, size: int, rng: np.random.Generator) -> Array:
     sizes = np.bincount(strata(rows))
-    due = sizes * size / len(rows)
+    quota = sizes * size / len(rows)
     # A class of two or more rows is on both sides, where the sizes allow it.
     least = (sizes > 1).astype(int) if np.count_nonzero(sizes > 1) <= size else 0 * sizes
     most = np.maximum(sizes - 1, 0)
-    taken = np.clip(np.floor(due).astype(int), least, most)
+    taken = np.clip(np.floor(quota).astype(int), least, most)
     while taken.sum() < size:
         room = taken < most if np.any(taken < most) else taken < sizes
-        taken[np.argmax(np.where(room, due - taken, -np.inf))] += 1
+        taken[np.argmax(np.where(room, quota - taken, -np.inf))] += 1
     while taken.sum() > size:
-        taken[np.argmin(np.where(taken > least, due - taken, np.inf))] -= 1
+        taken[np.argmin(np.where(taken > least, quota - taken, np.inf))] -= 1
     by_class = np.split(shuffled_by_class(rows, rng), np.cumsum(sizes)[:-1])
     return np.sort(np.concatenate([part[:n] for part, n in zip(by_class, taken, strict=True)]))

@@ -8,8 +8,13 @@ import numpy as np
 from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
-from heldout._plans.plan import Plan, manner
-from heldout._plans.stratification import count_units, deal_groups, rows_of_parts, shuffled_by_class
+from heldout._plans.plan import Plan, stratification_suffix
+from heldout._plans.stratification import (
+    assign_groups,
+    count_units,
+    rows_of_parts,
+    shuffled_by_class,
+)
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
@@ -38,13 +43,15 @@ class KFold(Plan):
         return [
             Split(repeat, fold, len(data), test)
             for repeat in range(self.repeats)
-            for fold, test in enumerate(self._deal(data.rows, derive_seed(seed, "kfold", repeat)))
+            for fold, test in enumerate(
+                self._test_folds(data.rows, derive_seed(seed, "kfold", repeat))
+            )
         ]
 
-    def _deal(self, rows: Rows, seed: int) -> list[Array]:
+    def _test_folds(self, rows: Rows, seed: int) -> list[Array]:
         rng = np.random.default_rng(seed)
         if rows.groups is not None:
-            return rows_of_parts(deal_groups(rows, [1 / self.k] * self.k, rng))
+            return rows_of_parts(assign_groups(rows, [1 / self.k] * self.k, rng))
         order = shuffled_by_class(rows, rng)
         return [np.sort(order[fold :: self.k]) for fold in range(self.k)]
 
@@ -54,12 +61,12 @@ class KFold(Plan):
             return
         grouped = data.rows.groups is not None
         what = data.origin.column("groups") if grouped else "the data"
-        cure = f"Use {units} folds or fewer." if units > 1 else "At least 2 are needed."
+        fix = f"Use {units} folds or fewer." if units > 1 else "At least 2 are needed."
         found = count_of(units, "group" if grouped else "row")
-        raise InputError(f"{what} has {found}, too few for {self.k} folds. {cure}")
+        raise InputError(f"{what} has {found}, too few for {self.k} folds. {fix}")
 
     def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
-        return f"{self.repeats} x {self.k}-fold cross-validation{manner(rows)}"
+        return f"{self.repeats} x {self.k}-fold cross-validation{stratification_suffix(rows)}"
 
     def _in_prose(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
         repeats = f"{self.repeats} repeats of " if self.repeats > 1 else ""

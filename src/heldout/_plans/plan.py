@@ -48,7 +48,7 @@ def time_gap(plan: Plan | None) -> int | None:
     return None if plan is None else plan._gap
 
 
-def manner(rows: Rows) -> str:
+def stratification_suffix(rows: Rows) -> str:
     """How rows are dealt into folds, as the end of a description."""
     stratified = "" if rows.classes is None else ", stratified"
     return stratified + ("" if rows.groups is None else ", groups kept whole")

@@ -37,7 +37,7 @@ def shuffled_by_class(rows: Rows, rng: np.random.Generator) -> Array:
     return order[np.argsort(strata(rows)[order], kind="stable")]
 
 
-def deal_groups(rows: Rows, shares: list[float], rng: np.random.Generator) -> Array:
+def assign_groups(rows: Rows, proportions: list[float], rng: np.random.Generator) -> Array:
     """Each row's part. Given as many groups as parts, no part is empty.
 
     A group counts towards the rarest class that it holds, and goes to the part that is furthest
@@ -51,20 +51,25 @@ def deal_groups(rows: Rows, shares: list[float], rng: np.random.Generator) -> Ar
     own = np.bincount(group, rarity == rarest[group])
     # A large group that came late would unbalance the parts. The rest stay in random order, so
     # that repeats differ.
-    large = np.where(sizes > len(rows) * min(shares) / 2, sizes, 0)
+    large = np.where(sizes > len(rows) * min(proportions) / 2, sizes, 0)
     order = np.lexsort((rng.random(len(sizes)), -large, rarest))
     part = np.full(len(sizes), -1)
     for level in np.unique(rarest):
-        dealt = part[group]
-        held = np.bincount(dealt[(dealt >= 0) & (rarity == level)], minlength=len(shares))
-        total = np.bincount(dealt[dealt >= 0], minlength=len(shares))
-        heap = [(held[i] / share, total[i] / share, i) for i, share in enumerate(shares)]
+        assigned = part[group]
+        held = np.bincount(
+            assigned[(assigned >= 0) & (rarity == level)], minlength=len(proportions)
+        )
+        total = np.bincount(assigned[assigned >= 0], minlength=len(proportions))
+        heap = [
+            (held[i] / proportion, total[i] / proportion, i)
+            for i, proportion in enumerate(proportions)
+        ]
         heapq.heapify(heap)
         for unit in order[rarest[order] == level].tolist():
             fill, size, i = heap[0]
             part[unit] = i
             heapq.heapreplace(
-                heap, (fill + own[unit] / shares[i], size + sizes[unit] / shares[i], i)
+                heap, (fill + own[unit] / proportions[i], size + sizes[unit] / proportions[i], i)
             )
     return np.asarray(part[group])
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from heldout._checks.finding import Finding
-from heldout._checks.rarely_predicted import Predictions
+from heldout._checks.rarely_predicted_class import Predictions
 from heldout._checks.registry import check_labels
 from heldout._data.origin import Origin
 from heldout._run.estimates import RunEstimates

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from heldout._checks.context import Context
+from heldout._checks.context import PreFitContext
 from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
-from heldout._plans.choosing import inner_plan, outer_plan, with_row_order_as_time
+from heldout._plans.defaults import inner_plan, outer_plan, with_row_order_as_time
 from heldout._plans.plan import Plan, describe_plan, time_gap
 from heldout._studies.evaluate.extra_fits import ExtraFits, arrange, own_plan
 from heldout._studies.evaluate.in_sample import in_sample_design
@@ -104,9 +104,9 @@ class Experiment:
         own = self.data.take(self.all_rows)
         return describe_plan(inner_plan(spec.plan, own, self.setting(None).gap), own.rows)
 
-    def check_context(self) -> Context:
+    def check_context(self) -> PreFitContext:
         metric = self.objective.measure.name
-        return Context(
+        return PreFitContext(
             self.own, self.test, self.plan, self.splits, metric, self.seed, self.plan_given
         )
 

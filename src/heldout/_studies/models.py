@@ -15,7 +15,7 @@ from heldout._models.catalogue import CATALOGUE, build_from_catalogue
 from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
 from heldout._models.user_code import load_estimator
-from heldout._plans.choosing import as_plan
+from heldout._plans.defaults import as_plan
 from heldout._plans.plan import Plan, describe_plan
 from heldout._plans.splitter import Splitter
 from heldout._run.record import BASELINE, DELIVERED

@@ -14,7 +14,7 @@ from heldout._data.schema import column_kind
 from heldout._engine.fitting import weight_argument
 from heldout._models.description import EstimatorDescriber, EstimatorDescription
 from heldout._models.predicting import gives_scores
-from heldout._plans.choosing import inner_plan
+from heldout._plans.defaults import inner_plan
 from heldout._plans.plan import Plan, describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
 from heldout._studies.experiment import Experiment

@@ -11,7 +11,7 @@ from heldout._data.outputs import join_outputs
 from heldout._data.rows import Rows
 from heldout._data.split import Split
 from heldout._engine.job import NO_ROWS, CandidateResult, Job, JobResult, Params, Procedure, Variant
-from heldout._plans.choosing import inner_plan
+from heldout._plans.defaults import inner_plan
 from heldout._tuning.spec import ModelSpec, Objective
 from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed

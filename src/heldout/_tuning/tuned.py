@@ -18,7 +18,7 @@ from heldout._engine.fitting import weight_argument
 from heldout._engine.job import NO_ROWS, FitParams
 from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.predicting import can_give, in_class_order
-from heldout._plans.choosing import as_plan, inner_plan, with_row_order_as_time
+from heldout._plans.defaults import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
 from heldout._plans.plan import time_gap
 from heldout._tuning.assessing import Wanted, assess

@@ -12,7 +12,7 @@ from heldout._checks.registry import check_before
 from heldout._engine.job import Procedure
 from heldout._inference.design import Design
 from heldout._inference.values import Value, value_of
-from heldout._plans.choosing import feasible_folds
+from heldout._plans.defaults import feasible_folds
 from heldout._plans.kfold import KFold
 from heldout._results.setup import InferenceLog
 from heldout._studies.experiment import Experiment

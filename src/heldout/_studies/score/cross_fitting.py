@@ -8,7 +8,7 @@ import numpy as np
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
 from heldout._inference.design import Design
-from heldout._plans.stratification import deal_groups, rows_of_parts
+from heldout._plans.stratification import assign_groups, rows_of_parts
 from heldout._run.scoring import BestThreshold
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
@@ -103,7 +103,7 @@ class CrossFitter:
     @cached_property
     def _part_of_groups(self) -> Array:
         count = min(PARTS, self.design.units)
-        return deal_groups(self.design.rows, [1 / count] * count, self._rng()).astype(np.int8)
+        return assign_groups(self.design.rows, [1 / count] * count, self._rng()).astype(np.int8)
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng(derive_seed(self.seed, "cross-fitting"))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from heldout._data.dataset import Dataset
-from heldout._plans.choosing import outer_plan
+from heldout._plans.defaults import outer_plan
 from heldout._plans.holdout import holdout
 from heldout._plans.kfold import kfold
 from heldout._plans.stratification import count_units

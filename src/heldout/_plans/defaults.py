@@ -39,7 +39,7 @@ def as_plan(plan: object) -> Plan:
 
 def outer_plan(plan: object, data: Dataset) -> Plan:
     if plan is not None:
-        return _in_time(as_plan(plan), data.rows, gap=0)
+        return _adapt_to_time(as_plan(plan), data.rows, gap=0)
     if len(data) > MAX_ROWS_TO_FOLD:
         return Holdout(0.2)
     if data.rows.time is not None:
@@ -50,7 +50,7 @@ def outer_plan(plan: object, data: Dataset) -> Plan:
 def inner_plan(plan: object, data: Dataset, gap: int) -> Plan:
     """The plan for tuning on `data`, some training rows. It inherits the outer plan's gap."""
     if plan is not None:
-        return _in_time(as_plan(plan), data.rows, gap)
+        return _adapt_to_time(as_plan(plan), data.rows, gap)
     if data.rows.time is not None:
         return _longest_forward(data, INNER_FOLDS, gap)
     if data.rows.groups is not None and count_units(data.rows) < 2:
@@ -69,13 +69,13 @@ def with_row_order_as_time(data: Dataset, plan: Plan) -> Dataset:
     return data.replace(rows=replace(data.rows, time=CodedColumn(order, order)))
 
 
-def feasible_folds(rows: Rows, most: int = OUTER_FOLDS) -> int:
+def feasible_folds(rows: Rows, max_folds: int = OUTER_FOLDS) -> int:
     """As many folds as can each hold every class. No number of folds helps a class of one."""
     holders = units_per_class(rows)
-    return max(min(most, count_units(rows), *holders[holders > 1].tolist()), 2)
+    return max(min(max_folds, count_units(rows), *holders[holders > 1].tolist()), 2)
 
 
-def _in_time(plan: Plan, rows: Rows, gap: int) -> Plan:
+def _adapt_to_time(plan: Plan, rows: Rows, gap: int) -> Plan:
     if rows.time is None:
         return plan
     if isinstance(plan, KFold):
@@ -83,18 +83,18 @@ def _in_time(plan: Plan, rows: Rows, gap: int) -> Plan:
     return replace(plan, gap=gap) if isinstance(plan, Holdout) else plan
 
 
-def _longest_forward(data: Dataset, most: int, gap: int) -> Plan:
+def _longest_forward(data: Dataset, max_folds: int, gap: int) -> Plan:
     """The most forward splits whose first training rows are enough to learn and tune on."""
     rows = data.rows
-    least = 4 if most > INNER_FOLDS else 1
-    for k in range(most, 1, -1):
+    least = 4 if max_folds > INNER_FOLDS else 1
+    for k in range(max_folds, 1, -1):
         try:
             first = Forward(k, gap).splits(data)[0].train
         except InputError:
             continue
         assert rows.time is not None
-        moments = len(np.unique(rows.time.codes[first]))
+        times = len(np.unique(rows.time.codes[first]))
         varied = rows.classes is None or np.sum(np.bincount(rows.truth[first]) >= least) > 1
-        if varied and moments >= min(least, 2) and len(first) >= 2 * least:
+        if varied and times >= min(least, 2) and len(first) >= 2 * least:
             return Forward(k, gap)
     return Forward(1, gap)

@@ -26,7 +26,7 @@ _WRITTEN_DATE = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Feature:
     # A frame's label, or an array's position.
     label: Any
     kind: Literal["number", "date", "text"]
@@ -44,7 +44,7 @@ class Column:
         return [word.lower() for word in _WORD.findall(self.name)]
 
     @cached_property
-    def is_code(self) -> bool:
+    def is_discrete(self) -> bool:
         """Whether it holds texts or whole numbers, as identifiers do."""
         if self.kind != "number":
             return self.kind == "text"
@@ -89,16 +89,16 @@ def is_sorted(values: Array) -> bool:
     return bool((values[1:] >= values[:-1]).all() or (values[1:] <= values[:-1]).all())
 
 
-def read_columns(X: Any, rows: Rows) -> list[Column]:
+def read_columns(X: Any, rows: Rows) -> list[Feature]:
     X = as_table(X)
     if isinstance(X, pd.DataFrame):
         return [_from_series(label, values) for label, values in X.items()]
     if sparse.issparse(X):
         kept = _shortlist(X, rows, MAX_SPARSE_COLUMNS)
         block = X[:, kept].astype(float).toarray(order="F")
-        return [Column(label, "number", block[:, i]) for i, label in enumerate(kept)]
+        return [Feature(label, "number", block[:, i]) for i, label in enumerate(kept)]
     kept = _shortlist(X, rows, MAX_DENSE_COLUMNS)
-    return [Column(i, "number", X[:, i].astype(float, copy=False)) for i in kept]
+    return [Feature(i, "number", X[:, i].astype(float, copy=False)) for i in kept]
 
 
 def as_table(X: Any) -> Any:
@@ -128,37 +128,37 @@ def stack_tables(first: Any, second: Any) -> Any:
     return pd.concat([first, as_pandas(second).set_axis(first.columns, axis=1)], ignore_index=True)
 
 
-def _from_series(label: Any, values: pd.Series) -> Column:
+def _from_series(label: Any, values: pd.Series) -> Feature:
     kind = "number" if values.dtype.kind in "biuf" else column_kind(values)
     if kind == "date":
-        return Column(label, "date", as_days(values))
+        return Feature(label, "date", as_days(values))
     if kind == "number" and is_duration(values):
-        return Column(label, "number", as_days(values))
+        return Feature(label, "number", as_days(values))
     if kind != "text":
         try:
-            return Column(label, "number", values.to_numpy(dtype=float, na_value=np.nan))
+            return Feature(label, "number", values.to_numpy(dtype=float, na_value=np.nan))
         except (TypeError, ValueError):
             pass
     return _from_texts(label, values)
 
 
-def _from_dates(label: Any, values: pd.Series) -> Column:
+def _from_dates(label: Any, values: pd.Series) -> Feature:
     moments = pd.to_datetime(values, utc=True, format="ISO8601", errors="coerce")
-    return Column(label, "date", as_days(moments))
+    return Feature(label, "date", as_days(moments))
 
 
-def _from_texts(label: Any, values: pd.Series) -> Column:
+def _from_texts(label: Any, values: pd.Series) -> Feature:
     try:
         codes, distinct = pd.factorize(values)
     except (TypeError, NotImplementedError):
-        codes, distinct = pd.factorize(np.array([_spell(cell) for cell in values], dtype=object))
+        codes, distinct = pd.factorize(np.array([_as_text(cell) for cell in values], dtype=object))
     examples = tuple(str(text) for text in distinct[:_GLANCE].tolist())
     if examples and all(_ISO_DATE.fullmatch(text) for text in examples):
         return _from_dates(label, values.astype(object))
-    return Column(label, "text", np.where(codes < 0, np.nan, codes), examples)
+    return Feature(label, "text", np.where(codes < 0, np.nan, codes), examples)
 
 
-def _spell(cell: object) -> str:
+def _as_text(cell: object) -> str:
     """A cell that cannot be hashed, in full: the repr of a long array leaves out its middle."""
     return repr(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 

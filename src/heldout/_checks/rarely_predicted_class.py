@@ -166,9 +166,9 @@ def _by_cost_matrix(predictions: Predictions) -> tuple[str, str]:
         cure = option.replace("frame", f"pd.DataFrame({cells}, {names}, {names})")
     advice = f"Give what each mistake costs, with {option}."
     if max(miss) > 1:
-        dearest, largest = (shorten(names[i], 40) for i in (np.argmax(miss), np.argmin(miss)))
+        costliest, largest = (shorten(names[i], 40) for i in (np.argmax(miss), np.argmin(miss)))
         advice += (
-            f" For all classes to count alike, a missed {dearest!r} would cost {max(miss)} times "
+            f" For all classes to count alike, a missed {costliest!r} would cost {max(miss)} times "
             f"as much as a missed {largest!r}."
         )
     return advice, cure

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from heldout._checks import fixes
-from heldout._checks.columns import Column, read_columns, stack_tables
-from heldout._checks.copies import find_copies, row_keys
+from heldout._checks.evidence.columns import Feature, read_columns, stack_tables
+from heldout._checks.evidence.duplicates import find_duplicates, row_keys
+from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.finding import Finding
-from heldout._checks.profile import DataProfile
 from heldout._data.classes import label_text
 from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
-from heldout._plans.choosing import feasible_folds
+from heldout._plans.defaults import feasible_folds
 from heldout._plans.kfold import KFold
 from heldout._plans.splitter import Splitter
 from heldout._util.text import count_of, join_words
@@ -40,9 +40,9 @@ def _rows_in_test_set(profile: DataProfile, test: Dataset) -> Iterator[Finding]:
     ids = {column.label for column in profile.identifiers}
     both = read_columns(X, Rows(truth, profile.rows.classes, np.arange(len(truth))))
     compared = [column for column in both if column.label not in ids]
-    source = find_copies(X, compared, truth).codes[size:]
+    source = find_duplicates(X, compared, truth).codes[size:]
     if len(both) == X.shape[1]:
-        source = np.minimum(source, _too_many_twins(row_keys(compared, truth), size))
+        source = np.minimum(source, _excess_matches(row_keys(compared, truth), size))
     for key in (column for column in both if column.label in ids):
         source = np.minimum(source, _same_by_identifier(key, both, truth, size))
     if not (count := int(np.count_nonzero(source < size))):
@@ -66,7 +66,7 @@ def _rows_in_test_set(profile: DataProfile, test: Dataset) -> Iterator[Finding]:
     )
 
 
-def _too_many_twins(keys: Array, size: int) -> Array:
+def _excess_matches(keys: Array, size: int) -> Array:
     """For each test row, an equal training row, if far more have one than chance allows.
 
     After a fair split, a test row has a twin in training as often as a training row has.
@@ -83,7 +83,7 @@ def _too_many_twins(keys: Array, size: int) -> Array:
     return np.where((first < size) & (fair > 0) & (found - fair > 4.5 * error), first, tested)
 
 
-def _same_by_identifier(key: Column, columns: Sequence[Column], truth: Array, size: int) -> Array:
+def _same_by_identifier(key: Feature, columns: Sequence[Feature], truth: Array, size: int) -> Array:
     """For each test row, the row with its identifier and all its values, or else its own place.
 
     This finds rows whose other values are too common to tell. Two sets may also be numbered
@@ -122,7 +122,7 @@ def _groups_in_test_set(profile: DataProfile, test: Dataset) -> Iterator[Finding
 
 def _across_splitter(profile: DataProfile) -> Iterator[Finding]:
     listed = any(split.listed_train is not None for split in profile.context.splits)
-    if listed and (count := int(profile.straddling(np.arange(len(profile.rows))).sum())):
+    if listed and (count := int(profile.seen_in_training(np.arange(len(profile.rows))).sum())):
         cure = _own_folds(profile)
         message = (
             f"The splitter tests {count_of(count, 'row')} that it also trains on. "
@@ -131,7 +131,7 @@ def _across_splitter(profile: DataProfile) -> Iterator[Finding]:
         yield Finding(CODE, "error", message, (), {"shared_rows": count}, cure)
     if (groups := profile.rows.groups) is None:
         return
-    if count := len(np.unique(groups.codes[profile.straddling(groups.codes)])):
+    if count := len(np.unique(groups.codes[profile.seen_in_training(groups.codes)])):
         cure = _own_folds(profile)
         message = (
             f"The splitter puts {count_of(count, 'group')} on both sides of a split. Use one "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from heldout._checks.skill import correlation, majority_class, ranks, smoothness
+from heldout._checks.evidence.association import autocorrelation, correlation, majority_class, ranks
 from heldout._util.types import Array
 
 # The error of interpolation, relative to the step between neighbours, that a formula may have.
@@ -142,7 +142,7 @@ def has_white_noise(truth: Array, values: Array) -> bool:
     firsts = np.sort(np.unique(np.c_[truth, values], axis=0, return_index=True)[1])
     x, y = ranks(values[firsts]), ranks(truth[firsts])
     noise = x - np.sign(correlation(x, y)) * y
-    return smoothness(noise, labels=False) < max(0.2, 4 / len(noise) ** 0.5)
+    return autocorrelation(noise, categorical=False) < max(0.2, 4 / len(noise) ** 0.5)
 
 
 def _noise_links(truth: Array, values: Array) -> tuple[float, float, float]:
@@ -185,7 +185,7 @@ def has_constant_class(values: Array, truth: Array) -> bool:
     return False
 
 
-def has_idle_class(values: Array, truth: Array) -> bool:
+def has_near_zero_class(values: Array, truth: Array) -> bool:
     """As with days past due, which stay near 0 for one class and range widely for the others."""
     classes = [values[truth == label] for label in np.flatnonzero(np.bincount(truth) >= 10)]
     if len(classes) < 2:
@@ -196,7 +196,7 @@ def has_idle_class(values: Array, truth: Array) -> bool:
 
 
 @dataclass(frozen=True)
-class Points:
+class ClassMeans:
     """Where the classes' means lie on one column."""
 
     # The smallest and the largest step between them, in SDs within a class.
@@ -208,17 +208,17 @@ class Points:
     around_zero: bool
 
 
-def class_points(values: Array, truth: Array) -> Points:
+def class_means(values: Array, truth: Array) -> ClassMeans:
     _, level, sizes = np.unique(truth, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
-        return Points(0.0, 0.0, regular=False, from_zero=False, around_zero=False)
+        return ClassMeans(0.0, 0.0, regular=False, from_zero=False, around_zero=False)
     means = np.bincount(level, values) / sizes
     spreads = np.sqrt(np.bincount(level, (values - means[level]) ** 2) / sizes)
     steps, spread = np.diff(np.sort(means)), np.sqrt(spreads**2 @ sizes / len(values))
     error_bound = 3 * spread / sizes.min() ** 0.5
     alike = (np.abs(spreads / spread - 1) < 3 / np.sqrt(sizes)).all()
     regular = bool(alike and np.abs(steps - steps.mean()).max() < error_bound)
-    return Points(
+    return ClassMeans(
         float(steps.min() / spread),
         float(steps.max() / spread),
         regular,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout._checks import names
-from heldout._checks.columns import Column
-from heldout._checks.skill import ranks, smoothness
+from heldout._checks.evidence import names
+from heldout._checks.evidence.association import autocorrelation, ranks
+from heldout._checks.evidence.columns import Feature
 from heldout._data.rows import Rows
 from heldout._util.types import Array
 
@@ -21,7 +21,7 @@ DATED_DRIFT = 0.05
 @dataclass(frozen=True)
 class Drift:
     # The share of the variation that goes with the order.
-    share: float
+    proportion: float
     of_target: bool
 
     @property
@@ -30,21 +30,21 @@ class Drift:
 
 
 @dataclass(frozen=True, eq=False)
-class Clock:
-    column: Column
+class TimeColumn:
+    column: Feature
     # Further columns that tell the time.
-    others: tuple[Column, ...]
+    others: tuple[Feature, ...]
     drift: Drift | None
 
 
-def find_clock(
-    columns: Sequence[Column],
-    identifiers: Collection[Column],
+def find_time_column(
+    columns: Sequence[Feature],
+    identifiers: Collection[Feature],
     rows: Rows,
     originals: Array,
     rng: np.random.Generator,
-) -> Clock | None:
-    dated = [column for column in columns if column not in identifiers and tells_time(column)]
+) -> TimeColumn | None:
+    dated = [column for column in columns if column not in identifiers and is_time_column(column)]
     if not dated:
         return None
     # Only one column can be the time: at best a complete one, which the rows follow closely.
@@ -54,15 +54,15 @@ def find_clock(
     )
     others = tuple(column for column in dated if column is not best)
     if best.kind == "text":
-        return Clock(best, others, None)
+        return TimeColumn(best, others, None)
     # Rows of one moment are shuffled, since their order in the file is not one of time.
     picked = rng.permutation(originals[~np.isnan(best.values[originals])])[:MAX_ROWS]
     picked = picked[np.argsort(best.values[picked], kind="stable")]
     features = [c for c in columns if c not in identifiers and c not in dated]
-    return Clock(best, others, find_drift(features, rows, picked, DATED_DRIFT))
+    return TimeColumn(best, others, find_drift(features, rows, picked, DATED_DRIFT))
 
 
-def tells_time(column: Column) -> bool:
+def is_time_column(column: Feature) -> bool:
     """Whether its values are dates, or count time as its name says."""
     dates = column.kind == "date" or column.holds_written_dates
     if names.has_birth_name(column) or not (dates or names.has_time_name(column)):
@@ -83,7 +83,7 @@ def tells_time(column: Column) -> bool:
     return bool(np.isclose(steps, np.median(steps), rtol=0.05).mean() >= 0.8)
 
 
-def _holds_numeric_dates(column: Column) -> bool:
+def _holds_numeric_dates(column: Feature) -> bool:
     """Under a fitting name: 20240131, a spreadsheet's day number, or seconds or less since 1970."""
     if not (names.has_date_name(column) or column.words[-1] == "time"):
         return False
@@ -94,35 +94,37 @@ def _holds_numeric_dates(column: Column) -> bool:
 
 
 def find_drift(
-    features: Sequence[Column], rows: Rows, order: Array, at_least: float | None = None
+    features: Sequence[Feature], rows: Rows, order: Array, at_least: float | None = None
 ) -> Drift | None:
     """What goes with this order of the rows: the target, or failing that most of the features."""
     if len(order) < MIN_ROWS:
         return None
-    if share := _drift(rows.truth[order], rows.classes is not None, at_least):
-        return Drift(share, of_target=True)
+    if proportion := _drift(rows.truth[order], rows.classes is not None, at_least):
+        return Drift(proportion, of_target=True)
     measured = [c for c in features if c.kind == "number" and not names.has_time_name(c)]
     probed = measured[:: len(measured) // PROBED_COLUMNS + 1]
-    shares = [share for column in probed if (share := _drift(column.values[order], False))]
-    if len(shares) < max(2, len(probed) / 2):
+    proportions = [
+        proportion for column in probed if (proportion := _drift(column.values[order], False))
+    ]
+    if len(proportions) < max(2, len(probed) / 2):
         return None
-    return Drift(float(np.median(shares)), of_target=False)
+    return Drift(float(np.median(proportions)), of_target=False)
 
 
-def _drift(values: Array, labels: bool, at_least: float | None = None) -> float:
+def _drift(values: Array, categorical: bool, at_least: float | None = None) -> float:
     """The share of the variation that goes with the order, or 0 if it is small or may be luck."""
-    if not labels:
+    if not categorical:
         values = values[~np.isnan(values)]
         if len(values) < MIN_ROWS:
             return 0.0
         # Two outliers side by side are no drift.
         values = ranks(values)
     size = len(values)
-    local = smoothness(values, labels=labels)
+    local = autocorrelation(values, categorical=categorical)
     commonest = np.bincount(values.astype(np.intp))
     if size - commonest.max() < 10:
         return 0.0
-    series = (values == commonest.argmax()).astype(float) if labels else values
+    series = (values == commonest.argmax()).astype(float) if categorical else values
     block = np.arange(size) * BLOCKS // size
     sums = np.bincount(block, series - series.mean())
     trend = float(np.sum(sums**2 / np.bincount(block)) / (size * series.var()))

@@ -7,18 +7,18 @@ from typing import Literal
 
 import numpy as np
 
-from heldout._checks.clock import tells_time
-from heldout._checks.columns import Column
-from heldout._checks.profile import DataProfile
-from heldout._checks.skill import (
+from heldout._checks.evidence.association import (
+    autocorrelation,
     balanced_accuracy,
-    class_hits,
-    class_skill,
+    classification_score,
+    correct_predictions,
     correlation,
-    number_skill,
     ranks,
-    smoothness,
+    regression_score,
 )
+from heldout._checks.evidence.columns import Feature
+from heldout._checks.evidence.profile import DataProfile
+from heldout._checks.evidence.time_column import is_time_column
 from heldout._util.types import Array
 
 MAX_ROWS, ROWS_OF_RARE_CLASS, MIN_ROWS = 10_000, 100, 12
@@ -32,10 +32,10 @@ Form = Literal["copy", "category", "missing", "measurement", "derived"]
 
 
 @dataclass(frozen=True, eq=False)
-class Suspect:
-    column: Column
+class Predictor:
+    column: Feature
     form: Form
-    skill: float
+    score: float
     rows: int
     # The one class, of several, that the column's being missing gives away.
     of_class: int | None = None
@@ -46,27 +46,31 @@ class Suspect:
     ranked: bool = True
 
 
-def find_suspects(profile: DataProfile) -> list[Suspect]:
+def find_predictors(profile: DataProfile) -> list[Predictor]:
     """At most one for each column. A skill that luck could explain does not count."""
     rows, few_groups = _independent_rows(profile)
     truth = profile.rows.truth[rows]
     if len(rows) < MIN_ROWS or truth.min() == truth.max():
         return []
-    judge = (_Numbers if profile.rows.classes is None else _Classes)(profile, truth)
-    suspects = []
+    scorer = (_RegressionScorer if profile.rows.classes is None else _ClassificationScorer)(
+        profile, truth
+    )
+    predictors = []
     for column in profile.columns:
-        found = [s for s in judge.suspects(column, column.values[rows]) if math.isfinite(s.skill)]
-        if any(column is entity.column for entity in profile.entities):
+        found = [
+            s for s in scorer.predictors(column, column.values[rows]) if math.isfinite(s.score)
+        ]
+        if any(column is entity.column for entity in profile.group_columns):
             # Each row without a group counts as one, so those rows weigh far too much.
             found = [s for s in found if s.form != "missing"]
         if few_groups:
             found = [s for s in found if not _names_groups(profile, s)]
         if found:
             # Of near equals the first is kept, whose form is the plainer.
-            best = max(suspect.skill for suspect in found)
-            plain = [s for s in found if s.skill >= best - (0.03 if s.form == "missing" else 0.005)]
-            suspects.append(plain[0])
-    return sorted(suspects, key=lambda suspect: -suspect.skill)
+            best = max(predictor.score for predictor in found)
+            plain = [s for s in found if s.score >= best - (0.03 if s.form == "missing" else 0.005)]
+            predictors.append(plain[0])
+    return sorted(predictors, key=lambda predictor: -predictor.score)
 
 
 def _independent_rows(profile: DataProfile) -> tuple[Array, bool]:
@@ -75,29 +79,29 @@ def _independent_rows(profile: DataProfile) -> tuple[Array, bool]:
     Also whether such groups are too few for that.
     """
     few_groups = False
-    truth, labels = profile.rows.truth, profile.rows.classes is not None
-    rows = profile.rng("leak").permutation(profile.copies.originals)
-    if (units := profile.units) is not None:
-        together = rows[np.argsort(units[rows], kind="stable")]
-        firsts = np.sort(np.unique(units[rows], return_index=True)[1])
-        if smoothness(truth[together], labels=labels) > 0.5:
+    truth, categorical = profile.rows.truth, profile.rows.classes is not None
+    rows = profile.rng("leak").permutation(profile.duplicates.originals)
+    if (group_codes := profile.group_codes) is not None:
+        together = rows[np.argsort(group_codes[rows], kind="stable")]
+        firsts = np.sort(np.unique(group_codes[rows], return_index=True)[1])
+        if autocorrelation(truth[together], categorical=categorical) > 0.5:
             few_groups = len(firsts) < MIN_ROWS
             rows = rows if few_groups else rows[firsts]
     kept = np.arange(len(rows)) < MAX_ROWS
-    if labels and len(rows) > MAX_ROWS:
+    if categorical and len(rows) > MAX_ROWS:
         # The first rows of each class, for as long as it takes to see enough of it.
         reach = len(rows) * ROWS_OF_RARE_CLASS / np.bincount(truth[rows]).clip(1)
         kept |= np.arange(len(rows)) < reach[truth[rows]]
     return np.asarray(rows[kept]), few_groups
 
 
-def _names_groups(profile: DataProfile, suspect: Suspect) -> bool:
+def _names_groups(profile: DataProfile, predictor: Predictor) -> bool:
     """Whether its skill may come from telling the groups apart. That of a copy does not."""
-    if any(suspect.column is entity.column for entity in profile.entities):
-        return suspect.form != "copy"
+    if any(predictor.column is entity.column for entity in profile.group_columns):
+        return predictor.form != "copy"
     if profile.rows.classes is None:
-        return suspect.form != "measurement"
-    return suspect.form in ("measurement", "category")
+        return predictor.form != "measurement"
+    return predictor.form in ("measurement", "category")
 
 
 def _order(values: Array) -> Array:
@@ -110,11 +114,11 @@ def _count_levels(values: Array) -> int:
     return len(np.unique(values[~np.isnan(values)]))
 
 
-def _is_memorable(column: Column, levels: int, rows: int, few: int) -> bool:
-    return levels <= few or (column.is_code and rows >= 10 * levels)
+def _predicts_by_value(column: Feature, levels: int, rows: int, few: int) -> bool:
+    return levels <= few or (column.is_discrete and rows >= 10 * levels)
 
 
-class _Classes:
+class _ClassificationScorer:
     def __init__(self, profile: DataProfile, truth: Array) -> None:
         assert profile.rows.classes is not None
         self._labels = profile.rows.classes.values
@@ -122,29 +126,31 @@ class _Classes:
         self._classes = int(np.count_nonzero(self._counts))
         self._needed = LUCK + math.log(max(len(profile.columns), 1))
         self._in_time = profile.context.in_time
-        self._orders = _log_orders(self._counts)
+        self._orders = _log_permutations(self._counts)
 
-    def suspects(self, column: Column, values: Array) -> Iterator[Suspect]:
+    def predictors(self, column: Feature, values: Array) -> Iterator[Predictor]:
         missing, size = np.isnan(values), len(values)
         if 3 <= np.count_nonzero(missing) <= size - 3:
             yield from self._by_missing(column, missing)
         in_order = self._truth[_order(values)]
-        if smoothness(in_order, labels=True) < GLIMMER:
+        if autocorrelation(in_order, categorical=True) < GLIMMER:
             return
         levels, text = _count_levels(values), column.kind == "text"
         few = 2 * self._classes + 1
-        right = class_hits(
+        right = correct_predictions(
             values,
             self._truth,
             ordered=not text and not (column.kind == "date" and self._in_time),
-            memorable=_is_memorable(column, levels, size, few if not text else max(few, 20)),
+            by_value=_predicts_by_value(column, levels, size, few if not text else max(few, 20)),
         )
-        skill = class_skill(right, self._truth)
-        if skill * self._orders >= self._needed:
+        score = classification_score(right, self._truth)
+        if score * self._orders >= self._needed:
             form: Form = "category" if text or levels <= few else "measurement"
             copy = levels <= self._classes or (not text and self._centres_on_labels(values))
             accuracy, precision = balanced_accuracy(right, self._truth), self._precision(right)
-            yield Suspect(column, "copy" if copy else form, skill, size, None, accuracy, precision)
+            yield Predictor(
+                column, "copy" if copy else form, score, size, None, accuracy, precision
+            )
 
     def _precision(self, right: Array) -> float:
         """Of two classes, a row that is not given its own gets the other. More are pooled."""
@@ -165,58 +171,58 @@ class _Classes:
             wanted.append(self._labels[: len(seen)][seen])
         return any((np.abs(means - labels) < error_bound).all() for labels in wanted)
 
-    def _by_missing(self, column: Column, missing: Array) -> Iterator[Suspect]:
+    def _by_missing(self, column: Feature, missing: Array) -> Iterator[Predictor]:
         """The one class, against all others, that having a value or lacking one marks best."""
         size, counts = len(missing), self._counts
         inside = np.bincount(self._truth[missing], minlength=len(counts))
-        skills = np.nan_to_num(inside / counts - (missing.sum() - inside) / (size - counts))
-        best = int(np.argmax(np.abs(skills)))
-        skill = abs(float(skills[best]))
-        marked = missing if skills[best] > 0 else ~missing
+        scores = np.nan_to_num(inside / counts - (missing.sum() - inside) / (size - counts))
+        best = int(np.argmax(np.abs(scores)))
+        score = abs(float(scores[best]))
+        marked = missing if scores[best] > 0 else ~missing
         precision = float(np.mean(self._truth[marked] == best))
-        orders = _log_orders(np.array([counts[best], size - counts[best]]))
+        orders = _log_permutations(np.array([counts[best], size - counts[best]]))
         several = self._classes > 2
-        if precision >= (0.7 if several else 0.25) and skill * orders >= self._needed:
+        if precision >= (0.7 if several else 0.25) and score * orders >= self._needed:
             of_class = best if several else None
-            yield Suspect(column, "missing", skill, size, of_class, (1 + skill) / 2, precision)
+            yield Predictor(column, "missing", score, size, of_class, (1 + score) / 2, precision)
 
 
-def _log_orders(counts: Array) -> float:
+def _log_permutations(counts: Array) -> float:
     """The log of the number of ways to deal these classes to the rows."""
     return math.lgamma(counts.sum() + 1) - sum(math.lgamma(count + 1) for count in counts.tolist())
 
 
-class _Numbers:
+class _RegressionScorer:
     def __init__(self, profile: DataProfile, truth: Array) -> None:
         self._truth, self._ranks = truth / np.abs(truth).max(), ranks(truth)
         self._by_truth = np.argsort(truth, kind="stable")
         self._needed = LUCK + math.log(max(len(profile.columns), 1))
         self._identifiers = profile.identifiers
 
-    def suspects(self, column: Column, values: Array) -> Iterator[Suspect]:
+    def predictors(self, column: Feature, values: Array) -> Iterator[Predictor]:
         size, missing = len(values), np.isnan(values)
-        if missing.any() and (skill := self._follows(missing.astype(np.intp))) >= 0.8:
-            yield Suspect(column, "missing", skill, size)
+        if missing.any() and (score := self._follows(missing.astype(np.intp))) >= 0.8:
+            yield Predictor(column, "missing", score, size)
         order = _order(values)
-        if column.kind == "date" or column in self._identifiers or tells_time(column):
+        if column.kind == "date" or column in self._identifiers or is_time_column(column):
             # A target that wanders with time follows these closely, and that is no leak.
             # A file that was sorted by the target before it was numbered is one.
             counts = column.kind == "number" and column in self._identifiers
-            if counts and (skill := correlation(ranks(values), self._ranks) ** 2) > 0.9999:
-                yield Suspect(column, "derived", skill, size)
+            if counts and (score := correlation(ranks(values), self._ranks) ** 2) > 0.9999:
+                yield Predictor(column, "derived", score, size)
             return
-        glimmers = smoothness(self._ranks[order], labels=False) >= GLIMMER
-        forward = list(self._as_predictor(column, values)) if glimmers else []
+        correlated = autocorrelation(self._ranks[order], categorical=False) >= GLIMMER
+        forward = list(self._as_predictor(column, values)) if correlated else []
         yield from forward
         if column.kind == "text":
-            skill = self._follows(np.nan_to_num(values + 1).astype(np.intp))
+            score = self._follows(np.nan_to_num(values + 1).astype(np.intp))
         else:
             rank = np.empty(size)
             rank[order] = np.searchsorted(values[order], values[order])
-            skill = smoothness(rank[self._by_truth], labels=False)
+            score = autocorrelation(rank[self._by_truth], categorical=False)
         # A square or a band of the target predicts it only in part, but is fixed by it.
-        if skill >= 0.96 and size >= 50 and all(s.skill < skill - 0.03 for s in forward):
-            yield Suspect(column, "derived", skill, size)
+        if score >= 0.96 and size >= 50 and all(s.score < score - 0.03 for s in forward):
+            yield Predictor(column, "derived", score, size)
 
     def _follows(self, codes: Array) -> float:
         """How nearly some labels are bands of the target. Each band may begin once for free."""
@@ -227,16 +233,18 @@ class _Numbers:
         changes = np.count_nonzero(np.diff(codes[self._by_truth])) - (len(sizes) - 1)
         return float(1 - changes / (len(codes) - sizes @ sizes / len(codes)))
 
-    def _as_predictor(self, column: Column, values: Array) -> Iterator[Suspect]:
+    def _as_predictor(self, column: Feature, values: Array) -> Iterator[Predictor]:
         size, text = len(values), column.kind == "text"
-        memorable = _is_memorable(column, _count_levels(values), size, 20)
-        skill = number_skill(values, self._ranks, ordered=not text, memorable=memorable)
+        by_value = _predicts_by_value(column, _count_levels(values), size, 20)
+        score = regression_score(values, self._ranks, ordered=not text, by_value=by_value)
         present, ranked = ~np.isnan(values), True
-        if not text and skill > 0.5 and present.mean() > 0.8:
+        if not text and score > 0.5 and present.mean() > 0.8:
             # Noise of one size blurs the ranks of a skewed target, but not its straight line.
             # The ranks must agree in part, since one outlier can make a straight line too.
             pairs = ((values, self._truth), (ranks(values), self._ranks))
             line, of_ranks = (correlation(x[present], y[present]) ** 2 for x, y in pairs)
-            skill, ranked = max(skill, line, of_ranks), line < max(skill, of_ranks)
-        if skill >= 1 or -(size - 3) / 2 * math.log1p(-skill) >= self._needed:
-            yield Suspect(column, "category" if text else "measurement", skill, size, ranked=ranked)
+            score, ranked = max(score, line, of_ranks), line < max(score, of_ranks)
+        if score >= 1 or -(size - 3) / 2 * math.log1p(-score) >= self._needed:
+            yield Predictor(
+                column, "category" if text else "measurement", score, size, ranked=ranked
+            )

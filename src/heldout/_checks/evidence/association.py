@@ -5,7 +5,7 @@ A skill of 0 is guessing and 1 is always right: balanced accuracy rescaled, or R
 
 import numpy as np
 
-from heldout._checks.columns import is_sorted
+from heldout._checks.evidence.columns import is_sorted
 from heldout._util.types import Array
 
 
@@ -15,11 +15,11 @@ def ranks(values: Array) -> Array:
     return np.asarray((np.cumsum(sizes) - sizes / 2)[level])
 
 
-def smoothness(sequence: Array, *, labels: bool) -> float:
+def autocorrelation(sequence: Array, *, categorical: bool) -> float:
     """How alike successive values are: 0 as in a shuffle, and 1 when they hardly ever change."""
     if len(sequence) < 3:
         return 0.0
-    if labels:
+    if categorical:
         steps = float(np.count_nonzero(sequence[1:] != sequence[:-1]))
         chance = 1 - float(np.sum((np.bincount(sequence) / len(sequence)) ** 2))
     else:
@@ -28,8 +28,8 @@ def smoothness(sequence: Array, *, labels: bool) -> float:
     return 1 - steps / (len(sequence) - 1) / chance if chance > 0 else 0.0
 
 
-def is_sorted_by_target(truth: Array, *, labels: bool) -> bool:
-    if labels:
+def is_sorted_by_target(truth: Array, *, categorical: bool) -> bool:
+    if categorical:
         return bool(np.count_nonzero(np.diff(truth)) < 2 * np.count_nonzero(np.bincount(truth)))
     return is_sorted(truth)
 
@@ -39,7 +39,7 @@ def correlation(first: Array, second: Array) -> float:
     return float(np.clip(first @ second / np.sqrt(first @ first) / np.sqrt(second @ second), -1, 1))
 
 
-def class_skill(right: Array, truth: Array) -> float:
+def classification_score(right: Array, truth: Array) -> float:
     """From whether each row was predicted right."""
     counts = np.bincount(truth)
     weights = _class_weights(counts)
@@ -63,7 +63,7 @@ def majority_class(values: Array, truth: Array) -> Array:
     return np.asarray(_votes(level, truth, _class_weights(np.bincount(truth)))[1][level])
 
 
-def class_hits(values: Array, truth: Array, *, ordered: bool, memorable: bool) -> Array:
+def correct_predictions(values: Array, truth: Array, *, ordered: bool, by_value: bool) -> Array:
     """Whether the other rows of its value, or those of the nearest values, predict each row.
 
     Unless the values are `memorable`, only a very common one speaks for itself. Otherwise
@@ -72,8 +72,10 @@ def class_hits(values: Array, truth: Array, *, ordered: bool, memorable: bool) -
     distinct, level, sizes = np.unique(values, return_inverse=True, return_counts=True)
     counts = np.bincount(truth)
     right, majority = _votes(level, truth, _class_weights(counts))
-    trusted = (sizes > 1) & (memorable | (sizes >= len(values) / 20) | np.isnan(distinct))
-    guess = _nearest_calls(distinct, majority) if ordered else np.full(len(sizes), counts.argmax())
+    trusted = (sizes > 1) & (by_value | (sizes >= len(values) / 20) | np.isnan(distinct))
+    guess = (
+        _neighbour_votes(distinct, majority) if ordered else np.full(len(sizes), counts.argmax())
+    )
     return np.where(trusted[level], right, guess[level] == truth)
 
 
@@ -93,18 +95,18 @@ def _votes(level: Array, truth: Array, weights: Array) -> tuple[Array, Array]:
     return wins[cell], classes[best]
 
 
-def _nearest_calls(distinct: Array, calls: Array) -> Array:
+def _neighbour_votes(distinct: Array, votes: Array) -> Array:
     """The vote of the values on either side and of the next beyond the nearer one."""
     if len(distinct) < 4:
         return np.full(len(distinct), -1)
     gaps = np.nan_to_num(np.diff(distinct), nan=np.inf)
     side = np.where(np.r_[np.inf, gaps] < np.r_[gaps, np.inf], -1, 1)
-    padded, at = np.pad(calls, 2, constant_values=-1), np.arange(len(calls)) + 2
+    padded, at = np.pad(votes, 2, constant_values=-1), np.arange(len(votes)) + 2
     nearest, beyond, opposite = padded[at + side], padded[at + 2 * side], padded[at - side]
     return np.where((beyond == opposite) & (beyond >= 0), beyond, nearest)
 
 
-def number_skill(values: Array, truth: Array, *, ordered: bool, memorable: bool) -> float:
+def regression_score(values: Array, truth: Array, *, ordered: bool, by_value: bool) -> float:
     """As `class_hits`, with the mean in place of the vote, as R²."""
     distinct, level, sizes = np.unique(values, return_inverse=True, return_counts=True)
     centred = truth - truth.mean()
@@ -114,7 +116,7 @@ def number_skill(values: Array, truth: Array, *, ordered: bool, memorable: bool)
         reach = min(1 + len(sizes) // 200, 10)
         window = np.r_[np.ones(reach), 0, np.ones(reach)]
         guess = np.convolve(sums, window, "same") / np.convolve(sizes, window, "same")
-    trusted = (sizes > 1) & (memorable | (sizes >= len(values) / 20) | np.isnan(distinct))
+    trusted = (sizes > 1) & (by_value | (sizes >= len(values) / 20) | np.isnan(distinct))
     others = (sums[level] - centred) / np.maximum(sizes[level] - 1, 1)
     errors = centred - np.where(trusted[level], others, guess[level])
     return float(1 - errors @ errors / (centred @ centred))

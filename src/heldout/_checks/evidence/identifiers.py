@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from heldout._checks import names
-from heldout._checks.columns import Column
-from heldout._checks.skill import ranks, smoothness
+from heldout._checks.evidence import names
+from heldout._checks.evidence.association import autocorrelation, ranks
+from heldout._checks.evidence.columns import Feature
 from heldout._data.rows import Rows
 
 MIN_ROWS = 20
@@ -14,9 +14,9 @@ MIN_ROWS = 20
 _QUANTITY = re.compile(r"\d+:\d\d(:\d\d)?(\.\d+)?( ?[AP]M)?|[$€£][\d,.]+|-?[\d,.]+ ?[%$€£]")
 
 
-def why_identifier(column: Column, rows: Rows) -> str | None:
+def why_identifier(column: Feature, rows: Rows) -> str | None:
     """What shows that a column names single rows, or None if nothing does."""
-    if not column.is_code or column.sizes.sum() < MIN_ROWS:
+    if not column.is_discrete or column.sizes.sum() < MIN_ROWS:
         return None
     distinct, filled = len(column.sizes), int(column.sizes.sum())
     if distinct < 0.9 * filled or filled < 0.9 * len(column.values):
@@ -27,13 +27,13 @@ def why_identifier(column: Column, rows: Rows) -> str | None:
         if quantities or column.holds_written_dates or column.words_per_text >= 5:
             return None
         return "has a different text in nearly every row"
-    named = names.has_id_name(column) or names.has_entity_name(column)
+    named = names.has_id_name(column) or names.has_group_name(column)
     if distinct >= 0.99 * filled and _numbers_the_rows(column, rows, named):
         return "is a running number"
     return "is named like an identifier and differs in nearly every row" if named else None
 
 
-def _numbers_the_rows(column: Column, rows: Rows, named: bool) -> bool:
+def _numbers_the_rows(column: Feature, rows: Rows, named: bool) -> bool:
     """Years, ages and doses may also run in steps of one, and are features."""
     low, high, steps = np.nanmin(column.values), np.nanmax(column.values), np.diff(column.values)
     compact, rising = high - low < 2 * column.sizes.sum(), bool((steps > 0).all())
@@ -43,6 +43,6 @@ def _numbers_the_rows(column: Column, rows: Rows, named: bool) -> bool:
         return False
     if low in (0, 1) and compact:
         return True
-    labels = rows.classes is not None
+    categorical = rows.classes is not None
     along = rows.truth[np.argsort(column.values)]
-    return smoothness(along if labels else ranks(along), labels=labels) < 0.5
+    return autocorrelation(along if categorical else ranks(along), categorical=categorical) < 0.5

@@ -2,12 +2,12 @@
 
 import re
 
-from heldout._checks.columns import Column
+from heldout._checks.evidence.columns import Feature
 
 _ID_WORDS = {"id", "uuid", "guid", "uid", "pid", "identifier", "mrn", "ssn", "rownames", "unnamed"}
 _SUFFIXES = {"id", "no", "nr", "nbr", "num", "number", "code", "key", "name", "ref"}
 _ROW_WORDS = {"row", "obs", "observation", "index", "idx", "case", "record", "serial"}
-_ENTITIES = {
+_GROUP_WORDS = {
     *("patient", "subject", "participant", "person", "respondent", "individual", "speaker"),
     *("customer", "client", "user", "account", "member", "student", "employee", "household"),
     *("author", "writer", "player", "donor", "animal", "device", "session", "recording"),
@@ -31,7 +31,7 @@ _SCORES = {"score", "points", "mark", "marks", "grade", "rating", "percent", "pe
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
-def has_id_name(column: Column) -> bool:
+def has_id_name(column: Feature) -> bool:
     words = column.words
     if not words:
         return False
@@ -39,44 +39,44 @@ def has_id_name(column: Column) -> bool:
     return words[-1] in _ID_WORDS or words[0] == "id" or joined
 
 
-def has_entity_name(column: Column) -> bool:
+def has_group_name(column: Feature) -> bool:
     """True of "patient", "PatientID" and "customer_no", but not of "customer_age"."""
     words = column.words
     if len(words) > 1 and words[-1] in _SUFFIXES:
-        return words[-2] in _ENTITIES
+        return words[-2] in _GROUP_WORDS
     if len(words) > 1 and column.kind != "text":
         return False
-    return bool(words) and words[-1].removesuffix("id") in _ENTITIES
+    return bool(words) and words[-1].removesuffix("id") in _GROUP_WORDS
 
 
-def has_serial_name(column: Column) -> bool:
+def has_serial_name(column: Feature) -> bool:
     """True of "row", "case_no" and "docno"."""
     last = column.words[-1] if column.words else ""
     return last in _ROW_WORDS | _SUFFIXES or last.endswith(("no", "num", "id"))
 
 
-def has_date_name(column: Column) -> bool:
+def has_date_name(column: Feature) -> bool:
     return bool(column.words) and column.words[-1] in _DATES
 
 
-def has_year_name(column: Column) -> bool:
+def has_year_name(column: Feature) -> bool:
     return not _YEARS.isdisjoint(column.words)
 
 
-def has_time_name(column: Column) -> bool:
+def has_time_name(column: Feature) -> bool:
     """True of durations as well as of moments."""
     return column.words == ["t"] or not (_DATES | _YEARS | _PERIODS).isdisjoint(column.words)
 
 
-def has_birth_name(column: Column) -> bool:
+def has_birth_name(column: Feature) -> bool:
     return not _BIRTH.isdisjoint(column.words)
 
 
-def has_quantity_name(column: Column) -> bool:
+def has_quantity_name(column: Feature) -> bool:
     return has_time_name(column) or not _SCALES.isdisjoint(column.words)
 
 
-def has_score_name(column: Column) -> bool:
+def has_score_name(column: Feature) -> bool:
     return not _SCORES.isdisjoint(column.words)
 
 
@@ -84,7 +84,7 @@ def _tokens(name: str) -> set[str]:
     return {token.lower() for token in _TOKEN.findall(name)}
 
 
-def is_named_as_earlier(column: Column, target: str) -> bool:
+def is_named_as_earlier(column: Feature, target: str) -> bool:
     """True of "baseline_kg" for "weight", of "pop_2019" for "pop", and of "wage74" for "wage75"."""
     own, wanted = _tokens(column.name), _tokens(target)
     if not _EARLIER.isdisjoint(own - wanted):
@@ -99,7 +99,7 @@ def is_named_as_earlier(column: Column, target: str) -> bool:
     return bool(stem <= own and years) and (not latest or max(years) < max(latest))
 
 
-def is_named_after(column: Column, target: str) -> bool:
+def is_named_after(column: Feature, target: str) -> bool:
     """True of "price_eur" for "price", but not of "price_lag", nor of "wage74" for "wage75"."""
     own, wanted = _tokens(column.name), _tokens(target)
     more = own - wanted

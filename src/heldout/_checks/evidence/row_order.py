@@ -4,17 +4,17 @@ from functools import cached_property
 
 import numpy as np
 
-from heldout._checks.columns import Column
-from heldout._checks.profile import DataProfile
-from heldout._checks.shapes import has_thin_tails
-from heldout._checks.skill import (
+from heldout._checks.evidence.association import (
+    autocorrelation,
     correlation,
     is_sorted_by_target,
     majority_class,
     ranks,
-    smoothness,
 )
-from heldout._checks.suspects import Suspect
+from heldout._checks.evidence.columns import Feature
+from heldout._checks.evidence.patterns import has_thin_tails
+from heldout._checks.evidence.predictors import Predictor
+from heldout._checks.evidence.profile import DataProfile
 from heldout._util.types import Array
 
 MAX_ROWS, MIN_ROWS = 20_000, 12
@@ -24,26 +24,28 @@ _RIVAL = 1 / 3
 _TURNS = 3
 
 
-class Series:
+class RowOrder:
     def __init__(self, profile: DataProfile) -> None:
-        self._survey = profile
-        self._truth, self._labels = profile.rows.truth, profile.rows.classes is not None
+        self._profile = profile
+        self._truth, self._categorical = profile.rows.truth, profile.rows.classes is not None
 
     @cached_property
     def _time(self) -> Array | None:
-        profile = self._survey
+        profile = self._profile
         if profile.rows.time is not None:
             return profile.rows.time.codes
-        clock = None if profile.context.in_time else profile.clock
-        return clock.column.values if clock and clock.column.kind != "text" else None
+        time_column = None if profile.context.in_time else profile.time_column
+        return (
+            time_column.column.values if time_column and time_column.column.kind != "text" else None
+        )
 
     @cached_property
     def _orders(self) -> list[Array]:
         """The first rows in each order that may be one of time: overall, and group by group."""
         rows = np.arange(len(self._truth))
         orders = [rows] if self._time is None else [rows, np.argsort(self._time, kind="stable")]
-        if (units := self._survey.units) is not None:
-            orders.append(orders[-1][np.argsort(units[orders[-1]], kind="stable")])
+        if (group_codes := self._profile.group_codes) is not None:
+            orders.append(orders[-1][np.argsort(group_codes[orders[-1]], kind="stable")])
         return [order[:MAX_ROWS] for order in orders]
 
     def _rises_along(self, order: Array) -> bool:
@@ -52,11 +54,11 @@ class Series:
     @cached_property
     def _is_sample(self) -> bool:
         """Whether a target that rises through the rows would owe that to sorting, not to time."""
-        if self._labels:
+        if self._categorical:
             return False
         if self._time is not None:
             return not self._rises_along(self._orders[1])
-        return not self._survey.context.in_time and has_thin_tails(self._truth)
+        return not self._profile.context.in_time and has_thin_tails(self._truth)
 
     @cached_property
     def _trend(self) -> Array | None:
@@ -68,7 +70,7 @@ class Series:
     def target_only_rises(self) -> bool:
         return self._trend is not None
 
-    def both_only_rise(self, column: Column) -> bool:
+    def both_only_rise(self, column: Feature) -> bool:
         """Two totals agree on the order of the rows, though neither was made from the other."""
         if self._trend is None:
             return False
@@ -85,23 +87,23 @@ class Series:
         along = [] if self._is_sample and self._rises_along(self._orders[0]) else [codes]
         if self._time is not None:
             along.append(codes[np.argsort(self._time)])
-        return any(smoothness(order, labels=True) > 0.8 for order in along)
+        return any(autocorrelation(order, categorical=True) > 0.8 for order in along)
 
-    def is_lag(self, suspect: Suspect) -> bool:
+    def is_lag(self, predictor: Predictor) -> bool:
         """Whether the column holds the target of an earlier row, rather than that of its own."""
-        values = suspect.column.values
-        if suspect.form == "missing" or suspect.column in self._survey.identifiers:
+        values = predictor.column.values
+        if predictor.form == "missing" or predictor.column in self._profile.identifiers:
             return False
-        if self._labels:
-            if suspect.form == "measurement":
+        if self._categorical:
+            if predictor.form == "measurement":
                 return False
-        elif suspect.column.kind != "number":
+        elif predictor.column.kind != "number":
             return False
         elif _holds_other_targets(values, self._truth):
             return True
         # An undeclared order may run backwards.
         orders = self._orders
-        if self._survey.context.in_time:
+        if self._profile.context.in_time:
             orders = orders[self._time is not None :]
         else:
             orders = [*orders, *(order[::-1] for order in orders)]
@@ -112,7 +114,7 @@ class Series:
         if present.sum() < MIN_ROWS:
             return False
         given = truth
-        if self._labels:
+        if self._categorical:
             guess = np.where(present, majority_class(values, truth), np.nan)
         else:
             # The column on the target's scale, by rank.
@@ -123,28 +125,30 @@ class Series:
         for lag in {1, _likeliest_lag(guess, truth)}:
             # A value that seldom changes is told from its lag only where it does.
             unequal = (np.stack([given[:-lag], given[lag:]]) != values[lag:])[:, present[lag:]]
-            if not self._labels and unequal[1].sum() >= 3 and not unequal[0].any():
+            if not self._categorical and unequal[1].sum() >= 3 and not unequal[0].any():
                 return True
             misses = np.abs(np.stack([truth[:-lag], truth[lag:]]) - guess[lag:])[:, present[lag:]]
-            earlier, own = (misses > 0 if self._labels else misses**2).sum(axis=1)
+            earlier, own = (misses > 0 if self._categorical else misses**2).sum(axis=1)
             # Ranks shift by one where the column lacks the last target, which is no lag.
-            enough = own >= 3 if self._labels else np.mean(misses[1] > 2 / len(truth)) > 0.2
+            enough = own >= 3 if self._categorical else np.mean(misses[1] > 2 / len(truth)) > 0.2
             if enough and earlier < own / 2:
                 return True
         return False
 
-    def previous_target_rivals(self, suspect: Suspect) -> bool:
+    def lag_predicts_as_well(self, predictor: Predictor) -> bool:
         """Whether the previous row's target is about as good a guess as this column."""
         # In a file that was sorted by the column, the previous row is no earlier one.
-        resorted = suspect.column.is_sorted and self._is_sample
+        resorted = predictor.column.is_sorted and self._is_sample
         for order in self._orders[resorted:]:
             truth = self._truth[order]
-            if is_sorted_by_target(truth, labels=self._labels):
+            if is_sorted_by_target(truth, categorical=self._categorical):
                 continue
-            scales = [truth] if self._labels else [ranks(truth), truth / np.abs(truth).max()]
+            scales = [truth] if self._categorical else [ranks(truth), truth / np.abs(truth).max()]
             # Smoothness is 1 less half the squared step, as a share of the variance.
-            error = min(1 - smoothness(scale, labels=self._labels) for scale in scales)
-            if (1 if self._labels else 2) * error * _RIVAL < 1 - suspect.skill:
+            error = min(
+                1 - autocorrelation(scale, categorical=self._categorical) for scale in scales
+            )
+            if (1 if self._categorical else 2) * error * _RIVAL < 1 - predictor.score:
                 return True
         return False
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from heldout._checks import names
-from heldout._checks.columns import Column
-from heldout._checks.skill import ranks
+from heldout._checks.evidence import names
+from heldout._checks.evidence.association import ranks
+from heldout._checks.evidence.columns import Feature
 from heldout._data.rows import Rows
 from heldout._util.types import Array
 
@@ -23,24 +23,24 @@ _SAMPLED_ROWS, _PROBED_ROWS, _PROBED_COLUMNS = 20_000, 2_000, 40
 
 
 @dataclass(frozen=True, eq=False)
-class Entity:
+class GroupColumn:
     """A column whose values look like patients, speakers or customers."""
 
-    column: Column
+    column: Feature
     named: bool
     # How much closer a group's rows are than other rows, over the other columns: 0 to 1.
-    likeness: float
+    similarity: float
 
 
-def find_entities(
-    columns: Sequence[Column], rows: Rows, originals: Array, rng: np.random.Generator
-) -> list[Entity]:
+def find_group_columns(
+    columns: Sequence[Feature], rows: Rows, originals: Array, rng: np.random.Generator
+) -> list[GroupColumn]:
     """The columns that act like groups and are named so; failing those, the likeliest other."""
-    target = Column("", "number" if rows.classes is None else "text", rows.truth.astype(float))
+    target = Feature("", "number" if rows.classes is None else "text", rows.truth.astype(float))
     classes = 0 if rows.classes is None else len(rows.classes)
     found = []
     for column in columns:
-        if not column.is_code or len(columns) == 1:
+        if not column.is_discrete or len(columns) == 1:
             continue
         sizes, named = column.sizes, _is_named_like_group(column)
         if sizes[sizes > 1].sum() < (0.1 if named else 0.5) * len(rows):
@@ -60,24 +60,24 @@ def find_entities(
         if len(sizes) <= classes and effect > 0.99:
             # It is the class under another name.
             continue
-        closeness, of_target = _closeness(column, others, target, sample, rng)
-        likeness = float(np.mean(closeness))
+        closeness, of_target = _similarities(column, others, target, sample, rng)
+        similarity = float(np.mean(closeness))
         constant = sum(close > 0.95 for close in closeness)
         small, one_target = sizes.mean() < 20, of_target > 0.9
         # Large sets of rows that share their target, and nothing else, are a leak and no groups.
-        alike = likeness >= (0.1 if one_target else 0.25) or (
+        alike = similarity >= (0.1 if one_target else 0.25) or (
             small and (constant >= 2 or one_target)
         )
         panel = effect >= PANEL_EFFECT and _is_balanced_panel(column)
         if named or panel or (alike and len(sizes) >= MIN_UNNAMED_GROUPS):
-            found.append(Entity(column, named, likeness))
-    found.sort(key=lambda entity: -entity.likeness)
+            found.append(GroupColumn(column, named, similarity))
+    found.sort(key=lambda entity: -entity.similarity)
     return [entity for entity in found if entity.named] or found[:1]
 
 
-def _is_named_like_group(column: Column) -> bool:
+def _is_named_like_group(column: Feature) -> bool:
     sizes = column.sizes
-    if names.has_entity_name(column):
+    if names.has_group_name(column):
         if len(sizes) < MIN_NAMED_GROUPS:
             return False
         # A count, of stays in hospital or years of school, piles up on one value.
@@ -85,7 +85,7 @@ def _is_named_like_group(column: Column) -> bool:
     return names.has_id_name(column) and len(sizes) >= MIN_PANEL_GROUPS
 
 
-def _could_be_group(column: Column, classes: int) -> bool:
+def _could_be_group(column: Feature, classes: int) -> bool:
     sizes = column.sizes
     if len(sizes) < max(MIN_PANEL_GROUPS, 3 * classes) or sizes.max() > 0.12 * sizes.sum():
         return False
@@ -97,13 +97,13 @@ def _could_be_group(column: Column, classes: int) -> bool:
     return bool(column.in_blocks or high - low < 1.2 * len(sizes) or low >= 10_000)
 
 
-def _is_balanced_panel(column: Column) -> bool:
+def _is_balanced_panel(column: Feature) -> bool:
     """Whether its values come in blocks, most of them of the full length."""
     sizes = column.sizes
     return bool(column.in_blocks and sizes.max() > 2 and np.mean(sizes == sizes.max()) > 0.5)
 
 
-def _group_effect(groups: Column, column: Column, rows: Array, luck: float) -> float:
+def _group_effect(groups: Feature, column: Feature, rows: Array, alpha: float) -> float:
     """The share of a column's variance that lies between the groups, or 0 if it may be luck.
 
     Where the groups' numbers may be a quantity, such as years of school, a steady rise with them
@@ -133,13 +133,17 @@ def _group_effect(groups: Column, column: Column, rows: Array, luck: float) -> f
             scale, tested = 1.5, (count - 2) / 2
         ratio = np.mean(gaps**2 / noise) / within
         between = np.sum(gaps**2 / noise - within) / np.sum(scale / noise)
-        if between > 0 and special.fdtrc(tested, freedom, ratio) < luck / len(parts):
+        if between > 0 and special.fdtrc(tested, freedom, ratio) < alpha / len(parts):
             best = max(best, float(between / (between + within)))
     return best
 
 
-def _closeness(
-    column: Column, others: Sequence[Column], target: Column, rows: Array, rng: np.random.Generator
+def _similarities(
+    column: Feature,
+    others: Sequence[Feature],
+    target: Feature,
+    rows: Array,
+    rng: np.random.Generator,
 ) -> tuple[list[float], float]:
     """How much closer two rows of one value are than two of next values: by column, and in target.
 
@@ -150,22 +154,22 @@ def _closeness(
     # Rows that are alike only through their class are no group.
     truth = target.values
     fair = (truth[own] == truth[following]) | (truth[own] != truth[same]) | (target.kind != "text")
-    by_column = [_gain(other, own[fair], same[fair], following[fair]) for other in others]
-    return by_column, _gain(target, own, same, strangers)
+    by_column = [_similarity(other, own[fair], same[fair], following[fair]) for other in others]
+    return by_column, _similarity(target, own, same, strangers)
 
 
-def _whole_groups(column: Column, rows: Array, rng: np.random.Generator) -> Array:
+def _whole_groups(column: Feature, rows: Array, rng: np.random.Generator) -> Array:
     """A shuffled sample of the rows. Scattered rows would seldom share a group."""
     rows = rows[~np.isnan(column.values[rows])]
     if len(rows) > _SAMPLED_ROWS:
         codes, distinct = pd.factorize(column.values[rows])
-        share = max(_SAMPLED_ROWS / len(rows), 200 / len(distinct))
-        rows = rows[(rng.random(len(distinct)) < share)[codes]]
+        proportion = max(_SAMPLED_ROWS / len(rows), 200 / len(distinct))
+        rows = rows[(rng.random(len(distinct)) < proportion)[codes]]
     return rng.permutation(rows)[:_SAMPLED_ROWS]
 
 
 def _triples(
-    column: Column, target: Column, rows: Array, rng: np.random.Generator
+    column: Feature, target: Feature, rows: Array, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
     """Rows, with another of the same value and one of the next. Texts are ordered by target."""
     _, level, sizes = np.unique(column.values[rows], return_inverse=True, return_counts=True)
@@ -181,7 +185,7 @@ def _triples(
     return rows[pairs], rows[pairs + 1], rows[following]
 
 
-def _gain(column: Column, own: Array, near: Array, far: Array) -> float:
+def _similarity(column: Feature, own: Array, near: Array, far: Array) -> float:
     gaps = np.abs(column.values[np.stack([near, far, own[::-1]])] - column.values[own])
     gaps = gaps[:, ~np.isnan(gaps).any(axis=0)]
     # A column that hardly varies is constant within groups by chance.

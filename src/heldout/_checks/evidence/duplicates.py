@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from heldout._checks.columns import MAX_DENSE_COLUMNS, Column
+from heldout._checks.evidence.columns import MAX_DENSE_COLUMNS, Feature
 from heldout._util.types import Array
 
 # A row is telling when fewer twins than this are expected of chance.
@@ -23,70 +23,70 @@ _PROBED_COLUMNS, _FEW_LEVELS = 20, 12
 
 
 @dataclass(frozen=True, eq=False)
-class Copies:
+class Duplicates:
     # A row shares its code with its copies, and with no other row.
     codes: Array
     # The first row of each code.
     originals: Array
 
 
-def find_copies(X: Any, columns: Sequence[Column], truth: Array) -> Copies:
+def find_duplicates(X: Any, columns: Sequence[Feature], truth: Array) -> Duplicates:
     """Rows with the same target and the same values in these columns of X."""
     every = np.arange(len(truth))
     wide = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X[0].size > MAX_DENSE_COLUMNS
     cells = _sparse_cells(X) if sparse.issparse(X) else None
-    keys = _scramble(truth, 0)
+    keys = _hash(truth, 0)
     if cells is not None:
         keys += _row_sums(*cells)
     else:
         parts = X.reshape(len(X), -1).T if wide else (column.values for column in columns)
         for position, values in enumerate(parts, 1):
-            keys += _scramble(values, position)
+            keys += _hash(values, position)
     codes, distinct = pd.factorize(keys)
     if len(distinct) == len(keys):
-        return Copies(every, every)
+        return Duplicates(every, every)
     firsts = np.unique(codes, return_index=True)[1]
     enough = 3 * np.log(len(keys)) + 10
     if cells is not None:
-        surprise = _sparse_surprise(*cells, firsts, codes)
+        surprisal = _sparse_surprisal(*cells, firsts, codes)
     else:
-        surprise = _dense_surprise(columns, firsts, enough)
-    twins = len(keys) * np.exp(-surprise)
-    telling = twins < MAX_EXPECTED_TWINS
-    telling &= ~_commonplace(surprise, telling & (np.bincount(codes) > 1), enough)
-    repeated, by_chance = telling & (np.bincount(codes) > 1), twins[telling].sum() / 2
+        surprisal = _dense_surprisal(columns, firsts, enough)
+    chance_matches = len(keys) * np.exp(-surprisal)
+    unlikely = chance_matches < MAX_EXPECTED_TWINS
+    unlikely &= ~_common_rows(surprisal, unlikely & (np.bincount(codes) > 1), enough)
+    repeated, by_chance = unlikely & (np.bincount(codes) > 1), chance_matches[unlikely].sum() / 2
     probed = [] if cells is not None or wide else [column.values for column in columns]
     if (
         repeated.sum() <= TIMES_CHANCE * by_chance + 3 * by_chance**0.5
-        or _has_near_twin([truth, *probed], keys, firsts)[repeated].mean() > MAX_NEAR_TWINS
+        or _has_near_duplicate([truth, *probed], keys, firsts)[repeated].mean() > MAX_NEAR_TWINS
     ):
-        return Copies(every, every)
-    source = np.where(telling[codes], firsts[codes], every)
-    return Copies(source, np.flatnonzero(source == every))
+        return Duplicates(every, every)
+    source = np.where(unlikely[codes], firsts[codes], every)
+    return Duplicates(source, np.flatnonzero(source == every))
 
 
-def _commonplace(surprise: Array, repeated: Array, enough: float) -> Array:
+def _common_rows(surprisal: Array, repeated: Array, enough: float) -> Array:
     """The quarter of rows with the commonest values, if that is where the repeats are.
 
     Columns that depend on each other, such as counts that are all 0 for an idle customer, make
     common rows commoner than they seem. Copying takes any row alike.
     """
-    common = (surprise <= np.quantile(surprise, 0.25)) & (surprise < enough)
-    count, share = int(repeated.sum()), float(common.mean())
-    excess = common[repeated].sum() - share * count
-    crowded = excess > max(0.3 * count, 3 * (count * share * (1 - share)) ** 0.5)
+    common = (surprisal <= np.quantile(surprisal, 0.25)) & (surprisal < enough)
+    count, proportion = int(repeated.sum()), float(common.mean())
+    excess = common[repeated].sum() - proportion * count
+    crowded = excess > max(0.3 * count, 3 * (count * proportion * (1 - proportion)) ** 0.5)
     return np.asarray(common & crowded)
 
 
-def row_keys(columns: Sequence[Column], truth: Array) -> Array:
+def row_keys(columns: Sequence[Feature], truth: Array) -> Array:
     """Equal for equal rows, whether or not chance made them so."""
-    keys = _scramble(truth, 0)
+    keys = _hash(truth, 0)
     for position, column in enumerate(columns, 1):
-        keys += _scramble(column.values, position)
+        keys += _hash(column.values, position)
     return keys
 
 
-def _scramble(values: Array, salt: Any) -> Array:
+def _hash(values: Array, salt: Any) -> Array:
     """A 64-bit hash of each value in its column. A row's key is the sum of its cells' hashes."""
     # Adding 0 turns -0.0 into 0.0, and NaN comes in many bit patterns.
     plain = np.add(values, 0.0, dtype=float)
@@ -104,35 +104,35 @@ def _sparse_cells(X: Any) -> tuple[Array, Array]:
     X = sparse.csr_array(X, copy=True)
     X.sum_duplicates()
     X.eliminate_zeros()
-    return _scramble(X.data, X.indices + 1), X.indptr
+    return _hash(X.data, X.indices + 1), X.indptr
 
 
 def _row_sums(cells: Array, starts: Array) -> Array:
     return np.diff(np.concatenate([np.zeros(1, cells.dtype), np.cumsum(cells)])[starts])
 
 
-def _sparse_surprise(cells: Array, starts: Array, firsts: Array, codes: Array) -> Array:
+def _sparse_surprisal(cells: Array, starts: Array, firsts: Array, codes: Array) -> Array:
     cell_codes = pd.factorize(cells)[0]
     share_of_row = np.repeat(1 / np.bincount(codes)[codes], np.diff(starts))
     holders = np.bincount(cell_codes, share_of_row)
     return np.asarray(_row_sums(np.log(len(firsts) / holders)[cell_codes], starts)[firsts])
 
 
-def _dense_surprise(columns: Sequence[Column], firsts: Array, enough: float) -> Array:
+def _dense_surprisal(columns: Sequence[Feature], firsts: Array, enough: float) -> Array:
     """Minus the log of each distinct row's chance, were its columns independent."""
-    surprise = np.zeros(len(firsts))
+    surprisal = np.zeros(len(firsts))
     for column in columns:
         codes, distinct = pd.factorize(column.values[firsts], use_na_sentinel=False)
-        others = np.bincount(codes) - 1 + _crowding(column, distinct)
+        others = np.bincount(codes) - 1 + _density(column, distinct)
         # Columns of two values are seldom independent: they are often one category, spread out.
         weight = 0.5 if len(distinct) <= 2 else 1.0
-        surprise += weight * np.log(len(firsts) / others)[codes]
-        if surprise.min() > enough:
+        surprisal += weight * np.log(len(firsts) / others)[codes]
+        if surprisal.min() > enough:
             break
-    return surprise
+    return surprisal
 
 
-def _crowding(column: Column, distinct: Array) -> float:
+def _density(column: Feature, distinct: Array) -> float:
     """About what share of the values that a column could hold it does hold."""
     if column.kind == "text":
         return 0.001 if column.words_per_text >= 3 else 1.0
@@ -140,11 +140,11 @@ def _crowding(column: Column, distinct: Array) -> float:
     return max(float(gaps.min() / np.median(gaps)), 0.001) if len(gaps) > 10 else 1.0
 
 
-def _has_near_twin(parts: Sequence[Array], keys: Array, firsts: Array) -> Array:
+def _has_near_duplicate(parts: Sequence[Array], keys: Array, firsts: Array) -> Array:
     """Whether another row differs from each distinct one only in its target or in one category."""
     coarse = [i for i, values in enumerate(parts) if len(pd.unique(values[:1000])) <= _FEW_LEVELS]
     found = np.zeros(len(firsts), dtype=bool)
     for position in {0, *coarse[:: len(coarse) // _PROBED_COLUMNS + 1]}:
-        rest = keys[firsts] - _scramble(parts[position][firsts], position)
+        rest = keys[firsts] - _hash(parts[position][firsts], position)
         found |= pd.Index(rest).duplicated(keep=False)
     return found

@@ -1,0 +1,1 @@
+"""What the checks measure in the data. Nothing here makes a finding."""
