@@ -9,7 +9,7 @@ import pytest
 
 import heldout as ho
 from heldout._data.schema import describe_columns
-from heldout._readers import limits
+from heldout._readers.formats import limits
 from heldout._readers.options import Expected
 from heldout._util.errors import InputError
 from tests.support.tables import column_in, read, save, values

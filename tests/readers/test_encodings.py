@@ -2,7 +2,7 @@
 
 import pytest
 
-from heldout._readers.source import CHUNK
+from heldout._readers.formats.content import CHUNK
 from heldout._util.errors import InputError
 from tests.support.tables import read
 

@@ -16,10 +16,9 @@ from pyarrow import parquet
 from heldout import HeldoutWarning, read_data
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column
-from heldout._readers import source
-from heldout._readers.cost_matrix import read_cost_matrix
+from heldout._readers.formats import content as file_content
 from heldout._readers.options import Expected
-from heldout._readers.table import read_table
+from heldout._readers.table import read_cost_matrix, read_table
 from heldout._util.errors import InputError
 from tests.support.tables import CLEAN, ROWS, TWIN, delimited, read, save, values, workbook
 
@@ -123,7 +122,7 @@ def test_a_form_equals_its_clean_twin_and_says_its_guesses_in_one_line(tmp_path,
 
 @pytest.mark.parametrize("form", ["clean", "spaces", "UTF-16", "gzip", "Parquet", "workbook"])
 def test_a_file_too_large_to_hold_is_read_from_the_disk(tmp_path, monkeypatch, form):
-    monkeypatch.setattr(source, "_MAX_BYTES_HELD", 0)
+    monkeypatch.setattr(file_content, "_MAX_BYTES_HELD", 0)
     assert_frame_equal(read(tmp_path, FORMS[form][0]).frame, TWIN)
 
 

@@ -8,8 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from pyarrow import parquet
 
-from heldout._readers.cost_matrix import read_cost_matrix
-from heldout._readers.table import read_table
+from heldout._readers.table import read_cost_matrix, read_table
 from heldout._util.errors import InputError
 from tests.support.tables import merged, read, save, values
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from heldout._readers import limits
+from heldout._readers.formats import limits
 from heldout._readers.table import ReadOptions, read_table
 from heldout._util.errors import InputError
 from tests.support.tables import CLEAN, ROWS, TWIN, merged, read, values, workbook

@@ -35,7 +35,7 @@ def cost_arguments(given: FlagValues) -> FlagValues:
     if given["cost"] is not None:
         costs = _parse_costs(given["cost"])
     elif given["cost_matrix"] is not None:
-        from heldout._readers.cost_matrix import read_cost_matrix
+        from heldout._readers.table import read_cost_matrix
         from heldout.metrics._costs import Costs
 
         costs = Costs.from_matrix(read_cost_matrix(given["cost_matrix"]))

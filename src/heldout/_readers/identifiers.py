@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from heldout._data.classes import label_text
-from heldout._readers.dates import are_periods
-from heldout._readers.grid import TEXT, Cells, all_match, is_text, quoted, trimmed
-from heldout._readers.numbers import EXACT_WHOLE
+from heldout._readers.column_types.dates import are_periods
+from heldout._readers.column_types.numbers import EXACT_WHOLE
+from heldout._readers.raw_table import TEXT, Cells, all_match, is_text, quoted, trimmed
 from heldout._readers.table import Table
 from heldout._util.errors import InputError
 

@@ -16,11 +16,10 @@ import pyarrow as pa
 
 from heldout._data.classes import MAX_CLASSES, label_text
 from heldout._data.columns import MAX_WHOLE_NUMBER_CLASSES
-from heldout._readers.grid import quoted
+from heldout._readers.column_types.numbers import twin_spellings
+from heldout._readers.column_types.text import GAP_MARKS, bare, is_rare
 from heldout._readers.identifiers import as_spelled
-from heldout._readers.missing import GAP_MARKS
-from heldout._readers.numbers import twin_spellings
-from heldout._readers.spelling import bare, is_rare
+from heldout._readers.raw_table import quoted
 from heldout._readers.table import Table
 from heldout._util.errors import listing, warn
 from heldout._util.text import count_of

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column, ColumnKind, match_name
-from heldout._readers.dates import ORDERS
+from heldout._readers.column_types.dates import ORDERS
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError
 

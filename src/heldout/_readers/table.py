@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import MISSING_MARKERS, ColumnKind, find_column, match_name
-from heldout._readers import positions, tidying
-from heldout._readers.formats import read_grid
-from heldout._readers.grid import TEXT, Cells, RawTable, quoted
-from heldout._readers.kinds import Converter
+from heldout._readers import cleanup
+from heldout._readers.column_types.converter import Converter
+from heldout._readers.formats.content import open_source
+from heldout._readers.formats.detection import read_grid
 from heldout._readers.options import Expected, ReadOptions
-from heldout._readers.source import open_source
+from heldout._readers.raw_table import TEXT, Cells, RawTable, quoted
 from heldout._util.errors import InputError, listing, warn
 
 __all__ = ["ReadOptions", "Table", "read_table"]
@@ -112,7 +112,7 @@ def read_table(
 
     converter = Converter(grid, options, expected)
     columns = _convert(converter, grid, name, options, expected)
-    tidying.refuse_totals(grid, columns, name)
+    cleanup.refuse_totals(grid, columns, name)
     notes = (f"Read {name} with {'; '.join(grid.guesses)}.",) if grid.guesses else ()
     for note in notes:
         warn(note)
@@ -137,7 +137,7 @@ def _text_positions(names: Sequence[str], options: ReadOptions, expected: Expect
         if expected.layouts:
             # Which column is which is not known yet.
             return set(range(len(names)))
-        names = positions.numbered(len(names))
+        names = cleanup.numbered(len(names))
     known = expected.names_for(names)
     asked = {match_name(name, names) for name in options.text} | expected.kept(names)
     asked |= {name for name in known if expected.kinds[known[name]] not in ("number", "boolean")}
@@ -148,17 +148,17 @@ def _text_positions(names: Sequence[str], options: ReadOptions, expected: Expect
 
 def _tidy(grid: RawTable, name: str, expected: Expected) -> tuple[str, ...]:
     if grid.columns:
-        tidying.refuse_long_cells(grid, name)
+        cleanup.refuse_long_cells(grid, name)
         # In a lone column, a blank line is the only way to write a missing value.
         lone = len(grid.columns) == 1 and any(len(layout) == 1 for layout in expected.layouts)
-        tidying.drop_empty_rows(grid, keep_inner=lone)
+        cleanup.drop_empty_rows(grid, keep_inner=lone)
     if not grid.columns or not len(grid.lines):
         below = f" below the names at {grid.unit} {grid.header_line}" if grid.header_line else ""
         raise InputError(f"{name} has no rows{below}. Save or export the table again.")
     if grid.headless:
-        positions.name_by_position(grid, name, expected)
+        cleanup.name_by_position(grid, name, expected)
         return ()
-    row_names = tidying.settle_names(grid, name)
+    row_names = cleanup.settle_names(grid, name)
     if row_names and not expected.labelled_rows:
         grid.guesses.append(f"the index column {listing(row_names)} as row names")
     return row_names
@@ -193,3 +193,17 @@ def _named(names: Sequence[str], grid: RawTable, file: str, expected: Expected) 
     if expected.layouts:
         names = [name for name in names if match_name(name, grid.names) is not None]
     return [find_column(name, grid.names, file) for name in names]
+
+
+def read_cost_matrix(path: str | PathLike[str]) -> pd.DataFrame:
+    """The header names the predicted classes, and the first column the true ones."""
+    table = read_table(path, ReadOptions(header=True), kinds=Expected(labelled_rows=True))
+    frame = table.frame
+    words = frame.iloc[:, 1:].select_dtypes(exclude="number")
+    if frame.shape[1] != len(frame) + 1 or words.isin(list(frame.columns)).all().any():
+        raise InputError(
+            f"{path} is no cost matrix. It needs a header of predicted classes, and a row for "
+            "each true class that starts with its name."
+        )
+    table.require(frame.columns[1:])
+    return frame.set_index(frame.columns[0])

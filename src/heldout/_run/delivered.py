@@ -110,7 +110,7 @@ def _conform_column(values: pd.Series, column: Column, origin: Origin) -> pd.Ser
 
 def _as_known_text(values: pd.Series, column: Column) -> pd.Series:
     """As they are, dates and durations would all be categories that the model has not seen."""
-    from heldout._readers.respelling import as_categories
+    from heldout._readers.column_types.text import as_categories
 
     if (text := as_categories(values, column.spellings)) is None:
         raise InputError(

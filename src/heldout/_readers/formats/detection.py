@@ -4,15 +4,14 @@ import codecs
 import re
 
 from heldout._data.origin import ReadSettings
-from heldout._readers.arff import read_arff
-from heldout._readers.delimited import TextColumns, read_delimited
-from heldout._readers.encoding import as_utf8
-from heldout._readers.grid import RawTable
-from heldout._readers.json_lines import read_json_lines
+from heldout._readers.formats.arff import read_arff
+from heldout._readers.formats.content import Source, as_utf8
+from heldout._readers.formats.delimited import TextColumns, read_delimited
+from heldout._readers.formats.excel import read_workbook
+from heldout._readers.formats.json_lines import read_json_lines
+from heldout._readers.formats.parquet import read_parquet
 from heldout._readers.options import ReadOptions
-from heldout._readers.parquet import read_parquet
-from heldout._readers.source import Source
-from heldout._readers.workbook import read_workbook
+from heldout._readers.raw_table import RawTable
 from heldout._util.errors import InputError
 
 # The last byte opens the first Thrift record, and tells the file from a column named PAR1.

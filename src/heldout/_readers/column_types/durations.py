@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._readers.grid import Cells, as_mask
-from heldout._readers.numbers import MAX_LEVELS
+from heldout._readers.column_types.numbers import MAX_LEVELS
+from heldout._readers.raw_table import Cells, as_mask
 
 DURATION = pa.duration("us")
 _SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}

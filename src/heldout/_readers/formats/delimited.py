@@ -1,7 +1,7 @@
 """CSV and TSV.
 
 pyarrow reads a file whose every line is one full row. Any other file, and any fault, is left to
-the slower reader of `records`, which knows the line of each row.
+the slower reader of `delimited_rows`, which knows the line of each row.
 """
 
 import re
@@ -15,12 +15,12 @@ from pyarrow import csv
 
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import MISSING_MARKERS
-from heldout._readers import limits, records
-from heldout._readers.grid import SPACES, TEXT, Cells, RawTable, empty_rows
-from heldout._readers.header import Row, Start, find_start, usual_width
-from heldout._readers.numbers import evident_decimal, may_be_codes
+from heldout._readers.column_types.numbers import evident_decimal, may_be_codes
+from heldout._readers.formats import delimited_rows, limits
+from heldout._readers.formats.content import Source
+from heldout._readers.formats.header import Row, Start, find_start, usual_width
 from heldout._readers.options import ReadOptions
-from heldout._readers.source import Source
+from heldout._readers.raw_table import SPACES, TEXT, Cells, RawTable, empty_rows
 from heldout._util.errors import InputError
 from heldout._util.text import count_of
 
@@ -43,14 +43,18 @@ def read_delimited(
     source: Source, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
 ) -> RawTable:
     """The source is valid UTF-8."""
-    stated = records.stated_separator(source)
+    stated = delimited_rows.stated_separator(source)
     skip, quotes = max(options.skip_rows or 0, stated is not None), options.quotes
     separator = (
-        options.separator or stated or records.guess_separator(source, quotes=quotes, skip=skip)
+        options.separator
+        or stated
+        or delimited_rows.guess_separator(source, quotes=quotes, skip=skip)
     )
     quotes = quotes and (earlier.quotes or separator != earlier.separator)
-    with records.long_cells_allowed():
-        head = records.first_rows(records.read_records(source, separator, quotes=quotes, skip=skip))
+    with delimited_rows.long_cells_allowed():
+        head = delimited_rows.first_rows(
+            delimited_rows.read_records(source, separator, quotes=quotes, skip=skip)
+        )
         if separator == " ":
             # Spaces at the end of a line start no cell.
             head = [Row(n, cells if cells[-1] else cells[:-1]) for n, cells in head]
@@ -66,7 +70,7 @@ def read_delimited(
                 _read_row_by_row(grid, layout)
     grid.headless, grid.header_line = not start.header, start.header.line if start.header else None
     if separator != "," and not (options.separator or stated):
-        marks = records.SEPARATORS.get(separator, "spaces")
+        marks = delimited_rows.SEPARATORS.get(separator, "spaces")
         grid.guesses.append(f"{marks} between cells (--separator)")
     if quotes != options.quotes:
         grid.guesses.append("quotes as plain text, as in training")
@@ -217,7 +221,9 @@ def _read_row_by_row(grid: RawTable, layout: _Layout) -> None:
 
 def _full_rows(layout: _Layout) -> Iterator[Row]:
     source, width = layout.source, layout.width
-    rows = records.read_records(source, layout.separator, quotes=layout.quotes, skip=layout.skip)
+    rows = delimited_rows.read_records(
+        source, layout.separator, quotes=layout.quotes, skip=layout.skip
+    )
     for row in rows:
         if len(row.cells) == width:
             yield row

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout._data.schema import period_starts
-from heldout._readers import limits
-from heldout._readers.dates import TIMESTAMP
-from heldout._readers.grid import TEXT, Cells, RawTable, is_text
-from heldout._readers.source import Source
+from heldout._readers.column_types.dates import TIMESTAMP
+from heldout._readers.formats import limits
+from heldout._readers.formats.content import Source
+from heldout._readers.raw_table import TEXT, Cells, RawTable, is_text
 from heldout._util.errors import InputError, describe_error
 
 # Texts that share their beginnings are measured this many rows at a time.

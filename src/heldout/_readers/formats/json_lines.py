@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from heldout._readers import limits
-from heldout._readers.grid import SPACES, RawTable, SparseColumn, quoted
-from heldout._readers.source import Source
+from heldout._readers.formats import limits
+from heldout._readers.formats.content import Source
+from heldout._readers.raw_table import SPACES, RawTable, SparseColumn, quoted
 from heldout._util.errors import InputError
 
 

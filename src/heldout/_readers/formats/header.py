@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from heldout._readers.grid import SPACES
-from heldout._readers.missing import GAP_MARKS
+from heldout._readers.column_types.text import GAP_MARKS
 from heldout._readers.options import ReadOptions
+from heldout._readers.raw_table import SPACES
 from heldout._util.errors import InputError
 from heldout._util.text import count_of
 

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from heldout._readers import limits
-from heldout._readers.header import NUMBER, Row
-from heldout._readers.source import Source
+from heldout._readers.formats import limits
+from heldout._readers.formats.content import Source
+from heldout._readers.formats.header import NUMBER, Row
 from heldout._util.errors import InputError
 
 # On a tie the first wins: commas also occur in numbers and in prose.

@@ -11,9 +11,17 @@ import pyarrow.compute as pc
 
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import MAX_SPELLINGS, MISSING_MARKERS, ColumnKind
-from heldout._readers import dates, durations, numbers
-from heldout._readers.date_order import likeliest_order
-from heldout._readers.grid import (
+from heldout._readers.column_types import dates, durations, numbers
+from heldout._readers.column_types.dates import likeliest_order
+from heldout._readers.column_types.text import (
+    GAP_MARKS,
+    holds_codes,
+    stray_category,
+    without,
+    without_own,
+)
+from heldout._readers.options import Expected, FileKind, ReadOptions
+from heldout._readers.raw_table import (
     TEXT,
     Cells,
     RawTable,
@@ -24,9 +32,6 @@ from heldout._readers.grid import (
     spread_sample,
     trimmed,
 )
-from heldout._readers.missing import GAP_MARKS, holds_codes, without, without_own
-from heldout._readers.options import Expected, FileKind, ReadOptions
-from heldout._readers.spelling import stray_category
 from heldout._util.errors import listing
 from heldout._util.text import join_words
 

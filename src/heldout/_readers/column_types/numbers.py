@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._readers.grid import TEXT, Cells, all_match, matches, spread_sample
+from heldout._readers.raw_table import TEXT, Cells, all_match, matches, spread_sample
 
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 _GAP = "[ '’\xa0\u2009\u202f]"

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from heldout._data.schema import match_name
-from heldout._readers import limits
-from heldout._readers.grid import SPACES, TEXT, RawTable
-from heldout._readers.header import Row, Start, find_start
-from heldout._readers.numbers import EXACT_WHOLE
+from heldout._readers.column_types.numbers import EXACT_WHOLE
+from heldout._readers.formats import limits
+from heldout._readers.formats.content import CHUNK, Source
+from heldout._readers.formats.delimited_rows import first_rows
+from heldout._readers.formats.header import Row, Start, find_start
 from heldout._readers.options import ReadOptions
-from heldout._readers.records import first_rows
-from heldout._readers.source import CHUNK, Source
+from heldout._readers.raw_table import SPACES, TEXT, RawTable
 from heldout._util.errors import InputError, describe_error, listing, suggest
 
 _TAG = rb"<(?:\w+:)?%s\b"

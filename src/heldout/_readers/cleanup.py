@@ -1,4 +1,4 @@
-"""Rows and columns of a grid that hold no data, and columns without a usable name."""
+"""Names the columns of a raw table, and drops the rows and columns that hold no data."""
 
 import re
 import unicodedata
@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._readers import limits
-from heldout._readers.grid import SPACES, Cells, RawTable, as_mask, empty_rows, is_text, quoted
+from heldout._readers.formats import limits
+from heldout._readers.options import Expected
+from heldout._readers.raw_table import SPACES, Cells, RawTable, as_mask, empty_rows, is_text, quoted
 from heldout._util.errors import InputError, listing
 from heldout._util.text import count_of
 
@@ -98,3 +99,42 @@ def refuse_totals(grid: RawTable, columns: Sequence[Cells], name: str) -> None:
                     f"{grid.unit} {grid.lines[-1]} of {name} is a row of totals, not data. "
                     "Remove it."
                 )
+
+
+def name_by_position(grid: RawTable, file: str, expected: Expected) -> None:
+    """Empty columns at the end may be missing values, or only separators too many."""
+    width = filled = len(grid.columns)
+    while filled > 1 and empty_rows([grid.columns[filled - 1]]).all():
+        filled -= 1
+    if expected.layouts:
+        grid.names = _only_layout(range(filled, width + 1), file, expected)
+    else:
+        grid.names = numbered(filled)
+    del grid.columns[len(grid.names) :]
+    if grid.names != numbered(len(grid.names)):
+        grid.guesses.append(f"its columns as {listing(grid.names, most=4)}, by position")
+
+
+def numbered(count: int) -> list[str]:
+    return [f"column_{i + 1}" for i in range(count)]
+
+
+def _only_layout(widths: range, file: str, expected: Expected) -> list[str]:
+    """Layouts that put the features in the same places are as good as one."""
+    fitting = [layout for layout in expected.layouts if len(layout) in widths]
+    features = set(expected.layouts[-1])
+
+    def places(layout: Sequence[str]) -> list[int]:
+        return [i for i, name in enumerate(layout) if name in features]
+
+    if fitting and all(places(layout) == places(fitting[0]) for layout in fitting):
+        return list(fitting[0])
+    found = f"{file} has no header, and its {count_of(widths[-1], 'column')}"
+    if fitting:
+        choices = " or ".join(f"({listing(layout, most=6)})" for layout in fitting[:2])
+        raise InputError(f"{found} could be {choices}. Add a first line with their names.")
+    counts = " or ".join(str(count) for count in sorted({len(x) for x in expected.layouts}))
+    raise InputError(
+        f"{found} cannot be matched by position, which takes {counts}. Add a first line with "
+        f"their names, from {listing(expected.layouts[0], most=6)}."
+    )
