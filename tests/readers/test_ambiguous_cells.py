@@ -10,7 +10,7 @@ import pytest
 import heldout as ho
 from heldout._data.schema import describe_columns
 from heldout._readers.formats import limits
-from heldout._readers.options import Expected
+from heldout._readers.options import ExpectedColumns
 from heldout._util.errors import InputError
 from tests.support.tables import column_in, read, save, values
 
@@ -104,9 +104,9 @@ def test_a_target_gets_no_unit_that_may_be_wrong(tmp_path):
 
 def test_new_rows_of_a_duration_must_show_their_unit(tmp_path):
     trained = read(tmp_path, column_in("CSV", ["0:05:14", "0:06:01"]))
-    expected = Expected.like(describe_columns(trained.frame), trained.reading)
+    expected = ExpectedColumns.like(describe_columns(trained.frame), trained.reading)
     with pytest.raises(InputError, match="'5:14' at line 2.*hours:minutes:seconds"):
-        column(tmp_path, ["5:14"], kinds=expected)
+        column(tmp_path, ["5:14"], expected=expected)
 
 
 @pytest.mark.parametrize("form", ["CSV", "JSON Lines"])

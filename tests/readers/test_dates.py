@@ -11,7 +11,7 @@ import pytest
 from pyarrow import parquet
 
 from heldout._data.schema import describe_columns
-from heldout._readers.options import Expected
+from heldout._readers.options import ExpectedColumns
 from heldout._util.errors import InputError
 from tests.support.tables import column_in, read, values
 
@@ -90,11 +90,11 @@ def test_new_rows_take_the_order_and_the_century_of_the_training_rows(tmp_path):
     days = pd.date_range("1901-01-01", "1940-01-01", freq="100D")
     for cells in (days.strftime("%Y-%m-%d"), days.strftime("%d %b %Y")):
         trained = read(tmp_path, column_in("CSV", cells))
-        expected = Expected.like(describe_columns(trained.frame), trained.reading)
-        assert dates_of(tmp_path, ["12/31/41"], kinds=expected)[0] == [datetime(1941, 12, 31)]
+        expected = ExpectedColumns.like(describe_columns(trained.frame), trained.reading)
+        assert dates_of(tmp_path, ["12/31/41"], expected=expected)[0] == [datetime(1941, 12, 31)]
     trained = read(tmp_path, column_in("CSV", ["99-01-31", "98-02-28"]))
-    expected = Expected.like(describe_columns(trained.frame), trained.reading)
-    assert dates_of(tmp_path, ["01-02-03"], kinds=expected)[0] == [datetime(2001, 2, 3)]
+    expected = ExpectedColumns.like(describe_columns(trained.frame), trained.reading)
+    assert dates_of(tmp_path, ["01-02-03"], expected=expected)[0] == [datetime(2001, 2, 3)]
 
 
 FAR = [datetime(9999, 12, 31), datetime(2020, 1, 2), datetime(1600, 1, 1)]

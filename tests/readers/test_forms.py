@@ -17,7 +17,7 @@ from heldout import HeldoutWarning, read_data
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column
 from heldout._readers.formats import content as file_content
-from heldout._readers.options import Expected
+from heldout._readers.options import ExpectedColumns
 from heldout._readers.table import read_cost_matrix, read_table
 from heldout._util.errors import InputError
 from tests.support.tables import CLEAN, ROWS, TWIN, delimited, read, save, values, workbook
@@ -160,8 +160,8 @@ def test_no_header_is_suggested_and_obeyed(tmp_path):
 def headerless(folder, content, columns):
     """Rows for a model of a and b, whose file had these columns."""
     features = [Column("a", "number"), Column("b", "number")]
-    expected = Expected.like(features, ReadSettings(tuple(columns.split()), "y"))
-    return read(folder, content, header=False, kinds=expected).frame
+    expected = ExpectedColumns.like(features, ReadSettings(tuple(columns.split()), "y"))
+    return read(folder, content, header=False, expected=expected).frame
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from heldout._readers.options import ExpectedColumns
 from heldout._util.errors import InputError
 from tests.support.tables import delimited, read, values
 
@@ -63,8 +64,8 @@ def test_cells_lose_nothing(tmp_path, cells, expected):
         (["03/04/2020"], {"dates": "day-first"}, [datetime(2020, 4, 3)]),
         (["03/04/2020"], {"dates": "month-first"}, [datetime(2020, 3, 4)]),
         (["1", "2", "oops"], {"missing": "oops"}, [1, 2, None]),
-        (["1", "2"], {"kinds": {"X": "text"}}, ["1", "2"]),
-        (["007"], {"kinds": {"x": "number"}}, [7]),
+        (["1", "2"], {"expected": ExpectedColumns({"X": "text"})}, ["1", "2"]),
+        (["007"], {"expected": ExpectedColumns({"x": "number"})}, [7]),
     ],
     ids=str,
 )

@@ -12,7 +12,8 @@ import pytest
 from pyarrow import parquet
 
 from heldout._readers.formats import limits
-from heldout._readers.table import ReadOptions, read_table
+from heldout._readers.options import ReadOptions
+from heldout._readers.table import read_table
 from heldout._util.errors import InputError
 from tests.support.tables import CLEAN, ROWS, TWIN, merged, read, values, workbook
 

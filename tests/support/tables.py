@@ -10,7 +10,8 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from heldout import HeldoutWarning
-from heldout._readers.table import ReadOptions, read_table
+from heldout._readers.options import ReadOptions
+from heldout._readers.table import read_table
 
 CLEAN = """\
 day,amount,count,city,paid,label
@@ -59,11 +60,11 @@ def save(folder, content, name="t.csv"):
     return path
 
 
-def read(folder, content, *, kinds=None, **options):
+def read(folder, content, *, expected=None, **options):
     """The table, with every column in use."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", HeldoutWarning)
-        table = read_table(save(folder, content), ReadOptions(**options), kinds=kinds)
+        table = read_table(save(folder, content), ReadOptions(**options), expected)
     table.require(table.frame)
     return table
 

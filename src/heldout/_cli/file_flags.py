@@ -9,7 +9,8 @@ from heldout._util.errors import InputError
 
 if TYPE_CHECKING:
     from heldout._data.dataset import Dataset
-    from heldout._readers.table import ReadOptions, Table
+    from heldout._readers.options import ReadOptions
+    from heldout._readers.table import Table
 
 file_flags = flags(
     click.option("--no-header", is_flag=True, help="The first row is data, not column names."),
@@ -47,7 +48,7 @@ data_flags = flags(
 
 
 def read_options(given: FlagValues) -> "ReadOptions":
-    from heldout._readers.table import ReadOptions
+    from heldout._readers.options import ReadOptions
 
     if given["header"] and given["no_header"]:
         raise InputError("--header and --no-header contradict each other. Use one.")
@@ -64,12 +65,13 @@ def read_options(given: FlagValues) -> "ReadOptions":
 
 def read_given_data(given: FlagValues) -> "tuple[Dataset, Dataset | None]":
     """The data and any separate test set, as `data_flags` describe them."""
-    from heldout._readers.data import labelled, read_source, read_test_set, table_as_data
+    from heldout._readers.data import expect_labels, read_test_set, table_as_data
+    from heldout._readers.table import read_table
 
     if given["data"] == given["test"] == "-":
         raise InputError("standard input holds one table. Name a file for DATA or for --test.")
     labels = [given.get(role) for role in ("target", "group", "by")]
-    table = read_source(given["data"], read_options(given), kinds=labelled(*labels))
+    table = read_table(given["data"], read_options(given), expect_labels(*labels))
     roles = ("target", "group", "time", "weight", "positive", "task")
     data = table_as_data(
         table, **{name: given[name] for name in roles}, drop=split_list(given["drop"])

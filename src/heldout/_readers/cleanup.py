@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout._readers.formats import limits
-from heldout._readers.options import Expected
+from heldout._readers.options import ExpectedColumns
 from heldout._readers.raw_table import SPACES, Cells, RawTable, as_mask, empty_rows, is_text, quoted
 from heldout._util.errors import InputError, listing
 from heldout._util.text import count_of
@@ -101,7 +101,7 @@ def refuse_totals(grid: RawTable, columns: Sequence[Cells], name: str) -> None:
                 )
 
 
-def name_by_position(grid: RawTable, file: str, expected: Expected) -> None:
+def name_by_position(grid: RawTable, file: str, expected: ExpectedColumns) -> None:
     """Empty columns at the end may be missing values, or only separators too many."""
     width = filled = len(grid.columns)
     while filled > 1 and empty_rows([grid.columns[filled - 1]]).all():
@@ -119,7 +119,7 @@ def numbered(count: int) -> list[str]:
     return [f"column_{i + 1}" for i in range(count)]
 
 
-def _only_layout(widths: range, file: str, expected: Expected) -> list[str]:
+def _only_layout(widths: range, file: str, expected: ExpectedColumns) -> list[str]:
     """Layouts that put the features in the same places are as good as one."""
     fitting = [layout for layout in expected.layouts if len(layout) in widths]
     features = set(expected.layouts[-1])

@@ -9,30 +9,19 @@ import pandas as pd
 from heldout._data.data import Data, wrap
 from heldout._data.dataset import Dataset
 from heldout._data.origin import Origin
-from heldout._data.schema import ColumnKind, describe_columns, match_columns, match_name
-from heldout._readers import examples
+from heldout._data.schema import describe_columns, match_columns, match_name
 from heldout._readers.identifiers import read_identifiers
 from heldout._readers.labels import read_labels
-from heldout._readers.options import Expected, as_texts
-from heldout._readers.table import ReadOptions, Table, read_table
+from heldout._readers.options import ExpectedColumns, ReadOptions, as_texts
+from heldout._readers.table import EXAMPLE_PREFIX, EXAMPLE_TARGET, Table, read_table
 from heldout._util.errors import InputError, listing, warn
 
-
-def read_source(
-    path: str | PathLike[str],
-    options: ReadOptions,
-    *,
-    kinds: Mapping[str, ColumnKind] | Expected | None = None,
-) -> Table:
-    """A file, or one of the examples."""
-    if str(path).startswith(examples.PREFIX):
-        return examples.read_example(str(path))
-    return read_table(path, options, kinds=kinds)
+_EXAMPLE_POSITIVE = {"example:breast-cancer": "malignant"}
 
 
-def labelled(*names: object) -> Expected:
+def expect_labels(*names: object) -> ExpectedColumns:
     """For a file whose named columns hold labels or identifiers."""
-    return Expected(keep=[name for name in names if isinstance(name, str)])
+    return ExpectedColumns(keep=[name for name in names if isinstance(name, str)])
 
 
 def read_data(
@@ -100,7 +89,7 @@ def read_data(
         exact_labels=exact_labels,
     )
     dataset = table_as_data(
-        read_source(path, options, kinds=labelled(target, group)),
+        read_table(path, options, expected=expect_labels(target, group)),
         target=target,
         group=group,
         time=time,
@@ -137,8 +126,8 @@ def table_as_data(
     if not features.shape[1]:
         cure = "Drop fewer." if dropped else "If it has more columns, set --separator."
         raise InputError(f"{table.name} has no column left to learn from. {cure}")
-    if positive is None and task != "regression" and roles["y"] == examples.TARGET:
-        positive = examples.POSITIVE.get(table.name)
+    if positive is None and task != "regression" and roles["y"] == EXAMPLE_TARGET:
+        positive = _EXAMPLE_POSITIVE.get(table.name)
     return _as_data(table, features, roles, positive=positive, task=task)
 
 
@@ -147,7 +136,7 @@ def read_test_set(path: str | PathLike[str], table: Table, data: Dataset) -> tup
     roles, features = data.origin.columns, list(data.X.columns)
     used = {*features, *roles.values()}
     layouts = dict.fromkeys([tuple(table.frame), tuple(n for n in table.frame if n in used)])
-    expected = Expected.like(
+    expected = ExpectedColumns.like(
         describe_columns(table.frame) or (), replace(table.reading, missing=())
     )
     expected = replace(expected, layouts=list(layouts))
@@ -155,7 +144,7 @@ def read_test_set(path: str | PathLike[str], table: Table, data: Dataset) -> tup
     free = {roles.get("groups"), roles["y"]}
     kinds = {n: kind for n, kind in expected.kinds.items() if n not in free or kind == "text"}
     keep = [name for name in free if name is not None]
-    test = read_source(path, table.options, kinds=replace(expected, kinds=kinds, keep=keep))
+    test = read_table(path, table.options, expected=replace(expected, kinds=kinds, keep=keep))
     test.require(
         replace(expected, kinds=dict.fromkeys(features, "text")).names_for(list(test.frame))
     )
@@ -206,7 +195,7 @@ def _padded_as_numbers(time: pd.Series) -> pd.Series:
 def _target(table: Table, target: str | None) -> str:
     columns = [name for name in table.frame if name not in table.row_names] or list(table.frame)
     if target is None:
-        if table.name.startswith(examples.PREFIX):
-            return examples.TARGET
+        if table.name.startswith(EXAMPLE_PREFIX):
+            return EXAMPLE_TARGET
         raise InputError(f"name the column to predict with --target: {listing(columns)}.")
     return str(columns[-1]) if target == "last" and not match_name(target, columns) else target

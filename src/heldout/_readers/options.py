@@ -80,7 +80,7 @@ def _check_encoding(encoding: str) -> None:
 
 
 @dataclass(frozen=True)
-class Expected:
+class ExpectedColumns:
     """The columns of an earlier table. A file of a few rows is too small to guess them from."""
 
     kinds: Mapping[str, FileKind] = field(default_factory=dict)
@@ -99,7 +99,7 @@ class Expected:
     @classmethod
     def like(
         cls, columns: Sequence[Column], earlier: ReadSettings, keep: Sequence[str] = ()
-    ) -> "Expected":
+    ) -> "ExpectedColumns":
         """New rows for a model of these columns. The target, or all the rest, may be absent."""
         kinds = {str(column.name): _kind_in_file(column) for column in columns}
         named = {str(column.name): column for column in columns}

@@ -9,16 +9,17 @@ import pandas as pd
 import pyarrow as pa
 
 from heldout._data.origin import ReadSettings
-from heldout._data.schema import MISSING_MARKERS, ColumnKind, find_column, match_name
+from heldout._data.schema import MISSING_MARKERS, find_column, match_name
 from heldout._readers import cleanup
 from heldout._readers.column_types.converter import Converter
 from heldout._readers.formats.content import open_source
 from heldout._readers.formats.detection import read_grid
-from heldout._readers.options import Expected, ReadOptions
+from heldout._readers.options import ExpectedColumns, ReadOptions
 from heldout._readers.raw_table import TEXT, Cells, RawTable, quoted
-from heldout._util.errors import InputError, listing, warn
+from heldout._util.errors import InputError, listing, suggest, warn
 
-__all__ = ["ReadOptions", "Table", "read_table"]
+EXAMPLE_PREFIX, EXAMPLE_TARGET = "example:", "target"
+_EXAMPLES = ("breast-cancer", "diabetes", "wine", "digits")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,21 +77,18 @@ class Table:
 def read_table(
     path: str | PathLike[str],
     options: ReadOptions | None = None,
-    *,
-    kinds: Mapping[str, ColumnKind] | Expected | None = None,
+    expected: ExpectedColumns | None = None,
 ) -> Table:
-    """Read a file, or standard input for "-", and warn of what was guessed.
-
-    `kinds` says how to read some columns: as a model knew them, or as text to pass through.
-    """
-    options = options or ReadOptions()
-    expected = kinds if isinstance(kinds, Expected) else Expected(kinds or {})
+    """Read a file, an example, or standard input for "-", and warn of what was guessed."""
+    if str(path).startswith(EXAMPLE_PREFIX):
+        return _read_example(str(path))
+    options, expected = options or ReadOptions(), expected or ExpectedColumns()
     earlier = expected.earlier
     options = replace(options, missing=tuple(dict.fromkeys([*earlier.missing, *options.missing])))
     source = open_source(path)
     name = source.name
 
-    def tidy_grid(expected: Expected) -> tuple[RawTable, tuple[str, ...]]:
+    def tidy_grid(expected: ExpectedColumns) -> tuple[RawTable, tuple[str, ...]]:
         text = partial(_text_positions, options=options, expected=expected)
         grid = read_grid(source, options, earlier, text)
         return grid, _tidy(grid, name, expected)
@@ -132,7 +130,9 @@ def read_table(
     )
 
 
-def _text_positions(names: Sequence[str], options: ReadOptions, expected: Expected) -> set[int]:
+def _text_positions(
+    names: Sequence[str], options: ReadOptions, expected: ExpectedColumns
+) -> set[int]:
     if not any(names):
         if expected.layouts:
             # Which column is which is not known yet.
@@ -146,7 +146,7 @@ def _text_positions(names: Sequence[str], options: ReadOptions, expected: Expect
     }
 
 
-def _tidy(grid: RawTable, name: str, expected: Expected) -> tuple[str, ...]:
+def _tidy(grid: RawTable, name: str, expected: ExpectedColumns) -> tuple[str, ...]:
     if grid.columns:
         cleanup.refuse_long_cells(grid, name)
         # In a lone column, a blank line is the only way to write a missing value.
@@ -165,7 +165,7 @@ def _tidy(grid: RawTable, name: str, expected: Expected) -> tuple[str, ...]:
 
 
 def _convert(
-    converter: Converter, grid: RawTable, name: str, options: ReadOptions, expected: Expected
+    converter: Converter, grid: RawTable, name: str, options: ReadOptions, expected: ExpectedColumns
 ) -> list[Cells]:
     known = expected.names_for(grid.names)
     kinds = {column: expected.kinds[known[column]] for column in known}
@@ -188,7 +188,7 @@ def _convert(
     return columns
 
 
-def _named(names: Sequence[str], grid: RawTable, file: str, expected: Expected) -> list[str]:
+def _named(names: Sequence[str], grid: RawTable, file: str, expected: ExpectedColumns) -> list[str]:
     """A second file need not have the columns that were named for the first."""
     if expected.layouts:
         names = [name for name in names if match_name(name, grid.names) is not None]
@@ -197,7 +197,7 @@ def _named(names: Sequence[str], grid: RawTable, file: str, expected: Expected) 
 
 def read_cost_matrix(path: str | PathLike[str]) -> pd.DataFrame:
     """The header names the predicted classes, and the first column the true ones."""
-    table = read_table(path, ReadOptions(header=True), kinds=Expected(labelled_rows=True))
+    table = read_table(path, ReadOptions(header=True), ExpectedColumns(labelled_rows=True))
     frame = table.frame
     words = frame.iloc[:, 1:].select_dtypes(exclude="number")
     if frame.shape[1] != len(frame) + 1 or words.isin(list(frame.columns)).all().any():
@@ -207,3 +207,16 @@ def read_cost_matrix(path: str | PathLike[str]) -> pd.DataFrame:
         )
     table.require(frame.columns[1:])
     return frame.set_index(frame.columns[0])
+
+
+def _read_example(path: str) -> Table:
+    """One of the data sets that ship inside scikit-learn."""
+    from sklearn import datasets
+
+    name = path.removeprefix(EXAMPLE_PREFIX)
+    if name not in _EXAMPLES:
+        raise InputError(f"there is no example {name!r}. {suggest(name, _EXAMPLES)}")
+    bunch = getattr(datasets, f"load_{name.replace('-', '_')}")(as_frame=True)
+    if name in ("breast-cancer", "wine"):
+        bunch.frame[EXAMPLE_TARGET] = bunch.target_names[bunch.target]
+    return Table(bunch.frame, path, lambda row: f"row {row}")

@@ -62,8 +62,8 @@ def _predict(given: FlagValues) -> "pd.DataFrame":
     import pandas as pd
 
     from heldout._data.origin import Origin
-    from heldout._readers.data import read_source
-    from heldout._readers.options import Expected
+    from heldout._readers.options import ExpectedColumns
+    from heldout._readers.table import read_table
     from heldout._run.tables import output_columns
     from heldout._studies.registry import load
 
@@ -71,8 +71,8 @@ def _predict(given: FlagValues) -> "pd.DataFrame":
     if not hasattr(type(run), "model"):
         raise InputError(f"{given['folder']} holds no model. Name a folder from `evaluate -o`.")
     model, keep = run.model, split_list(given["keep"])
-    expected = Expected.like(model._inputs.columns or (), model._inputs.reading, keep)
-    table = read_source(given["new_data"], read_options(given), kinds=expected)
+    expected = ExpectedColumns.like(model._inputs.columns or (), model._inputs.reading, keep)
+    table = read_table(given["new_data"], read_options(given), expected)
     kept = [table.find(name, as_text=True) for name in keep]
     if expected.kinds:
         features = table.frame[list(expected.names_for(list(table.frame)))]

@@ -39,7 +39,7 @@ def command(sources: tuple[str, ...], **given: Any) -> None:
     """
 
     def study() -> Any:
-        from heldout._readers.data import read_source
+        from heldout._readers.table import read_table
         from heldout._studies.rank.study import rank
 
         higher, lower = given["higher_is_better"], given["lower_is_better"]
@@ -47,7 +47,7 @@ def command(sources: tuple[str, ...], **given: Any) -> None:
             raise InputError("give only one of --higher-is-better and --lower-is-better.")
         scores: Any = sources if sources[1:] else sources[0]
         if not sources[1:] and not os.path.isdir(sources[0]):
-            scores = read_source(sources[0], read_options(given))
+            scores = read_table(sources[0], read_options(given))
         passed = ("metric", "dataset", "model", "post_hoc", "level", "out")
         return rank(
             scores,

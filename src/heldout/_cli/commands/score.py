@@ -63,7 +63,8 @@ def command(**given: Any) -> None:
 
 
 def _score(given: FlagValues) -> "Run":
-    from heldout._readers.data import labelled, read_source
+    from heldout._readers.data import expect_labels
+    from heldout._readers.table import read_table
     from heldout._studies.score.sources import sheet_of_table
     from heldout._studies.score.study import Asked, score_sheet
 
@@ -74,5 +75,5 @@ def _score(given: FlagValues) -> "Run":
     asked = Asked(**{name: given[name] for name in plain}, **cost_arguments(given))
     roles = {role: given[flag] for role, flag in _ROLES.items()}
     kind, names = kinds[0], split_list(given[kinds[0]])
-    table = read_source(given["file"], read_options(given), kinds=labelled(*roles.values()))
+    table = read_table(given["file"], read_options(given), expect_labels(*roles.values()))
     return score_sheet(sheet_of_table(table, kind, names, roles, given["task"]), asked)

@@ -20,7 +20,7 @@ from heldout._readers.column_types.text import (
     without,
     without_own,
 )
-from heldout._readers.options import Expected, FileKind, ReadOptions
+from heldout._readers.options import ExpectedColumns, FileKind, ReadOptions
 from heldout._readers.raw_table import (
     TEXT,
     Cells,
@@ -45,7 +45,7 @@ class _Fault(Exception):
 class Converter:
     """Converts the columns of one grid, and gathers what it guessed on the way."""
 
-    def __init__(self, grid: RawTable, options: ReadOptions, expected: Expected) -> None:
+    def __init__(self, grid: RawTable, options: ReadOptions, expected: ExpectedColumns) -> None:
         self._grid, self._options, self._earlier = grid, options, expected.earlier
         names = expected.names_for(grid.names).items()
         self._known = {

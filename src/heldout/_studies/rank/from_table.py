@@ -12,9 +12,9 @@ import pandas as pd
 from heldout._data.classes import label_text
 from heldout._data.columns import is_missing, refuse_first
 from heldout._data.origin import Origin
-from heldout._readers.data import read_source
 from heldout._readers.identifiers import read_identifiers
-from heldout._readers.table import ReadOptions, Table
+from heldout._readers.options import ReadOptions
+from heldout._readers.table import Table, read_table
 from heldout._studies.rank.headings import SPLIT, is_id, is_text, label_columns
 from heldout._studies.rank.scores import Scores, chosen_models, first_repeated
 from heldout._util.errors import InputError, describe_error, listing
@@ -32,7 +32,7 @@ def as_table(given: Any) -> Table:
     if isinstance(given, Table):
         return given
     if isinstance(given, str | PathLike):
-        return read_source(given, ReadOptions())
+        return read_table(given, ReadOptions())
     try:
         if hasattr(given, "columns") and not isinstance(given, pd.DataFrame):
             given = {name: np.asarray(given[name]) for name in given.columns}
