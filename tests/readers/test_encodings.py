@@ -2,7 +2,7 @@
 
 import pytest
 
-from heldout._readers.formats.content import CHUNK
+from heldout._readers.formats.content import CHUNK_BYTES
 from heldout._util.errors import InputError
 from tests.support.tables import read
 
@@ -24,7 +24,7 @@ def test_a_lone_word_in_a_name_or_a_cell(tmp_path, encoding):
 @pytest.mark.parametrize("shift", [-1, 0, 5000])
 def test_the_first_accent_may_lie_far_down(tmp_path, encoding, shift):
     top = "name,y\n" + ("a" * 997 + ",1\n") * 1000
-    word = "a" * (CHUNK + shift - len(top)) + "ü"
+    word = "a" * (CHUNK_BYTES + shift - len(top)) + "ü"
     assert read(tmp_path, f"{top}{word},0\n".encode(encoding)).frame["name"].iloc[-1] == word
 
 
@@ -43,9 +43,9 @@ def test_a_file_of_two_encodings_is_refused_at_its_line(tmp_path):
 @pytest.mark.parametrize("shift", range(4))
 def test_a_large_file_may_be_sampled_inside_a_character(tmp_path, encoding, shift):
     word = "ab😀" * 99 if encoding != "utf-8" else "東😀" * 99
-    cells = [f"{word}{'c' * 99 * (encoding != 'utf-8')}"] * (2 * CHUNK // 680)
+    cells = [f"{word}{'c' * 99 * (encoding != 'utf-8')}"] * (2 * CHUNK_BYTES // 680)
     content = "\n".join(["n" * (1 + shift), *cells]).encode(encoding)
-    assert len(content) > 2 * CHUNK
+    assert len(content) > 2 * CHUNK_BYTES
     assert read(tmp_path, content).frame.iloc[:, 0].tolist() == cells
 
 

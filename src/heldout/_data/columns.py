@@ -49,12 +49,12 @@ def is_missing(column: Array) -> Array:
     return np.zeros(len(column), dtype=bool)
 
 
-def refuse_first(bad: Array, what: str, cure: str, origin: Origin, position: Array | None) -> None:
+def refuse_first(bad: Array, what: str, fix: str, origin: Origin, position: Array | None) -> None:
     """Raise for the first row at fault, if there is one."""
     if bad.any():
         first = int(np.argmax(bad))
         row = origin.row(first if position is None else position[first])
-        raise InputError(f"{what} at {row}. {cure}")
+        raise InputError(f"{what} at {row}. {fix}")
 
 
 def as_numbers(column: Array, name: str, origin: Origin, position: Array | None = None) -> Array:
@@ -77,10 +77,10 @@ def as_numbers(column: Array, name: str, origin: Origin, position: Array | None 
 
 def as_weights(column: Array, origin: Origin, position: Array | None = None) -> Array:
     """Relative importance, scaled to mean 1."""
-    name, cure = origin.column("weights"), "Every weight must be a finite number, 0 or more."
+    name, fix = origin.column("weights"), "Every weight must be a finite number, 0 or more."
     weights = as_numbers(column, name, origin, position)
-    refuse_first(~np.isfinite(weights), f"{name} is missing or infinite", cure, origin, position)
-    refuse_first(weights < 0, f"{name} is negative", cure, origin, position)
+    refuse_first(~np.isfinite(weights), f"{name} is missing or infinite", fix, origin, position)
+    refuse_first(weights < 0, f"{name} is negative", fix, origin, position)
     if not weights.any():
         raise InputError(f"{name} is 0 in every row. Some rows need a positive weight.")
     # The sum of very large weights would overflow.
@@ -141,8 +141,8 @@ def _parse_time(column: Array, name: str, origin: Origin, position: Array | None
         return np.rint(as_days(values) * 86_400e6).astype("m8[us]")
     # Text sorts by spelling, which is not the order of time.
     parsed = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
-    cure = "Use numbers, or dates such as 2024-03-31."
-    refuse_first(np.asarray(parsed.isna()), f"{name} is not a time", cure, origin, position)
+    fix = "Use numbers, or dates such as 2024-03-31."
+    refuse_first(np.asarray(parsed.isna()), f"{name} is not a time", fix, origin, position)
     return np.asarray(parsed.tz_convert(None))
 
 

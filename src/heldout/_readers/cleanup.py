@@ -21,36 +21,36 @@ _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
-def refuse_long_cells(grid: RawTable, name: str) -> None:
-    for cells in grid.columns:
+def refuse_long_cells(raw: RawTable, name: str) -> None:
+    for cells in raw.columns:
         if is_text(cells) and cells.nbytes > limits.MAX_CELL_LENGTH:
             if pc.max(pc.binary_length(cells)).as_py() <= limits.MAX_CELL_LENGTH:
                 continue
             long = as_mask(pc.greater(pc.utf8_length(cells), limits.MAX_CELL_LENGTH))
             if long.any():
-                raise limits.long_cell(name, f"{grid.unit} {grid.lines[np.argmax(long)]}")
+                raise limits.long_cell(name, f"{raw.line_noun} {raw.lines[np.argmax(long)]}")
 
 
-def drop_empty_rows(grid: RawTable, *, keep_inner: bool) -> None:
-    empty = empty_rows(grid.columns)
+def drop_empty_rows(raw: RawTable, *, keep_inner: bool) -> None:
+    empty = empty_rows(raw.columns)
     end = 0 if empty.all() else len(empty) - int(np.argmin(empty[::-1]))
-    grid.columns, grid.lines = [cells[:end] for cells in grid.columns], grid.lines[:end]
+    raw.columns, raw.lines = [cells[:end] for cells in raw.columns], raw.lines[:end]
     if not keep_inner and (inner := empty[:end]).any():
-        first = f"{grid.unit} {grid.lines[np.argmax(inner)]}"
-        grid.guesses.append(f"{count_of(int(inner.sum()), 'empty row')} left out, from {first}")
-        grid.columns = [cells.filter(pa.array(~inner)) for cells in grid.columns]
-        grid.lines = grid.lines[~inner]
+        first = f"{raw.line_noun} {raw.lines[np.argmax(inner)]}"
+        raw.guesses.append(f"{count_of(int(inner.sum()), 'empty row')} left out, from {first}")
+        raw.columns = [cells.filter(pa.array(~inner)) for cells in raw.columns]
+        raw.lines = raw.lines[~inner]
 
 
-def settle_names(grid: RawTable, name: str) -> tuple[str, ...]:
+def name_columns(raw: RawTable, name: str) -> tuple[str, ...]:
     """Name each column, drop those with neither name nor value, and return the index columns."""
-    written = [unicodedata.normalize("NFC", given.strip(SPACES)) for given in grid.names]
-    _refuse_repeated(written, grid, name)
+    written = [unicodedata.normalize("NFC", given.strip(SPACES)) for given in raw.names]
+    _refuse_repeated(written, raw, name)
     columns: dict[str, Cells] = {}
     index: list[str] = []
     unnamed: list[str] = []
     taken = set(written)
-    for position, (given, cells) in enumerate(zip(written, grid.columns, strict=True)):
+    for position, (given, cells) in enumerate(zip(written, raw.columns, strict=True)):
         if not given and empty_rows([cells]).all():
             continue
         leading = len(index) == len(columns) < _MAX_INDEX_LEVELS
@@ -59,9 +59,9 @@ def settle_names(grid: RawTable, name: str) -> tuple[str, ...]:
         elif not given:
             unnamed.append(given := _claim(f"column_{position + 1}", taken))
         columns[given] = cells
-    grid.names, grid.columns = list(columns), list(columns.values())
+    raw.names, raw.columns = list(columns), list(columns.values())
     if unnamed:
-        grid.guesses.append(f"{listing(unnamed, most=3)} in place of missing names")
+        raw.guesses.append(f"{listing(unnamed, most=3)} in place of missing names")
     return tuple(index)
 
 
@@ -74,48 +74,48 @@ def _claim(name: str, taken: set[str]) -> str:
     return free
 
 
-def _refuse_repeated(names: Sequence[str], grid: RawTable, file: str) -> None:
+def _refuse_repeated(names: Sequence[str], raw: RawTable, file: str) -> None:
     first: dict[str, int] = {}
     for position, name in enumerate(names, start=1):
         if name and first.setdefault(name, position) != position:
-            where = f" at {grid.unit} {grid.header_line}" if grid.header_line else ""
-            cure = ", or add --no-header if this is data" if grid.header_line else ""
+            where = f" at {raw.line_noun} {raw.header_line}" if raw.header_line else ""
+            fix = ", or add --no-header if this is data" if raw.header_line else ""
             raise InputError(
                 f"{file} repeats the column name {quoted(name)}{where}, in columns {first[name]} "
-                f"and {position}. Rename one{cure}."
+                f"and {position}. Rename one{fix}."
             )
 
 
-def refuse_totals(grid: RawTable, columns: Sequence[Cells], name: str) -> None:
+def refuse_totals(raw: RawTable, columns: Sequence[Cells], name: str) -> None:
     """A last row that is called a total, and is one, would pass for a huge observation."""
     lasts = (cells[-1].as_py() for cells in columns if is_text(cells))
-    if len(grid.lines) < 3 or not any(last and _TOTAL.fullmatch(last) for last in lasts):
+    if len(raw.lines) < 3 or not any(last and _TOTAL.fullmatch(last) for last in lasts):
         return
     for cells in columns:
         if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
             values = np.asarray(cells, dtype=float)
             if values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4):
                 raise InputError(
-                    f"{grid.unit} {grid.lines[-1]} of {name} is a row of totals, not data. "
+                    f"{raw.line_noun} {raw.lines[-1]} of {name} is a row of totals, not data. "
                     "Remove it."
                 )
 
 
-def name_by_position(grid: RawTable, file: str, expected: ExpectedColumns) -> None:
+def name_by_position(raw: RawTable, file: str, expected: ExpectedColumns) -> None:
     """Empty columns at the end may be missing values, or only separators too many."""
-    width = filled = len(grid.columns)
-    while filled > 1 and empty_rows([grid.columns[filled - 1]]).all():
+    width = filled = len(raw.columns)
+    while filled > 1 and empty_rows([raw.columns[filled - 1]]).all():
         filled -= 1
     if expected.layouts:
-        grid.names = _only_layout(range(filled, width + 1), file, expected)
+        raw.names = _only_layout(range(filled, width + 1), file, expected)
     else:
-        grid.names = numbered(filled)
-    del grid.columns[len(grid.names) :]
-    if grid.names != numbered(len(grid.names)):
-        grid.guesses.append(f"its columns as {listing(grid.names, most=4)}, by position")
+        raw.names = default_names(filled)
+    del raw.columns[len(raw.names) :]
+    if raw.names != default_names(len(raw.names)):
+        raw.guesses.append(f"its columns as {listing(raw.names, most=4)}, by position")
 
 
-def numbered(count: int) -> list[str]:
+def default_names(count: int) -> list[str]:
     return [f"column_{i + 1}" for i in range(count)]
 
 

@@ -124,8 +124,8 @@ def table_as_data(
         table = replace(table, notes=(*table.notes, note))
         warn(note)
     if not features.shape[1]:
-        cure = "Drop fewer." if dropped else "If it has more columns, set --separator."
-        raise InputError(f"{table.name} has no column left to learn from. {cure}")
+        fix = "Drop fewer." if dropped else "If it has more columns, set --separator."
+        raise InputError(f"{table.name} has no column left to learn from. {fix}")
     if positive is None and task != "regression" and roles["y"] == EXAMPLE_TARGET:
         positive = _EXAMPLE_POSITIVE.get(table.name)
     return _as_data(table, features, roles, positive=positive, task=task)

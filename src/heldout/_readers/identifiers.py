@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from heldout._data.classes import label_text
 from heldout._readers.column_types.dates import are_periods
-from heldout._readers.column_types.numbers import EXACT_WHOLE
+from heldout._readers.column_types.numbers import MAX_EXACT_INTEGER
 from heldout._readers.raw_table import TEXT, Cells, all_match, is_text, quoted, trimmed
 from heldout._readers.table import Table
 from heldout._util.errors import InputError
@@ -38,21 +38,21 @@ def as_spelled(table: Table, name: str) -> pd.Series:
     """The column as the file spells it, unless its values say the same."""
     values = table.frame[name]
     kind = values.dtype.kind
-    if kind not in "iufMm" or name in table.faithful or table.written is None:
+    if kind not in "iufMm" or name in table.lossless or table.written is None:
         return values
     if not is_text(cells := table.written(name)):
         return values
     cells = pc.if_else(values.notna().to_numpy(), trimmed(cells), None).cast(TEXT)
-    if (kind == "M" and not are_periods(cells)) or (kind in "iuf" and _say_the_same(cells, values)):
+    if (kind == "M" and not are_periods(cells)) or (kind in "iuf" and _is_lossless(cells, values)):
         return values
     return cells.to_pandas().rename(name)
 
 
-def _say_the_same(cells: Cells, values: pd.Series) -> bool:
+def _is_lossless(cells: Cells, values: pd.Series) -> bool:
     """1 and 1.0 do, among whole numbers. Among codes such as 250.01, 250 and 250.0 do not."""
     numbers = values.dropna().to_numpy()
     if np.all(np.floor(numbers) == numbers):
-        exact = values.dtype.kind != "f" or np.all(np.abs(numbers) < EXACT_WHOLE)
+        exact = values.dtype.kind != "f" or np.all(np.abs(numbers) < MAX_EXACT_INTEGER)
         return bool(exact and all_match(cells, _WHOLE))
     spellings = cells.drop_null().unique().to_pylist()
     distinct = pd.unique(numbers).tolist()

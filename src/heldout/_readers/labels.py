@@ -16,8 +16,8 @@ import pyarrow as pa
 
 from heldout._data.classes import MAX_CLASSES, label_text
 from heldout._data.columns import MAX_WHOLE_NUMBER_CLASSES
-from heldout._readers.column_types.numbers import twin_spellings
-from heldout._readers.column_types.text import GAP_MARKS, bare, is_rare
+from heldout._readers.column_types.numbers import equivalent_spellings
+from heldout._readers.column_types.text import NUMERIC_MISSING_MARKERS, comparison_key, is_rare
 from heldout._readers.identifiers import as_spelled
 from heldout._readers.raw_table import quoted
 from heldout._readers.table import Table
@@ -27,7 +27,7 @@ from heldout._util.text import count_of
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
 _ANSWERS = _WORDS | {"y": True, "t": True, "1": True, "n": False, "f": False, "0": False}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,13})(\.[0-9]{1,14})?")
-_MIN_LIKENESS = 0.65
+_MIN_SIMILARITY = 0.65
 
 
 def read_labels(
@@ -42,7 +42,7 @@ def read_labels(
     if task != "regression" and not (
         table.options.exact_labels or set(names) & set(table.options.text)
     ):
-        columns, remarks = _spelled_alike(table, columns, known)
+        columns, remarks = _unify_spellings(table, columns, known)
         notes += remarks
     for note in notes:
         warn(note)
@@ -61,14 +61,14 @@ def _as_labels_or_numbers(
     few = count <= (MAX_WHOLE_NUMBER_CLASSES if whole[0] else 2)
     if task != "regression" and (few or columns[0].dtype.kind in "OM"):
         # Beside whole numbers, predictions with fractions are no labels.
-        numbered = whole[0] and columns[0].dtype.kind in "iuf"
+        default_names = whole[0] and columns[0].dtype.kind in "iuf"
         columns = [
-            column if numbered and not is_whole else as_spelled(table, name)
+            column if default_names and not is_whole else as_spelled(table, name)
             for name, column, is_whole in zip(names, columns, whole, strict=True)
         ]
     elif task is None and count <= MAX_CLASSES and not whole[0]:
         cells = pa.array(table.as_written(names[0]).astype(str).str.strip())
-        if twins := twin_spellings(cells):
+        if twins := equivalent_spellings(cells):
             both = f"{listing(twins, most=3)} in {names[0]!r} as one number"
             notes.append(f"Took {both}. If they are labels, add --task classification.")
     if timed := [column.name for column in columns if column.dtype.kind == "m"]:
@@ -76,7 +76,7 @@ def _as_labels_or_numbers(
     return [c.dt.total_seconds() if c.dtype.kind == "m" else c for c in columns], notes
 
 
-def _spelled_alike(
+def _unify_spellings(
     table: Table, columns: list[pd.Series], known: Sequence[object]
 ) -> tuple[list[pd.Series], list[str]]:
     kinds = {column.dtype.kind for column in columns} | {pd.Index([c]).dtype.kind for c in known}
@@ -88,9 +88,9 @@ def _spelled_alike(
     classes = [label_text(label) for label in known]
     spelling = _match(classes or _merge(counts[0]), counts)
     if len(kinds) > 1 or any(label != merged for label, merged in spelling.items()):
-        columns = [_respell(column, spelling) for column in columns]
+        columns = [_relabel(column, spelling) for column in columns]
     notes = _notes(spelling, bool(known))
-    return columns, notes if known else notes + _stray_classes(table, columns)
+    return columns, notes if known else notes + _suspect_classes(table, columns)
 
 
 def _count(column: pd.Series) -> Counter[str]:
@@ -100,7 +100,7 @@ def _count(column: pd.Series) -> Counter[str]:
     return counts
 
 
-def _respell(column: pd.Series, spelling: dict[str, str]) -> pd.Series:
+def _relabel(column: pd.Series, spelling: dict[str, str]) -> pd.Series:
     return column.map({label: spelling[label_text(label)] for label in column.dropna().unique()})
 
 
@@ -165,31 +165,35 @@ def _notes(spelling: dict[str, str], known: bool) -> list[str]:
     return notes
 
 
-def _stray_classes(table: Table, columns: Sequence[pd.Series]) -> list[str]:
+def _suspect_classes(table: Table, columns: Sequence[pd.Series]) -> list[str]:
     """Only the user can tell whether 'yse' is a slip for 'yes', so it is kept and said."""
     counts = sum(map(_count, columns), Counter[str]())
-    ranked, strays = counts.most_common(), {}
+    ranked, suspects = counts.most_common(), {}
     for position, (label, count) in enumerate(ranked):
         for usual, common in ranked[: min(position, 50)]:
             if _folded(label) != _folded(usual) and _resembles(label, usual, count, common):
-                strays[label] = f"is spelled nearly like {quoted(usual)}"
+                suspects[label] = f"is spelled nearly like {quoted(usual)}"
                 break
-        if label in GAP_MARKS and not label.isalpha() and is_rare(count, ranked[0][1]):
-            strays[label] = "may mark a missing value (--missing)"
-    if not strays:
+        if (
+            label in NUMERIC_MISSING_MARKERS
+            and not label.isalpha()
+            and is_rare(count, ranked[0][1])
+        ):
+            suspects[label] = "may mark a missing value (--missing)"
+    if not suspects:
         return []
-    label, doubt = next(iter(strays.items()))
+    label, reason = next(iter(suspects.items()))
     hits = (column.map(label_text, na_action="ignore") == label for column in columns)
     row = next(int(hit.argmax()) for hit in hits if hit.any())
-    others = f" Likewise {listing(list(strays)[1:], most=5)}." if len(strays) > 1 else ""
+    others = f" Likewise {listing(list(suspects)[1:], most=5)}." if len(suspects) > 1 else ""
     return [
         f"Kept {quoted(label)} ({count_of(counts[label], 'time')}, first at {table.locate(row)}) "
-        f"as a class of its own, though it {doubt}.{others}"
+        f"as a class of its own, though it {reason}.{others}"
     ]
 
 
 def _resembles(label: str, usual: str, count: int, common: int) -> bool:
-    ours, theirs = bare(label), bare(usual)
+    ours, theirs = comparison_key(label), comparison_key(usual)
     if ours == theirs:
         return True
     if not is_rare(count, common):
@@ -200,4 +204,4 @@ def _resembles(label: str, usual: str, count: int, common: int) -> bool:
     if re.findall(r"[\d<>+-]", ours) != re.findall(r"[\d<>+-]", theirs):
         return False
     shortened = bool(ours) and theirs.startswith(ours)
-    return shortened or SequenceMatcher(None, ours, theirs).ratio() >= _MIN_LIKENESS
+    return shortened or SequenceMatcher(None, ours, theirs).ratio() >= _MIN_SIMILARITY

@@ -92,7 +92,7 @@ class ExpectedColumns:
     # Columns that will be wanted as they were written. Naming them spares a second reading.
     keep: Sequence[str] = ()
     # The first column names the rows, whatever it holds and whether or not it has a name.
-    labelled_rows: bool = False
+    has_row_labels: bool = False
     # For a model of arrays, which has no columns to say what they held.
     array: bool = False
 

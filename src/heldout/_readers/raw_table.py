@@ -27,10 +27,10 @@ class RawTable:
     # The line of the file on which each row starts.
     lines: Array
     # What a line is called in this format.
-    unit: str = "line"
+    line_noun: str = "line"
     # None if the format has no row of names, or the file has none.
     header_line: int | None = None
-    headless: bool = False
+    no_header: bool = False
     # The kinds that the file itself states, by column name.
     declared: dict[str, ColumnKind] = field(default_factory=dict)
     # The levels of the ordered categories that it states, lowest first.
@@ -40,11 +40,11 @@ class RawTable:
     # Only delimited text has one.
     separator: str | None = None
     # The cells such as 1.234 that a workbook holds as text. Its true numbers have no locale.
-    typed: set[str] = field(default_factory=set)
+    ambiguous_text: set[str] = field(default_factory=set)
     # The decimal marks of the columns that are numbers already.
     decimals: set[str] = field(default_factory=set)
     # The missing marks in those columns.
-    marks: set[str] = field(default_factory=set)
+    markers: set[str] = field(default_factory=set)
     # The encoding, if it is not Unicode, and whether quotes were more than text.
     encoding: str | None = None
     quotes: bool = True
@@ -54,9 +54,9 @@ class RawTable:
 
     def has_locale(self, cells: Cells) -> bool:
         """Whether a point in this column could be a thousands mark."""
-        if self.separator is not None or not self.typed:
+        if self.separator is not None or not self.ambiguous_text:
             return self.separator is not None
-        return bool(pc.any(pc.is_in(cells, pa.array(list(self.typed), TEXT))).as_py())
+        return bool(pc.any(pc.is_in(cells, pa.array(list(self.ambiguous_text), TEXT))).as_py())
 
 
 class SparseColumn:
@@ -97,7 +97,7 @@ def all_match(cells: Cells, pattern: str) -> bool:
     return all(pc.all(matches(part, pattern), min_count=0).as_py() for part in (cells[:20], cells))
 
 
-def spread_sample(cells: Cells, size: int = 100) -> list[Any]:
+def even_sample(cells: Cells, size: int = 100) -> list[Any]:
     """Values from all over a column."""
     present = cells.drop_null()
     return [present[i].as_py() for i in range(0, len(present), max(1, len(present) // size))]

@@ -11,9 +11,9 @@ import pyarrow as pa
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import MISSING_MARKERS, find_column, match_name
 from heldout._readers import cleanup
-from heldout._readers.column_types.converter import Converter
-from heldout._readers.formats.content import open_source
-from heldout._readers.formats.detection import read_grid
+from heldout._readers.column_types.converter import ColumnConverter
+from heldout._readers.formats.content import open_file
+from heldout._readers.formats.detection import read_raw_table
 from heldout._readers.options import ExpectedColumns, ReadOptions
 from heldout._readers.raw_table import TEXT, Cells, RawTable, quoted
 from heldout._util.errors import InputError, listing, suggest, warn
@@ -37,7 +37,7 @@ class Table:
     # Gives a column as the file has it. None if the table came from no file.
     written: Callable[[str], Cells] | None = None
     # The columns of numbers that lost nothing of their spelling unsaid.
-    faithful: Collection[str] = ()
+    lossless: Collection[str] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
     reading: ReadSettings = field(default_factory=ReadSettings)
     # The levels of the ordered categories that the file states, lowest first.
@@ -85,48 +85,48 @@ def read_table(
     options, expected = options or ReadOptions(), expected or ExpectedColumns()
     earlier = expected.earlier
     options = replace(options, missing=tuple(dict.fromkeys([*earlier.missing, *options.missing])))
-    source = open_source(path)
-    name = source.name
+    file = open_file(path)
+    name = file.name
 
-    def tidy_grid(expected: ExpectedColumns) -> tuple[RawTable, tuple[str, ...]]:
+    def read_and_clean(expected: ExpectedColumns) -> tuple[RawTable, tuple[str, ...]]:
         text = partial(_text_positions, options=options, expected=expected)
-        grid = read_grid(source, options, earlier, text)
-        return grid, _tidy(grid, name, expected)
+        raw = read_raw_table(file, options, earlier, text)
+        return raw, _clean(raw, name, expected)
 
-    grid, row_names = tidy_grid(expected)
-    kept = expected.kept(grid.names)
+    raw, row_names = read_and_clean(expected)
+    kept = expected.kept(raw.names)
     # Only delimited text is cheap to read again, and only it can be too large to keep.
     held = {
         column: cells
-        for column, cells in zip(grid.names, grid.columns, strict=True)
-        if column in kept or grid.separator is None
+        for column, cells in zip(raw.names, raw.columns, strict=True)
+        if column in kept or raw.separator is None
     }
 
     def written(column: str) -> Cells:
         if column not in held:
-            again, _ = tidy_grid(replace(expected, keep=[column]))
+            again, _ = read_and_clean(replace(expected, keep=[column]))
             held[column] = again.columns[again.names.index(column)]
         return held[column]
 
-    converter = Converter(grid, options, expected)
-    columns = _convert(converter, grid, name, options, expected)
-    cleanup.refuse_totals(grid, columns, name)
-    notes = (f"Read {name} with {'; '.join(grid.guesses)}.",) if grid.guesses else ()
+    converter = ColumnConverter(raw, options, expected)
+    columns = _convert(converter, raw, name, options, expected)
+    cleanup.refuse_totals(raw, columns, name)
+    notes = (f"Read {name} with {'; '.join(raw.guesses)}.",) if raw.guesses else ()
     for note in notes:
         warn(note)
-    unit, lines = grid.unit, grid.lines
+    line_noun, lines = raw.line_noun, raw.lines
     return Table(
-        pa.table(columns, names=grid.names).to_pandas(),
+        pa.table(columns, names=raw.names).to_pandas(),
         name,
-        lambda row: f"{unit} {lines[row]}",
+        lambda row: f"{line_noun} {lines[row]}",
         notes,
         row_names,
-        grid.faults,
+        raw.faults,
         written,
-        converter.faithful,
+        converter.lossless,
         options,
         converter.reading(),
-        grid.levels,
+        raw.levels,
     )
 
 
@@ -137,67 +137,71 @@ def _text_positions(
         if expected.layouts:
             # Which column is which is not known yet.
             return set(range(len(names)))
-        names = cleanup.numbered(len(names))
+        names = cleanup.default_names(len(names))
     known = expected.names_for(names)
     asked = {match_name(name, names) for name in options.text} | expected.kept(names)
     asked |= {name for name in known if expected.kinds[known[name]] not in ("number", "boolean")}
     return {
-        i for i, name in enumerate(names) if name in asked or (expected.labelled_rows and not i)
+        i for i, name in enumerate(names) if name in asked or (expected.has_row_labels and not i)
     }
 
 
-def _tidy(grid: RawTable, name: str, expected: ExpectedColumns) -> tuple[str, ...]:
-    if grid.columns:
-        cleanup.refuse_long_cells(grid, name)
+def _clean(raw: RawTable, name: str, expected: ExpectedColumns) -> tuple[str, ...]:
+    if raw.columns:
+        cleanup.refuse_long_cells(raw, name)
         # In a lone column, a blank line is the only way to write a missing value.
-        lone = len(grid.columns) == 1 and any(len(layout) == 1 for layout in expected.layouts)
-        cleanup.drop_empty_rows(grid, keep_inner=lone)
-    if not grid.columns or not len(grid.lines):
-        below = f" below the names at {grid.unit} {grid.header_line}" if grid.header_line else ""
+        lone = len(raw.columns) == 1 and any(len(layout) == 1 for layout in expected.layouts)
+        cleanup.drop_empty_rows(raw, keep_inner=lone)
+    if not raw.columns or not len(raw.lines):
+        below = f" below the names at {raw.line_noun} {raw.header_line}" if raw.header_line else ""
         raise InputError(f"{name} has no rows{below}. Save or export the table again.")
-    if grid.headless:
-        cleanup.name_by_position(grid, name, expected)
+    if raw.no_header:
+        cleanup.name_by_position(raw, name, expected)
         return ()
-    row_names = cleanup.settle_names(grid, name)
-    if row_names and not expected.labelled_rows:
-        grid.guesses.append(f"the index column {listing(row_names)} as row names")
+    row_names = cleanup.name_columns(raw, name)
+    if row_names and not expected.has_row_labels:
+        raw.guesses.append(f"the index column {listing(row_names)} as row names")
     return row_names
 
 
 def _convert(
-    converter: Converter, grid: RawTable, name: str, options: ReadOptions, expected: ExpectedColumns
+    converter: ColumnConverter,
+    raw: RawTable,
+    name: str,
+    options: ReadOptions,
+    expected: ExpectedColumns,
 ) -> list[Cells]:
-    known = expected.names_for(grid.names)
+    known = expected.names_for(raw.names)
     kinds = {column: expected.kinds[known[column]] for column in known}
     literal: dict[str, Collection[str]] = {
         column: expected.columns[was].literal
         for column, was in known.items()
         if was in expected.columns
     }
-    for column in _named(options.numbers, grid, name, expected):
+    for column in _named(options.numbers, raw, name, expected):
         kinds[column] = "number"
-    labels = grid.names[:1] if expected.labelled_rows else []
-    for column in (*labels, *_named(options.text, grid, name, expected)):
+    labels = raw.names[:1] if expected.has_row_labels else []
+    for column in (*labels, *_named(options.text, raw, name, expected)):
         kinds[column], literal[column] = "text", MISSING_MARKERS
     columns = [
         converter.convert(column, cells, kinds.get(column), literal.get(column))
-        for column, cells in zip(grid.names, grid.columns, strict=True)
+        for column, cells in zip(raw.names, raw.columns, strict=True)
     ]
-    grid.guesses += converter.guesses()
-    grid.columns = []
+    raw.guesses += converter.guesses()
+    raw.columns = []
     return columns
 
 
-def _named(names: Sequence[str], grid: RawTable, file: str, expected: ExpectedColumns) -> list[str]:
+def _named(names: Sequence[str], raw: RawTable, file: str, expected: ExpectedColumns) -> list[str]:
     """A second file need not have the columns that were named for the first."""
     if expected.layouts:
-        names = [name for name in names if match_name(name, grid.names) is not None]
-    return [find_column(name, grid.names, file) for name in names]
+        names = [name for name in names if match_name(name, raw.names) is not None]
+    return [find_column(name, raw.names, file) for name in names]
 
 
 def read_cost_matrix(path: str | PathLike[str]) -> pd.DataFrame:
     """The header names the predicted classes, and the first column the true ones."""
-    table = read_table(path, ReadOptions(header=True), ExpectedColumns(labelled_rows=True))
+    table = read_table(path, ReadOptions(header=True), ExpectedColumns(has_row_labels=True))
     frame = table.frame
     words = frame.iloc[:, 1:].select_dtypes(exclude="number")
     if frame.shape[1] != len(frame) + 1 or words.isin(list(frame.columns)).all().any():

@@ -63,7 +63,7 @@ FIRST_YEAR, FIRST_YEAR_IN_ARFF = 1969, 1950
 _MAX_GAP_IN_SERIES = 40
 
 
-class _Fields(NamedTuple):
+class _DateFields(NamedTuple):
     """A date as it reads with the day first. The year is text, since its length matters."""
 
     year: str
@@ -83,7 +83,7 @@ class _Fields(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedDates:
     """A column's different cells, read in one order."""
 
     # None where a cell is no date.
@@ -93,11 +93,11 @@ class Parsed:
     centuries_open: bool
 
     @property
-    def misfits(self) -> int:
+    def failures(self) -> int:
         return self.dates.count(None)
 
 
-class Written:
+class DateText:
     """A column of text, with each different cell split into its fields once."""
 
     def __init__(self, cells: Cells) -> None:
@@ -110,7 +110,7 @@ class Written:
         year = any(found and found.year_may_lead for found in self._fields)
         return ["day-first", *["month-first"] * month, *["year-first"] * year]
 
-    def parse(self, order: str, start: int = FIRST_YEAR, *, fixed: bool = False) -> Parsed:
+    def parse(self, order: str, start: int = FIRST_YEAR, *, fixed: bool = False) -> ParsedDates:
         """Two-digit years fall in the century from `start`, unless that cuts a series in two."""
         ordered = [found and (*found.in_order(order), found.time) for found in self._fields]
         short = {found[0] for found in ordered if found and len(found[0]) == 2}
@@ -125,9 +125,9 @@ class Written:
                 return None
 
         dates = [moment(*found) if found else None for found in ordered]
-        return Parsed(dates, sorted(years.values()), not fitting)
+        return ParsedDates(dates, sorted(years.values()), not fitting)
 
-    def column(self, parsed: Parsed) -> Cells:
+    def column(self, parsed: ParsedDates) -> Cells:
         return pa.array(parsed.dates, TIMESTAMP).take(pc.index_in(self.cells, self.distinct))
 
 
@@ -141,7 +141,7 @@ def _fitting_century(years: set[int], start: int) -> int | None:
     return longest[0] - 100 if len(longest) == 1 else None
 
 
-def looks_dated(sample: Collection[str]) -> bool:
+def looks_like_dates(sample: Collection[str]) -> bool:
     fields = [found for cell in sample if _MAYBE.match(cell) and (found := _split(cell))]
     readings = (map(found.in_order, ORDERS) for found in fields)
     dated = sum(any(0 < month <= 12 and 0 < day <= 31 for _, month, day in r) for r in readings)
@@ -167,7 +167,7 @@ def iso_dates(cells: Cells) -> Cells | None:
     return None
 
 
-def _split(text: str) -> _Fields | None:
+def _split(text: str) -> _DateFields | None:
     text = text[:80].lower()
     for spelling in _SPELLINGS:
         if found := spelling.fullmatch(text):
@@ -177,11 +177,11 @@ def _split(text: str) -> _Fields | None:
     return None
 
 
-def _fields(parts: dict[str, str]) -> _Fields:
+def _fields(parts: dict[str, str]) -> _DateFields:
     year, day = parts["year"], parts.get("day", "1")
     if "week" in parts:
         monday = date.fromisocalendar(int(year), int(parts["week"]), 1)
-        return _Fields(str(monday.year), monday.month, monday.day, timedelta(), False, False)
+        return _DateFields(str(monday.year), monday.month, monday.day, timedelta(), False, False)
     if "quarter" in parts:
         month = 3 * int(parts["quarter"]) - 2
     else:
@@ -190,7 +190,7 @@ def _fields(parts: dict[str, str]) -> _Fields:
         raise ValueError("of intervals, only weeks are told apart by their first days")
     numeric = "middle" in parts
     year_may_lead = len(year) == len(day) == 2 and (numeric or parts.get("mark") in ("-", "/"))
-    return _Fields(year, month, int(day), _since_midnight(parts), numeric, year_may_lead)
+    return _DateFields(year, month, int(day), _since_midnight(parts), numeric, year_may_lead)
 
 
 def _since_midnight(parts: dict[str, str]) -> timedelta:
@@ -211,27 +211,29 @@ def _since_midnight(parts: dict[str, str]) -> timedelta:
 _MIN_DATES_AS_EVIDENCE = 8
 
 
-def likeliest_order(written: Written, read: Mapping[str, Parsed]) -> tuple[str, list[str]]:
+def likeliest_order(written: DateText, parses: Mapping[str, ParsedDates]) -> tuple[str, list[str]]:
     """The order that fits best, and the others that fit and cannot be ruled out."""
-    usual = [order for order in read if order != "year-first"] or list(read)
-    order = min(usual, key=lambda order: read[order].misfits)
+    usual = [order for order in parses if order != "year-first"] or list(parses)
+    order = min(usual, key=lambda order: parses[order].failures)
     # A slip such as 31/04/20 is a date with the year first, so a few prove nothing.
-    count = len(read[order].dates)
-    if read[order].misfits >= min(count, 2 + count // 5):
-        order = min(read, key=lambda order: read[order].misfits)
-    best = read[order]
-    rivals = [o for o, other in read.items() if not other.misfits and other.dates != best.dates]
-    if best.misfits:
-        return order, rivals
+    count = len(parses[order].dates)
+    if parses[order].failures >= min(count, 2 + count // 5):
+        order = min(parses, key=lambda order: parses[order].failures)
+    best = parses[order]
+    alternatives = [
+        o for o, other in parses.items() if not other.failures and other.dates != best.dates
+    ]
+    if best.failures:
+        return order, alternatives
     # Nobody puts the month first in 03.04.2020.
-    if "month-first" in rivals and all_match(written.distinct, r"\d+\.\d+\..*"):
-        rivals.remove("month-first")
-    if rivals == ["year-first"] and _year_is_last(written, best, read["year-first"]):
+    if "month-first" in alternatives and all_match(written.distinct, r"\d+\.\d+\..*"):
+        alternatives.remove("month-first")
+    if alternatives == ["year-first"] and _year_is_last(written, best, parses["year-first"]):
         return order, []
-    return order, rivals
+    return order, alternatives
 
 
-def _year_is_last(written: Written, last: Parsed, first: Parsed) -> bool:
+def _year_is_last(written: DateText, last: ParsedDates, first: ParsedDates) -> bool:
     """It takes a sign for it and none against. Before a month's name the year is rare."""
     (ours, years), (theirs, their_years) = _signs(last), _signs(first)
     named = not all_match(written.distinct, r"\D*\d+[-/.]\d.*")
@@ -241,7 +243,7 @@ def _year_is_last(written: Written, last: Parsed, first: Parsed) -> bool:
     return (evident and better) or not all_match(written.distinct, r"\D*\d\d.*")
 
 
-def _signs(parsed: Parsed) -> tuple[set[str], int]:
+def _signs(parsed: ParsedDates) -> tuple[set[str], int]:
     """What real dates show and lose once days and years are swapped; and the number of years."""
     days = [found.date() for found in parsed.dates if found]
     signs = {

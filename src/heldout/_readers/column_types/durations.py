@@ -28,7 +28,7 @@ TWO_FIELDS = r"-?\d{1,6}:[0-5]\d"
 _DAYS = r"(?P<days>-?\d{1,5}) days?"
 
 
-def looks_timed(sample: Collection[str]) -> bool:
+def looks_like_durations(sample: Collection[str]) -> bool:
     cells = [cell[:60].lower() for cell in sample if ":" in cell or "T" in cell]
     # A few codes that recur, such as the alleles 01:01:01 and 24:02:01, count from 01.
     few = len(set(cells)) <= min(MAX_LEVELS, len(cells) // 2)

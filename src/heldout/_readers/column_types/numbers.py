@@ -8,15 +8,15 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._readers.raw_table import TEXT, Cells, all_match, matches, spread_sample
+from heldout._readers.raw_table import TEXT, Cells, all_match, even_sample, matches
 
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
-_GAP = "[ '’\xa0\u2009\u202f]"
+_GROUPING_SPACE = "[ '’\xa0\u2009\u202f]"
 _SPECIAL = "(?i:inf|infinity|nan)"
 _CURRENCY = "[$€£¥₹]"
 _OTHER = {".": ",", ",": "."}
 _SHAPE = re.compile(
-    rf"[-+−(]?{_CURRENCY}? ?[-−]?[.,]?\d(?:[\d.,]|{_GAP}(?=\d)){{0,400}}{_EXPONENT}"
+    rf"[-+−(]?{_CURRENCY}? ?[-−]?[.,]?\d(?:[\d.,]|{_GROUPING_SPACE}(?=\d)){{0,400}}{_EXPONENT}"
     rf"[-)]?( ?[%€£$]| [^\W\d]{{1,8}})?|[-+]?{_SPECIAL}"
 )
 _UNIT = re.compile(rf"{_CURRENCY}|%$|(?<=\d )[^\W\d]{{1,8}}$")
@@ -26,13 +26,15 @@ _PLAIN = {
     mark: re.compile(rf" *[+-]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT} *")
     for mark in ".,"
 }
-EXACT_WHOLE = 2**53
+MAX_EXACT_INTEGER = 2**53
 # With more different numbers than this, a column is a quantity, whatever words it also holds.
 MAX_LEVELS = 20
 
 
 def _pattern(decimal: str) -> str:
-    thousands = f"[1-9][0-9]{{0,2}}(?:(?:[{_OTHER[decimal]}][0-9]{{3}})+|(?:{_GAP}[0-9]{{3}})+)"
+    thousands = (
+        f"[1-9][0-9]{{0,2}}(?:(?:[{_OTHER[decimal]}][0-9]{{3}})+|(?:{_GROUPING_SPACE}[0-9]{{3}})+)"
+    )
     lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
     digits = f"(?:[0-9]+|{thousands}{lakhs})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
     return f"[+-]?(?:(?:{digits}){_EXPONENT}|{_SPECIAL})"
@@ -70,14 +72,14 @@ def plain_integers(cells: Cells) -> Cells | None:
         return None
     # This also catches hexadecimal, which pyarrow accepts.
     padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-    return None if pc.any(padded).as_py() or _rounded_by_gaps(numbers) else numbers
+    return None if pc.any(padded).as_py() or _rounded_by_nulls(numbers) else numbers
 
 
-def _rounded_by_gaps(numbers: Cells) -> bool:
+def _rounded_by_nulls(numbers: Cells) -> bool:
     """pandas holds whole numbers with a gap as floats."""
     if not 0 < numbers.null_count < len(numbers):
         return False
-    return any(abs(end) > EXACT_WHOLE for end in pc.min_max(numbers).as_py().values())
+    return any(abs(end) > MAX_EXACT_INTEGER for end in pc.min_max(numbers).as_py().values())
 
 
 def are_counts(cells: Cells) -> bool:
@@ -96,7 +98,7 @@ def reads_both_ways(cells: Cells) -> bool:
 
 
 @dataclass(frozen=True)
-class Written:
+class NumberText:
     """A column's text with signs in front and without its unit."""
 
     cells: Cells
@@ -105,8 +107,8 @@ class Written:
     trailing_minus: bool
 
     @classmethod
-    def of(cls, cells: Cells) -> "Written":
-        sample = spread_sample(cells)
+    def of(cls, cells: Cells) -> "NumberText":
+        sample = even_sample(cells)
         units = Counter(found[0] for cell in sample if (found := _UNIT.search(cell[:60])))
         unit = next((u for u, count in units.most_common(1) if 2 * count > len(sample)), None)
         if unit is not None:
@@ -140,7 +142,9 @@ class Written:
 
     def numbers(self, decimal: str) -> Cells:
         """Every cell fits the decimal mark."""
-        digits = pc.replace_substring_regex(self.cells, rf"^\+|[{_OTHER[decimal]}]|{_GAP}", "")
+        digits = pc.replace_substring_regex(
+            self.cells, rf"^\+|[{_OTHER[decimal]}]|{_GROUPING_SPACE}", ""
+        )
         digits = pc.replace_substring(digits, ",", ".")
         if self.unit == "%":
             # Shifting the digits gives the float that 0.07 has; 7 / 100 may not.
@@ -149,7 +153,7 @@ class Written:
         return digits.cast(pa.float64()) if whole is None else whole
 
 
-def twin_spellings(cells: Cells) -> list[str]:
+def equivalent_spellings(cells: Cells) -> list[str]:
     """Spellings of one number, such as 250.1 and 250.10. Among quantities 2 and 2.0 are common."""
     distinct = cells[:100_000].unique()
     pointed = distinct.filter(matches(distinct, r"-?[0-9]+[.,][0-9]+"))
@@ -169,8 +173,8 @@ def shown_decimals(columns: Iterable[Cells]) -> set[str]:
     """The decimal marks that the first rows of these columns leave no doubt about."""
     shown: set[str] = set()
     for cells in columns:
-        if cells.type == TEXT and (sample := spread_sample(cells)) and looks_numeric(sample):
-            written = Written.of(cells[:2000])
+        if cells.type == TEXT and (sample := even_sample(cells)) and looks_numeric(sample):
+            written = NumberText.of(cells[:2000])
             fitting = [mark for mark in ".," if pc.all(written.fits(mark)).as_py()]
             shown.update(fitting if len(fitting) == 1 else ())
     return shown

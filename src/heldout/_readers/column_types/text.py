@@ -13,25 +13,37 @@ from heldout._readers.column_types import dates, durations
 from heldout._readers.raw_table import TEXT, Cells, matches
 
 # Among numbers and dates these can mean nothing else. Among words they are often real values.
-GAP_MARKS = MISSING_MARKERS | {"None", "none", "NONE", "-", "--", "–", "—", ".", "..", "-nan", "Na"}
+NUMERIC_MISSING_MARKERS = MISSING_MARKERS | {
+    "None",
+    "none",
+    "NONE",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+    "..",
+    "-nan",
+    "Na",
+}
 
 _CODE = re.compile("[A-Z]{2,5}")
 _NUMBER = re.compile(r"(-?[0-9]+)(?:\.([0-9]*?)0*)?")
 
 
-def without(cells: Cells, marks: Collection[str]) -> tuple[Cells, set[str]]:
+def mask_markers(cells: Cells, markers: Collection[str]) -> tuple[Cells, set[str]]:
     """The column with these marks and empty cells as nulls, and the marks that occurred."""
-    marked = pc.is_in(cells, pa.array(["", *marks], TEXT))
+    marked = pc.is_in(cells, pa.array(["", *markers], TEXT))
     if not pc.any(marked).as_py():
         return cells, set()
     found = set(cells.filter(marked).unique().to_pylist()) - {""}
     return pc.if_else(marked, pa.scalar(None, TEXT), cells), found
 
 
-def without_own(cells: Cells, marks: Collection[str]) -> tuple[Cells, set[str]]:
+def mask_user_markers(cells: Cells, markers: Collection[str]) -> tuple[Cells, set[str]]:
     """The same for a user's own marks, of which -999 may also be spelled -999.0 or -999,00."""
-    cells, found = without(cells, marks)
-    for number in filter(None, map(_NUMBER.fullmatch, marks)):
+    cells, found = mask_markers(cells, markers)
+    for number in filter(None, map(_NUMBER.fullmatch, markers)):
         whole, fraction = number.groups()
         # Three zeros could be thousands.
         zeros = f"{fraction}0*" if fraction else "(?:0{1,2}|0{4,})"
@@ -54,7 +66,7 @@ def holds_codes(cells: Cells) -> bool:
 _DECORATION = re.compile(r"""^['"]+|['".,;!]+$|(?<=[^\W\d])[-_ ](?=\w)""")
 
 
-def bare(text: str) -> str:
+def comparison_key(text: str) -> str:
     return _DECORATION.sub("", unicodedata.normalize("NFKC", text[:200]).casefold())
 
 
@@ -62,11 +74,15 @@ def is_rare(count: int, common: int) -> bool:
     return count <= max(2, common // 50) and 5 * count <= common
 
 
-def stray_category(counts: Mapping[str, int], known: Collection[str]) -> tuple[str, str] | None:
+def misspelled_category(
+    counts: Mapping[str, int], known: Collection[str]
+) -> tuple[str, str] | None:
     """A value that is new or rare, and the usual one that it is spelled nearly like."""
-    usual = {bare(value): value for value in (*sorted(counts, key=counts.__getitem__), *known)}
+    usual = {
+        comparison_key(value): value for value in (*sorted(counts, key=counts.__getitem__), *known)
+    }
     for value, count in counts.items():
-        twin = usual[bare(value)]
+        twin = usual[comparison_key(value)]
         if twin != value and value not in known and (twin in known or is_rare(count, counts[twin])):
             return value, twin
     return None
@@ -78,11 +94,11 @@ def as_categories(values: pd.Series, spellings: Sequence[str]) -> pd.Series | No
     if values.dtype.kind == "m":
         readings = [durations.parse_durations(cells)]
     else:
-        written = dates.Written(cells)
+        written = dates.DateText(cells)
         readings = [written.column(written.parse(order)) for order in written.orders()]
     meanings = min(readings, key=lambda reading: reading.null_count)
-    rivals = (r for r in readings if r.null_count == meanings.null_count and r != meanings)
-    if meanings.null_count == len(cells) or any(rivals):
+    alternatives = (r for r in readings if r.null_count == meanings.null_count and r != meanings)
+    if meanings.null_count == len(cells) or any(alternatives):
         return None
     spelling = dict(zip(meanings.to_pylist(), spellings, strict=True))
     return values.astype(object).map(lambda v: spelling.get(v, str(v)), na_action="ignore")

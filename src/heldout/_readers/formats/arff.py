@@ -10,7 +10,7 @@ import numpy as np
 from heldout._data.schema import ColumnKind
 from heldout._readers.column_types.dates import MONTH_OF
 from heldout._readers.formats import limits
-from heldout._readers.formats.content import Source
+from heldout._readers.formats.content import FileContent
 from heldout._readers.raw_table import SPACES, RawTable, SparseColumn, quoted
 from heldout._util.errors import InputError
 
@@ -26,7 +26,7 @@ _ZONES |= {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 _HOURS = {"H": (0, 24), "k": (1, 24), "K": (0, 12), "h": (1, 12)}
 
 
-class JavaPattern:
+class _JavaDatePattern:
     """Raises ValueError, with the reason, for a pattern or a date that cannot be read."""
 
     def __init__(self, pattern: str) -> None:
@@ -36,7 +36,7 @@ class JavaPattern:
         regex = "".join(map(_regex, pieces, [*pieces[1:], " "]))
         self._regex = re.compile(regex, re.IGNORECASE | re.ASCII)
 
-    def respell(self, text: str) -> str:
+    def standardise(self, text: str) -> str:
         """In a spelling that has one meaning. Two-digit years are left for their column."""
         if not (found := self._regex.fullmatch(text)):
             raise ValueError("it does not fit the pattern")
@@ -109,7 +109,7 @@ _TOKEN = re.compile(rf"""{_QUOTED}|[^\s,{{}}%'"][^\s,{{}}%]*|%.*|\S""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-class _Malformed(Exception):
+class _MalformedLineError(Exception):
     """What is wrong with the line that is being read."""
 
 
@@ -120,47 +120,49 @@ class _Attribute:
     # What a sparse row means by leaving the attribute out.
     default: str | None = None
     levels: frozenset[str] | None = None
-    pattern: JavaPattern | None = None
+    pattern: _JavaDatePattern | None = None
 
     def cell(self, token: str) -> str | None:
         if token == "?":
             return None
         value = _unquote(token)
         if self.levels is not None and value not in self.levels:
-            raise _Malformed(f"has {quoted(value)}, which {quoted(self.name)} does not declare")
+            raise _MalformedLineError(
+                f"has {quoted(value)}, which {quoted(self.name)} does not declare"
+            )
         if self.pattern is None:
             return value
         try:
-            return self.pattern.respell(value)
+            return self.pattern.standardise(value)
         except (ValueError, OverflowError) as error:
-            raise _Malformed(
+            raise _MalformedLineError(
                 f"has {quoted(value)}, not a date as {quoted(self.name)} declares ({error})"
             ) from None
 
 
-def read_arff(source: Source) -> RawTable:
+def read_arff(file: FileContent) -> RawTable:
     number = 0
 
     def content() -> Iterator[str]:
         nonlocal number
-        for line in source.lines():
+        for line in file.lines():
             number += 1
             if (line := line.strip(SPACES)) and not line.startswith("%"):
                 yield line
 
     lines, numbers = content(), list[int]()
     try:
-        attributes = _header(lines, source.name)
+        attributes = _header(lines, file.name)
         columns = [SparseColumn(attribute.default) for attribute in attributes]
         for line in lines:
             for position, token in _row(_tokens(line), len(attributes)):
                 columns[position].add(len(numbers), attributes[position].cell(token))
             numbers.append(number)
-            limits.check_shape(source.name, len(numbers), len(columns), limits.MAX_SPARSE_CELLS)
-    except _Malformed as fault:
-        raise InputError(f"line {number} of {source.name} {fault}. Correct the line.") from None
+            limits.check_shape(file.name, len(numbers), len(columns), limits.MAX_SPARSE_CELLS)
+    except _MalformedLineError as fault:
+        raise InputError(f"line {number} of {file.name} {fault}. Correct the line.") from None
     # Every row that leaves an attribute out gets a copy of its first value.
-    limits.check_size(source.name, len(numbers) * sum(len(a.default or "") for a in attributes))
+    limits.check_size(file.name, len(numbers) * sum(len(a.default or "") for a in attributes))
     return RawTable(
         [attribute.name for attribute in attributes],
         [column.filled(len(numbers)) for column in columns],
@@ -177,11 +179,11 @@ def _header(lines: Iterator[str], name: str) -> list[_Attribute]:
         if found := _ATTRIBUTE.fullmatch(line):
             attribute = _attribute(_unquote(found[1]), _tokens(found[2]))
             if attributes.setdefault(attribute.name, attribute) is not attribute:
-                raise _Malformed(f"repeats the column name {quoted(attribute.name)}")
+                raise _MalformedLineError(f"repeats the column name {quoted(attribute.name)}")
             limits.check_shape(name, 1, len(attributes))
         elif not line.lower().startswith("@relation"):
-            raise _Malformed("should declare an @attribute with a name and a type")
-    raise _Malformed("is the last, but no @data line has come, so the file may be cut off")
+            raise _MalformedLineError("should declare an @attribute with a name and a type")
+    raise _MalformedLineError("is the last, but no @data line has come, so the file may be cut off")
 
 
 def _attribute(name: str, tokens: list[str]) -> _Attribute:
@@ -192,20 +194,24 @@ def _attribute(name: str, tokens: list[str]) -> _Attribute:
         return _Attribute(name, "text")
     if word == "date":
         try:
-            pattern = JavaPattern(_unquote(tokens[1])) if tokens[1:] else None
+            pattern = _JavaDatePattern(_unquote(tokens[1])) if tokens[1:] else None
         except ValueError as error:
-            raise _Malformed(f"gives {quoted(name)} a pattern of dates in which {error}") from None
+            raise _MalformedLineError(
+                f"gives {quoted(name)} a pattern of dates in which {error}"
+            ) from None
         return _Attribute(name, "date", "1970-01-01T00:00:00Z", pattern=pattern)
     if word == "{" and "}" in tokens[2:]:
         levels = [_unquote(value) for value in _values(tokens[1 : tokens.index("}")])] or [""]
         return _Attribute(name, "text", levels[0], frozenset(levels))
-    raise _Malformed(f"gives {quoted(name)} a type that is not numeric, string, date or {{a,b}}")
+    raise _MalformedLineError(
+        f"gives {quoted(name)} a type that is not numeric, string, date or {{a,b}}"
+    )
 
 
 def _tokens(text: str) -> list[str]:
     tokens = [token for token in _TOKEN.findall(text) if not token.startswith("%")]
     if "'" in tokens or '"' in tokens:
-        raise _Malformed("opens a quote that is not closed")
+        raise _MalformedLineError("opens a quote that is not closed")
     return tokens
 
 
@@ -224,14 +230,16 @@ def _row(tokens: list[str], width: int) -> list[tuple[int, str]]:
     """Each value with the position of its attribute."""
     values = _values(tokens)
     if "{" in values[1:]:
-        raise _Malformed("has a row weight in braces; weights belong in a column, for --weight")
+        raise _MalformedLineError(
+            "has a row weight in braces; weights belong in a column, for --weight"
+        )
     if values[:1] != ["{"]:
         if len(values) != width:
-            raise _Malformed(f"has {len(values):,} values, but {width:,} are declared")
+            raise _MalformedLineError(f"has {len(values):,} values, but {width:,} are declared")
         return list(enumerate(values))
     if values[-1] != "}" or len(values) % 2:
-        raise _Malformed("is no whole sparse row, such as {0 1.5, 3 yes}")
+        raise _MalformedLineError("is no whole sparse row, such as {0 1.5, 3 yes}")
     positions = [int(p) if p.isdecimal() and len(p) < 10 else width for p in values[1:-1:2]]
     if max(positions, default=0) >= width or len(set(positions)) < len(positions):
-        raise _Malformed(f"must number its values from 0 to {width - 1}, each once")
+        raise _MalformedLineError(f"must number its values from 0 to {width - 1}, each once")
     return list(zip(positions, values[2:-1:2], strict=True))

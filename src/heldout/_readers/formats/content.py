@@ -20,28 +20,30 @@ import pyarrow as pa
 from heldout._readers.formats import limits
 from heldout._util.errors import InputError, suggest
 
-CHUNK = 1 << 20
+CHUNK_BYTES = 1 << 20
 # Larger files are read from the disk as they are parsed.
 _MAX_BYTES_HELD = 32_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class FileContent:
     name: str
     size: int
     # A path, or a buffer of pyarrow's own: its threads must not hold Python objects at exit.
     content: Any
     # The size of the file itself, which limits how far its content may expand.
-    packed: int
+    stored_size: int
 
     @classmethod
-    def of(cls, name: str, chunks: Iterable[bytes], packed: int | None = None) -> "Source":
+    def of(
+        cls, name: str, chunks: Iterable[bytes], stored_size: int | None = None
+    ) -> "FileContent":
         sink = pa.BufferOutputStream()
         for chunk in chunks:
             limits.check_size(name, sink.tell() + len(chunk))
             sink.write(chunk)
         size = sink.tell()
-        return cls(name, size, sink.getvalue(), packed or size)
+        return cls(name, size, sink.getvalue(), stored_size or size)
 
     def open(self) -> Any:
         if isinstance(self.content, Path):
@@ -70,31 +72,31 @@ class Source:
                 yield line
 
 
-def open_source(path: str | PathLike[str]) -> Source:
+def open_file(path: str | PathLike[str]) -> FileContent:
     if not isinstance(path, str | PathLike):
         raise InputError(
             f"a file is named by its path, not by a {type(path).__name__}. "
             "For a table in memory, use Data(X, y)."
         )
-    source = _standard_input() if path == "-" else _file(Path(os.path.expanduser(path)))
-    if source.head(2) == b"\x1f\x8b":
-        source = _unpack(source)
-    if not source.size:
-        raise InputError(f"{source.name} is empty. Save or export the table again.")
-    return source
+    file = _standard_input() if path == "-" else _file(Path(os.path.expanduser(path)))
+    if file.head(2) == b"\x1f\x8b":
+        file = _decompress(file)
+    if not file.size:
+        raise InputError(f"{file.name} is empty. Save or export the table again.")
+    return file
 
 
 def _chunks(stream: Any) -> Iterator[bytes]:
-    return iter(lambda: stream.read(CHUNK), b"")
+    return iter(lambda: stream.read(CHUNK_BYTES), b"")
 
 
-def _standard_input() -> Source:
+def _standard_input() -> FileContent:
     if not hasattr(sys.stdin, "buffer") or sys.stdin.isatty():
         raise InputError("'-' reads standard input, but nothing is piped in. Name a file.")
-    return Source.of("standard input", _chunks(sys.stdin.buffer))
+    return FileContent.of("standard input", _chunks(sys.stdin.buffer))
 
 
-def _file(path: Path) -> Source:
+def _file(path: Path) -> FileContent:
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file in it.")
@@ -102,8 +104,8 @@ def _file(path: Path) -> Source:
             size = os.fstat(stream.fileno()).st_size
             limits.check_size(path.name, size)
             if size > _MAX_BYTES_HELD:
-                return Source(path.name, size, path, size)
-            return Source.of(path.name, _chunks(stream))
+                return FileContent(path.name, size, path, size)
+            return FileContent.of(path.name, _chunks(stream))
     except FileNotFoundError:
         raise InputError(f"there is no file {path}. {_nearest(path)}") from None
     except OSError as error:
@@ -115,9 +117,9 @@ def _nearest(path: Path) -> str:
     return hint if hint.startswith("Did") else "Check the path."
 
 
-def _unpack(packed: Source) -> Source:
+def _decompress(stored_size: FileContent) -> FileContent:
     def chunks() -> Iterator[bytes]:
-        with packed.open() as stream, gzip.open(stream) as unpacked:
+        with stored_size.open() as stream, gzip.open(stream) as unpacked:
             yield from _chunks(unpacked)
 
     try:
@@ -125,11 +127,11 @@ def _unpack(packed: Source) -> Source:
         size = 0
         for chunk in chunks():
             size += len(chunk)
-            limits.check_unpacked(packed.name, size, packed.size)
-        return Source.of(packed.name, chunks(), packed.size)
+            limits.check_decompressed(stored_size.name, size, stored_size.size)
+        return FileContent.of(stored_size.name, chunks(), stored_size.size)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
-            f"{packed.name} is a damaged or truncated gzip file ({error}). Copy it again."
+            f"{stored_size.name} is a damaged or truncated gzip file ({error}). Copy it again."
         ) from error
 
 
@@ -139,23 +141,25 @@ _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _FIX = "The file may be cut off or binary; if not, name its encoding with --encoding."
 
 
-def as_utf8(source: Source, encoding: str | None, legacy: str) -> tuple[Source, str]:
+def as_utf8(file: FileContent, encoding: str | None, legacy: str) -> tuple[FileContent, str]:
     """The source as valid UTF-8, and its encoding. `legacy` is the one that is no Unicode."""
     # A large file is not held whole: its first chunks that are not ASCII speak for it.
-    accented = dropwhile(bytes.isascii, source.chunks())
+    accented = dropwhile(bytes.isascii, file.chunks())
     excerpt = b"".join(islice(accented, 2))
     if encoding is None:
-        encoding = _detect(_whole_characters(excerpt) or source.head(), legacy)
+        encoding = _detect(_whole_characters(excerpt) or file.head(), legacy)
         if encoding in (legacy, None):
-            _refuse_damaged(source, excerpt)
+            _refuse_damaged(file, excerpt)
     if encoding is None:
-        raise InputError(f"{source.name} is not UTF-8, UTF-16, UTF-32 or {legacy} text. {_FIX}")
+        raise InputError(f"{file.name} is not UTF-8, UTF-16, UTF-32 or {legacy} text. {_FIX}")
     if encoding != "UTF-8":
-        source = Source.of(source.name, map(str.encode, _decoded(source, encoding)), source.packed)
-    _refuse_binary(source)
+        file = FileContent.of(
+            file.name, map(str.encode, _decoded(file, encoding)), file.stored_size
+        )
+    _refuse_binary(file)
     if encoding == "UTF-8" and excerpt:
-        _check(source, encoding)
-    return source, encoding
+        _check(file, encoding)
+    return file, encoding
 
 
 def _detect(content: bytes, legacy: str) -> str | None:
@@ -189,45 +193,47 @@ def _is_mostly_latin(text: str) -> bool:
 
 def _whole_characters(excerpt: bytes) -> bytes:
     """Cut where no encoding is inside a character: after two aligned ASCII bytes."""
-    if len(excerpt) < 2 * CHUNK:
+    if len(excerpt) < 2 * CHUNK_BYTES:
         return excerpt
-    ends = (end for end in range(2 * CHUNK, CHUNK, -4) if excerpt[end - 2 : end].isascii())
+    ends = (
+        end for end in range(2 * CHUNK_BYTES, CHUNK_BYTES, -4) if excerpt[end - 2 : end].isascii()
+    )
     return excerpt[: next(ends, None) or len(excerpt.rstrip(_NOT_ASCII))]
 
 
-def _refuse_binary(source: Source) -> None:
-    head = _PADDING.sub(b"", source.head())
+def _refuse_binary(file: FileContent) -> None:
+    head = _PADDING.sub(b"", file.head())
     if (first := _CONTROL.search(head)) and len(_CONTROL.findall(head)) > len(head) / 50:
         line = head.count(b"\n", 0, first.start()) + 1
         raise InputError(
-            f"{source.name} is not a table: it holds binary data at line {line}. "
+            f"{file.name} is not a table: it holds binary data at line {line}. "
             "Save it as CSV, Excel, Parquet, JSON Lines or ARFF."
         )
 
 
-def _refuse_damaged(source: Source, excerpt: bytes) -> None:
+def _refuse_damaged(file: FileContent, excerpt: bytes) -> None:
     """Text that starts as Unicode and goes on as something else is right in no encoding."""
-    if source.head(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        _check(source, "UTF-16")
-    _refuse_binary(source)
+    if file.head(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        _check(file, "UTF-16")
+    _refuse_binary(file)
     if not excerpt.lstrip(_ASCII)[:4].decode(errors="replace").startswith("\ufffd"):
-        _check(source, "UTF-8")
+        _check(file, "UTF-8")
 
 
-def _check(source: Source, encoding: str) -> None:
-    for _ in _decoded(source, encoding):
+def _check(file: FileContent, encoding: str) -> None:
+    for _ in _decoded(file, encoding):
         pass
 
 
-def _decoded(source: Source, encoding: str) -> Iterator[str]:
+def _decoded(file: FileContent, encoding: str) -> Iterator[str]:
     decoder, done = codecs.getincrementaldecoder(encoding)(), 0
     try:
-        for chunk in source.chunks():
+        for chunk in file.chunks():
             yield decoder.decode(chunk)
             done += 1
         yield decoder.decode(b"", final=True)
     except UnicodeError as error:
-        line = 1 + sum(chunk.count(b"\n") for chunk in islice(source.chunks(), done))
+        line = 1 + sum(chunk.count(b"\n") for chunk in islice(file.chunks(), done))
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].count(b"\n")
-        raise InputError(f"line {line} of {source.name} is not {encoding} text. {_FIX}") from None
+        raise InputError(f"line {line} of {file.name} is not {encoding} text. {_FIX}") from None

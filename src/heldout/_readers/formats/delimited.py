@@ -17,8 +17,8 @@ from heldout._data.origin import ReadSettings
 from heldout._data.schema import MISSING_MARKERS
 from heldout._readers.column_types.numbers import evident_decimal, may_be_codes
 from heldout._readers.formats import delimited_rows, limits
-from heldout._readers.formats.content import Source
-from heldout._readers.formats.header import Row, Start, find_start, usual_width
+from heldout._readers.formats.content import FileContent
+from heldout._readers.formats.header import TableStart, TextRow, find_start, usual_width
 from heldout._readers.options import ReadOptions
 from heldout._readers.raw_table import SPACES, TEXT, Cells, RawTable, empty_rows
 from heldout._util.errors import InputError
@@ -30,8 +30,8 @@ TextColumns = Callable[[Sequence[str]], Collection[int]]
 
 
 @dataclass(frozen=True)
-class _Layout:
-    source: Source
+class _CsvLayout:
+    file: FileContent
     separator: str
     quotes: bool
     width: int
@@ -40,46 +40,48 @@ class _Layout:
 
 
 def read_delimited(
-    source: Source, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
+    file: FileContent, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
 ) -> RawTable:
     """The source is valid UTF-8."""
-    stated = delimited_rows.stated_separator(source)
+    stated = delimited_rows.stated_separator(file)
     skip, quotes = max(options.skip_rows or 0, stated is not None), options.quotes
     separator = (
         options.separator
         or stated
-        or delimited_rows.guess_separator(source, quotes=quotes, skip=skip)
+        or delimited_rows.guess_separator(file, quotes=quotes, skip=skip)
     )
     quotes = quotes and (earlier.quotes or separator != earlier.separator)
     with delimited_rows.long_cells_allowed():
         head = delimited_rows.first_rows(
-            delimited_rows.read_records(source, separator, quotes=quotes, skip=skip)
+            delimited_rows.read_rows(file, separator, quotes=quotes, skip=skip)
         )
         if separator == " ":
             # Spaces at the end of a line start no cell.
-            head = [Row(n, cells if cells[-1] else cells[:-1]) for n, cells in head]
-        start = find_start(head, options, source.name, "line")
-        names = _names(start, source, separator)
-        limits.check_shape(source.name, 1, len(names))
-        grid = RawTable(names, [pa.array([], TEXT)] * len(names), np.arange(0), separator=separator)
+            head = [TextRow(n, cells if cells[-1] else cells[:-1]) for n, cells in head]
+        start = find_start(head, options, file.name, "line")
+        names = _names(start, file, separator)
+        limits.check_shape(file.name, 1, len(names))
+        raw = RawTable(names, [pa.array([], TEXT)] * len(names), np.arange(0), separator=separator)
         if start.body:
-            layout = _Layout(source, separator, quotes, len(names), start.body[0].line - 1)
+            layout = _CsvLayout(file, separator, quotes, len(names), start.body[0].line - 1)
             # A user's own missing marks, such as -999, must be seen as text.
             text = range(len(names)) if options.missing else as_text(names)
-            if not _read_regular(grid, layout, _floats(start.body, layout, text, options.decimal)):
-                _read_row_by_row(grid, layout)
-    grid.headless, grid.header_line = not start.header, start.header.line if start.header else None
+            if not _read_with_arrow(
+                raw, layout, _float_columns(start.body, layout, text, options.decimal)
+            ):
+                _read_row_by_row(raw, layout)
+    raw.no_header, raw.header_line = not start.header, start.header.line if start.header else None
     if separator != "," and not (options.separator or stated):
-        marks = delimited_rows.SEPARATORS.get(separator, "spaces")
-        grid.guesses.append(f"{marks} between cells (--separator)")
+        markers = delimited_rows.SEPARATORS.get(separator, "spaces")
+        raw.guesses.append(f"{markers} between cells (--separator)")
     if quotes != options.quotes:
-        grid.guesses.append("quotes as plain text, as in training")
-    grid.guesses += start.guesses
-    grid.quotes = quotes
-    return grid
+        raw.guesses.append("quotes as plain text, as in training")
+    raw.guesses += start.guesses
+    raw.quotes = quotes
+    return raw
 
 
-def _names(start: Start, source: Source, separator: str) -> list[str]:
+def _names(start: TableStart, file: FileContent, separator: str) -> list[str]:
     if start.header is None:
         return [""] * usual_width(start.body)
     names = [cell.strip(SPACES) for cell in start.header.cells]
@@ -90,19 +92,19 @@ def _names(start: Start, source: Source, separator: str) -> list[str]:
     if widths == {len(names) + 1}:
         if not any(row.cells[-1].strip(SPACES) for row in start.body):
             return [*names, ""]
-        if _has_row_names(start.body, source, separator):
+        if _has_row_names(start.body, file, separator):
             return ["", *names]
     while not names[-1] and len(names) > max(widths, default=0):
         names.pop()
     return names
 
 
-def _has_row_names(body: list[Row], source: Source, separator: str) -> bool:
+def _has_row_names(body: list[TextRow], file: FileContent, separator: str) -> bool:
     """R's write.table gives its row names no header. It quotes them, unless told not to."""
     names = [row.cells[0] for row in body]
     if len(set(names)) < len(names):
         return False
-    if next(islice(source.lines(), body[0].line - 1, None)).startswith('"'):
+    if next(islice(file.lines(), body[0].line - 1, None)).startswith('"'):
         return True
     running = names == [str(number + 1) for number in range(len(names))]
     return (
@@ -111,58 +113,58 @@ def _has_row_names(body: list[Row], source: Source, separator: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _Floats:
+class _FloatColumns:
     """The columns that pyarrow may parse itself, which spares holding their text."""
 
     positions: frozenset[int] = frozenset()
     decimal: str = "."
-    marks: frozenset[str] = frozenset()
+    markers: frozenset[str] = frozenset()
 
 
-def _floats(
-    body: list[Row], layout: _Layout, text: Collection[int], decimal: str | None
-) -> _Floats:
+def _float_columns(
+    body: list[TextRow], layout: _CsvLayout, text: Collection[int], decimal: str | None
+) -> _FloatColumns:
     rows = [row.cells for row in body if len(row.cells) == layout.width]
     columns = {i: set(cells) for i, cells in enumerate(zip(*rows, strict=True)) if i not in text}
-    if layout.source.size <= _BLOCK_BYTES and layout.width <= 200:
+    if layout.file.size <= _BLOCK_BYTES and layout.width <= 200:
         # Values that recur may be codes, and in a small file their text costs little.
         columns = {i: cells for i, cells in columns.items() if 2 * len(cells) > len(rows)}
     for mark in decimal or ".,":
         evident = (i for i in columns if evident_decimal(columns[i] - MISSING_MARKERS - {""}, mark))
         positions = [i for i in evident if not may_be_codes(columns[i], mark)]
         if positions:
-            marks = frozenset(cell for i in positions for cell in columns[i] & MISSING_MARKERS)
-            return _Floats(frozenset(positions), mark, marks)
-    return _Floats()
+            markers = frozenset(cell for i in positions for cell in columns[i] & MISSING_MARKERS)
+            return _FloatColumns(frozenset(positions), mark, markers)
+    return _FloatColumns()
 
 
-def _read_regular(grid: RawTable, layout: _Layout, floats: _Floats) -> bool:
+def _read_with_arrow(raw: RawTable, layout: _CsvLayout, floats: _FloatColumns) -> bool:
     """Fill the grid, if each line is one full row."""
-    line_count, has_quotes, plain = _survey(layout)
+    line_count, has_quotes, plain = _scan(layout)
     if not plain:
         return False
     columns = _parse(layout, floats, has_quotes)
     # A row of missing marks must not pass for an empty one.
-    if floats.positions and (columns is None or (floats.marks and empty_rows(columns).any())):
-        columns = _parse(layout, floats := _Floats(), has_quotes)
+    if floats.positions and (columns is None or (floats.markers and empty_rows(columns).any())):
+        columns = _parse(layout, floats := _FloatColumns(), has_quotes)
     if columns is None or (has_quotes and len(columns[0]) != line_count - layout.skip):
         return False
-    grid.columns, grid.marks = columns, set(floats.marks)
-    grid.lines = np.arange(len(columns[0])) + layout.skip + 1
-    grid.decimals = {floats.decimal} if floats.positions else set()
+    raw.columns, raw.markers = columns, set(floats.markers)
+    raw.lines = np.arange(len(columns[0])) + layout.skip + 1
+    raw.decimals = {floats.decimal} if floats.positions else set()
     return True
 
 
-def _survey(layout: _Layout) -> tuple[int, bool, bool]:
+def _scan(layout: _CsvLayout) -> tuple[int, bool, bool]:
     """The number of lines, whether there are quotes, and whether pyarrow reads them rightly."""
     line_count, rows, has_quotes, spaced, before, last = 0, 0, False, False, b"", b""
     spaced_quote = re.compile(b'" +(?:%s|\n)' % re.escape(layout.separator.encode()))
-    for chunk in layout.source.chunks():
+    for chunk in layout.file.chunks():
         codes = np.frombuffer(chunk, np.uint8)
         line_count += (feeds := int(np.count_nonzero(codes == ord("\n"))))
         # A line may also end in a carriage return alone.
         rows += max(feeds, int(np.count_nonzero(codes == ord("\r"))) if b"\r" in chunk else 0)
-        limits.check_shape(layout.source.name, rows - layout.skip, layout.width)
+        limits.check_shape(layout.file.name, rows - layout.skip, layout.width)
         if layout.quotes and b'"' in chunk:
             has_quotes = True
             # Backwards, the search can start from the quotes, which are rarer than separators.
@@ -176,16 +178,16 @@ def _survey(layout: _Layout) -> tuple[int, bool, bool]:
     return line_count + (not last.endswith(b"\n")), has_quotes, plain
 
 
-def _parse(layout: _Layout, floats: _Floats, has_quotes: bool) -> list[Cells] | None:
+def _parse(layout: _CsvLayout, floats: _FloatColumns, has_quotes: bool) -> list[Cells] | None:
     types = {str(i): pa.float64() if i in floats.positions else TEXT for i in range(layout.width)}
     try:
         table = csv.read_csv(
-            layout.source.open(),
+            layout.file.open(),
             csv.ReadOptions(
                 column_names=list(types),
                 skip_rows=layout.skip,
                 block_size=_BLOCK_BYTES,
-                use_threads=layout.source.size > _BLOCK_BYTES,
+                use_threads=layout.file.size > _BLOCK_BYTES,
             ),
             csv.ParseOptions(
                 delimiter=layout.separator,
@@ -195,7 +197,7 @@ def _parse(layout: _Layout, floats: _Floats, has_quotes: bool) -> list[Cells] | 
             ),
             csv.ConvertOptions(
                 column_types=types,
-                null_values=["", *floats.marks],
+                null_values=["", *floats.markers],
                 decimal_point=floats.decimal,
                 check_utf8=False,
             ),
@@ -205,7 +207,7 @@ def _parse(layout: _Layout, floats: _Floats, has_quotes: bool) -> list[Cells] | 
     return list(table.columns)
 
 
-def _read_row_by_row(grid: RawTable, layout: _Layout) -> None:
+def _read_row_by_row(raw: RawTable, layout: _CsvLayout) -> None:
     rows = _full_rows(layout)
     chunks: list[list[Cells]] = [[] for _ in range(layout.width)]
     lines = []
@@ -215,42 +217,40 @@ def _read_row_by_row(grid: RawTable, layout: _Layout) -> None:
             chunks, zip(*(row.cells for row in batch), strict=True), strict=True
         ):
             column.append(pa.array(cells, TEXT))
-    grid.columns = [pa.chunked_array(column) for column in chunks]
-    grid.lines = np.concatenate(lines)
+    raw.columns = [pa.chunked_array(column) for column in chunks]
+    raw.lines = np.concatenate(lines)
 
 
-def _full_rows(layout: _Layout) -> Iterator[Row]:
-    source, width = layout.source, layout.width
-    rows = delimited_rows.read_records(
-        source, layout.separator, quotes=layout.quotes, skip=layout.skip
-    )
+def _full_rows(layout: _CsvLayout) -> Iterator[TextRow]:
+    file, width = layout.file, layout.width
+    rows = delimited_rows.read_rows(file, layout.separator, quotes=layout.quotes, skip=layout.skip)
     for row in rows:
         if len(row.cells) == width:
             yield row
         elif not row.filled:
-            yield Row(row.line, [""] * width)
+            yield TextRow(row.line, [""] * width)
         elif (
             len(row.cells) > width
-            and not Row(row.line, row.cells[width:]).filled
+            and not TextRow(row.line, row.cells[width:]).filled
             and (layout.separator == " " or not row.cells[width - 1])
         ):
-            yield Row(row.line, row.cells[:width])
+            yield TextRow(row.line, row.cells[:width])
         else:
             raise _ragged(row, layout, last=next(rows, None) is None)
 
 
-def _ragged(row: Row, layout: _Layout, *, last: bool) -> InputError:
+def _ragged(row: TextRow, layout: _CsvLayout, *, last: bool) -> InputError:
     if len(row.cells) > layout.width:
-        cure = f"Put quotes round a cell that holds {layout.separator!r}, or set --separator."
+        fix = f"Put quotes round a cell that holds {layout.separator!r}, or set --separator."
     elif last:
-        cure = "The file may be cut off. Complete the line, or remove it."
+        fix = "The file may be cut off. Complete the line, or remove it."
     else:
-        cure = "Complete the line, or remove it."
-    if layout.source.head(1) == b"#":
-        cure += " Leave comments out with --skip-rows, and add --no-header if no names follow."
+        fix = "Complete the line, or remove it."
+    if layout.file.head(1) == b"#":
+        fix += " Leave comments out with --skip-rows, and add --no-header if no names follow."
     if layout.separator == "\t":
-        cure += " If runs of tabs and spaces set the cells apart, add --separator space."
+        fix += " If runs of tabs and spaces set the cells apart, add --separator space."
     return InputError(
-        f"line {row.line} of {layout.source.name} has {count_of(len(row.cells), 'cell')}, "
-        f"but the table has {count_of(layout.width, 'column')}. {cure}"
+        f"line {row.line} of {layout.file.name} has {count_of(len(row.cells), 'cell')}, "
+        f"but the table has {count_of(layout.width, 'column')}. {fix}"
     )

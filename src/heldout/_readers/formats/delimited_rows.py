@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from heldout._readers.formats import limits
-from heldout._readers.formats.content import Source
-from heldout._readers.formats.header import NUMBER, Row
+from heldout._readers.formats.content import FileContent
+from heldout._readers.formats.header import NUMBER, TextRow
 from heldout._util.errors import InputError
 
 # On a tie the first wins: commas also occur in numbers and in prose.
@@ -31,20 +31,20 @@ def long_cells_allowed() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def read_records(source: Source, separator: str, *, quotes: bool, skip: int) -> Iterator[Row]:
+def read_rows(file: FileContent, separator: str, *, quotes: bool, skip: int) -> Iterator[TextRow]:
     """The rows below the first `skip` lines."""
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
-        for line in islice(source.lines(), skip, None):
+        for line in islice(file.lines(), skip, None):
             if separator == " " and "\t" in line:
                 line = _TAB.sub(lambda found: found[1] or " ", line)
             if separator != " " and '"' not in line:
-                limits.check_shape(source.name, 1, line.count(separator) + 1)
+                limits.check_shape(file.name, 1, line.count(separator) + 1)
             taken.append(line)
             yield line
         if taken:
-            raise _open_quote(source.name, number)
+            raise _open_quote(file.name, number)
 
     number = skip + 1
     quote = '"' if quotes else None
@@ -53,12 +53,12 @@ def read_records(source: Source, separator: str, *, quotes: bool, skip: int) -> 
             lines(), delimiter=separator, skipinitialspace=True, quotechar=quote
         ):
             if len(taken) > 1 and not _is_well_quoted(taken, separator):
-                raise _open_quote(source.name, number)
-            yield Row(number, cells)
+                raise _open_quote(file.name, number)
+            yield TextRow(number, cells)
             number += len(taken)
             taken.clear()
     except csv.Error:
-        raise limits.long_cell(source.name, f"line {number}") from None
+        raise limits.long_cell(file.name, f"line {number}") from None
 
 
 def _is_well_quoted(lines: list[str], separator: str) -> bool:
@@ -78,9 +78,9 @@ def _open_quote(name: str, line: int) -> InputError:
     )
 
 
-def first_rows(rows: Iterable[Row]) -> list[Row]:
+def first_rows(rows: Iterable[TextRow]) -> list[TextRow]:
     """Enough rows to guess from, without the blank ones."""
-    head: list[Row] = []
+    head: list[TextRow] = []
     size = 0
     for row in rows:
         if row.filled:
@@ -91,17 +91,17 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
     return head
 
 
-def stated_separator(source: Source) -> str | None:
+def stated_separator(file: FileContent) -> str | None:
     """That of a first line such as `sep=;`, which Excel obeys."""
     stated = re.match(
-        rb'(?:\xef\xbb\xbf)?"?sep=([\t -!#-/:-@^|~])"?[,;\t ]*[\r\n]', source.head(200), re.I
+        rb'(?:\xef\xbb\xbf)?"?sep=([\t -!#-/:-@^|~])"?[,;\t ]*[\r\n]', file.head(200), re.I
     )
     return stated[1].decode() if stated else None
 
 
-def guess_separator(source: Source, *, quotes: bool, skip: int) -> str:
+def guess_separator(file: FileContent, *, quotes: bool, skip: int) -> str:
     """The one that cuts the most lines into equally many cells."""
-    rows = first_rows(Row(0, [line]) for line in islice(source.lines(), skip, None))
+    rows = first_rows(TextRow(0, [line]) for line in islice(file.lines(), skip, None))
     text = "".join(row.cells[0] for row in rows)
     if quotes:
         text = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', "q", text)

@@ -5,7 +5,7 @@ import re
 
 from heldout._data.origin import ReadSettings
 from heldout._readers.formats.arff import read_arff
-from heldout._readers.formats.content import Source, as_utf8
+from heldout._readers.formats.content import FileContent, as_utf8
 from heldout._readers.formats.delimited import TextColumns, read_delimited
 from heldout._readers.formats.excel import read_workbook
 from heldout._readers.formats.json_lines import read_json_lines
@@ -17,33 +17,33 @@ from heldout._util.errors import InputError
 # The last byte opens the first Thrift record, and tells the file from a column named PAR1.
 _PARQUET = b"PAR1\x15"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_OTHER_PACKINGS = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf")
+_OTHER_COMPRESSIONS = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf")
 _ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|\})')
 _MARKUP = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
-def read_grid(
-    source: Source, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
+def read_raw_table(
+    file: FileContent, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
 ) -> RawTable:
-    head = source.head(8)
+    head = file.head(8)
     if head.startswith(_PARQUET):
-        return read_parquet(source)
+        return read_parquet(file)
     if head.startswith(_WORKBOOKS):
-        return read_workbook(source, options)
-    if _OTHER_PACKINGS.match(head):
-        raise InputError(f"{source.name} is packed, and not with gzip. Unpack it first.")
-    source, encoding = as_utf8(source, options.encoding, earlier.encoding or "Windows-1252")
-    text = source.head().decode("utf-8-sig", "ignore")
+        return read_workbook(file, options)
+    if _OTHER_COMPRESSIONS.match(head):
+        raise InputError(f"{file.name} is packed, and not with gzip. Unpack it first.")
+    file, encoding = as_utf8(file, options.encoding, earlier.encoding or "Windows-1252")
+    text = file.head().decode("utf-8-sig", "ignore")
     if _MARKUP.match(text):
-        raise InputError(f"{source.name} is a web page or XML, not a table. Export it as CSV.")
+        raise InputError(f"{file.name} is a web page or XML, not a table. Export it as CSV.")
     if _ARFF.match(text):
-        grid = read_arff(source)
-    elif _JSON.match(text) or source.name.lower().endswith((".jsonl", ".ndjson")):
-        grid = read_json_lines(source)
+        raw = read_arff(file)
+    elif _JSON.match(text) or file.name.lower().endswith((".jsonl", ".ndjson")):
+        raw = read_json_lines(file)
     else:
-        grid = read_delimited(source, options, earlier, as_text)
+        raw = read_delimited(file, options, earlier, as_text)
     if not options.encoding and encoding != "UTF-8":
-        grid.guesses.insert(0, f"{encoding} text (--encoding)")
-    grid.encoding = None if codecs.lookup(encoding).name.startswith("utf") else encoding
-    return grid
+        raw.guesses.insert(0, f"{encoding} text (--encoding)")
+    raw.encoding = None if codecs.lookup(encoding).name.startswith("utf") else encoding
+    return raw

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from heldout._data.schema import match_name
-from heldout._readers.column_types.numbers import EXACT_WHOLE
+from heldout._readers.column_types.numbers import MAX_EXACT_INTEGER
 from heldout._readers.formats import limits
-from heldout._readers.formats.content import CHUNK, Source
+from heldout._readers.formats.content import CHUNK_BYTES, FileContent
 from heldout._readers.formats.delimited_rows import first_rows
-from heldout._readers.formats.header import Row, Start, find_start
+from heldout._readers.formats.header import TableStart, TextRow, find_start
 from heldout._readers.options import ReadOptions
 from heldout._readers.raw_table import SPACES, TEXT, RawTable
 from heldout._util.errors import InputError, describe_error, listing, suggest
@@ -28,26 +28,26 @@ _ROW_NUMBER = re.compile(_TAG % b"row" + rb"""[^<>]*?\sr\s*=\s*["'](\d{1,12})"""
 _SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})<""")
 _POINTED = re.compile(r"\s*[+-]?\d{1,3}\.\d{3}\s*")
 # The first and the last row and column of a merged cell, from 0.
-Span = tuple[tuple[int, int], tuple[int, int]]
+_MergedRange = tuple[tuple[int, int], tuple[int, int]]
 
 
-def read_workbook(source: Source, options: ReadOptions) -> RawTable:
-    content = source.head(source.size)
+def read_workbook(file: FileContent, options: ReadOptions) -> RawTable:
+    content = file.head(file.size)
     try:
         if content.startswith(b"PK"):
-            _check_archive(content, source)
-        cells, merged, guesses = _read_sheet(content, options.sheet, source.name)
+            _check_archive(content, file)
+        cells, merged, guesses = _read_sheet(content, options.sheet, file.name)
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     # A panic in the Rust parser is no Exception.
     except BaseException as error:
         raise InputError(
-            f"{source.name} cannot be read as a workbook ({describe_error(error)}). It may be "
+            f"{file.name} cannot be read as a workbook ({describe_error(error)}). It may be "
             "damaged, truncated or locked with a password. Save it again as .xlsx or CSV."
         ) from error
-    rows = [Row(line, [_text(cell) for cell in row]) for line, row in enumerate(cells, start=1)]
-    start = find_start(first_rows(rows[options.skip_rows :]), options, source.name, "row")
-    guesses += start.guesses + _fill_merged(rows, merged, start, source)
+    rows = [TextRow(line, [_text(cell) for cell in row]) for line, row in enumerate(cells, start=1)]
+    start = find_start(first_rows(rows[options.skip_rows :]), options, file.name, "row")
+    guesses += start.guesses + _fill_merged(rows, merged, start, file)
     body = rows[start.body[0].line - 1 :] if start.body else []
     width = len(rows[0].cells)
     names = rows[start.header.line - 1].cells if start.header else [""] * width
@@ -55,10 +55,10 @@ def read_workbook(source: Source, options: ReadOptions) -> RawTable:
         [cell.strip(SPACES) for cell in names],
         [pa.array([row.cells[i] for row in body], TEXT) for i in range(width)],
         np.array([row.line for row in body]),
-        unit="row",
+        line_noun="row",
         header_line=start.header.line if start.header else None,
-        headless=start.header is None,
-        typed={
+        no_header=start.header is None,
+        ambiguous_text={
             c.strip(SPACES)
             for row in cells
             for c in row
@@ -68,7 +68,9 @@ def read_workbook(source: Source, options: ReadOptions) -> RawTable:
     )
 
 
-def _fill_merged(rows: list[Row], merged: list[Span], start: Start, source: Source) -> list[str]:
+def _fill_merged(
+    rows: list[TextRow], merged: list[_MergedRange], start: TableStart, file: FileContent
+) -> list[str]:
     """A merged cell holds for all of its rows. Which of its columns it means cannot be told."""
     first = start.body[0].line - 1 if start.body else len(rows)
     header = start.header.line - 1 if start.header else first
@@ -81,10 +83,10 @@ def _fill_merged(rows: list[Row], merged: list[Span], start: Start, source: Sour
         # Names stay out of the data, and a row that holds nothing else stays empty.
         below = rows[top + 1 : (bottom if top >= first else min(bottom, first - 1)) + 1]
         size += len(value) * len(below)
-        limits.check_unpacked(source.name, size, source.packed)
+        limits.check_decompressed(file.name, size, file.stored_size)
         for line, cells in below:
             if any(cells) and not cells[left]:
-                rows[line - 1] = Row(line, [*cells[:left], value, *cells[left + 1 :]])
+                rows[line - 1] = TextRow(line, [*cells[:left], value, *cells[left + 1 :]])
                 filled.append(top + 1)
         if right > left:
             wide.append(top + 1)
@@ -97,7 +99,7 @@ def _fill_merged(rows: list[Row], merged: list[Span], start: Start, source: Sour
 
 def _read_sheet(
     content: bytes, wanted: str | int | None, name: str
-) -> tuple[Any, list[Span], list[str]]:
+) -> tuple[Any, list[_MergedRange], list[str]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -135,13 +137,13 @@ def _find_sheet(wanted: str, titles: list[str], name: str) -> str:
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
-        return str(int(cell) if cell.is_integer() and abs(cell) < EXACT_WHOLE else cell)
+        return str(int(cell) if cell.is_integer() and abs(cell) < MAX_EXACT_INTEGER else cell)
     return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
 
 
-def _check_archive(content: bytes, source: Source) -> None:
+def _check_archive(content: bytes, file: FileContent) -> None:
     """The parser builds a sheet's whole rectangle, with a copy of a shared text in each cell."""
-    name = source.name
+    name = file.name
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = archive.infolist()
         if not any(member.filename.lower().endswith("workbook.xml") for member in members):
@@ -150,19 +152,19 @@ def _check_archive(content: bytes, source: Source) -> None:
                 "Unpack it, or save it as .xlsx or CSV."
             )
         size = sum(member.file_size for member in members)
-        limits.check_unpacked(name, size, source.packed)
+        limits.check_decompressed(name, size, file.stored_size)
         lengths: list[int] = []
         for member in sorted(members, key=lambda m: "sharedstrings" not in m.filename.lower()):
             with archive.open(member) as stream:
                 # Reading stops at the stated size, and fails if that was not the true one.
-                xml = b"".join(iter(lambda: stream.read(CHUNK), b""))
+                xml = b"".join(iter(lambda: stream.read(CHUNK_BYTES), b""))
             if "sharedstrings" in member.filename.lower():
                 lengths = [len(text) for text in re.split(_TAG % b"si", xml)[1:]]
             elif b"sheetData" in xml:
                 limits.check_shape(name, *_extent(xml), limits.MAX_SHEET_CELLS)
                 shared = (int(found[1]) for found in _SHARED_CELL.finditer(xml))
                 size += sum(lengths[i] for i in shared if i < len(lengths))
-                limits.check_unpacked(name, size, source.packed)
+                limits.check_decompressed(name, size, file.stored_size)
 
 
 def _extent(xml: bytes) -> tuple[int, int]:

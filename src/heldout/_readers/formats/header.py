@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from heldout._readers.column_types.text import GAP_MARKS
+from heldout._readers.column_types.text import NUMERIC_MISSING_MARKERS
 from heldout._readers.options import ReadOptions
 from heldout._readers.raw_table import SPACES
 from heldout._util.errors import InputError
@@ -17,7 +17,7 @@ _MAX_TITLE_ROWS = 50
 NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]{0,40}([eE][+-]?\d+)?", re.ASCII)
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: Sequence[str]
 
@@ -27,54 +27,58 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Start:
-    header: Row | None
+class TableStart:
+    header: TextRow | None
     # The first rows of data.
-    body: list[Row]
+    body: list[TextRow]
     guesses: list[str]
 
 
-def find_start(head: Sequence[Row], options: ReadOptions, name: str, unit: str) -> Start:
+def find_start(
+    head: Sequence[TextRow], options: ReadOptions, name: str, line_noun: str
+) -> TableStart:
     """`head` is a file's first rows, without the blank ones and those that the user skips."""
     if not head:
-        cure = "Skip fewer rows." if options.skip_rows else "Save or export the table again."
-        raise InputError(f"{name} is empty: it has no row with a value. {cure}")
+        fix = "Skip fewer rows." if options.skip_rows else "Save or export the table again."
+        raise InputError(f"{name} is empty: it has no row with a value. {fix}")
     titles = 0 if options.skip_rows is not None else _count_titles(head, options.header)
     first, *rest = head[titles:]
     guesses = []
     if titles:
         skipped = count_of(titles, "title row")
-        guesses.append(f"{skipped} above {unit} {first.line} left out (--skip-rows)")
+        guesses.append(f"{skipped} above {line_noun} {first.line} left out (--skip-rows)")
     if options.header is False:
-        return Start(None, [first, *rest], guesses)
-    _refuse_second_header(first, rest, name, unit)
+        return TableStart(None, [first, *rest], guesses)
+    _refuse_second_header(first, rest, name, line_noun)
     if options.header is None and _looks_like_data(first, rest):
         if not _could_be_names(first, rest):
             raise InputError(
-                f"{unit} {first.line} of {name} looks like data, not column names. "
+                f"{line_noun} {first.line} of {name} looks like data, not column names. "
                 "Add --no-header, or --header if these are the names."
             )
-        guesses.append(f"the numbers in {unit} {first.line} as column names (--no-header)")
-    return Start(first, rest, guesses)
+        guesses.append(f"the numbers in {line_noun} {first.line} as column names (--no-header)")
+    return TableStart(first, rest, guesses)
 
 
-def _refuse_second_header(first: Row, rest: Sequence[Row], name: str, unit: str) -> None:
+def _refuse_second_header(
+    first: TextRow, rest: Sequence[TextRow], name: str, line_noun: str
+) -> None:
     again = [row for row in rest if row.cells == first.cells]
     others = [row for row in rest if row.cells != first.cells]
     tops = _above_numbers(_columns(first, others)) if again else []
     if tops and not any(map(NUMBER.fullmatch, tops)):
         raise InputError(
-            f"{unit} {again[0].line} of {name} repeats the column names, as when files are "
+            f"{line_noun} {again[0].line} of {name} repeats the column names, as when files are "
             "joined. Remove it."
         )
 
 
-def usual_width(rows: Sequence[Row]) -> int:
+def usual_width(rows: Sequence[TextRow]) -> int:
     counts = Counter(len(row.cells) for row in rows)
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def _count_titles(head: Sequence[Row], header: bool | None) -> int:
+def _count_titles(head: Sequence[TextRow], header: bool | None) -> int:
     later = head[len(head) // 2 :]
     width = usual_width(later)
     used = len({i for row in later for i, cell in enumerate(row.cells) if cell.strip(SPACES)})
@@ -99,7 +103,7 @@ def _count_titles(head: Sequence[Row], header: bool | None) -> int:
     return apart if header is False else _count_wide_titles(top, head, width)
 
 
-def _count_wide_titles(top: Sequence[Row], head: Sequence[Row], width: int) -> int:
+def _count_wide_titles(top: Sequence[TextRow], head: Sequence[TextRow], width: int) -> int:
     """A title with commas in it looks like names, until better names follow."""
     for count, (above, row) in enumerate(pairwise(top), start=1):
         below = head[count + 1 :]
@@ -113,11 +117,11 @@ def _count_wide_titles(top: Sequence[Row], head: Sequence[Row], width: int) -> i
     return 0
 
 
-def _repeats_a_value(row: Row, below: Sequence[Row]) -> bool:
+def _repeats_a_value(row: TextRow, below: Sequence[TextRow]) -> bool:
     return any(top in values for top, values in _columns(row, below))
 
 
-def _is_title(row: Row, width: int, used: int) -> bool:
+def _is_title(row: TextRow, width: int, used: int) -> bool:
     filled = row.filled
     if filled[0].startswith("#") and len(row.cells) != width:
         return True
@@ -129,11 +133,13 @@ def _is_title(row: Row, width: int, used: int) -> bool:
     return filled[0].endswith(":") or len(filled) <= (used + 1) // 2 < used - 1
 
 
-def _is_plainly_title(row: Row) -> bool:
+def _is_plainly_title(row: TextRow) -> bool:
     return len(row.filled) == 1 or row.filled[0].startswith("#") or row.filled[0].endswith(":")
 
 
-def _is_header(row: Row, below: Sequence[Row], titles: Sequence[Row], used: int) -> bool:
+def _is_header(
+    row: TextRow, below: Sequence[TextRow], titles: Sequence[TextRow], used: int
+) -> bool:
     """Whether this row is a better header than the titles, which may hold the real one."""
     if _looks_like_data(row, below):
         # The titles go, so that the advice to add --no-header names the right line.
@@ -143,21 +149,24 @@ def _is_header(row: Row, below: Sequence[Row], titles: Sequence[Row], used: int)
     return all(map(_is_plainly_title, titles)) or bool(_above_numbers(_columns(row, below)))
 
 
-def _columns(first: Row, rest: Sequence[Row]) -> list[tuple[str, list[str]]]:
+def _columns(first: TextRow, rest: Sequence[TextRow]) -> list[tuple[str, list[str]]]:
     """Each cell of the first row, with the values below it."""
     rows = [row.cells for row in rest[:50] if len(row.cells) == len(first.cells)]
     columns = (
         [cell.strip(SPACES) for cell in cells] for cells in zip(first.cells, *rows, strict=True)
     )
-    return [(top, [c for c in below if c and c not in GAP_MARKS]) for top, *below in columns]
+    return [
+        (top, [c for c in below if c and c not in NUMERIC_MISSING_MARKERS])
+        for top, *below in columns
+    ]
 
 
 def _above_numbers(columns: list[tuple[str, list[str]]]) -> list[str]:
     tops = (top for top, below in columns if below and all(map(NUMBER.fullmatch, below)))
-    return [top for top in tops if top and top not in GAP_MARKS]
+    return [top for top in tops if top and top not in NUMERIC_MISSING_MARKERS]
 
 
-def _looks_like_data(first: Row, rest: Sequence[Row]) -> bool:
+def _looks_like_data(first: TextRow, rest: Sequence[TextRow]) -> bool:
     columns = _columns(first, rest)
     if tops := _above_numbers(columns):
         return all(map(NUMBER.fullmatch, tops))
@@ -166,7 +175,7 @@ def _looks_like_data(first: Row, rest: Sequence[Row]) -> bool:
     return sum(top in below for top, below in columns) >= max(2, len(columns) / 2)
 
 
-def _could_be_names(first: Row, rest: Sequence[Row]) -> bool:
+def _could_be_names(first: TextRow, rest: Sequence[TextRow]) -> bool:
     """Positions, years and wavelengths rise; classes are whole numbers above probabilities."""
     columns = [(top, below) for top, below in _columns(first, rest) if top]
     if any(top in below for top, below in columns if not NUMBER.fullmatch(top)):

@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 
 from heldout._readers.formats import limits
-from heldout._readers.formats.content import Source
+from heldout._readers.formats.content import FileContent
 from heldout._readers.raw_table import SPACES, RawTable, SparseColumn, quoted
 from heldout._util.errors import InputError
 
 
-def read_json_lines(source: Source) -> RawTable:
+def read_json_lines(file: FileContent) -> RawTable:
     decoder = json.JSONDecoder(
         parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object
     )
     columns: defaultdict[str, SparseColumn] = defaultdict(SparseColumn)
     lines: list[int] = []
     faults: dict[str, str] = {}
-    for number, line in enumerate(source.lines(), start=1):
+    for number, line in enumerate(file.lines(), start=1):
         if not (line := line.strip(SPACES)):
             continue
-        for name, value in _record(decoder, line, f"line {number} of {source.name}").items():
+        for name, value in _record(decoder, line, f"line {number} of {file.name}").items():
             if isinstance(value, list | dict):
                 faults.setdefault(
                     name,
@@ -35,7 +35,7 @@ def read_json_lines(source: Source) -> RawTable:
                 )
             columns[name].add(len(lines), None if value is None else str(value))
         lines.append(number)
-        limits.check_shape(source.name, len(lines), len(columns), limits.MAX_SPARSE_CELLS)
+        limits.check_shape(file.name, len(lines), len(columns), limits.MAX_SPARSE_CELLS)
     cells = [column.filled(len(lines)) for column in columns.values()]
     return RawTable(list(columns), cells, np.array(lines), faults=faults)
 

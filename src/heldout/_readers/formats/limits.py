@@ -23,25 +23,25 @@ def check_size(name: str, size: int) -> None:
         )
 
 
-def check_unpacked(name: str, size: int, packed: int, free: int = 0) -> None:
+def check_decompressed(name: str, size: int, stored_size: int, free: int = 0) -> None:
     check_size(name, size)
-    if size > (limit := max(FREE_BYTES, MAX_EXPANSION * packed, free)):
+    if size > (limit := max(FREE_BYTES, MAX_EXPANSION * stored_size, free)):
         raise InputError(
             f"{name} unpacks to more than {format_bytes(limit)}, the limit for a file of its size. "
             "If it is a real table, save it as plain CSV."
         )
 
 
-def check_shape(name: str, rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+def check_shape(name: str, rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
             f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Check that each row is on a line of its own, or use fewer columns."
         )
-    if rows * columns > most_cells:
+    if rows * columns > max_cells:
         raise InputError(
             f"{name} spans at least {rows:,} rows by {columns:,} columns, and the limit is "
-            f"{most_cells:,} cells. Use fewer rows or columns."
+            f"{max_cells:,} cells. Use fewer rows or columns."
         )
 
 

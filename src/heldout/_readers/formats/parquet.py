@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from heldout._data.schema import period_starts
 from heldout._readers.column_types.dates import TIMESTAMP
 from heldout._readers.formats import limits
-from heldout._readers.formats.content import Source
+from heldout._readers.formats.content import FileContent
 from heldout._readers.raw_table import TEXT, Cells, RawTable, is_text
 from heldout._util.errors import InputError, describe_error
 
@@ -22,78 +22,78 @@ _DELTA_ROWS = 256
 _ROWS_A_BYTE, _CELL_BYTES = 20, 64
 
 
-def read_parquet(source: Source) -> RawTable:
+def read_parquet(file: FileContent) -> RawTable:
     try:
-        return _read(source)
+        return _read(file)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(
-            f"{source.name} is a damaged or truncated Parquet file ({describe_error(error)}). "
+            f"{file.name} is a damaged or truncated Parquet file ({describe_error(error)}). "
             "Copy or export it again."
         ) from error
 
 
-def _read(source: Source) -> RawTable:
+def _read(file: FileContent) -> RawTable:
     from pyarrow import parquet
 
-    metadata = parquet.read_metadata(source.open())
-    limits.check_shape(source.name, metadata.num_rows, metadata.num_columns)
+    metadata = parquet.read_metadata(file.open())
+    limits.check_shape(file.name, metadata.num_rows, metadata.num_columns)
     schema = metadata.schema.to_arrow_schema()
     # What cannot be used is never unpacked.
     unusable = {field.name: field.type for field in schema if _storage(field.type).num_fields}
     unusable |= {c.name: "intervals" for c in metadata.schema if c.converted_type == "INTERVAL"}
     flat = set(schema.names) - unusable.keys()
-    table = _unpack(source, metadata, [field for field in schema if field.name in flat])
-    grid = RawTable(schema.names, [], np.arange(metadata.num_rows) + 1, unit="row")
+    table = _decompress(file, metadata, [field for field in schema if field.name in flat])
+    raw = RawTable(schema.names, [], np.arange(metadata.num_rows) + 1, line_noun="row")
     # Asking for a column named a.b also brings the field b of a record named a.
     columns = (i for i, name in enumerate(table.column_names) if name in flat)
-    for name in grid.names:
+    for name in raw.names:
         cells = pa.nulls(metadata.num_rows, TEXT)
         if name in flat:
             column = table.select([next(columns)])
             try:
                 cells = _plain(column)
                 if _frequency(column.field(0)):
-                    grid.ordinals[name] = column.column(0).cast(pa.int64())
+                    raw.ordinals[name] = column.column(0).cast(pa.int64())
                 if getattr(column.field(0).type, "ordered", False):
                     levels = column.column(0).combine_chunks().dictionary
-                    grid.levels[name] = levels.cast(TEXT).to_pylist()
+                    raw.levels[name] = levels.cast(TEXT).to_pylist()
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 unusable[name] = column.field(0).type
-        grid.columns.append(cells)
+        raw.columns.append(cells)
         if is_text(cells):
-            grid.declared[name] = "text"
+            raw.declared[name] = "text"
     for name, kind in unusable.items():
-        grid.faults[name] = (
+        raw.faults[name] = (
             f"column {name!r} holds {kind}, which cannot be read as one number, date or text a "
             "row. Leave it out with --drop."
         )
-    return grid
+    return raw
 
 
-def _unpack(source: Source, metadata: Any, fields: list[Any]) -> Any:
+def _decompress(file: FileContent, metadata: Any, fields: list[Any]) -> Any:
     """The sizes that the file states are those of values still encoded, so they are counted."""
     from pyarrow import parquet
 
     groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
-    limits.check_unpacked(source.name, sum(g.total_byte_size for g in groups), source.packed)
-    real = metadata.num_rows <= _ROWS_A_BYTE * source.packed
+    limits.check_decompressed(file.name, sum(g.total_byte_size for g in groups), file.stored_size)
+    real = metadata.num_rows <= _ROWS_A_BYTE * file.stored_size
     free = real * _CELL_BYTES * metadata.num_rows * len(fields)
     size = metadata.num_rows * sum(_width(field.type) for field in fields)
-    limits.check_unpacked(source.name, size, source.packed, free)
+    limits.check_decompressed(file.name, size, file.stored_size, free)
     texts = {field.name for field in fields if _is_string(field.type)}
     chunks = (group.column(i) for group in groups for i in range(group.num_columns) if texts)
     deltas = texts & {c.path_in_schema for c in chunks if any("DELTA" in e for e in c.encodings)}
     # As dictionaries, texts that repeat are measured before they are copied into every row.
-    file = parquet.ParquetFile(
-        source.open(), read_dictionary=list(texts - deltas), coerce_int96_timestamp_unit="us"
+    reader = parquet.ParquetFile(
+        file.open(), read_dictionary=list(texts - deltas), coerce_int96_timestamp_unit="us"
     )
     for name in deltas:
-        for batch in file.iter_batches(_DELTA_ROWS, columns=[name]):
+        for batch in reader.iter_batches(_DELTA_ROWS, columns=[name]):
             size += batch.nbytes
-            limits.check_unpacked(source.name, size, source.packed, free)
-    table = file.read(list(dict.fromkeys(field.name for field in fields)))
+            limits.check_decompressed(file.name, size, file.stored_size, free)
+    table = reader.read(list(dict.fromkeys(field.name for field in fields)))
     table.validate(full=True)
     size += sum(
         pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
@@ -101,7 +101,7 @@ def _unpack(source: Source, metadata: Any, fields: list[Any]) -> Any:
         if pa.types.is_dictionary(cells.type) and _is_string(cells.type.value_type)
         for chunk in cells.chunks
     )
-    limits.check_unpacked(source.name, size, source.packed, free)
+    limits.check_decompressed(file.name, size, file.stored_size, free)
     return table
 
 
