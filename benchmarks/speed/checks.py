@@ -6,7 +6,6 @@ from sklearn.datasets import load_iris
 
 import heldout as ho
 from benchmarks.harness import Line, extra_megabytes, timed
-from heldout._checks.registry import check_before
 from heldout._studies.experiment import prepare
 
 ROWS, LIMIT_SECONDS, MOST_GROWTH = 1_000_000, 10, 15
@@ -40,22 +39,22 @@ def mixed(rows):
 
 
 def seconds_for(data, expected, repeats=1):
-    context = prepare("tree", data).check_context()
-    seconds, findings = timed(lambda: check_before(context), repeats)
+    experiment = prepare("tree", data, None, {})
+    seconds, findings = timed(experiment.check_data, repeats)
     assert {finding.code for finding in findings} == expected, findings
-    return seconds, context
+    return seconds, experiment
 
 
 def measure():
     for name, make in (("numbers", numbers), ("mixed types with five faults", mixed)):
         tenth, _ = seconds_for(*make(ROWS // 10))
-        whole, context = seconds_for(*make(ROWS))
+        whole, experiment = seconds_for(*make(ROWS))
         yield Line(
             f"Checks, {ROWS:,} rows by 50 columns, {name}",
             f"{whole:.2f} s; {tenth:.2f} s for a tenth of the rows",
             f"at most {LIMIT_SECONDS} s, and {MOST_GROWTH} times the tenth",
             whole <= LIMIT_SECONDS and whole <= MOST_GROWTH * tenth,
-            extra_megabytes(lambda context=context: check_before(context)),
+            extra_megabytes(experiment.check_data),
         )
     small, _ = seconds_for(ho.Data(*load_iris(return_X_y=True)), set(), repeats=10)
     yield Line("Checks, iris", f"{small * 1e3:.1f} ms", "at most 5 ms", small <= 0.005)

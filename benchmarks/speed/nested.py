@@ -46,9 +46,9 @@ def compare(work, model, grid, X, y, *, inner, metric, least, aim=None, repeats=
 def check_equal(run, search, expected):
     record = run._estimates.record
     result = record.results[record.own_models[0]]
-    assert result.fits[0].winner == search.best_index_
+    assert result.fits[0].tuning.best == search.best_index_
     scores = np.abs(search.cv_results_["mean_test_score"])
-    np.testing.assert_allclose(result.fits[0].inner_scores, scores, rtol=1e-10)
+    np.testing.assert_allclose(result.fits[0].tuning.scores, scores, rtol=1e-10)
     np.testing.assert_allclose(result.outputs.prediction[: len(expected)], expected, rtol=1e-10)
 
 

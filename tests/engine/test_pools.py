@@ -152,7 +152,7 @@ def test_dasks_replica_reduction_takes_no_workers_data_away(two_workers):
     pool._count_threads()
     for future in [pool.submit(job) for _ in range(2)]:
         future.result(60)
-        assert pool.collect(future).attempts[0].error is None
+        assert pool.collect(future).results[0].error is None
     client.amm.run_once()
     held = client.run(lambda dask_worker: dask_worker.state.nbytes)
     homes = {worker: client.who_has([copy])[copy.key] for worker, copy in pool._copies.items()}

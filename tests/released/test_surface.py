@@ -11,6 +11,10 @@ from tests.released import examples, surface
 RELEASED = json.loads(surface.FILE.read_text())
 # Defaults that changed on purpose: (function, parameter) -> (today's default, the reason).
 CHANGED_DEFAULTS = {}
+# These studies took `**options`: the arguments of `evaluate`, but for the ones listed.
+_OWN = {"models", "X", "y", "select", "by", "training_loss"}
+TOOK_OPTIONS = {f"heldout.{name}": _OWN for name in ("learning_curve", "lesion", "resources")}
+TOOK_OPTIONS["heldout.permutation_test"] = _OWN | {"interval"}
 
 pytestmark = [
     pytest.mark.xdist_group("released"),
@@ -74,6 +78,10 @@ def test_parameters_of_functions_and_classes():
     broken = []
     for path, released in RELEASED["signatures"].items():
         prefix, _, name = path.rpartition(".")
+        if path in TOOK_OPTIONS:
+            shared = RELEASED["signatures"]["heldout.evaluate"].items()
+            released = {key: kind for key, kind in released.items() if key != "options"}
+            released |= {key: kind for key, kind in shared if key not in TOOK_OPTIONS[path]}
         broken += broken_parameters(path, getattr(surface.MODULES[prefix], name), released)
     assert broken == []
 

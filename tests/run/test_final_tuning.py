@@ -29,21 +29,24 @@ def grid_search_errors():
 
 
 def test_the_final_inner_scores_are_those_of_a_grid_search_on_all_rows(run):
-    final, errors = run._estimates.record.final, grid_search_errors()
-    np.testing.assert_allclose(final.inner_scores["ridge"], errors)
-    assert final.best_inner_scores == pytest.approx({"ridge": errors.min(), "plain": errors[0]})
+    finals, errors = run._estimates.record.final_tunings, grid_search_errors()
+    np.testing.assert_allclose(finals["ridge"].scores, errors)
+    best = {name: tuning.best_inner_score for name, tuning in finals.items()}
+    assert best == pytest.approx({"ridge": errors.min(), "plain": errors[0]})
 
 
 def test_they_survive_saving(run, tmp_path):
     run.save(tmp_path / "run")
-    before, after = run._estimates.record.final, ho.load(tmp_path / "run")._estimates.record.final
-    assert after.inner_scores == before.inner_scores
-    assert after.best_inner_scores == before.best_inner_scores
+    before, after = (
+        {name: (one.scores, one.best_inner_score) for name, one in record.final_tunings.items()}
+        for record in (run._estimates.record, ho.load(tmp_path / "run")._estimates.record)
+    )
+    assert after == before != {}
 
 
 def test_a_run_stored_without_them_opens():
     stored = ho.load(Path(__file__).parents[1] / "stored" / "format-1" / "binary")
-    assert stored._estimates.record.final.inner_scores == {}
+    assert stored._estimates.record.final_tunings == {}
 
 
 def test_they_are_in_the_json(run):

@@ -140,9 +140,9 @@ def test_an_unusual_final_choice_is_explained_by_its_inner_scores():
             assert int(said[1]) == run.models[other].chosen
             assert [float(said[2]), float(said[3])] == pytest.approx(errors, abs=0.005)
             assert float(said[2]) < float(said[3])
-            unscored = replace(run._record.final, best_inner_scores={})
+            unscored = {n: replace(r, final=None) for n, r in run._record.results.items()}
             assert f"on all rows chose {own}" in final_choice.of_model(
-                replace(run._record, final=unscored)
+                replace(run._record, results=unscored)
             )
         if len(seen) == 2:
             return

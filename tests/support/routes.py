@@ -77,7 +77,7 @@ class Routes:
 
     def pairs(self):
         assert set(self.quick.warnings) == set(self.ordinary.warnings)
-        for quick, ordinary in zip(self.quick.attempts, self.ordinary.attempts, strict=True):
+        for quick, ordinary in zip(self.quick.results, self.ordinary.results, strict=True):
             assert quick.error == ordinary.error
             if quick.error is None:
                 yield quick, ordinary

@@ -2,7 +2,6 @@
 
 import copy
 from collections import deque
-from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
@@ -23,12 +22,14 @@ _SIMILAR_SIZE = 0.9
 
 
 @dataclass(eq=False)
-class _Running:
-    """A procedure that waits for its current batch."""
+class _Waiting:
+    """A procedure, with the results of its current batch so far."""
 
-    index: int
     procedure: Procedure[Any]
-    outcomes: list[Any] = field(default_factory=list)
+    # The procedure that yielded it, and its place in that one's batch.
+    owner: "_Waiting | None" = None
+    slot: int = 0
+    results: list[Any] = field(default_factory=list)
     awaited: int = 0
     # An estimator of this batch that has killed two workers. It gets no more to kill.
     killer: object = None
@@ -36,8 +37,10 @@ class _Running:
 
 @dataclass(eq=False)
 class _Ticket:
+    """A job on its way through the queue."""
+
     job: Job
-    owner: _Running
+    owner: _Waiting
     slot: int
     key: bytes | None
     # Its worker has died once. It runs again alone, so that a second death is its own doing.
@@ -68,10 +71,11 @@ class Engine:
         # Whether a job was lost to a dying worker or the timeout, so that a repeat may do better.
         self.lost_jobs = False
         self._progress = Progress(expected_jobs, progress)
-        self._journal, self._reuse = journal, True
+        self._journal = journal
+        self._unstarted: deque[_Waiting] = deque()
         self._ready: deque[_Ticket] = deque()
         self._flying: dict[Future[Any], _Ticket] = {}
-        self._answers: dict[int, Any] = {}
+        self._result: Any = None
 
     def __enter__(self) -> Self:
         return self
@@ -89,29 +93,26 @@ class Engine:
         late = any(job.estimator is estimator for job in self._timed_out)
         return f"a fit ran longer than the timeout of {self._timeout:g} s" if late else None
 
-    def run(self, procedures: Iterable[Procedure[T]], *, reuse: bool = True) -> list[T]:
-        """Each procedure's answer, in order. They start only as workers fall idle.
-
-        A job recalled from the journal brings no model. Without `reuse`, none is recalled.
-        """
-        self._answers, self._reuse = {}, reuse
-        waiting = enumerate(procedures)
-        while self._fill(waiting):
+    def run(self, procedure: Procedure[T]) -> T:
+        """The procedure's result. Those that it yields start only as workers fall idle."""
+        self._unstarted.append(_Waiting(procedure))
+        while self._fill():
             finished = [future for future in self._flying if future.done()]
             # The timeout lets Ctrl-C through on every platform.
             if not finished and not wait(self._flying, 0.5, FIRST_COMPLETED).done:
                 self._pool.check()
             for future in finished:
                 self._land(future)
-        return [self._answers[index] for index in range(len(self._answers))]
+        result: T = self._result
+        return result
 
-    def _fill(self, waiting: Iterator[tuple[int, Procedure[Any]]]) -> bool:
+    def _fill(self) -> bool:
         """Hand out jobs until the workers are busy. False when nothing is left to wait for."""
         while len(self._flying) < self._pool.capacity:
             if not self._ready:
-                if (following := next(waiting, None)) is None:
+                if not self._unstarted:
                     break
-                self._resume(_Running(*following), None)
+                self._resume(self._unstarted.popleft(), None)
             elif self._flying and (self._ready[0].suspect or self._suspect_is_flying()):
                 break
             else:
@@ -122,8 +123,7 @@ class Engine:
         return next(iter(self._flying.values())).suspect
 
     def _launch(self, ticket: _Ticket) -> None:
-        journal = self._journal if self._reuse else None
-        if journal and ticket.key and (known := journal.recall(ticket.key)):
+        if self._journal and ticket.key and (known := self._journal.recall(ticket.key)):
             self._deliver(ticket, known, recalled=True)
         elif ticket.owner.killer is ticket.job.estimator:
             self._deliver(ticket, JobResult.failure(ticket.job, _KILLER))
@@ -143,7 +143,7 @@ class Engine:
     def _land(self, future: "Future[Any]") -> None:
         ticket = self._flying.pop(future)
         try:
-            outcome = self._pool.collect(future)
+            done = self._pool.collect(future)
         except (NotRun, WorkerDied) as mishap:
             died = isinstance(mishap, WorkerDied)
             if not (died and ticket.suspect):
@@ -151,38 +151,49 @@ class Engine:
                 self._ready.appendleft(ticket)
                 return
             ticket.owner.killer = ticket.job.estimator
-            outcome, self.lost_jobs = JobResult.failure(ticket.job, _KILLER), True
+            done, self.lost_jobs = JobResult.failure(ticket.job, _KILLER), True
         except TimedOut:
             self._timed_out.append(ticket.job)
-            outcome, self.lost_jobs = self._too_slow(ticket.job), True
+            done, self.lost_jobs = self._too_slow(ticket.job), True
         except HeldoutError:
             raise
         except Exception as error:
-            outcome = _undeliverable(ticket.job, error)
+            done = _undeliverable(ticket.job, error)
         if self._journal and ticket.key:
-            self._journal.record(ticket.key, outcome)
-        self._deliver(ticket, outcome)
+            self._journal.record(ticket.key, done)
+        self._deliver(ticket, done)
 
-    def _deliver(self, ticket: _Ticket, outcome: JobResult, *, recalled: bool = False) -> None:
+    def _deliver(self, ticket: _Ticket, done: JobResult, *, recalled: bool = False) -> None:
         self._progress.advance(instant=recalled)
-        owner = ticket.owner
-        owner.outcomes[ticket.slot] = outcome
+        self._hand_to(ticket.owner, ticket.slot, done)
+
+    def _hand_to(self, owner: _Waiting, slot: int, result: Any) -> None:
+        owner.results[slot] = result
         owner.awaited -= 1
         if not owner.awaited:
-            self._resume(owner, owner.outcomes)
+            self._resume(owner, owner.results)
 
-    def _resume(self, running: _Running, outcomes: Any) -> None:
+    def _resume(self, waiting: _Waiting, results: Any) -> None:
         try:
-            jobs = running.procedure.send(outcomes)
-            while not jobs:
-                jobs = running.procedure.send([])
+            batch = waiting.procedure.send(results)
+            while not batch:
+                batch = waiting.procedure.send([])
         except StopIteration as stop:
-            self._answers[running.index] = stop.value
+            if waiting.owner is None:
+                self._result = stop.value
+            else:
+                self._hand_to(waiting.owner, waiting.slot, stop.value)
             return
-        running.outcomes, running.awaited, running.killer = [None] * len(jobs), len(jobs), None
-        for slot, job in enumerate(jobs):
-            key = self._journal.key(job) if self._journal else None
-            self._ready.append(_Ticket(job, running, slot, key))
+        waiting.results, waiting.awaited, waiting.killer = [None] * len(batch), len(batch), None
+        procedures = []
+        for slot, item in enumerate(batch):
+            if isinstance(item, Job):
+                key = self._journal.key(item) if self._journal else None
+                self._ready.append(_Ticket(item, waiting, slot, key))
+            else:
+                procedures.append(_Waiting(item, waiting, slot))
+        # Depth first, so that only a few procedures hold their partial results at a time.
+        self._unstarted.extendleft(reversed(procedures))
 
 
 def _as_slow(job: Job, late: Job) -> bool:

@@ -9,12 +9,11 @@ from heldout._data.outputs import Outputs
 from heldout._engine.clock import start_clock
 from heldout._engine.fitting import fit_candidate
 from heldout._engine.isolation import isolated
-from heldout._engine.job import CandidateResult, Job, JobResult, Params
-from heldout._engine.judging import judged
+from heldout._engine.job import CandidateResult, Job, JobResult, inner_result
 from heldout._engine.shortcuts import take_shortcuts
 from heldout._models.predicting import predict_outputs
 from heldout._util.errors import describe_error
-from heldout._util.types import Estimator
+from heldout._util.types import Estimator, Params
 
 
 def run_job(job: Job, data: Dataset) -> JobResult:
@@ -24,14 +23,14 @@ def run_job(job: Job, data: Dataset) -> JobResult:
         data = data if job.variant is None else job.variant.apply(data)
         start_clock()
         quick = take_shortcuts(job, data) if job.inner and job.shortcuts else {}
-        attempts = tuple(
-            quick.get(index) or _attempt(job, params, data)
+        results = tuple(
+            quick.get(index) or _fit_and_predict(job, params, data)
             for index, params in enumerate(job.candidates)
         )
-    return JobResult(attempts, perf_counter() - started, tuple(dict.fromkeys(warned)))
+    return JobResult(results, perf_counter() - started, tuple(dict.fromkeys(warned)))
 
 
-def _attempt(job: Job, params: Params, data: Dataset) -> CandidateResult:
+def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult:
     try:
         # Each candidate gets its own copy of the rows, since a step may change them in place.
         train, test = data.take(job.train), data.take(job.test)
@@ -45,18 +44,19 @@ def _attempt(job: Job, params: Params, data: Dataset) -> CandidateResult:
             usage["predict_seconds"] = seconds / len(test)
         if job.inner:
             assert outputs is not None
-            return judged(job, outputs, test.rows)
+            return inner_result(job, outputs, test.rows)
         usage |= pickled_size(model)
-        if job.probe is not None:
-            usage |= job.probe.measure(
+        request = job.request
+        if request.probe is not None:
+            usage |= request.probe.measure(
                 lambda: fit_candidate(job, params, data.take(job.train)),
                 model,
                 data.take(job.test),
             )
         training = None
-        if job.predict_training:
+        if request.training_outputs:
             training, _ = predict_outputs(model, data.take(job.train).X, data.rows.classes)
-        kept, in_sample = model if job.keep_model else None, _in_sample(job, model, data)
+        kept, in_sample = model if request.estimator else None, _in_sample(job, model, data)
         return CandidateResult(
             None, outputs, (), training, usage, kept, in_sample_outputs=in_sample
         )
@@ -65,10 +65,10 @@ def _attempt(job: Job, params: Params, data: Dataset) -> CandidateResult:
 
 
 def _in_sample(job: Job, model: Estimator, data: Dataset) -> Outputs | None:
-    if job.in_sample is None:
+    if job.request.in_sample is None:
         return None
     try:
-        rows = data.take(job.in_sample)
+        rows = data.take(job.request.in_sample)
         return predict_outputs(model, rows.X, data.rows.classes, job.needs)[0]
     except Exception:
         # A forecaster may refuse the past.

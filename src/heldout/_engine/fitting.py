@@ -12,10 +12,10 @@ from sklearn.utils.validation import has_fit_parameter
 from heldout._data.dataset import Dataset
 from heldout._engine.clock import timed_fit
 from heldout._engine.global_generator import seed_global_generator
-from heldout._engine.job import Job, Params
+from heldout._engine.job import Job
 from heldout._plans.holdout import Holdout
 from heldout._util.seeds import derive_seed
-from heldout._util.types import Array, Estimator
+from heldout._util.types import Array, Estimator, Params
 
 EARLY_STOPPING_SHARE = 0.2
 

@@ -1,21 +1,23 @@
-"""A unit of work, and what comes back from it."""
+"""A job, what comes back from it, and the procedures that yield jobs."""
 
-from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
-from heldout._util.types import Array, Estimator
+from heldout._data.rows import Rows
+from heldout._util.types import Array, Estimator, Params
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample
 
+K = TypeVar("K")
 T = TypeVar("T")
 NO_ROWS = np.empty(0, dtype=np.intp)
-Params: TypeAlias = Mapping[str, Any]
-# Arguments for `fit`, or a function of a tuning set (X, y) that returns them.
+# Arguments for `fit`, or a function of a validation set (X, y) that returns them.
 FitParams: TypeAlias = Params | Callable[[Any, Any], Params] | None
 
 
@@ -31,6 +33,20 @@ class Probe(Protocol):
     def measure(
         self, fit: Callable[[], Estimator], fitted: Estimator, test: Dataset
     ) -> Mapping[str, float]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class OutputRequest:
+    """What an outer job brings back beside the test rows' outputs."""
+
+    estimator: bool = False
+    training_outputs: bool = False
+    probe: Probe | None = None
+    # Training rows whose predictions inform the intervals. Failing on these is no failure.
+    in_sample: Array | None = None
+
+    def without_in_sample(self) -> "OutputRequest":
+        return replace(self, in_sample=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +70,9 @@ class Job:
     # An inner job only informs a choice, so it is neither sized nor timed in detail.
     inner: bool = False
     shortcuts: bool = False
-    keep_model: bool = False
-    predict_training: bool = False
-    probe: Probe | None = None
-    # Training rows to predict as well. Failing to is no failure of the model.
-    in_sample: Array | None = None
+    request: OutputRequest = OutputRequest()
+    # The journal keeps no estimator, so it cannot stand in for a job that is run to get one.
+    resumable: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +85,7 @@ class CandidateResult:
     training_outputs: Outputs | None = None
     # "fit_seconds", "predict_seconds" (a row), "size" (bytes), and whatever a probe adds.
     usage: Mapping[str, float] = field(default_factory=dict)
-    model: Estimator = None
+    estimator: Estimator = None
     # How far the first score may be from the ordinary route's, where a shortcut is not exact.
     error_bound: float = 0.0
     in_sample_outputs: Outputs | None = None
@@ -79,7 +93,9 @@ class CandidateResult:
 
 @dataclass(frozen=True, eq=False)
 class JobResult:
-    attempts: tuple[CandidateResult, ...]
+    """What became of a job's candidates, in their order."""
+
+    results: tuple[CandidateResult, ...]
     seconds: float = 0.0
     # What the estimator warned of.
     warnings: tuple[str, ...] = ()
@@ -89,5 +105,19 @@ class JobResult:
         return cls((CandidateResult(error),) * len(job.candidates))
 
 
-# Yields batches of jobs, receives their outcomes in the same order, and returns its answer.
-Procedure: TypeAlias = Generator[list[Job], list[JobResult], T]
+def inner_result(job: Job, outputs: Outputs, tested: Rows) -> CandidateResult:
+    """What an inner job returns for a candidate that gave these outputs."""
+    if not job.measures:
+        return CandidateResult(outputs=outputs)
+    sample = Sample.of(tested, job.decision.apply(outputs, tested.classes))
+    return CandidateResult(scores=tuple(measure.value_or_nan(sample) for measure in job.measures))
+
+
+# Yields batches of jobs or of other procedures, and is sent their results in the same order.
+Procedure: TypeAlias = Generator[Sequence["Job | Procedure[Any]"], list[Any], T]
+
+
+def together(procedures: Mapping[K, Procedure[T]]) -> Procedure[dict[K, T]]:
+    """Run several procedures side by side, and give their results by key."""
+    results = yield list(procedures.values())
+    return dict(zip(procedures, results, strict=True))

@@ -39,3 +39,9 @@ def check_estimator(estimator: Any, name: str) -> None:
             f"model {name!r} cannot be cloned ({describe_error(error)}). "
             "Its __init__ must store each argument unchanged, under the same name."
         ) from error
+
+
+def is_slow_to_predict(estimator: Estimator) -> bool:
+    """Nearest neighbours and kernel methods predict about as slowly as they fit."""
+    last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    return hasattr(last, "kneighbors") or hasattr(last, "kernel")

@@ -86,7 +86,8 @@ def refit_evidence(record: Record) -> list[str]:
     cut = record.measure.needs == "prediction" and rule not in ("fixed", record.measure.family)
     found = {
         "the held-out scores at the final threshold": cut
-        and any(t.final_fit and t.final_fit.threshold is not None for t in results),
+        and not record.first_release
+        and any(one.final and one.final.tuning.threshold is not None for one in results),
         "the models' predictions of their own training rows": any(
             result.in_sample_outputs for result in results
         ),

@@ -12,9 +12,10 @@ from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
 from heldout._run.analyses.confusion import Confusion
 from heldout._run.estimates import MetricEstimates, RunEstimates
-from heldout._run.optimistic import InnerScore, final_inner_scores, training_value
-from heldout._run.record import BASELINE, DELIVERED, ModelResult
+from heldout._run.optimistic import InnerScore, final_inner_scores, mean_training_value
+from heldout._run.record import BASELINE, DELIVERED
 from heldout._run.scoring import BestThreshold, FoldValues, Scoring
+from heldout._tuning.results import ModelResult
 from heldout._util.text import format_level, format_params
 from heldout._util.types import Json
 from heldout.stats import Comparison, Estimate
@@ -106,7 +107,7 @@ def model_entry(estimates: RunEstimates, name: str, scoring: Scoring | None) -> 
         scoring.thresholds[name] if scoring else None,
         scoring.best.get(name) if scoring else None,
         _fold_values(estimates, name, scoring) if scoring else None,
-        training_value(estimates.record, name),
+        mean_training_value(result),
     )
 
 
@@ -125,9 +126,9 @@ def delivered_entry(estimates: RunEstimates) -> DeliveredEntry:
     record = estimates.record
     final, has_baseline = record.final, BASELINE in record.results
     return DeliveredEntry(
-        final.model if final else None,
-        dict(final.params) if final else {},
-        final.threshold if final else None,
+        record.delivered,
+        dict(final.tuning.params) if final else {},
+        final.tuning.threshold if final else None,
         MetricEstimates(estimates, DELIVERED),
         _confusion(estimates, DELIVERED),
         estimates.compare(DELIVERED, BASELINE, record.measure) if final and has_baseline else None,
@@ -147,5 +148,5 @@ def _confusion(estimates: RunEstimates, name: str) -> Confusion | None:
 def _wins(result: ModelResult) -> tuple[Wins, ...]:
     if len(result.candidates) < 2:
         return ()
-    counts = Counter(fit.winner for fit in result.fits)
+    counts = Counter(result.winners)
     return tuple(Wins(dict(result.candidates[i]), count) for i, count in counts.most_common())

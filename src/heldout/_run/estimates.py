@@ -73,7 +73,7 @@ class RunEstimates:
     def _always_chosen(self) -> str | None:
         record = self.record
         chosen = {*record.choices, *record.extra_choices}
-        chosen |= {record.final.model} if record.final else set()
+        chosen |= {record.delivered} if record.delivered else set()
         return chosen.pop() if len(chosen) == 1 else None
 
     def _same_as(self, name: str) -> str:
@@ -121,32 +121,32 @@ class RunEstimates:
         record = self.record
         if name == BASELINE:
             return Refit(self.sample(name), constant=not record.first_release)
-        if name == DELIVERED and record.final is not None:
-            name = record.final.model
+        if name == DELIVERED and record.delivered is not None:
+            name = record.delivered
         result = record.results[name]
         if record.study == "evaluate" and record.design.fixed:
             return None
         # The cost is flat near its best threshold, and biased low on the rows that chose that.
         learned = (rule := record.rule) is not None and rule.name not in ("fixed", measure.family)
         if (name, learned) not in self._refits:
-            final = result.final_fit
+            # The first release's intervals knew nothing of the final fit.
+            final = None if record.first_release else result.final
+            thresholds = (fit.tuning.threshold for fit in result.fits)
             self._refits[name, learned] = Refit(
                 self.sample(name),
-                tuple(fit.winner for fit in result.fits),
-                tuple(
-                    fit.threshold for fit in result.fits if learned and fit.threshold is not None
-                ),
-                None if final is None else final.winner,
-                final.threshold if final and learned else None,
+                tuple(result.winners),
+                tuple(one for one in thresholds if learned and one is not None),
+                None if final is None else result.winner(final),
+                final.tuning.threshold if final and learned else None,
                 self._in_sample(name),
             )
         return self._refits[name, learned]
 
     def _in_sample(self, name: str) -> InSample | None:
-        design, final = self.record.in_sample_design, self.record.final
+        design, final = self.record.in_sample_design, self.record.results[name].final
         if design is None or (outputs := self.record.results[name].in_sample_outputs) is None:
             return None
-        own = final.in_sample_outputs if final and final.model == name else None
+        own = final.in_sample_outputs if final else None
         return InSample(design, design.sample(outputs), design.sample(own) if own else None)
 
     def fold_values(self, name: str) -> list[float]:

@@ -18,16 +18,16 @@ def label_findings(
 ) -> Iterator[Finding]:
     """Of the delivered model, or of every model whose predictions were made elsewhere."""
     record = estimates.record
-    if record.final is None or record.design.rows.classes is None:
+    if record.delivered is None or record.design.rows.classes is None:
         return
     judged = {name: name for name in record.own_models}
     if record.study == "evaluate":
-        judged = {record.final.model: DELIVERED}
+        judged = {record.delivered: DELIVERED}
     for model, name in judged.items():
         sample, row, held_out = estimates.sample(name), record.design.row, True
-        if (fit := record.results[model].final_fit) and is_beyond_scores(fit.threshold):
+        if (fit := record.results[model].final) and is_beyond_scores(fit.tuning.threshold):
             # Whatever the folds' thresholds did, the one that will be used predicts one class.
-            constant = Decision(fit.threshold).apply(sample.outputs, sample.classes)
+            constant = Decision(fit.tuning.threshold).apply(sample.outputs, sample.classes)
             sample = replace(sample, outputs=constant)
         elif record.in_sample_design and (dropped := dropped_class(estimates, name)):
             sample, row, held_out = dropped[1], record.in_sample_design.row, False

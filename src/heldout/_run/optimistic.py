@@ -7,9 +7,10 @@ from statistics import fmean
 from typing import Any
 
 from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.result import Result, to_json
+from heldout._render.result import Result
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import Record
+from heldout._tuning.results import ModelResult, training_values
 from heldout._util.text import count_of, format_number, format_params, shorten
 
 _MAX_CANDIDATES_PRINTED = 60
@@ -30,32 +31,27 @@ class InnerScore(Result):
 
 
 def final_inner_scores(record: Record) -> tuple[InnerScore, ...]:
-    if (final := record.final) is None:
-        return ()
-    lines = []
-    for name, scores in final.inner_scores.items():
-        result = record.results[name]
-        metric = result.tuning_metric or record.measure.name
-        # As JSON, since a candidate may hold arrays, which cannot be compared as a whole.
-        own = to_json(result.candidates)
-        delivered = own.index(to_json(final.params)) if name == final.model else None
-        for i, (params, score) in enumerate(zip(result.candidates, scores, strict=True)):
-            known = None if math.isnan(score) else score
-            lines.append(InnerScore(name, dict(params), metric, known, i == delivered))
-    return tuple(lines)
+    return tuple(
+        InnerScore(
+            name,
+            dict(params),
+            record.results[name].tuning_metric or record.measure.name,
+            None if math.isnan(score) else score,
+            name == record.delivered and i == tuning.best,
+        )
+        for name, tuning in record.final_tunings.items()
+        for i, (params, score) in enumerate(zip(tuning.candidates, tuning.scores, strict=True))
+    )
 
 
-def training_value(record: Record, name: str) -> float | None:
-    """The mean over the folds of the run's metric on their training rows, if it was asked for."""
-    fits = record.results[name].fits
-    values = [v for fit in fits if (v := fit.training_value) is not None and not math.isnan(v)]
-    return fmean(values) if values else None
+def mean_training_value(result: ModelResult) -> float | None:
+    return fmean(values) if (values := training_values(result.fits)) else None
 
 
 def optimistic_blocks(estimates: RunEstimates) -> list[Block]:
     """For a run that was asked for its training loss."""
     record, metric = estimates.record, shorten(estimates.record.measure.name, 18)
-    values = {name: training_value(record, name) for name in record.results}
+    values = {name: mean_training_value(result) for name, result in record.results.items()}
     rows = [
         [name, format_number(value), format_number(estimates.estimate(name, record.measure).value)]
         for name, value in values.items()

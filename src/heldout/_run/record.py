@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from heldout._checks.finding import Finding
-from heldout._data.outputs import Outputs
 from heldout._inference.design import Design
+from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._util.types import Json
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
@@ -18,61 +17,9 @@ DELIVERED = "delivered"
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """One model on one split."""
-
-    # The position of the chosen settings among the trial's candidates.
-    winner: int = 0
-    threshold: float | None = None
-    # "fit_seconds", "tuning_seconds", "predict_seconds" (a row), "size" (bytes), and any others.
-    usage: Mapping[str, float] = field(default_factory=dict)
-    # Each candidate's inner score; empty without inner fits.
-    inner_scores: tuple[float, ...] = ()
-    # The run's metric on the training rows, if it was asked for.
-    training_value: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class ModelResult:
-    """One model on every split. A model that failed anywhere has its error and nothing else."""
-
-    description: str
-    # For the design's observations.
-    outputs: Outputs | None = None
-    # One a split; empty for predictions made elsewhere.
-    fits: tuple[Fit, ...] = ()
-    candidates: tuple[Mapping[str, Any], ...] = ({},)
-    tuning_metric: str | None = None
-    error: str | None = None
-    # For the observations of the record's extra design, unless one of those fits failed.
-    extra_outputs: Outputs | None = None
-    # The inner plan in words, if there were inner fits.
-    tuning_plan: str | None = None
-    # For the observations of the record's in-sample design, unless a fit gave none.
-    in_sample_outputs: Outputs | None = None
-    # The candidate and the threshold chosen on all the rows, where that choice was made.
-    final_fit: Fit | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Final:
-    """What was chosen on all the rows."""
-
-    model: str
-    params: Mapping[str, Any] = field(default_factory=dict)
-    threshold: float | None = None
-    # For each model that could be delivered and had inner fits on all the rows: its candidates'
-    # inner scores in its trial's `tuning_metric`, NaN where one has none.
-    inner_scores: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    # For the same models, the best candidate's inner score in the run's metric, which chose among
-    # them. Both are empty in a stored run that did not keep them.
-    best_inner_scores: Mapping[str, float] = field(default_factory=dict)
-    # The delivered model's own, for the observations of the record's in-sample design.
-    in_sample_outputs: Outputs | None = None
-
-
-@dataclass(frozen=True, eq=False)
 class Record:
+    """The held-out predictions of every model, and how they came about."""
+
     # "evaluate" or "score".
     study: str
     design: Design
@@ -81,8 +28,8 @@ class Record:
     results: Mapping[str, ModelResult]
     # For each split, the model whose predictions stand for the delivered one.
     choices: tuple[str, ...]
-    # None when there is nothing to deliver.
-    final: Final | None
+    # The model that was selected on all the rows; None when every eligible one has failed.
+    delivered: str | None
     measure: Measure
     costs: CostTable | None = None
     threshold_rule: str | None = None
@@ -103,6 +50,17 @@ class Record:
     # Whether the first release stored it. That had one baseline for all metrics, and averaged
     # average precision over the folds; what is computed now must agree with what it reported.
     first_release: bool = False
+
+    @property
+    def final(self) -> FoldResult | None:
+        """The delivered model's fit on all the rows."""
+        return None if self.delivered is None else self.results[self.delivered].final
+
+    @property
+    def final_tunings(self) -> dict[str, TuningResult]:
+        """Of the models that had inner fits on all the rows. The first release kept none."""
+        finals = ((name, result.final) for name, result in self.results.items())
+        return {name: final.tuning for name, final in finals if final and final.tuning.scores}
 
     @property
     def own_models(self) -> list[str]:

@@ -17,10 +17,12 @@ from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._render.result import to_json
 from heldout._run.estimates import RunEstimates
-from heldout._run.record import DELIVERED, Final, Fit, ModelResult, Record
+from heldout._run.record import DELIVERED, Record
 from heldout._store.folder import Contents, StoredFolder
-from heldout._util.types import Array, Json
+from heldout._tuning.results import FoldResult, ModelResult, TuningResult
+from heldout._util.types import Array, Json, Params
 from heldout.metrics._costs import CostTable
+from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import find_measure, is_built_in
 from heldout.metrics._sample import Sample, Undefined
@@ -38,13 +40,20 @@ _FITS = pa.schema(
     }
 )
 _TUNING = pa.schema(
-    {"model": pa.string(), "split": pa.int64(), "inner_scores": pa.list_(pa.float64())}
+    {
+        "model": pa.string(),
+        "split": pa.int64(),
+        "inner_scores": pa.list_(pa.float64()),
+        # The start and stop of the split's own candidates among the model's; null means all.
+        "candidates": pa.list_(pa.int64()),
+    }
 )
 
 
 def record_contents(estimates: RunEstimates) -> Contents:
     record = estimates.record
     design, classes, costs = record.design, record.design.rows.classes, record.costs
+    finals = record.final_tunings
     details = {
         "study": record.study,
         "classes": classes and classes.values.tolist(),
@@ -62,9 +71,11 @@ def record_contents(estimates: RunEstimates) -> Contents:
         "first_release": record.first_release,
         "choices": record.choices,
         "extra_choices": record.extra_choices,
-        "final_inner_scores": record.final and record.final.inner_scores,
-        "final_best_inner_scores": record.final and record.final.best_inner_scores,
-        "models": {name: _trial_details(result) for name, result in record.results.items()},
+        "final_inner_scores": {name: tuning.scores for name, tuning in finals.items()},
+        "final_best_inner_scores": {
+            name: tuning.best_inner_score for name, tuning in finals.items()
+        },
+        "models": {name: _model_details(result) for name, result in record.results.items()},
     }
     results = record.results.items()
     tables = {
@@ -85,8 +96,8 @@ def record_contents(estimates: RunEstimates) -> Contents:
     return Contents(to_json(details), tables)
 
 
-def _trial_details(result: ModelResult) -> Json:
-    outputs, final = result.outputs or Outputs(), result.final_fit
+def _model_details(result: ModelResult) -> Json:
+    outputs, final = result.outputs or Outputs(), result.final
     return {
         "candidates": result.candidates,
         "tuning_metric": result.tuning_metric,
@@ -95,8 +106,14 @@ def _trial_details(result: ModelResult) -> Json:
         "has_score": outputs.score is not None,
         "probabilistic": outputs.probabilistic,
         "has_extra": result.extra_outputs is not None,
-        "final_fit": final and {"winner": final.winner, "threshold": final.threshold},
+        "final_fit": final and _fit_details(result, final),
     }
+
+
+def _fit_details(result: ModelResult, fit: FoldResult) -> Json:
+    details = {"winner": fit.tuning.best, "threshold": fit.tuning.threshold}
+    tried_all = len(fit.tuning.candidates) == len(result.candidates)
+    return details if tried_all else details | {"candidates": result.span(fit)}
 
 
 def _rows_table(rows: Rows) -> pa.Table:
@@ -138,7 +155,8 @@ def _predictions_table(design: Design, by_model: Mapping[str, Outputs | None]) -
 
 def _fit_tables(estimates: RunEstimates) -> dict[str, pa.Table]:
     lines = [
-        vars(fit)
+        _fit_details(result, fit)
+        | {"inner_scores": fit.tuning.scores, "training_value": fit.training_value}
         | {"model": name, "split": i, "usage": json.dumps(dict(fit.usage))}
         | {"value": estimates.fold_values(name)[i]}
         for name, result in estimates.record.results.items()
@@ -156,15 +174,16 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
     costs = details["costs"] and CostTable(
         np.array(details["costs"]), details["cost_shares"] and np.array(details["cost_shares"])
     )
-    fits, fold_values = _restore_fits(stored)
+    fits = _restore_fits(stored)
+    fold_values = {name: [line["value"] for line in own] for name, own in fits.items()}
     record = Record(
         study=details["study"],
         design=design,
         plan=reported["plan"]["description"],
-        results=_restore_trials(stored, design, fits),
+        results=_restore_models(stored, design, fits),
         choices=tuple(details["choices"]),
         extra_choices=tuple(details["extra_choices"]),
-        final=_restore_final(reported["delivered"], details),
+        delivered=reported["delivered"]["model"],
         measure=_restore_measure(reported["metric"], details["higher_is_better"], rows, costs),
         costs=costs,
         threshold_rule=reported["threshold_rule"],
@@ -185,17 +204,23 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
     return estimates
 
 
-def _restore_final(delivered: Json, details: Json) -> Final | None:
-    if delivered["model"] is None:
+def _restore_tuning(candidates: tuple[Params, ...], line: Json, **more: Any) -> TuningResult:
+    own = candidates[slice(*line.get("candidates") or [None])]
+    return TuningResult(own, line["winner"], Decision(line["threshold"]), **more)
+
+
+def _restore_final(name: str, candidates: tuple[Params, ...], manifest: Json) -> FoldResult | None:
+    details, delivered = manifest["details"], manifest["delivered"]
+    line = details["models"][name].get("final_fit")
+    if line is None and name == delivered["model"]:
+        # The first release kept the delivered model's choice alone.
+        line = delivered | {"winner": candidates.index(delivered["params"])}
+    if line is None:
         return None
-    inner, best = (details.get(f"final_{key}", {}) for key in ("inner_scores", "best_inner_scores"))
-    return Final(
-        delivered["model"],
-        delivered["params"],
-        delivered["threshold"],
-        inner_scores={name: tuple(map(_restore_float, scores)) for name, scores in inner.items()},
-        best_inner_scores={name: _restore_float(score) for name, score in best.items()},
-    )
+    scores = (details.get("final_inner_scores") or {}).get(name, ())
+    best = _restore_float((details.get("final_best_inner_scores") or {}).get(name))
+    scores = tuple(map(_restore_float, scores))
+    return FoldResult(_restore_tuning(candidates, line, scores=scores, best_inner_score=best))
 
 
 def _restore_float(value: float | str | None) -> float:
@@ -234,20 +259,16 @@ def _restore_splits(table: pa.Table, size: int) -> list[Split]:
     ]
 
 
-def _restore_fits(stored: StoredFolder) -> tuple[dict[str, list[Fit]], dict[str, list[float]]]:
-    fits: dict[str, list[Fit]] = {}
-    values: dict[str, list[float]] = {}
+def _restore_fits(stored: StoredFolder) -> dict[str, list[Json]]:
+    lines: dict[str, list[Json]] = {}
     tables = (stored.table(name).to_pylist() for name in ("fits", "tuning"))
-    for line, tuning in zip(*tables, strict=True):
-        usage, scores = json.loads(line["usage"]), tuple(tuning["inner_scores"])
-        fit = Fit(line["winner"], line["threshold"], usage, scores, line["training_value"])
-        fits.setdefault(line["model"], []).append(fit)
-        values.setdefault(line["model"], []).append(line["value"])
-    return fits, values
+    for fit, tuning in zip(*tables, strict=True):
+        lines.setdefault(fit["model"], []).append(fit | tuning)
+    return lines
 
 
-def _restore_trials(
-    stored: StoredFolder, design: Design, fits: dict[str, list[Fit]]
+def _restore_models(
+    stored: StoredFolder, design: Design, lines: dict[str, list[Json]]
 ) -> dict[str, ModelResult]:
     predictions, size = stored.table("predictions"), len(design.row)
     results, start = {}, 0
@@ -256,15 +277,23 @@ def _restore_trials(
         if entry["error"] is None:
             outputs = _restore_outputs(predictions.slice(start, size), details)
             start += size
+        candidates = tuple(details["candidates"])
+        fits = tuple(
+            FoldResult(
+                _restore_tuning(candidates, line, scores=tuple(line["inner_scores"])),
+                json.loads(line["usage"]),
+                line["training_value"],
+            )
+            for line in lines.get(name, ())
+        )
         results[name] = ModelResult(
             entry["description"],
             outputs,
-            tuple(fits.get(name, ())),
-            tuple(details["candidates"]),
+            fits,
+            _restore_final(name, candidates, stored.manifest),
             details["tuning_metric"],
+            details["tuning_plan"],
             entry["error"],
-            tuning_plan=details["tuning_plan"],
-            final_fit=Fit(**details["final_fit"]) if details.get("final_fit") else None,
         )
     return results
 
@@ -283,15 +312,16 @@ def _with_in_sample_outputs(record: Record, stored: StoredFolder) -> Record:
     rows, models = record.design.rows, stored.manifest["details"]["models"]
     design = Design(rows, _restore_splits(stored.table("in_sample_splits"), len(rows)))
     predictions, size = stored.table("in_sample_predictions"), len(design.row)
-    results, final = dict(record.results), record.final
+    results = dict(record.results)
     for start in range(0, len(predictions), size):
         block = predictions.slice(start, size)
         if (name := block["model"][0].as_py()) != DELIVERED:
             outputs = _restore_outputs(block, models[name])
             results[name] = replace(results[name], in_sample_outputs=outputs)
-        elif final is not None:
-            final = replace(final, in_sample_outputs=_restore_outputs(block, models[final.model]))
-    return replace(record, results=results, final=final, in_sample_design=design)
+        elif (name := record.delivered) is not None and record.final is not None:
+            final = replace(record.final, in_sample_outputs=_restore_outputs(block, models[name]))
+            results[name] = replace(results[name], final=final)
+    return replace(record, results=results, in_sample_design=design)
 
 
 def _restore_outputs(block: pa.Table, details: Json) -> Outputs:

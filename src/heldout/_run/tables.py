@@ -56,8 +56,8 @@ def fits_table(estimates: RunEstimates) -> pd.DataFrame:
             split = design.splits[i]
             line = {"model": name, "repeat": split.repeat, "fold": split.fold}
             line |= {
-                "params": freeze(result.candidates[fit.winner]),
-                "threshold": fit.threshold,
+                "params": freeze(fit.tuning.params),
+                "threshold": fit.tuning.threshold,
             }
             line |= dict.fromkeys(USAGE_COLUMNS) | dict(fit.usage)
             line[measure.name] = values[i]
@@ -79,11 +79,13 @@ def tuning_table(record: Record) -> pd.DataFrame:
             freeze(params),
             result.tuning_metric,
             score,
-            i == fit.winner,
+            i == fit.tuning.best,
         )
         for name, result in record.results.items()
         for split, fit in zip(record.design.splits, result.fits, strict=False)
-        for i, (params, score) in enumerate(zip(result.candidates, fit.inner_scores, strict=False))
+        for i, (params, score) in enumerate(
+            zip(fit.tuning.candidates, fit.tuning.scores, strict=False)
+        )
     ]
     columns = ["model", "repeat", "fold", "params", "metric", "inner_score", "chosen"]
     return pd.DataFrame(lines, columns=columns)

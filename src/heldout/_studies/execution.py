@@ -1,9 +1,7 @@
-"""The arguments that say how a study runs, as against what it computes."""
+"""How a study runs: its workers, its journal, and the saving of its result."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import dataclass
-from os import PathLike
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -21,22 +19,16 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Storable)
 
 
-@dataclass(eq=False)
-class ExecutionOptions:
+class Execution:
     """Made before any work, so that a bad folder or worker count is refused first."""
 
-    n_jobs: int | None = None
-    executor: Any = None
-    out: str | PathLike[str] | None = None
-    progress: bool | None = None
-    timeout: float | None = None
-
-    def __post_init__(self) -> None:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._options, self.out = options, options.get("out")
         self._engine: Engine | None = None
         # Whether the result is saved and complete, so that the journal has nothing left to spare.
         self._done = False
-        check_jobs(self.n_jobs)
-        check_timeout(self.timeout)
+        check_jobs(options.get("n_jobs"))
+        check_timeout(options.get("timeout"))
         if self.out is not None:
             check_writable(Path(self.out))
             # A model may change the working directory.
@@ -48,16 +40,17 @@ class ExecutionOptions:
         from heldout._engine.engine import Engine
         from heldout._engine.orphans.watching import is_command_line, no_orphans
 
+        timeout = self._options.get("timeout")
         with (
             no_orphans(detach=True) if is_command_line() else contextlib.nullcontext(),
             self._journal(data) as journal,
             Engine(
                 data,
                 expected_jobs=expected_jobs,
-                n_jobs=self.n_jobs,
-                executor=self.executor,
-                timeout=None if self.timeout is None else float(self.timeout),
-                progress=self.progress,
+                n_jobs=self._options.get("n_jobs"),
+                executor=self._options.get("executor"),
+                timeout=None if timeout is None else float(timeout),
+                progress=self._options.get("progress"),
                 journal=journal,
             ) as engine,
         ):

@@ -5,95 +5,125 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import ShuffleSplit
 
 from heldout._checks.context import PreFitContext
+from heldout._checks.finding import Finding
+from heldout._checks.registry import check_before
 from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
+from heldout._data.fingerprint import fingerprint
 from heldout._data.split import Split
+from heldout._engine.job import Variant
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
+from heldout._inference.methods import BATES, CONSERVATIVE_Z
 from heldout._plans.defaults import inner_plan, outer_plan, with_row_order_as_time
+from heldout._plans.kfold import KFold
 from heldout._plans.plan import Plan, describe_plan, time_gap
-from heldout._studies.evaluate.extra_fits import ExtraFits, arrange, own_plan
-from heldout._studies.evaluate.in_sample import in_sample_design
+from heldout._results.provenance import provenance
 from heldout._studies.models import all_can_give, kind_of_models, make_specs, name_models
+from heldout._studies.options import Options, with_defaults
 from heldout._studies.separate_test import as_test_data, stack
-from heldout._tuning.choosing import FitContext, needs_inner_fits
-from heldout._tuning.spec import ModelSpec, Objective
-from heldout._util.arguments import check_proportion, whole_number
+from heldout._tuning.inner import needs_inner_fits
+from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.text import count_of
-from heldout._util.types import Array
-from heldout.metrics._costs import Costs, resolve_costs
+from heldout._util.types import Json
+from heldout.metrics._costs import resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._registry import default_metric, find_measure
 from heldout.metrics._thresholds import resolve_rule
 
+# The plans that these interval methods were published with, for when the user gives none.
+_PLANS_OF_METHODS = {CONSERVATIVE_Z: ShuffleSplit(15, test_size=0.1), BATES: KFold(5, 10)}
+
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    # What the engine gets: the user's rows, then those of any separate test set.
+    """The data, the splits, the models and the objective of a study."""
+
+    # What the engine gets: the rows of `train`, then those of any separate test set.
     data: Dataset
-    # The user's rows alone, and the separate test set alone.
-    own: Dataset
+    train: Dataset
     test: Dataset | None
     # None with a separate test set.
     plan: Plan | None
     design: Design
     specs: Mapping[str, ModelSpec]
     objective: Objective
-    level: float
     interval: str
-    seed: int
-    shortcuts: bool
-    extra: ExtraFits | None = None
-    # Whether the plan is the user's own. A default one adapts to groups and times.
-    plan_given: bool = False
-    in_sample: Design | None = None
+    options: Options
+    # A change to the data in every fold, such as permuted labels.
+    variant: Variant | None = None
 
     @property
     def splits(self) -> Sequence[Split]:
         return self.design.splits
 
     @property
-    def all_rows(self) -> Array:
-        """The rows that the delivered model is fitted on."""
-        return np.arange(len(self.own))
+    def seed(self) -> int:
+        return self.options["random_state"] or 0
+
+    @property
+    def level(self) -> float:
+        return self.options["level"]
+
+    @property
+    def gap(self) -> int:
+        return time_gap(self.plan) or 0
 
     @property
     def notes(self) -> tuple[str, ...]:
         of_test = self.test.notes if self.test else ()
-        return (*self.own.notes, *(f"Test set: {note}" for note in of_test))
+        return (*self.train.notes, *(f"Test set: {note}" for note in of_test))
 
-    def setting(self, split: Split | None, *, competing: bool = False) -> FitContext:
-        """The circumstances of a split's fits, or with None of the final ones."""
+    def varied_data(self) -> Dataset:
+        return self.data if self.variant is None else self.variant.apply(self.data)
+
+    def fold(self, split: Split | None = None, **changes: Any) -> OuterFold:
+        """A split as an outer fold, or with None the final fit on all rows."""
         # With a separate test set, the model that is tested is the model that is delivered.
-        own = split if self.test is None else None
-        purpose = ("final",) if own is None else ("split", own.repeat, own.fold)
-        gap = time_gap(self.plan) or 0
-        seed = derive_seed(self.seed, *purpose)
-        return FitContext(self.objective, seed, gap, None, self.shortcuts, competing)
+        tested = split if self.test is None else None
+        purpose = ("final",) if tested is None else ("split", tested.repeat, tested.fold)
+        fold = OuterFold(
+            self.data,
+            self.objective,
+            split or all_rows(len(self.data)),
+            derive_seed(self.seed, *purpose),
+            self.gap,
+            bool(self.options["shortcuts"]),
+            self.variant,
+            is_final=split is None,
+        )
+        return replace(fold, **changes)
 
-    def inner_jobs(self, spec: ModelSpec, *, competing: bool = False) -> int:
-        """About how many inner jobs one choice takes. Refuses an inner plan that cannot run."""
-        setting = self.setting(None, competing=competing)
-        if not needs_inner_fits(spec, setting):
+    def inner_jobs(
+        self, spec: ModelSpec, *, competing: bool = False, splits: Sequence[Split] = ()
+    ) -> int:
+        """About how many jobs one search takes. Refuses an inner plan that cannot run."""
+        if not needs_inner_fits(spec, self.objective, competing=competing):
             return 0
-        rows = self.data.take(min(self.splits, key=lambda split: split.train_size).train)
+        rows = self.data.take(min(splits or self.splits, key=lambda s: s.train_size).train)
         try:
-            splits = inner_plan(spec.plan, rows, setting.gap).splits(rows, self.seed)
+            inner = inner_plan(spec.plan, rows, self.gap).splits(rows, self.seed)
         except InputError as error:
             raise InputError(
                 f"a fold's training rows cannot be split for tuning: {error}"
             ) from None
         measure = spec.measure or self.objective.measure
-        if measure.by_fold and all(len(split.test) == 1 for split in splits):
+        if measure.by_fold and all(len(split.test) == 1 for split in inner):
             raise InputError(
                 f"tuning folds of one row have no {measure.name}. "
                 "Tune by another metric, such as 'brier', or on larger folds."
             )
-        return len(splits)
+        return len(inner)
+
+    def selection_jobs(self, splits: Sequence[Split] = ()) -> int:
+        """The same for tuning every model in one fold, and refitting the best."""
+        specs, competing = self.specs.values(), len(self.specs) > 1
+        return 1 + sum(self.inner_jobs(spec, competing=competing, splits=splits) for spec in specs)
 
     def describe_plan(self) -> str:
         if self.plan is None:
@@ -101,14 +131,20 @@ class Experiment:
         return describe_plan(self.plan, self.data.rows, self.splits)
 
     def describe_tuning(self, spec: ModelSpec) -> str:
-        own = self.data.take(self.all_rows)
-        return describe_plan(inner_plan(spec.plan, own, self.setting(None).gap), own.rows)
+        train = self.data.take(np.arange(len(self.train)))
+        return describe_plan(inner_plan(spec.plan, train, self.gap), train.rows)
 
-    def check_context(self) -> PreFitContext:
-        metric = self.objective.measure.name
-        return PreFitContext(
-            self.own, self.test, self.plan, self.splits, metric, self.seed, self.plan_given
+    def check_data(self) -> list[Finding]:
+        """The findings that need no fitted model, unless the checks are turned off."""
+        metric, given = self.objective.measure.name, self.options["plan"] is not None
+        context = PreFitContext(
+            self.train, self.test, self.plan, self.splits, metric, self.seed, given
         )
+        return list(check_before(context)) if self.options["checks"] else []
+
+    def provenance(self) -> Json:
+        source = self.train.origin.name
+        return provenance(seed=self.seed, data=source, fingerprint=fingerprint(self.data))
 
 
 def as_data(X: Any, y: Any, kind: str | None = None) -> Dataset:
@@ -125,55 +161,37 @@ def as_data(X: Any, y: Any, kind: str | None = None) -> Dataset:
 def prepare(
     models: Any,
     X: Any,
-    y: Any = None,
+    y: Any,
+    given: Mapping[str, Any],
     *,
-    plan: Any = None,
-    test: Any = None,
-    metric: str | Metric | None = None,
-    costs: Costs | None = None,
-    threshold: float | str | None = None,
-    prevalence: float | None = None,
-    tuning_plan: Any = None,
     by: Any = None,
-    level: float = 0.95,
-    interval: str | None = None,
-    random_state: int | None = 0,
-    shortcuts: bool = True,
     extra_fits: bool = False,
 ) -> Experiment:
-    """`extra_fits` arranges the fits beyond the plan's own that inform the intervals."""
-    level = check_proportion(level, "the level", example=0.95)
-    seed = whole_number(0 if random_state is None else random_state, "the seed", least=0)
-    named = name_models(models)
-    own = as_data(X, y, kind_of_models(named))
-    _check_target(own)
-    own = own if by is None else own.with_subgroups(by)
-    chosen = None
+    """`extra_fits` says that the study makes the further fits that some interval methods need."""
+    options, named = with_defaults(given), name_models(models)
+    plan, test, seed = options["plan"], options["test"], options["random_state"] or 0
+    train = as_data(X, y, kind_of_models(named))
+    _check_target(train)
+    train = train if by is None else train.with_subgroups(by)
     if test is None:
-        suited = extra_fits and plan is None and own.groups is None and own.rows.time is None
-        chosen = outer_plan(own_plan(method_name(interval)) if suited else plan, own)
-        data = with_row_order_as_time(own, chosen)
-        design = Design(data.rows, chosen.splits(data, seed))
+        if extra_fits and plan is None and train.groups is None and train.time is None:
+            plan = _PLANS_OF_METHODS.get(method_name(options["interval"]))
+        plan = outer_plan(plan, train)
+        data = with_row_order_as_time(train, plan)
+        design = Design(data.rows, plan.splits(data, seed))
     elif plan is not None:
         raise InputError("a separate test set is a plan in itself. Give it or a plan, not both.")
     else:
-        test = as_test_data(test, own)
+        test = as_test_data(test, train)
         if by is not None and not isinstance(by, str):
             raise InputError("with a separate test set, `by` must name a column that both have.")
         test = test if by is None else test.with_subgroups(by)
-        data, split = stack(own, test)
+        data, split = stack(train, test)
         design = Design(data.rows, [split], fixed=True)
-    objective = _goal(named, own, design, metric, costs, threshold, prevalence)
-    specs = make_specs(named, own, objective, tuning_plan=tuning_plan, seed=seed)
-    method = check_method(interval, objective.measure, design, own_splits=extra_fits)
-    experiment = Experiment(
-        data, own, test, chosen, design, specs, objective, level, method, seed, bool(shortcuts)
-    )
-    experiment = replace(experiment, plan_given=plan is not None)
-    if not extra_fits or test is not None:
-        return experiment
-    extra = arrange(method, data, design, seed, plan_given=plan is not None)
-    return replace(experiment, extra=extra, in_sample=in_sample_design(design, seed))
+    objective = _objective(named, train, design, options)
+    specs = make_specs(named, train, objective, tuning_plan=options["tuning_plan"], seed=seed)
+    method = check_method(options["interval"], objective.measure, design, own_splits=extra_fits)
+    return Experiment(data, train, test, plan, design, specs, objective, method, options)
 
 
 def _check_target(data: Dataset) -> None:
@@ -193,17 +211,11 @@ def _check_target(data: Dataset) -> None:
         )
 
 
-def _goal(
-    models: Mapping[str, Any],
-    data: Dataset,
-    design: Design,
-    metric: str | Metric | None,
-    costs: Costs | None,
-    threshold: float | str | None,
-    prevalence: float | None,
+def _objective(
+    models: Mapping[str, Any], data: Dataset, design: Design, options: Options
 ) -> Objective:
-    classes = data.rows.classes
-    table = resolve_costs(costs, prevalence, classes)
+    classes, metric, threshold = data.rows.classes, options["metric"], options["threshold"]
+    table = resolve_costs(options["costs"], options["prevalence"], classes)
     rule = resolve_rule("cost" if threshold is None and table else threshold, classes, table)
     if metric is None:
         mixed = any(np.ptp(design.rows.truth[split.test]) for split in design.splits)

@@ -1,4 +1,4 @@
-"""From the `models` argument to contenders."""
+"""From the `models` argument to the models that nested cross-validation takes."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,7 +20,7 @@ from heldout._plans.plan import Plan, describe_plan
 from heldout._plans.splitter import Splitter
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._tuning.spec import ModelSpec, Objective
-from heldout._tuning.tuned import Tuned
+from heldout._tuning.tuned import Tuned, spec_of
 from heldout._util.errors import InputError, suggest, warn
 from heldout._util.text import shorten, stable_repr
 from heldout.metrics._registry import check_custom_metric
@@ -97,7 +97,7 @@ def make_specs(
                 *build_from_catalogue(model, data, needs_probabilities=bool(probabilities))
             )
         tuned = model if isinstance(model, Tuned) else Tuned(model)
-        specs[name] = tuned._spec(data.task, objective.costs, seed)
+        specs[name] = spec_of(tuned, data.task, objective.costs, seed)
         _check_fitness(name, specs[name], data, objective)
     for measure in {objective.measure, *(c.measure for c in specs.values() if c.measure)}:
         check_custom_metric(measure, data.rows)

@@ -19,7 +19,7 @@ from heldout._plans.plan import Plan, describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
 from heldout._studies.experiment import Experiment
 from heldout._studies.models import describe
-from heldout._tuning.choosing import needs_inner_fits
+from heldout._tuning.inner import needs_inner_fits
 from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError
 from heldout._util.text import join_words, stable_repr
@@ -41,11 +41,11 @@ def setup_of(
     that the study set itself.
     """
     objective, plan, splits = experiment.objective, experiment.plan, experiment.splits
-    setting, table = experiment.setting(None, competing=competing), _table(experiment.own.X)
+    table = _table(experiment.train.X)
     encoding, models = _table_encoding(table), {}
     inner: dict[int, str | None] = {}
     for name, spec in (experiment.specs if specs is None else specs).items():
-        tuned = needs_inner_fits(spec, setting)
+        tuned = needs_inner_fits(spec, objective, competing=competing)
         if tuned and id(spec.plan) not in inner:
             trains = training_sets() if training_sets else (split.train for split in splits)
             inner[id(spec.plan)] = _inner_plans(experiment, spec.plan, trains)
@@ -58,7 +58,7 @@ def setup_of(
             callable(spec.fit_params),
             bool(weight_argument(estimator)),
             gives_scores(estimator, objective.classes),
-            len(spec.candidates),
+            spec.search.size,
             (spec.measure or objective.measure).name,
             inner[id(spec.plan)] if tuned else None,
         )
@@ -71,7 +71,7 @@ def setup_of(
         objective.measure,
         objective.costs,
         None if objective.rule is None else str(objective.rule),
-        _data_summary(experiment.own, table),
+        _data_summary(experiment.train, table),
         None if test is None else _data_summary(test, _table(test.X)),
         models,
         log or InferenceLog(),
@@ -83,7 +83,9 @@ def _is_prefitted(part: Any) -> bool:
 
 
 def _words(spec: ModelSpec, encoding: tuple[str, ...], varied: str | None) -> EstimatorDescription:
-    describer = EstimatorDescriber(_grid(spec.candidates), encoding, (varied,) if varied else ())
+    describer = EstimatorDescriber(
+        _grid(spec.first_candidates), encoding, (varied,) if varied else ()
+    )
     try:
         return describer.describe(spec.estimator)
     except Exception:
@@ -101,9 +103,9 @@ def _grid(candidates: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
 
 def _inner_plans(experiment: Experiment, plan: Plan | None, trains: Iterable[Array]) -> str | None:
     """The default plan has fewer folds on a training set that cannot fill them all."""
-    gap, data = experiment.setting(None).gap, experiment.data
+    gap, data = experiment.gap, experiment.data
     found: dict[str, None] = {}
-    for train in trains if plan is None else [experiment.all_rows]:
+    for train in trains if plan is None else [np.arange(len(experiment.train))]:
         if len(train):
             own = data.take(train)
             with contextlib.suppress(InputError):

@@ -1,34 +1,47 @@
-"""What models said over the many fits of a study."""
-
-from collections.abc import Iterable
+"""What models warned of, and why they failed, over the many fits of a study."""
 
 from heldout._checks.finding import Finding
-from heldout._studies.model_results import pass_on_warnings
-from heldout._tuning.assessing import FoldResult
-from heldout._tuning.choosing import TuningResult
+from heldout._tuning.nested import NestedResult
 from heldout._util.errors import warn
+
+# Beyond a few, a model's warnings tend to be one complaint with other numbers in it.
+MAX_WARNINGS_A_MODEL = 3
 
 
 class WarningLog:
-    """Each model's warnings without repeats, and why it was passed over, if it ever was."""
+    """Each model's warnings without repeats, and why it was dropped, if it ever was."""
 
     def __init__(self) -> None:
         self._texts: dict[str, dict[str, None]] = {}
         self._failures: dict[str, str] = {}
 
-    def add(self, name: str, texts: Iterable[str]) -> None:
-        self._texts.setdefault(name, {}).update(dict.fromkeys(texts))
+    def add(self, nested: NestedResult) -> NestedResult:
+        for name, texts in nested.warnings.items():
+            self._texts.setdefault(name, {}).update(dict.fromkeys(texts))
+        for name, failure in nested.failures.items() if nested.selected else ():
+            # The least and not the first, so that the order of the jobs does not matter.
+            self._failures[name] = min(str(failure), self._failures.get(name, str(failure)))
+        return nested
 
-    def passed_over(self, name: str, error: str) -> None:
-        # The least and not the first, so that the order of the jobs does not matter.
-        self._failures[name] = min(error, self._failures.get(name, error))
-
-    def pass_on(self) -> list[Finding]:
-        """Warns of it all, and gives a finding for each model that was passed over."""
+    def warn(self) -> None:
+        """Each warning once, and not once a fit."""
         for name, texts in self._texts.items():
-            pass_on_warnings(name, [FoldResult(TuningResult(), warnings=tuple(texts))])
-        findings = []
-        for name, error in sorted(self._failures.items()):
-            warn(message := f"{name}: it failed and was passed over ({error})")
-            findings.append(Finding("model-failed", "warning", message, evidence={"model": name}))
-        return findings
+            for text in list(texts)[:MAX_WARNINGS_A_MODEL]:
+                warn(f"{name}: {text}")
+
+    def dropped_models(self) -> list[Finding]:
+        """For a study that reports the selected model alone."""
+        return [
+            model_failed(name, f"{name} failed, so the choice was among the others: {error}")
+            for name, error in sorted(self._failures.items())
+        ]
+
+
+def model_failed(name: str, message: str) -> Finding:
+    """The finding, which is warned of too."""
+    warn(message)
+    return Finding("model-failed", "warning", message, evidence={"model": name})
+
+
+def no_estimates(name: str, error: str) -> Finding:
+    return model_failed(name, f"{name} failed and has no estimates: {error}")

@@ -1,1 +1,1 @@
-"""Choosing settings and thresholds on inner folds, and the procedures built on that."""
+"""Hyperparameter search, and the nested cross-validation that every study runs."""

@@ -1,12 +1,17 @@
-"""A model with all that may be chosen about it, and what the choice is for."""
+"""What nested cross-validation is given: the models, the objective and the outer folds."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from heldout._data.classes import Classes
-from heldout._engine.job import FitParams, Params
+from heldout._data.dataset import Dataset
+from heldout._data.split import Split
+from heldout._engine.job import NO_ROWS, FitParams, OutputRequest, Variant
 from heldout._models.predicting import gives_scores
 from heldout._plans.plan import Plan
-from heldout._util.types import Estimator
+from heldout._tuning.results import TuningResult
+from heldout._tuning.search import Grid, Search
+from heldout._util.types import Estimator, Params
 from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
@@ -15,19 +20,28 @@ from heldout.metrics._thresholds import Rule
 
 @dataclass(frozen=True, eq=False)
 class ModelSpec:
+    """An estimator, with how its hyperparameters are searched."""
+
     estimator: Estimator
-    candidates: tuple[Params, ...] = ({},)
+    search: Search = field(default_factory=Grid)
     # The inner plan; None takes the default.
     plan: Plan | None = None
-    # What ranks the candidates; None takes the goal's measure.
+    # What ranks the candidates; None takes the objective's measure.
     measure: Measure | None = None
     fit_params: FitParams = None
     # The user's own seed for the inner folds.
     inner_seed: int | None = None
 
+    @property
+    def first_candidates(self) -> tuple[Params, ...]:
+        """Those that need no score to be proposed: all of a grid."""
+        return next(self.search.propose(0))
+
 
 @dataclass(frozen=True, eq=False)
 class Objective:
+    """What is tuned for: a metric, and any costs and rule for the threshold."""
+
     measure: Measure
     classes: Classes | None
     costs: CostTable | None = None
@@ -39,10 +53,34 @@ class Objective:
         return binary and learned and gives_scores(estimator, self.classes)
 
     def given_decision(self, estimator: Estimator) -> Decision:
-        """How scores become calls when there is nothing to learn."""
+        """How scores become predicted labels when there is nothing to learn."""
         if self.rule is None or self.classes is None or not gives_scores(estimator, self.classes):
             return Decision()
         if self.rule.name == "fixed":
             return Decision(self.rule.value)
         multiclass = len(self.classes) > 2
         return Decision(costs=self.costs.matrix) if multiclass and self.costs else Decision()
+
+
+@dataclass(frozen=True, eq=False)
+class OuterFold:
+    """One split of the data, with all that its inner fits and its refit share."""
+
+    data: Dataset
+    objective: Objective
+    split: Split
+    seed: int
+    # Rows left out before each inner test set, when the data has a time.
+    gap: int = 0
+    shortcuts: bool = True
+    variant: Variant | None = None
+    request: OutputRequest = field(default_factory=OutputRequest)
+    # By model, a choice made elsewhere that takes the place of tuning here.
+    tuned: Mapping[str, TuningResult] = field(default_factory=dict)
+    # Whether it trains the model that is delivered, on all the rows.
+    is_final: bool = False
+
+
+def all_rows(size: int) -> Split:
+    """The split of a final fold, which tests nothing."""
+    return Split(0, 0, size, NO_ROWS)

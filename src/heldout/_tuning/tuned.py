@@ -15,17 +15,16 @@ from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._engine.engine import Engine
 from heldout._engine.fitting import weight_argument
-from heldout._engine.job import NO_ROWS, FitParams
+from heldout._engine.job import FitParams, OutputRequest
 from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.predicting import can_give, in_class_order
 from heldout._plans.defaults import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
 from heldout._plans.plan import time_gap
-from heldout._tuning.assessing import Wanted, assess
-from heldout._tuning.choosing import FitContext
-from heldout._tuning.grid import list_candidates
-from heldout._tuning.spec import ModelSpec, Objective
-from heldout._util.errors import InputError, ModelError, warn
+from heldout._tuning.nested import nested_cv
+from heldout._tuning.search import make_search
+from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
+from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Estimator, Task
 from heldout.metrics._costs import CostTable
@@ -38,22 +37,22 @@ def _inner_has(method: str) -> Callable[["Tuned"], bool]:
 
 
 class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
-    """Chooses among settings on its own training rows, then refits on all of them.
+    """Chooses hyperparameters on its own training rows, then refits on all of them.
 
     Candidates rank by the mean of their folds' scores, and ties go to the first in
-    `ParameterGrid` order. There is a `best_params_` and no `best_score_`: the best tuning score
-    flatters, so ask `evaluate` how good the tuned model is.
+    `ParameterGrid` order. There is a `best_params_` and no `best_score_`: the best inner score
+    is optimistically biased, so ask `evaluate` how good the tuned model is.
 
     Args:
         estimator: Any scikit-learn-compatible classifier or regressor.
         grid: Lists of values by parameter name, or a list of such dicts. With `n_candidates`,
             a value may be a SciPy distribution.
-        plan: The inner plan; by default 3 folds. `holdout(0.2)` is a single tuning set.
+        plan: The inner plan; by default 3 folds. `holdout(0.2)` is one validation set.
         metric: What ranks the candidates; by default the metric of the evaluation.
         n_candidates: Try a random sample of this many candidates.
-        fit_params: Arguments for `fit`, or a function of a tuning set (X, y) that returns them.
-            That set is a fifth of each fit's training rows, cut with regard to groups and time,
-            and it has passed through a pipeline's steps.
+        fit_params: Arguments for `fit`, or a function of a validation set (X, y) that returns
+            them. That set is a fifth of each fit's training rows, cut with regard to groups and
+            time, and it has passed through a pipeline's steps.
         random_state: Seeds the inner folds and the sample; by default the evaluation's seed.
     """
 
@@ -98,10 +97,10 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("y has one class only. A classifier needs rows of at least two.")
         if data.weights is not None and not weight_argument(self.estimator):
             warn(f"{type(self.estimator).__name__} takes no sample_weight; fitted without weights.")
-        spec = self._spec(data.task, None, 0)
+        spec = spec_of(self, data.task, None, 0)
         plan = inner_plan(spec.plan, data, gap=0)
         data = with_row_order_as_time(data, plan)
-        if len(spec.candidates) > 1:
+        if spec.search.size > 1:
             plan.splits(data)  # A plan that does not fit the data is bad input, not a failed model.
         one_class_folds = isinstance(plan, LeaveOneOut) and data.groups is None
         default = default_metric(data.task, costs=False, one_class_folds=one_class_folds)
@@ -109,35 +108,20 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         if not can_give(self.estimator, measure.needs, classes):
             measure = find_measure("accuracy", data.task)
         objective = Objective(spec.measure or measure, classes)
-        setting = FitContext(
-            objective, derive_seed(self.random_state or 0, "final"), time_gap(plan) or 0
+        seed, gap = derive_seed(self.random_state or 0, "final"), time_gap(plan) or 0
+        request = OutputRequest(estimator=True)
+        fold = OuterFold(
+            data, objective, all_rows(len(data)), seed, gap, request=request, is_final=True
         )
-        procedure = assess(spec, data, np.arange(len(data)), NO_ROWS, setting, Wanted(True))
         with Engine(data) as engine:
-            (result,) = engine.run([procedure])
-        if result.error is not None:
-            raise ModelError(f"{type(self.estimator).__name__} failed: {result.error}")
+            result = engine.run(nested_cv({type(self.estimator).__name__: spec}, [fold])).best(fold)
         for text in result.warnings:
             warn(text)
-        self.best_params_ = dict(result.choice.params)
-        self.best_estimator_ = result.attempt.model
+        self.best_params_ = dict(result.tuning.params)
+        self.best_estimator_ = result.estimator
         # The estimator knows fractional labels only by their text.
         self._renamed = classes if classes and classes.for_fitting is not classes.values else None
         return self
-
-    def _spec(self, task: Task, costs: CostTable | None, seed: int) -> ModelSpec:
-        if not (isinstance(self.fit_params, dict | None) or callable(self.fit_params)):
-            raise InputError("fit_params must be a dict, or a function of a tuning set (X, y).")
-        seed = seed if self.random_state is None else self.random_state
-        grid = {} if self.grid is None else self.grid
-        return ModelSpec(
-            self.estimator,
-            list_candidates(self.estimator, grid, self.n_candidates, derive_seed(seed, "grid")),
-            None if self.plan is None else as_plan(self.plan),
-            None if self.metric is None else find_measure(self.metric, task, costs),
-            self.fit_params,
-            self.random_state,
-        )
 
     def _fitted(self) -> Estimator:
         check_is_fitted(self, "best_estimator_")
@@ -181,3 +165,18 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         if not hasattr(self.estimator, "__sklearn_tags__"):
             return super().__sklearn_tags__()
         return copy.deepcopy(get_tags(self.estimator))
+
+
+def spec_of(tuned: Tuned, task: Task, costs: CostTable | None, seed: int) -> ModelSpec:
+    if not (isinstance(tuned.fit_params, dict | None) or callable(tuned.fit_params)):
+        raise InputError("fit_params must be a dict, or a function of a validation set (X, y).")
+    seed = derive_seed(seed if tuned.random_state is None else tuned.random_state, "grid")
+    grid = {} if tuned.grid is None else tuned.grid
+    return ModelSpec(
+        tuned.estimator,
+        make_search(tuned.estimator, grid, tuned.n_candidates, seed),
+        None if tuned.plan is None else as_plan(tuned.plan),
+        None if tuned.metric is None else find_measure(tuned.metric, task, costs),
+        tuned.fit_params,
+        tuned.random_state,
+    )

@@ -1,5 +1,6 @@
 """Type aliases shared by every layer."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import NDArray
@@ -9,3 +10,5 @@ Json: TypeAlias = dict[str, Any]
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
 # Anything that follows scikit-learn's conventions. There is no base class to name.
 Estimator: TypeAlias = Any
+# Hyperparameters by name.
+Params: TypeAlias = Mapping[str, Any]

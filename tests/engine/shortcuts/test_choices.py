@@ -14,8 +14,10 @@ from sklearn.preprocessing import StandardScaler
 
 import heldout
 from heldout._engine.engine import Engine
-from heldout._tuning.choosing import FitContext, choose
-from heldout._tuning.spec import ModelSpec, Objective
+from heldout._engine.job import together
+from heldout._tuning.inner import tune
+from heldout._tuning.search import Grid
+from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
 from heldout.metrics._losses import MAE, R2, RMSE
 from tests.support.routes import awkward_data, counting_fits, make_data
 
@@ -25,32 +27,30 @@ FLAT_GRIDS = [np.logspace(-13, -10, 4), np.logspace(13, 16, 4)[::-1], np.array([
 
 
 def both_choices(data, penalties, measure=RMSE, competing=False):
-    spec = ModelSpec(RIDGE, tuple({"ridge__alpha": alpha} for alpha in penalties.tolist()))
-    quick = FitContext(Objective(measure, None), 0, competing=competing)
+    spec = ModelSpec(RIDGE, Grid(tuple({"ridge__alpha": alpha} for alpha in penalties.tolist())))
+    quick = OuterFold(data, Objective(measure, None), all_rows(len(data)), 0)
+    folds = (quick, replace(quick, shortcuts=False))
     with Engine(data) as engine:
-        return engine.run(
-            choose(spec, data, np.arange(len(data)), setting)
-            for setting in (quick, replace(quick, shortcuts=False))
-        )
+        return engine.run(together({f: tune(spec, f, competing=competing) for f in folds})).values()
 
 
 @settings(max_examples=12)
 @given(awkward_data(), st.sampled_from(FLAT_GRIDS), st.sampled_from([RMSE, MAE, R2]))
 def test_nearly_flat_scores_choose_as_the_ordinary_route_does(data, penalties, measure):
     quick, ordinary = both_choices(data, penalties, measure)
-    assert (quick.index, quick.error) == (ordinary.index, ordinary.error)
+    assert (quick.best, quick.error) == (ordinary.best, ordinary.error)
 
 
 def test_a_close_call_is_decided_by_the_estimators_own_scores():
     data = make_data(3)
     data.rows.truth[:] += 1e6  # Predictions now round at 1e-10, which swamps these penalties.
     quick, ordinary = both_choices(data, np.logspace(-10, -8, 6))
-    assert (quick.index, quick.scores) == (ordinary.index, ordinary.scores)
+    assert (quick.best, quick.scores) == (ordinary.best, ordinary.scores)
 
 
 def test_a_winner_that_meets_other_models_has_its_exact_score():
     quick, ordinary = both_choices(make_data(3, "far from zero"), np.logspace(-1, 3, 5), RMSE, True)
-    assert (quick.index, quick.best_inner_score) == (ordinary.index, ordinary.best_inner_score)
+    assert (quick.best, quick.best_inner_score) == (ordinary.best, ordinary.best_inner_score)
 
 
 @pytest.mark.parametrize(("shortcuts", "fits"), [(True, 3 + 1), (False, (3 + 1) * (2 * 3 + 1))])

@@ -41,7 +41,7 @@ def test_sizes_beyond_an_early_stop_are_the_stopped_model(name, classes):
         model.set_params(early_stopping=True, min_samples_leaf=3)
     routes = both_routes(model, {size: [1, 2, 3, 4, 50, 60]}, data, kind)
     assert (routes.fits, routes.assert_identical()) == (1, 6)
-    *_, large, larger = routes.ordinary.attempts
+    *_, large, larger = routes.ordinary.results
     np.testing.assert_array_equal(large.outputs.prediction, larger.outputs.prediction)
 
 

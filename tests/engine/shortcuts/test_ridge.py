@@ -82,7 +82,7 @@ def test_a_mixed_grid_has_a_path_for_each_other_setting():
     model = make_pipeline(PolynomialFeatures(), StandardScaler(), Ridge())
     routes = both_routes(model, grid, make_data(), Ridge, measures=(RMSE,))
     assert routes.fits == 0
-    assert len({attempt.scores for attempt in routes.quick.attempts}) == 8
+    assert len({attempt.scores for attempt in routes.quick.results}) == 8
     assert_within_error_bound(routes)
 
 
@@ -126,7 +126,7 @@ def test_a_missing_value_fails_as_it_does_without_the_path(row):
     data.X[row, 0] = np.nan
     routes = ridge_routes(make_pipeline(StandardScaler(), Ridge()), data)
     assert routes.assert_identical() == 0
-    assert "NaN" in routes.quick.attempts[0].error
+    assert "NaN" in routes.quick.results[0].error
 
 
 @pytest.mark.parametrize(
@@ -138,5 +138,5 @@ def test_invalid_settings_still_fail(model):
 
 def test_an_invalid_penalty_fails_alone():
     routes = ridge_routes(Ridge(), make_data(), [1.0, -1.0, "much", 2.0])
-    assert [attempt.error is None for attempt in routes.quick.attempts] == [1, 0, 0, 1]
+    assert [attempt.error is None for attempt in routes.quick.results] == [1, 0, 0, 1]
     assert_within_error_bound(routes)

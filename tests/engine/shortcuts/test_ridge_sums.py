@@ -62,7 +62,7 @@ def test_remembered_sums_give_the_same_bits_as_fresh_ones():
     jobs = [replace(whole, train=whole.train[cut:]) for cut in (0, 1, 0, 2, 3, 4, 5, 0, 1)]
     for job in jobs:
         warm, cold = run_job(job, data), run_job(job, copy.copy(data))
-        assert [a.scores for a in warm.attempts] == [a.scores for a in cold.attempts]
+        assert [a.scores for a in warm.results] == [a.scores for a in cold.results]
     memory = ridge_sums._totals[data].cache_info()
     assert (memory.hits, memory.currsize) == (1, 4)
 

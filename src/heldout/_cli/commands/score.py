@@ -66,14 +66,15 @@ def _score(given: FlagValues) -> "Run":
     from heldout._readers.data import expect_labels
     from heldout._readers.table import read_table
     from heldout._studies.score.sources import sheet_of_table
-    from heldout._studies.score.study import Asked, score_sheet
+    from heldout._studies.score.study import score_sheet
 
     kinds = [kind for kind in _KINDS if split_list(given[kind])]
     if len(kinds) != 1:
         raise InputError("give exactly one of --scores, --predictions and --probabilities.")
-    plain = ("positive", "task", "metric", "level", "interval", "seed", "out")
-    asked = Asked(**{name: given[name] for name in plain}, **cost_arguments(given))
+    options = {name: given[name] for name in ("metric", "level", "interval", "out")}
+    options |= {"random_state": given["seed"], **cost_arguments(given)}
     roles = {role: given[flag] for role, flag in _ROLES.items()}
     kind, names = kinds[0], split_list(given[kinds[0]])
     table = read_table(given["file"], read_options(given), expect_labels(*roles.values()))
-    return score_sheet(sheet_of_table(table, kind, names, roles, given["task"]), asked)
+    predictions = sheet_of_table(table, kind, names, roles, given["task"])
+    return score_sheet(predictions, given["positive"], given["task"], options)

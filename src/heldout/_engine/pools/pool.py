@@ -84,7 +84,7 @@ def run_packed(packed: bytes, data: Dataset) -> bytes:
 
 
 def unpack(packed: bytes) -> JobResult:
-    outcome: JobResult | Exception = cloudpickle.loads(packed)
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+    job_result: JobResult | Exception = cloudpickle.loads(packed)
+    if isinstance(job_result, Exception):
+        raise job_result
+    return job_result

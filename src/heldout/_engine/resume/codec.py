@@ -13,7 +13,7 @@ from heldout._util.types import Array
 _OUTPUTS = ("outputs", "training_outputs", "in_sample_outputs")
 
 
-def encode(outcome: JobResult) -> bytes:
+def encode(job_result: JobResult) -> bytes:
     arrays: list[Array] = []
 
     def set_aside(value: Any) -> Any:
@@ -23,11 +23,11 @@ def encode(outcome: JobResult) -> bytes:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, CandidateResult):
-            return vars(value) | {"model": None}
+            return vars(value) | {"estimator": None}
         return vars(value) if isinstance(value, JobResult | Outputs) else dict(value)
 
     stream = io.BytesIO()
-    stream.write(json.dumps(outcome, default=set_aside).encode() + b"\n")
+    stream.write(json.dumps(job_result, default=set_aside).encode() + b"\n")
     for array in arrays:
         np.lib.format.write_array(stream, array, allow_pickle=False)
     return stream.getvalue()
@@ -46,10 +46,10 @@ def decode(encoded: bytes) -> JobResult:
         found = {k: arrays[stored[k]] for k in ("prediction", "score") if stored[k] is not None}
         return Outputs(**stored | found)
 
-    attempts = tuple(
+    results = tuple(
         CandidateResult(
             **a | {"scores": tuple(a["scores"])} | {key: outputs(a[key]) for key in _OUTPUTS}
         )
-        for a in fields["attempts"]
+        for a in fields["results"]
     )
-    return JobResult(**fields | {"attempts": attempts, "warnings": tuple(fields["warnings"])})
+    return JobResult(**fields | {"results": results, "warnings": tuple(fields["warnings"])})

@@ -56,8 +56,8 @@ class Journal:
         return self._file.read(length)
 
     def key(self, job: Job) -> bytes | None:
-        """None for a job that is never reused: it only returns a model, or is indescribable."""
-        if job.keep_model and not len(job.test):
+        """None for a job that is never reused: it is not resumable, or cannot be described."""
+        if not job.resumable:
             return None
         parts = (self._objects, *(getattr(job, field.name) for field in dataclasses.fields(job)))
         try:
@@ -79,11 +79,11 @@ class Journal:
     def recall(self, key: bytes) -> JobResult | None:
         return decode(self._read(*self._places[key])) if key in self._places else None
 
-    def record(self, key: bytes, outcome: JobResult) -> None:
+    def record(self, key: bytes, job_result: JobResult) -> None:
         # A failure may have been the machine's fault, so it is tried again.
-        if all(attempt.error is not None for attempt in outcome.attempts):
+        if all(result.error is not None for result in job_result.results):
             return
-        body = encode(outcome)
+        body = encode(job_result)
         entry = memoryview(_HEAD.pack(key, _checksum(key, body), len(body)) + body)
         try:
             written = 0

@@ -29,17 +29,17 @@ _BY_LEARNER = {learner: shortcut for shortcut in SHORTCUTS for learner in shortc
 
 def take_shortcuts(job: Job, data: Dataset) -> dict[int, CandidateResult]:
     """The attempts that shared work could give, by the candidate's position."""
-    attempts: dict[int, CandidateResult] = {}
+    results: dict[int, CandidateResult] = {}
     if len(job.candidates) < 2 or job.fit_params or not _has_usual_config():
-        return attempts
+        return results
     with contextlib.suppress(Exception, SystemExit):
         prefix = learner_prefix(job.estimator)
         everyone = dict(enumerate(job.candidates))
         for alike in group_by(everyone, lambda name: not name.startswith(prefix)):
             if len(alike) > 1:
                 with contextlib.suppress(Exception, SystemExit):
-                    attempts.update(_on_one_preprocessing(job, data, alike, prefix))
-    return attempts
+                    results.update(_on_one_preprocessing(job, data, alike, prefix))
+    return results
 
 
 def _has_usual_config() -> bool:
@@ -75,7 +75,7 @@ def _by_shortcut(
             shared = {k: v for k, v in next(iter(members.values())).items() if k != swept}
             family = Family(fold, shared, swept, [params[swept] for params in members.values()])
             with contextlib.suppress(Exception, SystemExit):
-                answers = shortcut.attempts(family)
+                answers = shortcut.results(family)
                 for index, params in members.items():
                     if params[swept] in answers:
                         yield index, answers[params[swept]]

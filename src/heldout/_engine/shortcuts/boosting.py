@@ -20,12 +20,12 @@ def _stages(family: Family) -> dict[int, CandidateResult]:
         probabilities = model.staged_predict_proba(X)
     if "prediction" in needs or not scored:
         predictions = model.staged_predict(X)
-    attempts = {}
+    results = {}
     for size, stage in enumerate(zip(predictions, probabilities, strict=False), 1):
         if size in family.values:
-            attempts[size] = family.judge(*stage, classes)
+            results[size] = family.judge(*stage, classes)
     # If it stopped early, every larger limit would have stopped at the same stage.
-    return attempts | {n: family.judge(*stage, classes) for n in family.values if n > size}
+    return results | {n: family.judge(*stage, classes) for n in family.values if n > size}
 
 
 STAGES = Shortcut(

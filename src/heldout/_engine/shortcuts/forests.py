@@ -14,16 +14,16 @@ def _prefixes(family: Family) -> dict[int, CandidateResult]:
     classes = getattr(forest, "classes_", None)
     leaves = forest.apply(family.fold.prepared.test)
     total = np.zeros((len(leaves), 1 if classes is None else len(classes)))
-    attempts = {}
+    results = {}
     for size, (tree, reached) in enumerate(zip(forest.estimators_, leaves.T, strict=True), 1):
         total += tree.tree_.value[reached, 0]
         if size in family.values:
             mean = total / size
             if classes is None:
-                attempts[size] = family.judge(mean[:, 0])
+                results[size] = family.judge(mean[:, 0])
             else:
-                attempts[size] = family.judge(classes[mean.argmax(axis=1)], mean, classes)
-    return attempts
+                results[size] = family.judge(classes[mean.argmax(axis=1)], mean, classes)
+    return results
 
 
 PREFIXES = Shortcut(

@@ -5,8 +5,7 @@ from typing import Any, TypeAlias
 
 from sklearn.pipeline import Pipeline
 
-from heldout._engine.job import Params
-from heldout._util.types import Estimator
+from heldout._util.types import Estimator, Params
 
 # By position in the job.
 Candidates: TypeAlias = dict[int, Params]

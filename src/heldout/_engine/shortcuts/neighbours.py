@@ -39,15 +39,15 @@ def _one_query(family: Family) -> dict[int, CandidateResult]:
     model = family.fit(max(counts))
     classes, y = getattr(model, "classes_", None), labels_for_fitting(fold.train)
     targets = y if classes is None else np.unique(y, return_inverse=True)[1]
-    attempts = {}
+    results = {}
     for k, distances, nearest in _neighbourhoods(model, fold.prepared, counts, targets):
         weights = None if model.weights == "uniform" else _inverse(distances)
         if classes is None:
-            attempts[k] = family.judge(_average(targets[nearest], weights))
+            results[k] = family.judge(_average(targets[nearest], weights))
         else:
             winners, shares = _vote(targets[nearest], weights, len(classes))
-            attempts[k] = family.judge(classes[winners], shares, classes)
-    return attempts
+            results[k] = family.judge(classes[winners], shares, classes)
+    return results
 
 
 def _neighbourhoods(

@@ -9,11 +9,10 @@ import numpy as np
 from heldout._data.dataset import Dataset
 from heldout._engine.fitting import configure, fit_model, labels_for_fitting
 from heldout._engine.global_generator import restore_generator, seed_global_generator
-from heldout._engine.job import CandidateResult, Job, Params
-from heldout._engine.judging import judged
+from heldout._engine.job import CandidateResult, Job, inner_result
 from heldout._engine.shortcuts.grouping import learner_of, steps_of
 from heldout._models.predicting import predict_outputs
-from heldout._util.types import Estimator
+from heldout._util.types import Estimator, Params
 
 
 class Features(NamedTuple):
@@ -74,7 +73,7 @@ class Fold:
 
     def judge_on(self, learner: Estimator, X: Any) -> CandidateResult:
         outputs, _ = predict_outputs(learner, X, self.data.rows.classes, self.job.needs)
-        return judged(self.job, outputs, self.test.rows)
+        return inner_result(self.job, outputs, self.test.rows)
 
 
 def _copy(features: Any) -> Any:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from heldout._engine.fitting import configure
-from heldout._engine.job import CandidateResult, Params
+from heldout._engine.job import CandidateResult
 from heldout._engine.shortcuts.grouping import learner_of
 from heldout._engine.shortcuts.preprocessing import Fold
-from heldout._util.types import Array, Estimator
+from heldout._util.types import Array, Estimator, Params
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Shortcut:
     # Whether a value of the parameter is valid, and one that the shortcut knows.
     accepts: Callable[[Any], bool]
     # The attempts by value. A value that is left out is fitted in the usual way.
-    attempts: Callable[[Family], Mapping[Any, CandidateResult]]
+    results: Callable[[Family], Mapping[Any, CandidateResult]]
 
 
 @dataclass(frozen=True, eq=False)

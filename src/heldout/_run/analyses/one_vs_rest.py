@@ -65,7 +65,7 @@ class OneVsRest:
         """Its name for people. Where no choice was made, the delivered model is a named one."""
         record = self.estimates.record
         alias = self.name == DELIVERED and not record.selected
-        return record.final.model if alias and record.final else self.name
+        return record.delivered if alias and record.delivered else self.name
 
     def estimate(self, measure: Measure) -> Estimate:
         record = self.estimates.record

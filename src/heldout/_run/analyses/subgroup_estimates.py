@@ -68,15 +68,15 @@ def _within(record: Record, member: Array) -> Record:
             outputs=taken(result.outputs, design),
             fits=tuple(fit for fit, keep in zip(result.fits, kept, strict=False) if keep),
             in_sample_outputs=taken(result.in_sample_outputs, seen),
+            final=(final := result.final)
+            and replace(final, in_sample_outputs=taken(final.in_sample_outputs, seen)),
         )
         for name, result in record.results.items()
     }
-    final = record.final
     return replace(
         record,
         design=part(design),
         results=results,
-        final=final and replace(final, in_sample_outputs=taken(final.in_sample_outputs, seen)),
         in_sample_design=seen and part(seen),
         # Further fits, and the methods that rest on them, describe all the rows.
         interval=record.interval if record.study == "score" else DEFAULT,

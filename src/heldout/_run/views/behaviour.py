@@ -41,7 +41,7 @@ def dropped_class(estimates: RunEstimates, name: str) -> tuple[int, Sample] | No
     final, design = estimates.record.final, estimates.record.in_sample_design
     if final is None or design is None or final.in_sample_outputs is None:
         return None
-    if name not in (DELIVERED, final.model) or design.rows.classes is None:
+    if name not in (DELIVERED, estimates.record.delivered) or design.rows.classes is None:
         return None
     own = design.sample(final.in_sample_outputs)
     recalls, held_out = _recalls(own), _recalls(estimates.sample(name))

@@ -15,13 +15,12 @@ T = TypeVar("T")
 
 def of_model(record: Record) -> str:
     """Empty where no model won more folds than the delivered one."""
-    final = record.final
-    if final is None or not record.selected:
+    if (own := record.delivered) is None or not record.selected:
         return ""
-    if (usual := _usual(record.choices, final.model)) is None:
+    if (usual := _usual(record.choices, own)) is None:
         return ""
-    names = shorten(final.model, 40), shorten(usual, 40)
-    scores = [final.best_inner_scores.get(name, math.nan) for name in (final.model, usual)]
+    names, finals = (shorten(own, 40), shorten(usual, 40)), record.final_tunings
+    scores = [finals[n].best_inner_score if n in finals else math.nan for n in (own, usual)]
     return (
         f"{_wins(record, names[1], record.choices.count(usual))}, but "
         f"{_on_all_rows(*names, record.measure.name, *scores)}. The estimate is for this way of "
@@ -31,24 +30,21 @@ def of_model(record: Record) -> str:
 
 def of_hyperparameters(record: Record) -> str:
     """The same for the delivered model's own grid."""
-    if (final := record.final) is None:
+    if record.delivered is None or (final := record.final) is None:
         return ""
-    result = record.results[final.model]
-    # A stored run holds its settings as JSON.
-    candidates, params = to_json(result.candidates), to_json(final.params)
-    if params not in candidates:
-        return ""
-    own, winners = candidates.index(params), [fit.winner for fit in result.fits]
-    if (usual := _usual(winners, own)) is None or candidates[usual] == params:
+    result = record.results[record.delivered]
+    # A stored run holds its candidates as JSON.
+    candidates, own, winners = to_json(result.candidates), result.winner(final), result.winners
+    if (usual := _usual(winners, own)) is None or candidates[usual] == candidates[own]:
         return ""
     if winners.count(usual) < 2 <= len(winners):
         # No two folds agree, so there is no usual choice.
         return ""
     names = [format_params(candidates[i]) or "the defaults" for i in (own, usual)]
-    inner = final.inner_scores.get(final.model)
+    inner = result.scores(final)
     scores = [inner[i] if inner else math.nan for i in (own, usual)]
     return (
-        f"{_wins(record, names[1], winners.count(usual))} for {shorten(final.model, 40)}, but "
+        f"{_wins(record, names[1], winners.count(usual))} for {shorten(record.delivered, 40)}, but "
         f"{_on_all_rows(names[0], names[1], str(result.tuning_metric), scores[0], scores[1])}."
     )
 

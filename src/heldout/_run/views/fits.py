@@ -40,7 +40,7 @@ def _chosen(record: Record, folds: int) -> list[Chosen]:
     lines = []
     for name in record.own_models:
         result = record.results[name]
-        winners = [fit.winner for fit in result.fits[:folds]] if len(result.candidates) > 1 else []
+        winners = result.winners[:folds] if len(result.candidates) > 1 else []
         for winner in sorted(set(winners)):
             won = [fold for fold, own in enumerate(winners) if own == winner]
             lines.append(Chosen(name, _setting(record, name, winner), won))
@@ -60,9 +60,9 @@ def _by_fold(run: Run) -> TextTable:
         row = [
             f"{split.repeat}/" * repeated + str(split.fold),
             name,
-            _setting(record, name, fit.winner),
+            _setting(record, name, record.results[name].winner(fit)),
         ]
-        row += [threshold_text(fit.threshold)] * calling
+        row += [threshold_text(fit.tuning.threshold)] * calling
         rows.append([*row, format_number(value)])
     header = ["repeat/" * repeated + "fold", "model", "settings", *["threshold"] * calling]
     return TextTable([*header, shorten(run.metric, 24)], rows, text_columns=3)

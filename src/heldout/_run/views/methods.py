@@ -75,7 +75,7 @@ def _passed_over(record: Record) -> str:
         name
         for name, result in record.results.items()
         if len(result.candidates) > 1
-        and any(np.isnan(fit.inner_scores).any() for fit in result.fits)
+        and any(np.isnan(fit.tuning.scores).any() for fit in result.fits)
     ]
     if not names:
         return ""
@@ -149,10 +149,10 @@ def _subgroups(run: Run) -> str:
 def _delivery(record: Record) -> str:
     if (final := record.final) is None:
         return ""
-    choices = [final.model, format_params(final.params)]
-    if final.threshold is not None:
-        at = "a threshold" if is_beyond_scores(final.threshold) else "threshold"
-        choices.append(f"{at} {threshold_text(final.threshold)}")
+    choices = [record.delivered, format_params(final.tuning.params)]
+    if final.tuning.threshold is not None:
+        at = "a threshold" if is_beyond_scores(final.tuning.threshold) else "threshold"
+        choices.append(f"{at} {threshold_text(final.tuning.threshold)}")
     text = f"The delivered model ({', '.join(filter(None, choices))})"
     if record.design.fixed:
         text += " is the one that was tested."

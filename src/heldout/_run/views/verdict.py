@@ -264,7 +264,7 @@ def _choices(run: "Run") -> list[str]:
             else f"'delivered' picks a model on the training rows: {record.choices[0]}."
         )
     elif record.final and len(record.own_models) > 1:
-        lines.append(f"{record.final.model} is delivered as the first model; no choice was made.")
+        lines.append(f"{record.delivered} is delivered as the first model; no choice was made.")
     for name, entry in run.models.items():
         if entry.settings and folds == 1:
             lines.append(f"{name} chose {format_params(entry.settings[0].params)}.")

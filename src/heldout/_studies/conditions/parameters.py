@@ -6,10 +6,11 @@ from typing import Any
 
 from sklearn import clone
 
-from heldout._engine.job import Params
 from heldout._studies.conditions.subsets import is_number
+from heldout._tuning.search import identity
 from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError, describe_error, listing
+from heldout._util.types import Params
 
 # What scikit-learn's searches, and `Tuned`, call the settings that they try.
 _GRIDS = ("param_grid", "param_distributions", "search_spaces", "grid")
@@ -52,13 +53,13 @@ def full_name(name: str, known: Iterable[str], model: str) -> str | None:
 
 
 def with_settings(spec: ModelSpec, settings: Params) -> ModelSpec:
-    """The contender with these parameters fixed, and its grid without them."""
+    """The model with these parameters fixed, and its grid without them."""
     try:
         estimator = clone(spec.estimator).set_params(**clone(dict(settings), safe=False))
     except Exception as error:
         raise InputError(f"{listing(settings)} cannot be set: {describe_error(error)}") from error
     for name in settings:
-        _refuse_replaced_step(name, [key for c in spec.candidates for key in c])
+        _refuse_replaced_step(name, [key for c in spec.first_candidates for key in c])
         _leave_searches(estimator, name)
     return with_estimator(spec, estimator, fixed=settings)
 
@@ -88,27 +89,23 @@ def _leave_searches(estimator: Any, name: str) -> None:
 
 
 def with_estimator(spec: ModelSpec, estimator: Any, fixed: Iterable[str]) -> ModelSpec:
-    """The contender with another estimator, tuned over what is left of the grid."""
+    """The model with another estimator, tuned over what is left of the grid."""
     own, prefixes = estimator.get_params(), tuple(f"{name}__" for name in fixed)
-    left: dict[Any, Params] = {}
-    for candidate in spec.candidates:
+
+    def keep(candidate: Params) -> Params:
         kept = {k: v for k, v in candidate.items() if f"{k}__" not in prefixes}
-        # A setting stays if the estimator has it, or a step that the grid itself puts in may.
+        # A value stays if the estimator has it, or a step that the grid itself puts in may.
         steps = tuple(f"{key}__" for key in kept if key in own)
-        kept = {k: v for k, v in kept.items() if k in own or k.startswith(steps)}
-        left.setdefault(tuple((key, _identity(value)) for key, value in kept.items()), kept)
-    return replace(spec, estimator=estimator, candidates=tuple(left.values()))
+        return {k: v for k, v in kept.items() if k in own or k.startswith(steps)}
 
-
-def _identity(value: Any) -> Any:
-    return (type(value), value) if isinstance(value, str | int | float) else id(value)
+    return replace(spec, estimator=estimator, search=spec.search.restricted(keep))
 
 
 def default_values(names: Mapping[str, str], specs: Mapping[str, ModelSpec]) -> list[Any]:
     """Where to measure the parameter, which has these names by model."""
     model, name = next(iter(names.items()))
     current = specs[model].estimator.get_params()[name]
-    in_grid = {_identity(c[name]): c[name] for c in specs[model].candidates if name in c}
+    in_grid = {identity(c[name]): c[name] for c in specs[model].first_candidates if name in c}
     usual = _USUAL_POINTS.get(short_name(name))
     if len(in_grid) >= 5 and (usual is None or len(in_grid) <= 12):
         return list(in_grid.values())

@@ -55,7 +55,7 @@ def nested_subsets(experiment: Experiment, at: Any, *, default_points: int) -> N
         raise InputError("nothing can be learned from 0 rows. Add a share above 0, such as 0.5.")
     orders, counts = [], []
     for split in splits:
-        rng = np.random.default_rng(derive_seed(experiment.setting(split).seed, "subsets"))
+        rng = np.random.default_rng(derive_seed(experiment.fold(split).seed, "subsets"))
         order, stops = _joining_order(rows.take(split.train), rng)
         wanted = [size * split.train_size if size <= 1 else size for size in asked]
         orders.append(order.astype(np.int32))

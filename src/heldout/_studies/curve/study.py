@@ -11,14 +11,16 @@ from heldout._inference.estimating import with_holm
 from heldout._render.result import to_json
 from heldout._run.views.verdict import is_better
 from heldout._studies.conditions.draws import DRAWS_NOTE
-from heldout._studies.conditions.runner import Measured, Study
+from heldout._studies.conditions.runner import ConditionResult, ConditionRunner
 from heldout._studies.curve.lines import Crossing, Point, Trend
 from heldout._studies.curve.result import LearningCurve, Subset
 from heldout._studies.curve.sweeps import Sweep, make_sweep
-from heldout._studies.options import IntervalOptions
-from heldout._tuning.choosing import first_best
+from heldout._studies.options import Options, study
+from heldout._tuning.inner import first_best
+from heldout._tuning.results import training_values
 
 
+@study
 def learning_curve(
     models: Any,
     X: Any,
@@ -28,7 +30,7 @@ def learning_curve(
     at: Iterable[Any] | None = None,
     noise: str | None = None,
     where: str | None = None,
-    **options: Unpack[IntervalOptions],
+    **options: Unpack[Options],
 ) -> LearningCurve:
     """Measure models at several points, with tuning nested inside each.
 
@@ -42,57 +44,61 @@ def learning_curve(
         at: The points. Sizes are shares of the training rows (up to 1) or numbers of rows.
         noise: What gets the noise: the training "labels" (the default) or the "features".
         where: Which rows' features are corrupted: "both" (the default), "train" or "test".
-        **options: As in `evaluate`: plan, test, metric, costs, threshold, prevalence,
-            tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out,
-            progress and timeout.
     """
-    study = Study.open(models, X, y, options, "over", "at", "noise", "where")
-    sweep = make_sweep(study.experiment, over, at, noise, where)
+    runner = ConditionRunner(models, X, y, options)
+    sweep = make_sweep(runner.experiment, over, at, noise, where)
     conditions = [condition for own in sweep.conditions.values() for condition in own]
-    with study.engine(conditions) as engine:
-        curves = study.measure_models(engine, conditions)
+    with runner.engine(conditions) as engine:
+        curves = runner.measure_models(engine, conditions)
         engine.stop()
         drawn = any(point.drawn for curve in curves.values() for point in curve)
-        notes = sweep.notes + ((DRAWS_NOTE,) if drawn and len(study.experiment.splits) > 1 else ())
+        notes = sweep.notes + ((DRAWS_NOTE,) if drawn and len(runner.experiment.splits) > 1 else ())
         result = LearningCurve(
-            **study.facts(*notes, varied=sweep.x_label if sweep.over == "parameter" else None),
+            **runner.facts(*notes, varied=sweep.x_label if sweep.over == "parameter" else None),
             over=sweep.over,
             x_label=sweep.x_label,
-            points=tuple(p for m, c in curves.items() for p in _points(study, sweep, m, c)),
-            trends=tuple(t for m, c in curves.items() for t in _trend(study, sweep, m, c)),
-            crossings=tuple(_crossings(study, sweep, curves)),
-            baseline=study.baseline(),
-            _subsets=_subsets(study, sweep),
+            points=tuple(p for m, c in curves.items() for p in _points(runner, sweep, m, c)),
+            trends=tuple(t for m, c in curves.items() for t in _trend(runner, sweep, m, c)),
+            crossings=tuple(_crossings(runner, sweep, curves)),
+            baseline=runner.baseline(),
+            _subsets=_subsets(runner, sweep),
         )
-        return study.execution.finish(result)
+        return runner.execution.finish(result)
 
 
-def _with_value(curve: Sequence[Measured]) -> list[int]:
+def _with_value(curve: Sequence[ConditionResult]) -> list[int]:
     return [i for i, point in enumerate(curve) if point.estimate.value is not None]
 
 
-def _reference(study: Study, sweep: Sweep, curve: Sequence[Measured]) -> int | None:
+def _reference(
+    runner: ConditionRunner, sweep: Sweep, curve: Sequence[ConditionResult]
+) -> int | None:
     if sweep.over == "parameter":
         values = np.array([point.estimate.value for point in curve], dtype=float)
-        return first_best(values, study.experiment.objective.measure)
+        return first_best(values, runner.experiment.objective.measure)
     fitted = _with_value(curve)
     return fitted[-1 if sweep.over == "size" else 0] if fitted else None
 
 
-def _points(study: Study, sweep: Sweep, model: str, curve: Sequence[Measured]) -> Iterator[Point]:
-    reference = _reference(study, sweep, curve)
+def _points(
+    runner: ConditionRunner, sweep: Sweep, model: str, curve: Sequence[ConditionResult]
+) -> Iterator[Point]:
+    reference = _reference(runner, sweep, curve)
     for i, (x, point) in enumerate(zip(sweep.xs, curve, strict=True)):
         own = point.estimate
         line = Point(model, to_json(x), own.value, own.low, own.high, reason=own.reason)
         if reference is not None and i != reference:
-            change = study.compare(point, curve[reference])
+            change = runner.compare(point, curve[reference])
             line = replace(line, difference=change.difference)
             line = replace(line, difference_low=change.low, difference_high=change.high)
         best = sweep.over == "parameter" and i == reference
-        yield replace(line, training=point.training, optimistic=best)
+        training = float(np.mean(values)) if (values := training_values(point.fits)) else None
+        yield replace(line, training=training, optimistic=best)
 
 
-def _trend(study: Study, sweep: Sweep, model: str, curve: Sequence[Measured]) -> Iterator[Trend]:
+def _trend(
+    runner: ConditionRunner, sweep: Sweep, model: str, curve: Sequence[ConditionResult]
+) -> Iterator[Trend]:
     """The last doubling of the rows, a parameter's last step, or the whole range of corruption."""
     fitted = _with_value(curve)
     if len(fitted) < 2 or not sweep.ordered:
@@ -101,19 +107,19 @@ def _trend(study: Study, sweep: Sweep, model: str, curve: Sequence[Measured]) ->
     start = earlier[-1 if sweep.over == "parameter" else 0]
     if sweep.over == "size":
         start = min(earlier, key=lambda i: abs(np.log(2 * sweep.xs[i] / sweep.xs[end])))
-    change = study.compare(curve[end], curve[start])
-    better = is_better(change, study.experiment.objective.measure.higher_is_better)
+    change = runner.compare(curve[end], curve[start])
+    better = is_better(change, runner.experiment.objective.measure.higher_is_better)
     direction = "unclear" if better is None else "improving" if better else "worsening"
     numbers = (change.difference, change.low, change.high, change.p_value)
     yield Trend(model, sweep.xs[start], sweep.xs[end], *numbers, direction)
 
 
 def _crossings(
-    study: Study, sweep: Sweep, curves: Mapping[str, Sequence[Measured]]
+    runner: ConditionRunner, sweep: Sweep, curves: Mapping[str, Sequence[ConditionResult]]
 ) -> Iterator[Crossing]:
-    higher = study.experiment.objective.measure.higher_is_better
+    higher = runner.experiment.objective.measure.higher_is_better
     for a, b in combinations(curves, 2):
-        gaps = with_holm([study.compare(*pair) for pair in zip(curves[a], curves[b], strict=True)])
+        gaps = with_holm([runner.compare(*pair) for pair in zip(curves[a], curves[b], strict=True)])
         leads = [
             (a if (gap.difference > 0) == higher else b, x, is_better(gap, higher) is not None)
             for x, gap in zip(to_json(sweep.xs), gaps, strict=True)
@@ -126,10 +132,10 @@ def _crossings(
             yield Crossing(overtaking, overtaken, start, end, clear)
 
 
-def _subsets(study: Study, sweep: Sweep) -> tuple[Subset, ...]:
+def _subsets(runner: ConditionRunner, sweep: Sweep) -> tuple[Subset, ...]:
     if sweep.subsets is None:
         return ()
-    position = study.experiment.data.rows.position.astype(np.int32)
+    position = runner.experiment.data.rows.position.astype(np.int32)
     return tuple(
         Subset(position[split.train], entry, position[split.test])
         for split, entry in sweep.subsets.entry.items()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from heldout._data.split import Split
-from heldout._engine.job import Variant
+from heldout._engine.job import OutputRequest, Variant
 from heldout._studies.conditions import parameters
 from heldout._studies.conditions.runner import Condition
 from heldout._studies.conditions.subsets import (
@@ -17,7 +17,6 @@ from heldout._studies.conditions.subsets import (
 from heldout._studies.conditions.tables import has_cells
 from heldout._studies.curve.corruption import FeatureNoise, LabelNoise, MissingCells
 from heldout._studies.experiment import Experiment
-from heldout._tuning.assessing import Wanted
 from heldout._util.errors import InputError, suggest, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.text import join_words
@@ -89,7 +88,7 @@ def _corrupted(
 ) -> dict[str, list[Condition]]:
     def at_amount(amount: float) -> Callable[[Split], Variant | None]:
         def on_split(split: Split) -> Variant | None:
-            seed = derive_seed(experiment.setting(split).seed, "corruption")
+            seed = derive_seed(experiment.fold(split).seed, "corruption")
             return kind(amount, seed, split.train, *more) if amount else None
 
         return on_split
@@ -112,7 +111,7 @@ def _over_labels(experiment: Experiment, at: Any) -> Sweep:
 
 
 def _over_cells(experiment: Experiment, over: str, at: Any, where: str) -> Sweep:
-    if not has_cells(experiment.own.X):
+    if not has_cells(experiment.train.X):
         raise InputError(
             "only a data frame or a dense array can have its features corrupted. "
             "Convert X to one, or put the noise in the labels."
@@ -143,7 +142,7 @@ def _over_parameter(experiment: Experiment, name: str, at: Any) -> Sweep:
     conditions = {
         model: [
             Condition(
-                model, parameters.with_settings(specs[model], {full: v}), wanted=_training_too
+                model, parameters.with_settings(specs[model], {full: v}), request=_training_too
             )
             for v in values
         ]
@@ -157,5 +156,5 @@ def _over_parameter(experiment: Experiment, name: str, at: Any) -> Sweep:
     return Sweep("parameter", name, values, conditions, notes=notes)
 
 
-def _training_too(split: Split) -> Wanted:
-    return Wanted(training_outputs=True)
+def _training_too(split: Split) -> OutputRequest:
+    return OutputRequest(training_outputs=True)

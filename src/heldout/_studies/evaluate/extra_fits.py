@@ -1,55 +1,91 @@
-"""Fits beyond the plan's own, which inform intervals and nothing else."""
+"""Fits and predictions beyond the plan's own. They inform the intervals, and give no estimate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
-from sklearn.model_selection import ShuffleSplit
 
 from heldout._data.dataset import Dataset
 from heldout._data.split import Split
+from heldout._engine.engine import Engine
+from heldout._inference.baseline import Baseline
 from heldout._inference.design import Design
 from heldout._inference.methods import BATES, CONSERVATIVE_Z
 from heldout._inference.named_methods import fold_pairs
 from heldout._plans.holdout import Holdout
-from heldout._plans.kfold import KFold
-from heldout._util.errors import InputError
+from heldout._run.record import BASELINE, Record
+from heldout._studies.experiment import Experiment
+from heldout._studies.model_results import all_joined
+from heldout._tuning.nested import nested_cv
+from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
+from heldout._util.types import Array
 
+# As Nadeau and Bengio (2003) recommend for the conservative Z.
 HALVINGS = 10
+# Enough fits on half the rows to see whether the model is still learning.
 SMALLER_FITS = 5
 # With fewer rows, the interval is far wider than anything the last tenth of them can teach.
 MIN_ROWS_FOR_SMALLER_FITS = 100
+# So many predictions in a whole run cost next to nothing, and steady the result on small tables.
+MIN_IN_SAMPLE_PREDICTIONS = 3_000
 
 
-@dataclass(frozen=True, eq=False)
-class ExtraFits:
-    design: Design
-    # Whether each takes over what was chosen in the plan's split at the same position.
-    inherit_choices: bool
-
-
-def own_plan(method: str) -> object:
-    """The plan of a method that has one of its own, for when the user gives none."""
-    plans = {CONSERVATIVE_Z: ShuffleSplit(15, test_size=0.1), BATES: KFold(5, 10)}
-    return plans.get(method)
-
-
-def arrange(
-    method: str, data: Dataset, design: Design, seed: int, *, plan_given: bool
-) -> ExtraFits | None:
+def extra_design(experiment: Experiment) -> Design | None:
     """A plan that the user gave costs its own fits and no more, unless the method needs more."""
-    if method == CONSERVATIVE_Z:
-        return ExtraFits(Design(design.rows, _within_halves(design, seed)), False)
-    if method == BATES:
-        return ExtraFits(Design(design.rows, _without_two_folds(design)), False)
-    if plan_given or len(data) < MIN_ROWS_FOR_SMALLER_FITS:
+    data, design, seed = experiment.data, experiment.design, experiment.seed
+    if experiment.test is not None:
+        return None
+    if experiment.interval == CONSERVATIVE_Z:
+        return Design(design.rows, _within_halves(design, seed))
+    if experiment.interval == BATES:
+        return Design(design.rows, _without_two_folds(design))
+    if experiment.options["plan"] is not None or len(data) < MIN_ROWS_FOR_SMALLER_FITS:
         return None
     mirrored = design.splits if design.rows.time is not None else design.splits[:SMALLER_FITS]
     try:
-        return ExtraFits(Design(design.rows, _halved(data, mirrored, seed)), True)
+        return Design(design.rows, _halved(data, mirrored, seed))
     except InputError:
         return None
+
+
+def tunes_again(experiment: Experiment) -> bool:
+    """Otherwise each extra fit takes over what the plan's split at its position chose."""
+    return experiment.interval in (CONSERVATIVE_Z, BATES)
+
+
+def with_extra_fits(
+    engine: Engine, experiment: Experiment, record: Record, extra: Design
+) -> Record:
+    """A failure here costs a model what these fits add to its interval, and no more."""
+    results, again = dict(record.results), tunes_again(experiment)
+    specs = {name: experiment.specs[name] for name in record.own_models}
+    folds = [experiment.fold(split) for split in extra.splits]
+    folds = [
+        replace(fold, seed=derive_seed(fold.seed, "extra"))
+        if again
+        else replace(fold, tuned={name: results[name].fits[i].tuning for name in specs})
+        for i, fold in enumerate(folds)
+    ]
+    nested = engine.run(nested_cv(specs, folds, select=record.selected))
+    for name, fits in nested.fits.items():
+        outputs = all_joined(fit.outputs for fit in fits.values())
+        results[name] = replace(results[name], extra_outputs=outputs)
+    for name in nested.failures:
+        if late := engine.timeout_of(specs[name].estimator):
+            warn(f"{name}: its intervals do without their extra fits, because {late}.")
+    if again:
+        objective = experiment.objective
+        baseline = Baseline(extra, objective.costs, objective.rule)
+        outputs, _ = baseline.of_run(objective.measure, baseline.constants(objective.measure))
+        results[BASELINE] = replace(results[BASELINE], extra_outputs=outputs)
+    # Other models' fits cannot stand in for those of a model that the plan's folds selected.
+    lost = [name for name in record.choices if name in nested.failures]
+    choices = record.choices[: len(folds)]
+    if again and record.choices:
+        choices = tuple(lost[0] if lost else nested.selected[fold] for fold in folds)
+    return replace(record, results=results, extra_design=extra, extra_choices=choices)
 
 
 def _halved(data: Dataset, splits: Sequence[Split], seed: int) -> list[Split]:
@@ -80,3 +116,32 @@ def _without_two_folds(design: Design) -> list[Split]:
         Split(number, 0, len(design.rows), np.concatenate([tests[i], tests[j]]))
         for number, (i, j) in enumerate(fold_pairs(design))
     ]
+
+
+def in_sample_design(design: Design, seed: int) -> Design:
+    """Each split's `test` holds rows that it trained on: the next folds' test rows first.
+
+    Held-out rows cannot show how the delivered model differs from the folds', since it has none.
+    """
+    size, count = len(design.rows), len(design.splits)
+    shuffled = np.random.default_rng(derive_seed(seed, "in sample")).permutation(size)
+    # Enough to give each row two models to compare, which repeats do by themselves.
+    test_sets = 2 if design.repeats == 1 < count else 1
+    splits = []
+    for _, same_repeat in groupby(design.splits, lambda split: split.repeat):
+        folds = list(same_repeat)
+        tested = np.concatenate([split.test for split in folds])
+        order = np.concatenate([tested, shuffled[~_marked(tested, size)[shuffled]]])
+        ends = np.cumsum([len(split.test) for split in folds])
+        for split, end in zip(folds, ends, strict=True):
+            following = np.roll(order, -end)
+            wanted = max(test_sets * len(split.test), MIN_IN_SAMPLE_PREDICTIONS // count)
+            rows = following[_marked(split.train, size)[following]][:wanted]
+            splits.append(Split(split.repeat, split.fold, size, np.sort(rows)))
+    return Design(design.rows, splits)
+
+
+def _marked(rows: Array, size: int) -> Array:
+    marked = np.zeros(size, dtype=bool)
+    marked[rows] = True
+    return marked

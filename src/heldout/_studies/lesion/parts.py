@@ -46,7 +46,7 @@ def columns_of(X: Any) -> list[Any]:
 
 
 def find_parts(parts: Any, experiment: Experiment) -> list[Part]:
-    finder = _Finder(experiment, columns_of(experiment.own.X))
+    finder = _Finder(experiment, columns_of(experiment.train.X))
     if parts is None:
         if not finder.columns:
             raise InputError("X has no columns to remove. Name steps or variants in `parts`.")
@@ -159,7 +159,7 @@ class _Finder:
     def _of_model(self, name: str, model: Any) -> Part:
         own = self.experiment
         (variant,) = make_specs(
-            name_models({name: model}), own.own, own.objective, tuning_plan=None, seed=own.seed
+            name_models({name: model}), own.train, own.objective, tuning_plan=None, seed=own.seed
         ).values()
         found = {m: replace(variant, plan=variant.plan or c.plan) for m, c in own.specs.items()}
         return Part(name, "variant", specs=found)
@@ -179,7 +179,7 @@ class _Finder:
             # Left in the grid, a parameter that the function set would be tuned back.
             fixed = [
                 key
-                for key in {key for candidate in spec.candidates for key in candidate}
+                for key in {key for candidate in spec.first_candidates for key in candidate}
                 if repr(before.get(key)) != repr(after.get(key))
             ]
             found[model] = with_estimator(spec, changed, fixed)

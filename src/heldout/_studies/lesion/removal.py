@@ -92,7 +92,7 @@ def picks_columns(spec: ModelSpec, X: Any) -> bool:
 
 
 def _parts(spec: ModelSpec) -> Iterator[tuple[str, Any]]:
-    for params in ({"": spec.estimator}, *spec.candidates):
+    for params in ({"": spec.estimator}, *spec.first_candidates):
         for name, value in params.items():
             yield name, value
             if hasattr(value, "get_params") and not isinstance(value, type):

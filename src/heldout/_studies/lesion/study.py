@@ -7,15 +7,16 @@ from typing import Any, Unpack
 from heldout._engine.engine import Engine
 from heldout._inference.estimating import with_holm
 from heldout._run.views.verdict import is_better
-from heldout._studies.conditions.runner import Condition, Measured, Study
+from heldout._studies.conditions.runner import Condition, ConditionResult, ConditionRunner
 from heldout._studies.experiment import Experiment
 from heldout._studies.lesion.parts import Part, columns_of, find_parts
 from heldout._studies.lesion.removal import DropColumns, HoldConstant, picks_columns
 from heldout._studies.lesion.result import Lesion, LesionStudy
-from heldout._studies.options import IntervalOptions
+from heldout._studies.options import Options, study
 from heldout.stats import Comparison, Estimate
 
 
+@study
 def lesion(
     models: Any,
     X: Any,
@@ -23,7 +24,7 @@ def lesion(
     *,
     parts: Any = None,
     hold_constant: bool | None = None,
-    **options: Unpack[IntervalOptions],
+    **options: Unpack[Options],
 ) -> LesionStudy:
     """Retrain and retune each model without each part, and compare it with the full model.
 
@@ -36,23 +37,20 @@ def lesion(
             variant: an estimator, a dict of parameters, or a function from estimator to estimator.
         hold_constant: Give a removed column one value in every row, in place of dropping it. By
             default this is done for the models that pick columns by name or position.
-        **options: As in `evaluate`: plan, test, metric, costs, threshold, prevalence,
-            tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out,
-            progress and timeout.
     """
-    study = Study.open(models, X, y, options, "parts", "hold_constant")
-    experiment = study.experiment
+    runner = ConditionRunner(models, X, y, options)
+    experiment = runner.experiment
     cuts = _plan_cuts(experiment, find_parts(parts, experiment), hold_constant)
     whole = [Condition(model, spec) for model, spec in experiment.specs.items()]
-    with study.engine([*whole, *(cut.condition(experiment) for cut in cuts)]) as engine:
-        full = {model: own for model, (own,) in study.measure_models(engine, whole).items()}
-        done = _run(study, engine, [c for c in cuts if full[c.model].failure is None], full)
+    with runner.engine([*whole, *(cut.condition(experiment) for cut in cuts)]) as engine:
+        full = {model: own for model, (own,) in runner.measure_models(engine, whole).items()}
+        done = _run(runner, engine, [c for c in cuts if full[c.model].failure is None], full)
         if hold_constant is None:
-            done = _with_failed_drops_held_constant(study, engine, done, full)
+            done = _with_failed_drops_held_constant(runner, engine, done, full)
         engine.stop()
         estimates = {model: measured.estimate for model, measured in full.items()}
-        result = LesionStudy(**study.facts(), full=estimates, lesions=_lesions(experiment, done))
-        return study.execution.finish(result)
+        result = LesionStudy(**runner.facts(), full=estimates, lesions=_lesions(experiment, done))
+        return runner.execution.finish(result)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,34 +77,37 @@ class _Done:
 def _plan_cuts(experiment: Experiment, parts: list[Part], hold_constant: bool | None) -> list[_Cut]:
     cuts = []
     for model, spec in experiment.specs.items():
-        hold = picks_columns(spec, experiment.own.X) if hold_constant is None else hold_constant
+        hold = picks_columns(spec, experiment.train.X) if hold_constant is None else hold_constant
         own = [part for part in parts if part.positions or model in part.specs]
         cuts += [_Cut(model, part, bool(hold and part.positions)) for part in own]
     return cuts
 
 
 def _run(
-    study: Study, engine: Engine, cuts: Sequence[_Cut], full: Mapping[str, Measured]
+    runner: ConditionRunner,
+    engine: Engine,
+    cuts: Sequence[_Cut],
+    full: Mapping[str, ConditionResult],
 ) -> list[_Done]:
-    measured = study.measure(engine, [cut.condition(study.experiment) for cut in cuts])
+    measured = runner.measure(engine, [cut.condition(runner.experiment) for cut in cuts])
     return [
-        _Done(cut, own.estimate, study.compare(own, full[cut.model]), own.failure is not None)
+        _Done(cut, own.estimate, runner.compare(own, full[cut.model]), own.failure is not None)
         for cut, own in zip(cuts, measured, strict=True)
     ]
 
 
 def _with_failed_drops_held_constant(
-    study: Study, engine: Engine, done: list[_Done], full: Mapping[str, Measured]
+    runner: ConditionRunner, engine: Engine, done: list[_Done], full: Mapping[str, ConditionResult]
 ) -> list[_Done]:
     """A model that fails once a column is gone was asking for it by name."""
     failed = [d.cut for d in done if d.failed and d.cut.part.positions and not d.cut.held_constant]
-    again = _run(study, engine, [replace(cut, held_constant=True) for cut in failed], full)
+    again = _run(runner, engine, [replace(cut, held_constant=True) for cut in failed], full)
     mended = dict(zip(failed, again, strict=True))
     return [mended.get(one.cut, one) for one in done]
 
 
 def _lesions(experiment: Experiment, done: Sequence[_Done]) -> tuple[Lesion, ...]:
-    names, lesions = columns_of(experiment.own.X), []
+    names, lesions = columns_of(experiment.train.X), []
     for one, paired in zip(done, with_holm([one.versus_full for one in done]), strict=True):
         better = is_better(paired, experiment.objective.measure.higher_is_better)
         part = one.cut.part

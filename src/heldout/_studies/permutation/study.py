@@ -8,20 +8,20 @@ from typing import Any, Unpack
 import numpy as np
 
 from heldout._checks.finding import Finding, worst_first
-from heldout._checks.registry import check_before
-from heldout._engine.job import Procedure
+from heldout._engine.job import Procedure, together
 from heldout._inference.design import Design
 from heldout._inference.values import Value, value_of
 from heldout._plans.defaults import feasible_folds
 from heldout._plans.kfold import KFold
 from heldout._results.setup import InferenceLog
-from heldout._studies.experiment import Experiment
-from heldout._studies.options import Options, provenance_of, settle_options
+from heldout._studies.execution import Execution
+from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.model_results import selected_sample
+from heldout._studies.options import FittingOptions, study
 from heldout._studies.permutation.result import PermutationTest
 from heldout._studies.permutation.shuffling import Permuted, describe_shuffling
 from heldout._studies.setup import setup_of
 from heldout._studies.warning_log import WarningLog
-from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError, ModelError
 from heldout._util.seeds import derive_seed
@@ -34,13 +34,14 @@ DEFAULT_FOLDS = 5
 TIE = 1e-12
 
 
+@study
 def permutation_test(
     models: Any,
     X: Any,
     y: Any = None,
     *,
     permutations: int = 99,
-    **options: Unpack[Options],
+    **options: Unpack[FittingOptions],
 ) -> PermutationTest:
     """Test the hypothesis that this whole procedure has no skill.
 
@@ -53,27 +54,31 @@ def permutation_test(
         X: Features, or a `Data`.
         y: The target, unless X is a `Data`.
         permutations: The smallest possible p is 1 / (1 + permutations).
-        **options: As in `evaluate`: plan (here by default 5 folds, once), test, metric, costs,
-            threshold, prevalence, tuning_plan, checks, level (skill is reported when p is at most
-            1 - level), random_state, shortcuts, n_jobs, executor, out, progress and timeout.
+        plan: As for `evaluate`, but by default 5 folds, once.
+        level: Skill is reported when p is at most 1 - level.
     """
     permutations = whole_number(permutations, "the number of permutations", least=1)
-    experiment, execution, checks = settle_options(models, X, y, options, also=("permutations",))
+    execution, experiment = Execution(options), prepare(models, X, y, options)
     experiment = _with_fewer_folds(experiment) if options.get("plan") is None else experiment
-    jobs = len(experiment.splits) * jobs_to_assess(experiment, experiment.splits)
-    findings = list(check_before(experiment.check_context())) if checks else []
-    measure, warning_log = experiment.objective.measure, WarningLog()
+    jobs = len(experiment.splits) * experiment.selection_jobs()
+    findings, measure, warnings = (
+        experiment.check_data(),
+        experiment.objective.measure,
+        WarningLog(),
+    )
     with execution.engine(experiment.data, jobs * (1 + permutations)) as engine:
-        (real,) = engine.run([_observe(WholeProcedure(experiment, None, warning_log))])
+        real = engine.run(_observe(experiment, warnings))
         observed, log = real.value, InferenceLog(values=[real])
-        shuffles = engine.run(_shuffle(experiment, number) for number in range(permutations))
+        procedures = {number: _shuffle(experiment, number) for number in range(permutations)}
+        shuffles = list(engine.run(together(procedures)).values())
         engine.stop()
-        findings += warning_log.pass_on()
+        warnings.warn()
+        findings += warnings.dropped_models()
         as_good = sum(_as_good(one.value, observed, measure) for one in shuffles)
         findings += _report(shuffles, experiment.level)
         result = PermutationTest(
             task=experiment.data.task,
-            rows=len(experiment.own),
+            rows=len(experiment.train),
             models=tuple(experiment.specs),
             plan=experiment.describe_plan(),
             shuffling=describe_shuffling(experiment.data.rows),
@@ -86,7 +91,7 @@ def permutation_test(
             permuted=tuple(one.value for one in shuffles),
             notes=experiment.notes,
             findings=worst_first(findings),
-            provenance=provenance_of(experiment),
+            provenance=experiment.provenance(),
             _setup=setup_of(experiment, competing=len(experiment.specs) > 1, log=log),
         )
         return execution.finish(result)
@@ -94,6 +99,8 @@ def permutation_test(
 
 @dataclass(frozen=True)
 class _Shuffle:
+    """The metric under one permutation, or why there is none."""
+
     # Whether any row's label is another than its own.
     changed: bool
     value: float | None
@@ -109,35 +116,33 @@ def _with_fewer_folds(experiment: Experiment) -> Experiment:
     return replace(experiment, plan=plan, design=design)
 
 
-def _value(procedure: WholeProcedure) -> Procedure[Value]:
-    experiment, data = procedure.experiment, procedure.data
+def _value(experiment: Experiment, log: WarningLog) -> Procedure[Value]:
     # Stratified folds depend on the labels. Real labels in folds made for them would have an
     # advantage over permuted labels in the same folds.
-    plan = experiment.plan
+    plan, data = experiment.plan, experiment.varied_data()
     splits = experiment.splits if plan is None else plan.splits(data, experiment.seed)
     design = replace(experiment.design, rows=data.rows, splits=splits)
-    sample = yield from procedure.predict(design)
+    sample = yield from selected_sample(experiment, design, log)
     return value_of(experiment.objective.measure, sample, design)
 
 
-def _observe(procedure: WholeProcedure) -> Procedure[Value]:
+def _observe(experiment: Experiment, log: WarningLog) -> Procedure[Value]:
     try:
-        return (yield from _value(procedure))
+        return (yield from _value(experiment, log))
     except Undefined as reason:
         raise InputError(
-            f"the real labels give no {procedure.experiment.objective.measure.name} "
-            f"to test: {reason}. "
+            f"the real labels give no {experiment.objective.measure.name} to test: {reason}. "
             "Choose another metric or plan."
         ) from None
 
 
 def _shuffle(experiment: Experiment, number: int) -> Procedure[_Shuffle]:
-    variant = Permuted(derive_seed(experiment.seed, "permutation", number), len(experiment.own))
-    # What a model says about meaningless labels is of no use to anyone.
-    procedure = WholeProcedure(experiment, variant, WarningLog())
-    changed = not np.array_equal(procedure.data.rows.truth, experiment.data.rows.truth)
+    variant = Permuted(derive_seed(experiment.seed, "permutation", number), len(experiment.train))
+    permuted = replace(experiment, variant=variant)
+    changed = not np.array_equal(permuted.varied_data().rows.truth, experiment.data.rows.truth)
     try:
-        return _Shuffle(changed, (yield from _value(procedure)).value)
+        # What a model warns of on meaningless labels is of no use to anyone.
+        return _Shuffle(changed, (yield from _value(permuted, WarningLog())).value)
     except (InputError, ModelError, Undefined) as error:
         return _Shuffle(changed, None, str(error))
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from heldout._results.provenance import provenance
 from heldout._run.run import Run
-from heldout._studies.execution import ExecutionOptions
+from heldout._studies.execution import Execution
+from heldout._studies.options import study
 from heldout._studies.rank.from_runs import scores_from_runs
 from heldout._studies.rank.from_table import as_table, scores_from_table
 from heldout._studies.rank.report import TEST_NAMES
@@ -33,6 +34,7 @@ from heldout.stats._multiple_comparisons import (
 _FEW_DATASETS = 10
 
 
+@study
 def rank(
     scores: Any,
     *,
@@ -52,7 +54,7 @@ def rank(
     `dataset` and `model` are columns that hold those names; with both, `metric` holds the scores.
     `post_hoc` is "nemenyi" or "wilcoxon". Both are reported; it picks the one that decides.
     """
-    execution, level = ExecutionOptions(out=out), as_level(level)
+    execution, level = Execution({"out": out}), as_level(level)
     if post_hoc is not None and post_hoc not in TEST_NAMES:
         raise InputError(f"unknown post-hoc test {post_hoc!r}. {suggest(post_hoc, TEST_NAMES)}")
     if not isinstance(higher_is_better, bool | np.bool_ | None):

@@ -9,18 +9,19 @@ import numpy as np
 
 from heldout._data.dataset import Dataset
 from heldout._data.split import Split
-from heldout._studies.conditions.runner import Condition, Measured, Study
+from heldout._engine.job import OutputRequest
+from heldout._studies.conditions.runner import Condition, ConditionResult, ConditionRunner
 from heldout._studies.conditions.subsets import is_number, nested_subsets
-from heldout._studies.options import IntervalOptions
+from heldout._studies.options import Options, study
 from heldout._studies.resources.probing import ResourceProbe, median_seconds, single_rows
 from heldout._studies.resources.result import RESOURCES, Payback, ResourceStudy, Usage
-from heldout._tuning.assessing import Wanted
 from heldout._util.errors import InputError, describe_error
 
 SIZE_POINTS = 5
 REFERENCE_PATIENCE = 2.0
 
 
+@study
 def resources(
     models: Any,
     X: Any,
@@ -28,7 +29,7 @@ def resources(
     *,
     at: Iterable[float] | None = None,
     reference: float | Callable[[Any], Any] | None = None,
-    **options: Unpack[IntervalOptions],
+    **options: Unpack[Options],
 ) -> ResourceStudy:
     """Measure time to learn and to apply, model size and peak memory, along a size curve.
 
@@ -39,27 +40,24 @@ def resources(
         at: Shares of the training rows (up to 1) or numbers of rows; `[1]` is the full size alone.
         reference: The slow procedure that a model would replace: its seconds a use, or a function
             to time, which is called with one row of X at a time, as `predict` would be.
-        **options: As in `evaluate`: plan, test, metric, costs, threshold, prevalence,
-            tuning_plan, checks, level, interval, random_state, shortcuts, n_jobs, executor, out,
-            progress and timeout.
     """
-    study = Study.open(models, X, y, options, "at", "reference")
-    experiment = study.experiment
+    runner = ConditionRunner(models, X, y, options)
+    experiment = runner.experiment
     subsets = nested_subsets(experiment, at, default_points=SIZE_POINTS)
-    slow = None if reference is None else _reference_seconds(reference, experiment.own)
+    slow = None if reference is None else _reference_seconds(reference, experiment.train)
     # Memory hardly differs between splits, so it is measured on one of middling size.
     typical = sorted(experiment.splits, key=lambda s: s.train_size)[len(experiment.splits) // 2]
 
-    def wanted(split: Split) -> Wanted:
-        return Wanted(probe=ResourceProbe(memory=split is typical))
+    def request(split: Split) -> OutputRequest:
+        return OutputRequest(probe=ResourceProbe(memory=split is typical))
 
     conditions = [
-        Condition(model, spec, train=subsets.rows_at(step), wanted=wanted)
+        Condition(model, spec, train=subsets.rows_at(step), request=request)
         for model, spec in experiment.specs.items()
         for step in range(len(subsets.sizes))
     ]
-    with study.engine(conditions) as engine:
-        done = study.measure_models(engine, conditions)
+    with runner.engine(conditions) as engine:
+        done = runner.measure_models(engine, conditions)
         engine.stop()
         curves = {
             model: [_usage(model, *pair) for pair in zip(subsets.sizes, own, strict=True)]
@@ -69,7 +67,7 @@ def resources(
         fits = (fit for own in done.values() for one in own for fit in one.fits)
         native = any("resident_peak" in fit.usage for fit in fits)
         result = ResourceStudy(
-            **study.facts(),
+            **runner.facts(),
             points=tuple(point for curve in curves.values() for point in curve),
             growth={m: {r: growth(c, r) for r in RESOURCES} for m, c in curves.items()},
             frontier={
@@ -79,7 +77,7 @@ def resources(
             reference_seconds=slow,
             paybacks=() if slow is None else tuple(payback(point, slow) for point in largest),
         )
-        return study.execution.finish(result)
+        return runner.execution.finish(result)
 
 
 def _reference_seconds(reference: Any, data: Dataset) -> float:
@@ -99,7 +97,7 @@ def _reference_seconds(reference: Any, data: Dataset) -> float:
         ) from error
 
 
-def _usage(model: str, size: int, measured: Measured) -> Usage:
+def _usage(model: str, size: int, measured: ConditionResult) -> Usage:
     used, own = [fit.usage for fit in measured.fits], measured.estimate
 
     def median(*keys: str) -> float | None:

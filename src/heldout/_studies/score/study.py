@@ -2,9 +2,8 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from os import PathLike
-from typing import Any
+from dataclasses import replace
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -16,23 +15,36 @@ from heldout._inference.estimating import check_method
 from heldout._results.provenance import provenance
 from heldout._results.setup import setup_from_record
 from heldout._run.estimates import RunEstimates
-from heldout._run.record import BASELINE, Final, Fit, ModelResult, Record
+from heldout._run.record import BASELINE, Record
 from heldout._run.run import Run
 from heldout._run.scoring import Scoring
-from heldout._studies.execution import ExecutionOptions
+from heldout._studies.execution import Execution
+from heldout._studies.options import (
+    BaseOptions,
+    IntervalOptions,
+    ThresholdOptions,
+    study,
+    with_defaults,
+)
 from heldout._studies.score.findings import findings_of
 from heldout._studies.score.sources import sheet_of_arrays
 from heldout._studies.score.table import PredictionTable, Scored, read_sheet
 from heldout._studies.score.thresholder import Called, Thresholder
-from heldout._util.arguments import check_proportion, whole_number
+from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
-from heldout.metrics._costs import Costs, CostTable, resolve_costs
+from heldout.metrics._costs import CostTable, resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
+from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import check_custom_metric, default_metric, find_measure
 
 
+class ScoreOptions(BaseOptions, ThresholdOptions, IntervalOptions, total=False):
+    """The shared options that `score` takes."""
+
+
+@study
 def score(
     truth: Any,
     scores: Any = None,
@@ -47,14 +59,7 @@ def score(
     rows: Any = None,
     repeats: Any = None,
     by: Any = None,
-    metric: str | Metric | None = None,
-    costs: Costs | None = None,
-    threshold: float | str | None = None,
-    prevalence: float | None = None,
-    level: float = 0.95,
-    interval: str | None = None,
-    random_state: int | None = 0,
-    out: str | PathLike[str] | None = None,
+    **options: Unpack[ScoreOptions],
 ) -> Run:
     """Judge held-out predictions from any source, with intervals, tests and a baseline.
 
@@ -74,15 +79,10 @@ def score(
         rows: What identifies a row that is predicted more than once. It then counts once.
         repeats: Each prediction's repeat of the cross-validation.
         by: Each row's subgroup, to report apart.
-        metric: What is headlined and compared: a name or a `Metric`.
         costs: What each kind of call costs. Each model then gets its `best_threshold`.
         threshold: A number (0.5), or a rule: "cost", "youden", "recall=0.9", "specificity=0.9"
             or "precision=0.9". A rule calls each row at a threshold learned on the others.
-        prevalence: The share of positive rows in use, for the cost and its threshold.
-        level: Of every interval and test.
-        interval: Another interval method for the metric, such as "delong".
         random_state: The seed of the parts in which thresholds are cross-fitted.
-        out: A folder to save the run in.
     """
     table = sheet_of_arrays(
         truth,
@@ -90,38 +90,20 @@ def score(
         {"groups": groups, "weights": weights, "by": by}
         | {"folds": folds, "rows": rows, "repeats": repeats},
     )
-    asked = Asked(
-        positive, task, metric, costs, threshold, prevalence, level, interval, random_state, out
-    )
-    return score_sheet(table, asked)
+    return score_sheet(table, positive, task, options)
 
 
-@dataclass(frozen=True, eq=False)
-class Asked:
-    """The arguments of `score` that are no columns."""
-
-    positive: object
-    task: str | None
-    metric: str | Metric | None
-    costs: Costs | None
-    threshold: float | str | None
-    prevalence: float | None
-    level: float
-    interval: str | None
-    seed: int | None
-    out: str | PathLike[str] | None
-
-
-def score_sheet(table: PredictionTable, asked: Asked) -> Run:
-    execution = ExecutionOptions(out=asked.out)
-    level = check_proportion(asked.level, "the level", example=0.95)
-    seed = whole_number(0 if asked.seed is None else asked.seed, "the seed", least=0)
-    scored = read_sheet(table, asked.task, asked.positive)
+def score_sheet(
+    table: PredictionTable, positive: object, task: str | None, given: Mapping[str, Any]
+) -> Run:
+    execution, options = Execution(given), with_defaults(given)
+    level, seed = options["level"], options["random_state"] or 0
+    scored = read_sheet(table, task, positive)
     design = scored.design
-    costs = resolve_costs(asked.costs, asked.prevalence, design.rows.classes)
-    measure = _measure(asked.metric, scored, costs)
-    interval = check_method(asked.interval, measure, design)
-    caller = Thresholder.of(scored, costs, asked.threshold, level, seed)
+    costs = resolve_costs(options["costs"], options["prevalence"], design.rows.classes)
+    measure = _measure(options["metric"], scored, costs)
+    interval = check_method(options["interval"], measure, design)
+    caller = Thresholder.of(scored, costs, options["threshold"], level, seed)
     called = {name: caller.call(name, outputs) for name, outputs in scored.outputs.items()}
     called[BASELINE] = caller.baseline(measure)
     first = next(iter(called))
@@ -131,7 +113,7 @@ def score_sheet(table: PredictionTable, asked: Asked) -> Run:
         plan=_describe_plan(design),
         results={name: _result(own, design) for name, own in called.items()},
         choices=(first,) * len(design.splits),
-        final=Final(first, {}, called[first].threshold),
+        delivered=first,
         measure=measure,
         costs=costs,
         threshold_rule=None if caller.rule is None else str(caller.rule),
@@ -172,9 +154,9 @@ def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | Non
 
 
 def _result(called: Called, design: Design) -> ModelResult:
-    fit = Fit(threshold=called.threshold)
+    fit = FoldResult(TuningResult(decision=Decision(called.threshold)))
     fits = () if design.fixed else (fit,) * len(design.splits)
-    return ModelResult(called.description, called.outputs, fits, final_fit=fit)
+    return ModelResult(called.description, called.outputs, fits, final=fit)
 
 
 def _describe_plan(design: Design) -> str:

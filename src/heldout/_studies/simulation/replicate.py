@@ -3,28 +3,35 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from heldout._data.dataset import Dataset
 from heldout._data.split import Split
-from heldout._engine.job import Procedure
+from heldout._engine.job import OutputRequest, Procedure, together
 from heldout._inference.design import Design
 from heldout._inference.estimating import estimate
 from heldout._plans.plan import Plan
+from heldout._studies.experiment import Experiment
+from heldout._studies.model_results import selected_sample
 from heldout._studies.simulation.drawing import Drawn
 from heldout._studies.simulation.estimator_errors import ReplicateEstimate
-from heldout._studies.whole_procedure import WholeProcedure, Winner, together
-from heldout._tuning.assessing import Wanted
-from heldout._tuning.choosing import inner_fit_seed, inner_splits, needs_inner_fits
+from heldout._studies.warning_log import WarningLog
+from heldout._tuning.inner import inner_splits
+from heldout._tuning.nested import nested_cv
+from heldout._tuning.results import FoldResult, TuningResult
+from heldout._tuning.spec import OuterFold
 from heldout._util.errors import InputError, ModelError
+from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 
+# Enough new rows for a steady true loss, even where many inner fits share them.
 _MIN_ROWS_A_FIT = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Resampling:
     """An estimator that needs fits of its own, at one test share or number of folds."""
 
@@ -40,99 +47,112 @@ def as_loss(value: float | None, measure: Measure) -> float:
     return 1 - value if measure.higher_is_better else value
 
 
-def chooses(procedure: WholeProcedure) -> bool:
-    setting = procedure.setting(None)
-    return any(needs_inner_fits(c, setting) for c in procedure.experiment.specs.values())
-
-
 @dataclass(frozen=True, eq=False)
 class Replicate:
+    """One simulated data set, on which every way of estimating the loss is tried."""
+
     number: int
-    procedure: WholeProcedure
+    # Its variant is `drawn`.
+    experiment: Experiment
     drawn: Drawn
     test_rows: int
+    log: WarningLog
 
     def run(self, resamplings: Sequence[Resampling]) -> Procedure[list[ReplicateEstimate]]:
-        data = self.procedure.data
+        data = self.experiment.varied_data()
         try:
-            winner, truth, training = yield from self._deliver(data)
+            winner, final, truth = yield from self._deliver(data)
         except (ModelError, Undefined) as error:
             wanted = [("training", None), ("best_tuning_score", None)]
             lost = [*wanted, *((one.estimator, one.x) for one in resamplings)]
             return [ReplicateEstimate(self.number, name, x, reason=str(error)) for name, x in lost]
         # The interval of someone who takes the training rows for new ones.
         as_if_new = Design(data.rows, [Split(0, 0, len(data), np.arange(len(data)))], fixed=True)
-        best_score = yield from self._best_score(winner, data)
-        readings = [self._read("training", None, training, as_if_new), best_score]
-        readings += yield from together(self._resample(one, data, winner) for one in resamplings)
-        return [replace(reading, true_loss=truth) for reading in readings]
+        assert final.training_outputs is not None
+        training = Sample.of(data.rows, final.training_outputs)
+        best_score = yield from self._best_score(winner, final.tuning, data)
+        resampled = yield from together(
+            {one: self._resample(one, data, winner, final.tuning) for one in resamplings}
+        )
+        found = [self._read("training", None, training, as_if_new), best_score, *resampled.values()]
+        return [replace(one, true_loss=truth) for one in found]
 
     @property
     def _measure(self) -> Measure:
-        return self.procedure.experiment.objective.measure
+        return self.experiment.objective.measure
 
-    def _deliver(self, data: Dataset) -> Procedure[tuple[Winner, float, Sample]]:
-        """The model of all the rows, its true loss, and what it says of its own rows."""
-        procedure, rows = self.procedure, np.arange(len(data))
-        setting = procedure.setting(None)
-        winner = yield from procedure.choose(rows, setting)
-        extended = replace(self.drawn, unseen=self.test_rows)
-        unseen = len(data) + np.arange(self.test_rows)
-        final = yield from procedure.refit(
-            winner, rows, unseen, replace(setting, variant=extended), Wanted(training_outputs=True)
-        )
-        outputs, training = final.attempt.outputs, final.attempt.training_outputs
-        assert outputs is not None
-        assert training is not None
-        truths = extended.apply(procedure.experiment.data).rows.take(unseen)
-        truth = as_loss(self._measure.value(Sample.of(truths, outputs)), self._measure)
-        return winner, truth, Sample.of(data.rows, training)
+    @property
+    def _extended(self) -> Drawn:
+        """The data set, followed by the new rows that a true loss is measured on."""
+        return replace(self.drawn, unseen=self.test_rows)
 
-    def _best_score(self, winner: Winner, data: Dataset) -> Procedure[ReplicateEstimate]:
-        if math.isnan(winner.choice.best_inner_score):
-            tuned = chooses(self.procedure)
-            reason = f"no tuning fold has a {self._measure.name}" if tuned else "nothing is tuned"
-            return ReplicateEstimate(self.number, "best_tuning_score", None, reason=reason)
-        loss = as_loss(winner.choice.best_inner_score, self._measure)
+    def _on_new_rows(self, train: Array, test: Array, **changes: Any) -> OuterFold:
+        split = Split(0, 0, self.drawn.rows + self.test_rows, self.drawn.rows + test, train)
+        return replace(self.experiment.fold(variant=self._extended, **changes), split=split)
+
+    def _deliver(self, data: Dataset) -> Procedure[tuple[str, FoldResult, float]]:
+        """The model that is selected on all the rows, its fit on them, and its true loss."""
+        specs, tuning = self.experiment.specs, self.experiment.fold()
+        # The new rows are drawn only for the refit, and not for every inner job.
+        nested = self.log.add((yield from nested_cv(specs, [tuning])))
+        nested.best(tuning)
+        tuned = {name: fits[tuning].tuning for name, fits in nested.fits.items()}
+        request = OutputRequest(training_outputs=True)
+        rows, new = np.arange(len(data)), np.arange(self.test_rows)
+        fold = self._on_new_rows(rows, new, tuned=tuned, request=request)
+        nested = self.log.add((yield from nested_cv({name: specs[name] for name in tuned}, [fold])))
+        final = nested.best(fold)
+        assert final.outputs is not None
+        truths = self._extended.apply(self.experiment.data).rows.take(fold.split.test)
+        truth = as_loss(self._measure.value(Sample.of(truths, final.outputs)), self._measure)
+        return nested.selected[fold], final, truth
+
+    def _best_score(
+        self, winner: str, tuning: TuningResult, data: Dataset
+    ) -> Procedure[ReplicateEstimate]:
+        name = "best_tuning_score"
+        if math.isnan(tuning.best_inner_score):
+            missing = f"no tuning fold has a {self._measure.name}"
+            reason = missing if tuning.scores else "nothing is tuned"
+            return ReplicateEstimate(self.number, name, None, reason=reason)
+        loss = as_loss(tuning.best_inner_score, self._measure)
         try:
-            truth = yield from self._tuning_true_loss(winner, data)
+            truth = yield from self._tuning_true_loss(winner, tuning, data)
         except ModelError:
             truth = math.nan
-        return ReplicateEstimate(
-            self.number, "best_tuning_score", None, loss, tuning_true_loss=truth
-        )
+        return ReplicateEstimate(self.number, name, None, loss, tuning_true_loss=truth)
 
-    def _tuning_true_loss(self, winner: Winner, data: Dataset) -> Procedure[float]:
-        """The winner's tuning fits are made again, and share out the new rows among them."""
-        procedure, setting = self.procedure, self.procedure.setting(None)
-        splits = inner_splits(procedure.experiment.specs[winner.name], data, setting)
+    def _tuning_true_loss(
+        self, winner: str, tuning: TuningResult, data: Dataset
+    ) -> Procedure[float]:
+        """The winner's inner fits are made again, and share out the new rows among them."""
+        spec = self.experiment.specs[winner]
+        splits = inner_splits(spec, data, self.experiment.fold())
         each = max(self.test_rows // len(splits), min(self.test_rows, _MIN_ROWS_A_FIT))
-        tests = len(data) + np.arange(each * len(splits)).reshape(-1, each) % self.test_rows
-        extended = replace(self.drawn, unseen=self.test_rows)
-        done = yield from together(
-            procedure.refit(
-                winner,
-                split.train,
-                test,
-                replace(setting, seed=inner_fit_seed(setting, split), variant=extended),
-            )
-            for split, test in zip(splits, tests, strict=True)
-        )
-        rows = extended.apply(procedure.experiment.data).rows
+        tests = np.arange(each * len(splits)).reshape(-1, each) % self.test_rows
+        folds = [
+            self._on_new_rows(split.train, test, seed=seed, tuned={winner: tuning})
+            for (split, seed), test in zip(splits.items(), tests, strict=True)
+        ]
+        nested = self.log.add((yield from nested_cv({winner: spec}, folds)))
+        rows = self._extended.apply(self.experiment.data).rows
         values = [
-            self._measure.value_or_nan(Sample.of(rows.take(test), one.attempt.outputs))
-            for test, one in zip(tests, done, strict=True)
-            if one.attempt.outputs is not None
+            self._measure.value_or_nan(Sample.of(rows.take(fold.split.test), outputs))
+            for fold in folds
+            if (outputs := nested.best(fold).outputs) is not None
         ]
         return as_loss(float(np.mean(values)), self._measure)
 
     def _resample(
-        self, one: Resampling, data: Dataset, winner: Winner
+        self, one: Resampling, data: Dataset, winner: str, tuning: TuningResult
     ) -> Procedure[ReplicateEstimate]:
-        kept = winner if one.estimator == "kfold" else None
+        experiment, tuned = self.experiment, {}
+        if one.estimator == "kfold":
+            experiment = replace(experiment, specs={winner: experiment.specs[winner]})
+            tuned = {winner: tuning}
         try:
-            design = Design(data.rows, one.plan.splits(data, self.procedure.experiment.seed))
-            sample = yield from self.procedure.predict(design, kept)
+            design = Design(data.rows, one.plan.splits(data, experiment.seed))
+            sample = yield from selected_sample(experiment, design, self.log, tuned=tuned)
         except (InputError, ModelError) as error:
             return ReplicateEstimate(self.number, one.estimator, one.x, reason=str(error))
         return self._read(one.estimator, one.x, sample, design)
@@ -141,7 +161,7 @@ class Replicate:
         self, estimator: str, x: float | None, sample: Sample, design: Design
     ) -> ReplicateEstimate:
         measure = self._measure
-        found = estimate(measure, sample, design, self.procedure.experiment.level)
+        found = estimate(measure, sample, design, self.experiment.level)
         low, high = sorted((as_loss(found.low, measure), as_loss(found.high, measure)))
         reason = found.reason if found.low is None else None
         loss = as_loss(found.value, measure)

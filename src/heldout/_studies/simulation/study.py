@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from heldout._checks.finding import Finding, worst_first
 from heldout._data.dataset import Dataset
+from heldout._engine.job import together
 from heldout._results.provenance import provenance
-from heldout._studies.execution import ExecutionOptions
+from heldout._studies.execution import Execution
 from heldout._studies.experiment import Experiment, prepare
 from heldout._studies.models import kind_of_models, name_models
+from heldout._studies.options import ExecutionOptions, LevelOptions, study, with_defaults
 from heldout._studies.setup import setup_of
 from heldout._studies.simulation.drawing import (
     Drawn,
@@ -33,7 +34,6 @@ from heldout._studies.simulation.replicate import Replicate, Resampling, as_loss
 from heldout._studies.simulation.resamplings import list_resamplings, settle_sweep
 from heldout._studies.simulation.result import Simulation
 from heldout._studies.warning_log import WarningLog
-from heldout._studies.whole_procedure import WholeProcedure, jobs_to_assess
 from heldout._util.arguments import check_proportion, whole_number
 from heldout._util.errors import InputError, ModelError
 from heldout._util.seeds import derive_seed
@@ -43,6 +43,11 @@ from heldout.metrics._custom import Metric
 MIN_TEST_ROWS, TEST_ROWS_A_ROW = 10_000, 20
 
 
+class SimulationOptions(ExecutionOptions, LevelOptions, total=False):
+    """The shared options that a simulation takes."""
+
+
+@study
 def simulate(
     problem: str | DataGenerator = "polynomial",
     models: Any = None,
@@ -55,14 +60,7 @@ def simulate(
     at: Iterable[float] | None = None,
     metric: str | Metric | None = None,
     test_rows: int | None = None,
-    level: float = 0.95,
-    random_state: int | None = 0,
-    shortcuts: bool = True,
-    n_jobs: int | None = None,
-    executor: Any = None,
-    out: str | PathLike[str] | None = None,
-    progress: bool | None = None,
-    timeout: float | None = None,
+    **options: Unpack[SimulationOptions],
 ) -> Simulation:
     """Measure how far five estimates of a model's loss fall from its true loss.
 
@@ -85,10 +83,8 @@ def simulate(
             at least 10,000.
         level: Of the intervals whose coverage is measured.
         random_state: The seed of the data, the splits, and every model that has none.
-
-    `shortcuts`, `n_jobs`, `executor`, `out`, `progress` and `timeout` are as in `evaluate`.
     """
-    execution = ExecutionOptions(n_jobs, executor, out, progress, timeout)
+    execution = Execution(options)
     known = find_problem(problem)
     rows = whole_number(rows, "the number of rows", least=2)
     replicates = whole_number(replicates, "the number of replicates", least=2)
@@ -97,19 +93,12 @@ def simulate(
     if test_rows is None:
         test_rows = max(MIN_TEST_ROWS, TEST_ROWS_A_ROW * rows)
     test_rows = whole_number(test_rows, "the number of test rows", least=100)
-    seed = whole_number(0 if random_state is None else random_state, "the seed", least=0)
+    seed = with_defaults(options)["random_state"] or 0
     named = _name_models(models, known, rows)
     draws = [Drawn(known.source, rows, derive_seed(seed, "sample", i)) for i in range(replicates)]
     first, findings = _try_source(draws[0], test_rows, kind_of_models(named))
-    experiment = prepare(
-        named,
-        first,
-        plan=folds,
-        metric=metric or ("mse" if first.task == "regression" else "error"),
-        level=level,
-        random_state=seed,
-        shortcuts=shortcuts,
-    )
+    metric = metric or ("mse" if first.task == "regression" else "error")
+    experiment = prepare(named, first, None, {**options, "plan": folds, "metric": metric})
     over, points = settle_sweep(over, at, first)
     resamplings = list_resamplings(
         first,
@@ -117,20 +106,15 @@ def simulate(
         [folds, *(points if over == "folds" else ())],
     )
     with execution.engine(first, replicates * _jobs_a_replicate(experiment, resamplings)) as engine:
-        warning_log = WarningLog()
-        found = engine.run(
-            Replicate(
-                i,
-                WholeProcedure(
-                    replace(experiment, seed=derive_seed(seed, "fit", i)), drawn, warning_log
-                ),
-                drawn,
-                test_rows,
-            ).run(resamplings)
-            for i, drawn in enumerate(draws)
-        )
+        log, procedures = WarningLog(), {}
+        for i, drawn in enumerate(draws):
+            seeded = experiment.options | {"random_state": derive_seed(seed, "fit", i)}
+            own = replace(experiment, options=seeded, variant=drawn)
+            procedures[i] = Replicate(i, own, drawn, test_rows, log).run(resamplings)
+        found = list(engine.run(together(procedures)).values())
         engine.stop()
-        findings += warning_log.pass_on()
+        log.warn()
+        findings += log.dropped_models()
         readings = [reading for replicate in found for reading in replicate]
         measure = experiment.objective.measure
         main = {"holdout": test_size, "kfold": folds, "nested": folds}
@@ -180,10 +164,10 @@ def _try_source(first: Drawn, test_rows: int, kind: str | None) -> tuple[Dataset
 def _jobs_a_replicate(experiment: Experiment, resamplings: Sequence[Resampling]) -> int:
     specs = experiment.specs.values()
     refits = max(experiment.inner_jobs(c, competing=len(specs) > 1) for c in specs)
-    jobs = jobs_to_assess(experiment, experiment.splits) + refits
+    jobs = experiment.selection_jobs() + refits
     for one in resamplings:
         splits = one.plan.splits(experiment.data, experiment.seed)
-        each = 1 if one.estimator == "kfold" else jobs_to_assess(experiment, splits)
+        each = 1 if one.estimator == "kfold" else experiment.selection_jobs(splits)
         jobs += each * len(splits)
     return jobs
 

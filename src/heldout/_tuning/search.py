@@ -1,22 +1,62 @@
-"""From a grid to the candidates that are tried."""
+"""A search proposes candidates, and is told their scores. A grid is the case of one batch."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 from sklearn import clone
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 from sklearn.utils.random import sample_without_replacement
 
-from heldout._engine.job import Params
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError, suggest
-from heldout._util.types import Estimator
+from heldout._util.types import Estimator, Params
 
 
-def list_candidates(
-    estimator: Estimator, grid: Any, n_candidates: int | None, seed: int
-) -> tuple[Params, ...]:
+class Search(Protocol):
+    """A way to choose hyperparameters. It holds no state, so each fold searches afresh."""
+
+    @property
+    def size(self) -> int:
+        """How many candidates one search proposes."""
+
+    def propose(self, seed: int) -> Generator[tuple[Params, ...], Sequence[float], None]:
+        """Yield batches of candidates, and be sent each batch's inner scores.
+
+        A larger score is better, whatever the metric. A candidate that failed has NaN.
+        """
+
+    def restricted(self, keep: Callable[[Params], Params]) -> "Search":
+        """The same search over the part of each candidate that `keep` leaves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Candidates that are all known beforehand."""
+
+    candidates: tuple[Params, ...] = ({},)
+
+    @property
+    def size(self) -> int:
+        return len(self.candidates)
+
+    def propose(self, seed: int) -> Generator[tuple[Params, ...], Sequence[float], None]:
+        yield self.candidates
+
+    def restricted(self, keep: Callable[[Params], Params]) -> "Grid":
+        distinct: dict[object, Params] = {}
+        for kept in map(keep, self.candidates):
+            distinct.setdefault(tuple((k, identity(v)) for k, v in kept.items()), kept)
+        return Grid(tuple(distinct.values()))
+
+
+def identity(value: Any) -> object:
+    """What tells two values of a hyperparameter apart, even those that cannot be compared."""
+    return (type(value), value) if isinstance(value, str | int | float) else id(value)
+
+
+def make_search(estimator: Estimator, grid: Any, n_candidates: int | None, seed: int) -> Search:
     """The whole grid, or a random sample of it, in `ParameterGrid` order."""
     grids = [grid] if isinstance(grid, Mapping) else grid
     if not isinstance(grids, list | tuple) or not all(isinstance(g, Mapping) for g in grids):
@@ -36,7 +76,7 @@ def list_candidates(
             drawn = sample_without_replacement(len(full), n_candidates, random_state=seed)
             candidates = [full[int(index)] for index in np.sort(drawn)]
     check_parameters(estimator, candidates)
-    return tuple(candidates)
+    return Grid(tuple(candidates))
 
 
 def _values(name: str, values: Any) -> Any:
