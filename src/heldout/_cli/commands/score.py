@@ -65,8 +65,8 @@ def command(**given: Any) -> None:
 def _score(given: FlagValues) -> "Run":
     from heldout._readers.data import expect_labels
     from heldout._readers.table import read_table
-    from heldout._studies.score.sources import sheet_of_table
-    from heldout._studies.score.study import score_sheet
+    from heldout._studies.score.sources import table_from_file
+    from heldout._studies.score.study import score_table
 
     kinds = [kind for kind in _KINDS if split_list(given[kind])]
     if len(kinds) != 1:
@@ -76,5 +76,5 @@ def _score(given: FlagValues) -> "Run":
     roles = {role: given[flag] for role, flag in _ROLES.items()}
     kind, names = kinds[0], split_list(given[kinds[0]])
     table = read_table(given["file"], read_options(given), expect_labels(*roles.values()))
-    predictions = sheet_of_table(table, kind, names, roles, given["task"])
-    return score_sheet(predictions, given["positive"], given["task"], options)
+    predictions = table_from_file(table, kind, names, roles, given["task"])
+    return score_table(predictions, given["positive"], given["task"], options)

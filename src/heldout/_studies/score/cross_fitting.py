@@ -17,7 +17,7 @@ from heldout.metrics._decision import Decision
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._thresholds import Rule, learn_threshold
 
-PARTS = 10
+CROSS_FIT_FOLDS = 10
 # Each part costs a pass over all the rows, so the folds of leave-one-out cannot serve.
 _MAX_GIVEN_FOLDS = 50
 
@@ -28,19 +28,19 @@ class CrossFitter:
     costs: CostTable | None
     seed: int
 
-    def calls(self, rule: Rule, outputs: Outputs) -> tuple[float, Outputs]:
+    def cross_fit(self, rule: Rule, outputs: Outputs) -> tuple[float, Outputs]:
         """The threshold learned on all rows, and the outputs with cross-fitted calls."""
         design, sample = self.design, self.design.sample(outputs)
         overall = learn_threshold(rule, sample, self.costs)
         if design.units < 2:
             raise Undefined(f"one {design.unit_name} leaves no other to learn a threshold on")
-        called = np.empty(len(sample), dtype=np.intp)
-        for judged in self._parts(sample):
-            held = np.zeros(len(sample), dtype=bool)
-            held[design.unit[judged]] = True
-            others = sample.take(~held[design.unit])
-            called[judged] = self._call(rule, others, sample.score[judged])
-        return overall, replace(outputs, prediction=called)
+        predicted = np.empty(len(sample), dtype=np.intp)
+        for test in self._test_folds(sample):
+            held_out = np.zeros(len(sample), dtype=bool)
+            held_out[design.unit[test]] = True
+            train = sample.take(~held_out[design.unit])
+            predicted[test] = self._predict(rule, train, sample.score[test])
+        return overall, replace(outputs, prediction=predicted)
 
     @cached_property
     def _refitted(self) -> Design:
@@ -56,41 +56,41 @@ class CrossFitter:
         if design.rows.task != "binary":
             return BestThreshold._lacking("a threshold needs two classes", level)
         try:
-            threshold, crossed = known or self.calls(Rule("cost"), outputs)
+            threshold, cross_fitted = known or self.cross_fit(Rule("cost"), outputs)
         except Undefined as reason:
             return BestThreshold._lacking(str(reason), level)
         apparent = design.sample(Decision(threshold).apply(outputs, design.rows.classes))
         measure = self.costs.measure()
-        cost = estimating.estimate(measure, design.sample(crossed), self._refitted, level)
+        cost = estimating.estimate(measure, design.sample(cross_fitted), self._refitted, level)
         return BestThreshold(threshold, self.costs.value(apparent), cost)
 
-    def _call(self, rule: Rule, others: Sample, score: Array) -> Array:
+    def _predict(self, rule: Rule, train: Sample, score: Array) -> Array:
         try:
-            threshold = learn_threshold(rule, others, self.costs)
+            threshold = learn_threshold(rule, train, self.costs)
         except Undefined:
             # Having seen one class only, a rule can only call that class.
-            seen = np.bincount(others.truth, others.weights, minlength=2)
+            seen = np.bincount(train.truth, train.weights, minlength=2)
             return np.full(len(score), seen.argmax())
-        return np.where(score >= threshold, others.positive, 1 - others.positive)
+        return np.where(score >= threshold, train.positive, 1 - train.positive)
 
-    def _parts(self, sample: Sample) -> list[Array]:
+    def _test_folds(self, sample: Sample) -> list[Array]:
         """The observations of each part: the user's folds if they can serve, or else new ones."""
         design = self.design
-        if self._folds_serve:
+        if self._can_use_given_folds:
             return [np.arange(fold.start, fold.stop) for fold in design.folds]
         if design.rows.groups is not None:
-            return rows_of_parts(self._part_of_groups[design.row])
+            return rows_of_parts(self._fold_of_groups[design.row])
         once = np.unique(design.row, return_index=True)[1]
         # Starting from sorted rows makes the parts the same whatever the order of the file.
         order = np.lexsort((sample.weight[once], sample.truth[once], sample.score[once]))
         order = self._rng().permutation(order)
         order = order[np.argsort(sample.truth[once][order], kind="stable")]
         part = np.empty(len(order), dtype=np.intp)
-        part[order] = np.arange(len(order)) % min(PARTS, design.units)
+        part[order] = np.arange(len(order)) % min(CROSS_FIT_FOLDS, design.units)
         return rows_of_parts(part[design.row])
 
     @cached_property
-    def _folds_serve(self) -> bool:
+    def _can_use_given_folds(self) -> bool:
         """Each must leave both classes to learn from, and no group may reach into another."""
         design, rows = self.design, self.design.rows
         if not design.repeats < len(design.splits) <= _MAX_GIVEN_FOLDS:
@@ -101,8 +101,8 @@ class CrossFitter:
         return bool(np.all(np.array(tested) < sizes)) and not count_split_groups(design)
 
     @cached_property
-    def _part_of_groups(self) -> Array:
-        count = min(PARTS, self.design.units)
+    def _fold_of_groups(self) -> Array:
+        count = min(CROSS_FIT_FOLDS, self.design.units)
         return assign_groups(self.design.rows, [1 / count] * count, self._rng()).astype(np.int8)
 
     def _rng(self) -> np.random.Generator:

@@ -18,7 +18,7 @@ from heldout.stats._results import format_value
 def findings_of(estimates: RunEstimates, origin: Origin) -> Iterator[Finding]:
     design = estimates.record.design
     yield from _absent_classes(design, origin)
-    yield from _backwards_scores(estimates, origin)
+    yield from _reversed_scores(estimates, origin)
     yield from _split_groups(design, origin)
     yield from estimates.interval_findings()
     yield from label_findings(estimates, origin)
@@ -51,7 +51,7 @@ def _absent_classes(design: Design, origin: Origin) -> Iterator[Finding]:
     yield Finding("absent-class", "warning", message, _columns(origin, "y"), {"classes": absent})
 
 
-def _backwards_scores(estimates: RunEstimates, origin: Origin) -> Iterator[Finding]:
+def _reversed_scores(estimates: RunEstimates, origin: Origin) -> Iterator[Finding]:
     record, classes = estimates.record, estimates.record.design.rows.classes
     if classes is None:
         return

@@ -43,7 +43,7 @@ def infer_repeats(row: Array, fold: Array, labels: Sequence[str]) -> Array | Non
     return by_line if stacked and repeat.max() > by_line.max() else repeat
 
 
-def deal_repeats(row: Array, fold: Array, group: Array | None, ties: Sequence[Array]) -> Array:
+def assign_repeats(row: Array, fold: Array, group: Array | None, ties: Sequence[Array]) -> Array:
     """Stand-in repeats, which hold each row once and do not depend on the order of the lines."""
     order = np.lexsort((*ties, fold, row))
     seen = np.empty(len(row), dtype=np.intp)

@@ -22,18 +22,18 @@ from heldout._util.types import Array
 from heldout.metrics._raw_outputs import OutputKind, RawOutputs, is_table
 from heldout.metrics._validation import code_of, column_labels
 
-LONE_MODEL = "model"
+UNNAMED_MODEL = "model"
 # The columns of `Run.predictions` that say which prediction a line holds.
-_PLACES = {"repeats": "repeat", "folds": "fold", "rows": "row"}
+_INDEX_COLUMNS = {"repeats": "repeat", "folds": "fold", "rows": "row"}
 
 
-def sheet_of_arrays(
+def table_from_arrays(
     truth: Any, outputs: Mapping[OutputKind, Any], roles: Mapping[str, Any]
 ) -> PredictionTable:
     outputs = {kind: values for kind, values in outputs.items() if values is not None}
     roles = {role: values for role, values in roles.items() if values is not None}
     if not outputs and _is_run_table(truth) and "truth" in truth.columns:
-        return _sheet_of_run_table(truth, roles)
+        return _table_from_run(truth, roles)
     if len(outputs) != 1:
         raise InputError("give exactly one of scores, predictions= and probabilities=.")
     ((kind, values),) = outputs.items()
@@ -65,13 +65,13 @@ def _name_models(kind: OutputKind, values: Any, truth: Array) -> list[tuple[str,
             import pandas as pd
 
             frame = pd.DataFrame({k: as_column(v, repr(k), len(truth)) for k, v in values.items()})
-            return [(LONE_MODEL, kind, frame)]
+            return [(UNNAMED_MODEL, kind, frame)]
         return [(str(name), f"column {str(name)!r}", column) for name, column in values.items()]
     if hasattr(values, "columns") and not _scores_classes(kind, values, truth):
         return [(str(name), f"column {str(name)!r}", values[name]) for name in values.columns]
     name = getattr(values, "name", None)
     usable = isinstance(name, str) and name not in ("", BASELINE, DELIVERED)
-    return [(str(name), f"column {name!r}", values) if usable else (LONE_MODEL, kind, values)]
+    return [(str(name), f"column {name!r}", values) if usable else (UNNAMED_MODEL, kind, values)]
 
 
 def _scores_classes(kind: OutputKind, frame: Any, truth: Array) -> bool:
@@ -83,7 +83,7 @@ def _scores_classes(kind: OutputKind, frame: Any, truth: Array) -> bool:
     return set(range(len(classes))) <= {code_of(classes, name) for name in names}
 
 
-def sheet_of_table(
+def table_from_file(
     table: Table,
     kind: OutputKind,
     names: Sequence[str],
@@ -104,7 +104,7 @@ def sheet_of_table(
     frame, notes = table.frame.copy(deep=False), (*table.notes, *remarks)
     for name, column in zip(labelled, spelled, strict=True):
         frame[name] = column
-    if implied := _implied_places(frame, found):
+    if implied := _implied_index_columns(frame, found):
         found |= implied
         named = join_words([repr(name) for name in implied.values()])
         notes = (*notes, f"Also read from the file, by name: {named}.")
@@ -113,29 +113,33 @@ def sheet_of_table(
             frame[name] = read_identifiers(table, name)
     for name in {*columns, *found.values()} & table.levels.keys():
         frame[name] = table.with_order(name, frame[name])
-    tables = {LONE_MODEL: frame[columns]} if kind == "probabilities" else None
+    tables = {UNNAMED_MODEL: frame[columns]} if kind == "probabilities" else None
     lines = np.arange(len(frame))
     models = {
         name: ModelColumns((RawOutputs.of(kind, f"column {name!r}", values, len(frame)),), lines)
         for name, values in (tables or {name: frame[name] for name in columns}).items()
     }
-    given = {role: as_column(frame[name], name) for role, name in found.items()}
+    by_role = {role: as_column(frame[name], name) for role, name in found.items()}
     levels = _levels({role: frame[name] for role, name in found.items()})
-    sheet = PredictionTable(Origin(table.name, found, table.locate), given, models, notes, levels)
+    predictions = PredictionTable(
+        Origin(table.name, found, table.locate), by_role, models, notes, levels
+    )
     stacked = _is_run_table(frame) and len(models) == 1 and "model" not in columns
     if stacked:
-        sheet = _unstacked(sheet, as_column(read_identifiers(table, "model"), "model"))
-    return _checked(sheet)
+        predictions = _unstacked(predictions, as_column(read_identifiers(table, "model"), "model"))
+    return _checked(predictions)
 
 
-def _implied_places(frame: Any, found: Mapping[str, str]) -> dict[str, str]:
+def _implied_index_columns(frame: Any, found: Mapping[str, str]) -> dict[str, str]:
     """Beside folds, `row` and `repeat` mean what they do in a run's table.
 
     To overlook them would count every repeat as more data.
     """
     if "folds" not in found and not _is_run_table(frame):
         return {}
-    return {r: name for r, name in _PLACES.items() if name in frame.columns and r not in found}
+    return {
+        r: name for r, name in _INDEX_COLUMNS.items() if name in frame.columns and r not in found
+    }
 
 
 def _check_distinct(columns: Sequence[str], truth: str) -> None:
@@ -147,50 +151,55 @@ def _check_distinct(columns: Sequence[str], truth: str) -> None:
 
 
 def _is_run_table(frame: Any) -> bool:
-    return {"model", *_PLACES.values()} <= set(getattr(frame, "columns", ()))
+    return {"model", *_INDEX_COLUMNS.values()} <= set(getattr(frame, "columns", ()))
 
 
-def _sheet_of_run_table(frame: Any, roles: Mapping[str, Any]) -> PredictionTable:
+def _table_from_run(frame: Any, roles: Mapping[str, Any]) -> PredictionTable:
     """The models keep their own calls, which may come from thresholds tuned inside each fold."""
-    size, names = len(frame), {"y": "truth", **_PLACES}
+    size, names = len(frame), {"y": "truth", **_INDEX_COLUMNS}
     by_class = [name for name in frame.columns if str(name).startswith("p_")]
-    givens = [RawOutputs.of("scores", "the scores", frame[by_class], size)] if by_class else []
+    raw_outputs = [RawOutputs.of("scores", "the scores", frame[by_class], size)] if by_class else []
     kinds: dict[str, OutputKind] = {"score": "scores", "prediction": "predictions"}
     for name, kind in kinds.items():
         if name in frame.columns:
-            givens.append(RawOutputs.of(kind, f"column {name!r}", frame[name], size))
-    if not givens:
+            raw_outputs.append(RawOutputs.of(kind, f"column {name!r}", frame[name], size))
+    if not raw_outputs:
         raise InputError("the table has no column 'prediction' or 'score'. Pass run.predictions.")
     columns = {role: frame[name] for role, name in names.items()} | dict(roles)
-    sheet = PredictionTable(
+    predictions = PredictionTable(
         Origin(columns=names),
         {role: as_column(column, role, size) for role, column in columns.items()},
-        {LONE_MODEL: ModelColumns(tuple(givens), np.arange(size))},
+        {UNNAMED_MODEL: ModelColumns(tuple(raw_outputs), np.arange(size))},
         check_index_order(indexes_of({"the table": frame, **roles})),
         _levels(columns),
     )
-    sheet = _unstacked(sheet, as_column(frame["model"], "model"), keep_names=True)
-    return _checked(replace(sheet, models={n: _filled(e) for n, e in sheet.models.items()}))
+    predictions = _unstacked(predictions, as_column(frame["model"], "model"), keep_names=True)
+    return _checked(
+        replace(
+            predictions,
+            models={n: _without_empty_columns(e) for n, e in predictions.models.items()},
+        )
+    )
 
 
-def _filled(entrant: ModelColumns) -> ModelColumns:
+def _without_empty_columns(model: ModelColumns) -> ModelColumns:
     """Without the columns that only other models have."""
-    givens = tuple(given for given in entrant.givens if not is_missing(given.columns[0]).all())
-    return replace(entrant, givens=givens or entrant.givens)
+    raw_outputs = tuple(raw for raw in model.raw_outputs if not is_missing(raw.columns[0]).all())
+    return replace(model, raw_outputs=raw_outputs or model.raw_outputs)
 
 
 def _unstacked(
-    sheet: PredictionTable, model: Array, *, keep_names: bool = False
+    predictions: PredictionTable, model_names: Array, *, keep_names: bool = False
 ) -> PredictionTable:
     """From one model under another to models side by side. `score` makes its own baseline."""
-    what, cure = "column 'model' is missing", "Give every line a model."
-    refuse_first(is_missing(model), what, cure, sheet.origin, None)
-    (entrant,) = sheet.models.values()
-    names, code = distinct_labels(model)
+    what, fix = "column 'model' is missing", "Give every line a model."
+    refuse_first(is_missing(model_names), what, fix, predictions.origin, None)
+    (model,) = predictions.models.values()
+    names, code = distinct_labels(model_names)
     own = [i for i in dict.fromkeys(code.tolist()) if names[i] != BASELINE]
     if not own or (len(names) == 1 and not keep_names):
-        return sheet
-    keys = np.array([sheet.coded(role).codes for role in ("rows", "folds", "repeats", "y")])
+        return predictions
+    keys = np.array([predictions.coded(role).codes for role in ("rows", "folds", "repeats", "y")])
     order = np.lexsort(keys[:3])
     lines = {label_text(names[i]): order[code[order] == i] for i in own}
     first, *_ = lines
@@ -200,14 +209,16 @@ def _unstacked(
                 f"{first!r} and {name!r} were not tested on the same rows in the same folds, so "
                 "they cannot be paired. Score each by itself."
             )
-    return replace(sheet.take(lines[first]), models={n: entrant.take(i) for n, i in lines.items()})
+    return replace(
+        predictions.take(lines[first]), models={n: model.take(i) for n, i in lines.items()}
+    )
 
 
-def _checked(sheet: PredictionTable) -> PredictionTable:
-    if not sheet.models:
+def _checked(predictions: PredictionTable) -> PredictionTable:
+    if not predictions.models:
         raise InputError("there are no predictions to judge. Give those of at least one model.")
-    if not len(sheet.position):
-        raise InputError(f"{sheet.origin.name or 'truth'} holds no rows. Give at least one.")
+    if not len(predictions.position):
+        raise InputError(f"{predictions.origin.name or 'truth'} holds no rows. Give at least one.")
     # A column of this name is the user's own model, and the name belongs to the run's.
     taken = {name: f"{name} (given)" for name in (BASELINE, DELIVERED)}
-    return replace(sheet, models={taken.get(n, n): e for n, e in sheet.models.items()})
+    return replace(predictions, models={taken.get(n, n): e for n, e in predictions.models.items()})

@@ -27,9 +27,9 @@ from heldout._studies.options import (
     with_defaults,
 )
 from heldout._studies.score.findings import findings_of
-from heldout._studies.score.sources import sheet_of_arrays
-from heldout._studies.score.table import PredictionTable, Scored, read_sheet
-from heldout._studies.score.thresholder import Called, Thresholder
+from heldout._studies.score.sources import table_from_arrays
+from heldout._studies.score.table import PredictionTable, ValidatedPredictions, validate_predictions
+from heldout._studies.score.thresholder import ThresholdedModel, Thresholder
 from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
@@ -84,59 +84,63 @@ def score(
             or "precision=0.9". A rule calls each row at a threshold learned on the others.
         random_state: The seed of the parts in which thresholds are cross-fitted.
     """
-    table = sheet_of_arrays(
+    table = table_from_arrays(
         truth,
         {"scores": scores, "predictions": predictions, "probabilities": probabilities},
         {"groups": groups, "weights": weights, "by": by}
         | {"folds": folds, "rows": rows, "repeats": repeats},
     )
-    return score_sheet(table, positive, task, options)
+    return score_table(table, positive, task, options)
 
 
-def score_sheet(
+def score_table(
     table: PredictionTable, positive: object, task: str | None, given: Mapping[str, Any]
 ) -> Run:
     execution, options = Execution(given), with_defaults(given)
     level, seed = options["level"], options["random_state"] or 0
-    scored = read_sheet(table, task, positive)
-    design = scored.design
+    validated = validate_predictions(table, task, positive)
+    design = validated.design
     costs = resolve_costs(options["costs"], options["prevalence"], design.rows.classes)
-    measure = _measure(options["metric"], scored, costs)
+    measure = _measure(options["metric"], validated, costs)
     interval = check_method(options["interval"], measure, design)
-    caller = Thresholder.of(scored, costs, options["threshold"], level, seed)
-    called = {name: caller.call(name, outputs) for name, outputs in scored.outputs.items()}
-    called[BASELINE] = caller.baseline(measure)
-    first = next(iter(called))
+    thresholder = Thresholder.of(validated, costs, options["threshold"], level, seed)
+    thresholded = {
+        name: thresholder.apply(name, outputs) for name, outputs in validated.outputs.items()
+    }
+    thresholded[BASELINE] = thresholder.baseline(measure)
+    first = next(iter(thresholded))
     record = Record(
         study="score",
         design=design,
         plan=_describe_plan(design),
-        results={name: _result(own, design) for name, own in called.items()},
+        results={name: _result(own, design) for name, own in thresholded.items()},
         choices=(first,) * len(design.splits),
         delivered=first,
         measure=measure,
         costs=costs,
-        threshold_rule=None if caller.rule is None else str(caller.rule),
+        threshold_rule=None if thresholder.rule is None else str(thresholder.rule),
         level=level,
         interval=interval,
-        notes=(*scored.notes, *caller.notes(scored.outputs)),
+        notes=(*validated.notes, *thresholder.notes(validated.outputs)),
         provenance=provenance(
-            seed=seed, data=table.origin.name, fingerprint=_fingerprint(design, scored.outputs)
+            seed=seed, data=table.origin.name, fingerprint=_fingerprint(design, validated.outputs)
         ),
     )
     estimates = RunEstimates(record)
     estimates.record = replace(record, findings=worst_first(findings_of(estimates, table.origin)))
     scoring = Scoring(
-        {name: own.threshold for name, own in called.items()},
-        {name: own.best for name, own in called.items() if own.best is not None},
-        scored.fold_labels,
+        {name: own.threshold for name, own in thresholded.items()},
+        {name: own.best for name, own in thresholded.items() if own.best is not None},
+        validated.fold_labels,
     )
     setup = setup_from_record(record, without_target=int(is_missing(table.roles["y"]).sum()))
     return execution.finish(Run(estimates, _scoring=scoring, _setup=setup))
 
 
-def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | None) -> Measure:
-    rows, outputs = scored.design.rows, scored.outputs.values()
+def _measure(
+    metric: str | Metric | None, validated: ValidatedPredictions, costs: CostTable | None
+) -> Measure:
+    rows, outputs = validated.design.rows, validated.outputs.values()
     if metric is None:
         metric = default_metric(rows.task, costs=costs is not None)
         if metric == "auc" and any(own.score is None for own in outputs):
@@ -153,10 +157,10 @@ def _measure(metric: str | Metric | None, scored: Scored, costs: CostTable | Non
     return measure
 
 
-def _result(called: Called, design: Design) -> ModelResult:
-    fit = FoldResult(TuningResult(decision=Decision(called.threshold)))
+def _result(thresholded: ThresholdedModel, design: Design) -> ModelResult:
+    fit = FoldResult(TuningResult(decision=Decision(thresholded.threshold)))
     fits = () if design.fixed else (fit,) * len(design.splits)
-    return ModelResult(called.description, called.outputs, fits, final=fit)
+    return ModelResult(thresholded.description, thresholded.outputs, fits, final=fit)
 
 
 def _describe_plan(design: Design) -> str:

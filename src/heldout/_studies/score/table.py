@@ -14,8 +14,8 @@ from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._studies.score.repeats import (
+    assign_repeats,
     count_named_repeats,
-    deal_repeats,
     infer_repeats,
     times_seen,
 )
@@ -31,12 +31,14 @@ from heldout.metrics._validation import OutputValidator
 class ModelColumns:
     """One model's columns: its scores, its calls, or both."""
 
-    givens: tuple[RawOutputs, ...]
+    raw_outputs: tuple[RawOutputs, ...]
     # Where each of its lines stands in the user's data.
     position: Array
 
     def take(self, lines: Array) -> "ModelColumns":
-        return ModelColumns(tuple(given.take(lines) for given in self.givens), self.position[lines])
+        return ModelColumns(
+            tuple(raw.take(lines) for raw in self.raw_outputs), self.position[lines]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,19 +61,19 @@ class PredictionTable:
         return replace(
             self,
             roles={role: column[lines] for role, column in self.roles.items()},
-            models={name: entrant.take(lines) for name, entrant in self.models.items()},
+            models={name: model.take(lines) for name, model in self.models.items()},
         )
 
     def coded(self, role: str) -> CodedColumn:
         what, column = f"{self.origin.column(role)} is missing", self.roles[role]
-        cure = "Give every row a value."
-        columns.refuse_first(columns.is_missing(column), what, cure, self.origin, self.position)
+        fix = "Give every row a value."
+        columns.refuse_first(columns.is_missing(column), what, fix, self.origin, self.position)
         values, codes = distinct_labels(column)
         return CodedColumn(codes, values)
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ValidatedPredictions:
     design: Design
     # For the design's observations. Scores have no calls yet.
     outputs: Mapping[str, Outputs]
@@ -79,36 +81,42 @@ class Scored:
     notes: tuple[str, ...]
 
 
-def read_sheet(table: PredictionTable, task: str | None, positive: object) -> Scored:
+def validate_predictions(
+    table: PredictionTable, task: str | None, positive: object
+) -> ValidatedPredictions:
     table = _with_truth(table)
-    lines = _lines(table, task, positive)
+    lines = _rows_by_line(table, task, positive)
     row, first = _identify_rows(table, lines)
     rows = lines.take(first)
     if "rows" in table.roles and table.roles["rows"].dtype.kind in "iu":
         rows = replace(rows, position=table.roles["rows"][first])
     by_line = {name: _outputs(own, table.origin, lines) for name, own in table.models.items()}
     fold, labels = _folds(table)
-    repeat, doubts = _repeats(table, row, fold, labels, lines, by_line)
-    for doubt in doubts:
-        warn(doubt)
+    repeat, repeat_notes = _repeats(table, row, fold, labels, lines, by_line)
+    for note in repeat_notes:
+        warn(note)
     splits, order = _splits(row, fold, repeat, len(rows))
     design = Design(rows, splits, fixed="folds" not in table.roles, pooled=True)
     outputs = {name: own.take(order) for name, own in by_line.items()}
-    notes = (*_two_logits(table, outputs), *_ratings(table), *_rounded_to_zero(design, outputs))
-    return Scored(design, outputs, labels, (*table.notes, *doubts, *notes))
+    notes = (
+        *_two_column_notes(table, outputs),
+        *_ordinal_score_notes(table),
+        *_rounding_notes(design, outputs),
+    )
+    return ValidatedPredictions(design, outputs, labels, (*table.notes, *repeat_notes, *notes))
 
 
-def _ratings(table: PredictionTable) -> list[str]:
+def _ordinal_score_notes(table: PredictionTable) -> list[str]:
     return [
         f"The scores of {name} are ordered categories, which count from 0 for "
         f"{label_text(levels[0])!r} to {len(levels) - 1} for {label_text(levels[-1])!r}. "
         "Thresholds are on that scale."
-        for name, entrant in table.models.items()
-        if (levels := entrant.givens[0].levels)
+        for name, model in table.models.items()
+        if (levels := model.raw_outputs[0].levels)
     ]
 
 
-def _rounded_to_zero(design: Design, outputs: Mapping[str, Outputs]) -> Iterator[str]:
+def _rounding_notes(design: Design, outputs: Mapping[str, Outputs]) -> Iterator[str]:
     for name, own in outputs.items():
         if own.score is None or not own.probabilistic or not (decimals := decimals_of(own.score)):
             continue
@@ -120,13 +128,13 @@ def _rounded_to_zero(design: Design, outputs: Mapping[str, Outputs]) -> Iterator
             )
 
 
-def _two_logits(table: PredictionTable, outputs: Mapping[str, Outputs]) -> list[str]:
+def _two_column_notes(table: PredictionTable, outputs: Mapping[str, Outputs]) -> list[str]:
     """They could as well have been meant as two models."""
     return [
         f"The two columns of {name} are taken as one model's, a column a class. Its score is the "
         "positive class's minus the other's. For two models, pass a dict."
-        for name, entrant in table.models.items()
-        if len(entrant.givens[0].columns) == 2 and not outputs[name].probabilistic
+        for name, model in table.models.items()
+        if len(model.raw_outputs[0].columns) == 2 and not outputs[name].probabilistic
     ]
 
 
@@ -145,11 +153,11 @@ def _with_truth(table: PredictionTable) -> PredictionTable:
     return replace(table.take(~missing), notes=(*table.notes, note))
 
 
-def _lines(table: PredictionTable, task: str | None, positive: object) -> Rows:
+def _rows_by_line(table: PredictionTable, task: str | None, positive: object) -> Rows:
     origin, position, roles = table.origin, table.position, table.roles
     validator = OutputValidator(origin, position)
-    givens = [given for entrant in table.models.values() for given in entrant.givens]
-    truth, classes = validator.truth(roles["y"], givens, task, positive)
+    raw_outputs = [raw for model in table.models.values() for raw in model.raw_outputs]
+    truth, classes = validator.truth(roles["y"], raw_outputs, task, positive)
     validator.require_positive(classes)
     by = origin.columns.get("by", "by")
     return Rows(
@@ -162,15 +170,15 @@ def _lines(table: PredictionTable, task: str | None, positive: object) -> Rows:
     )
 
 
-def _outputs(entrant: ModelColumns, origin: Origin, lines: Rows) -> Outputs:
-    validator = OutputValidator(origin, entrant.position)
-    first, *calls = (validator.outputs(given, lines.classes) for given in entrant.givens)
+def _outputs(model: ModelColumns, origin: Origin, lines: Rows) -> Outputs:
+    validator = OutputValidator(origin, model.position)
+    first, *labels = (validator.outputs(raw, lines.classes) for raw in model.raw_outputs)
     if first.score is not None and first.score.dtype.kind in "iu":
         raise InputError(
-            f"{entrant.givens[0].name} holds whole numbers too large to tell apart as floats. "
+            f"{model.raw_outputs[0].name} holds whole numbers too large to tell apart as floats. "
             "Subtract the smallest from them all, which keeps their order."
         )
-    return replace(first, prediction=calls[0].prediction) if calls else first
+    return replace(first, prediction=labels[0].prediction) if labels else first
 
 
 def _identify_rows(table: PredictionTable, lines: Rows) -> tuple[Array, Array]:
@@ -227,15 +235,15 @@ def _repeats(
         return _named_repeats(table, row), []
     if (repeat := infer_repeats(row, fold, texts)) is not None:
         return repeat, []
-    given = (part for own in outputs.values() for part in (own.score, own.prediction))
-    ties = [part if part.ndim == 1 else part[:, 0] for part in given if part is not None]
-    doubt = (
+    arrays = (part for own in outputs.values() for part in (own.score, own.prediction))
+    ties = [part if part.ndim == 1 else part[:, 0] for part in arrays if part is not None]
+    note = (
         f"The repeats share the labels in {table.origin.column('folds')}, and the order of the "
         "lines does not tell them apart. Each row still counts once, but the values by fold mix "
         f"the repeats. Name them with {table.origin.option('--repeat', 'repeats=')}."
     )
-    repeat = deal_repeats(row, fold, lines.groups.codes if lines.groups else None, ties)
-    return repeat, [doubt] if labels else []
+    repeat = assign_repeats(row, fold, lines.groups.codes if lines.groups else None, ties)
+    return repeat, [note] if labels else []
 
 
 def _repeats_without_rows(table: PredictionTable, fold_labels: Sequence[str]) -> list[str]:
@@ -257,6 +265,6 @@ def _named_repeats(table: PredictionTable, row: Array) -> Array:
     repeat = table.coded("repeats").codes
     twice = times_seen(repeat * (row.max() + 1) + row) > 0
     what = f"{table.origin.column('rows')} names a row for the second time in one repeat"
-    cure = "Give each model its own column, and each row one line a repeat."
-    columns.refuse_first(twice, what, cure, table.origin, table.position)
+    fix = "Give each model its own column, and each row one line a repeat."
+    columns.refuse_first(twice, what, fix, table.origin, table.position)
     return repeat

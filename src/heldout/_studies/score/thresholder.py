@@ -9,7 +9,7 @@ from heldout._inference.baseline import Baseline
 from heldout._inference.design import Design
 from heldout._run.scoring import BestThreshold
 from heldout._studies.score.cross_fitting import CrossFitter
-from heldout._studies.score.table import Scored
+from heldout._studies.score.table import ValidatedPredictions
 from heldout._util.errors import InputError, warn
 from heldout._util.text import join_words
 from heldout.metrics._costs import CostTable
@@ -18,11 +18,11 @@ from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Undefined
 from heldout.metrics._thresholds import Rule, resolve_rule
 
-_HALF = Rule("fixed", 0.5)
+_DEFAULT_RULE = Rule("fixed", 0.5)
 
 
 @dataclass(frozen=True, eq=False)
-class Called:
+class ThresholdedModel:
     description: str
     outputs: Outputs
     threshold: float | None = None
@@ -40,9 +40,14 @@ class Thresholder:
 
     @classmethod
     def of(
-        cls, scored: Scored, costs: CostTable | None, threshold: object, level: float, seed: int
+        cls,
+        validated: ValidatedPredictions,
+        costs: CostTable | None,
+        threshold: object,
+        level: float,
+        seed: int,
     ) -> "Thresholder":
-        rows, outputs = scored.design.rows, scored.outputs
+        rows, outputs = validated.design.rows, validated.outputs
         rule = resolve_rule(threshold, rows.classes, costs)
         for name, own in outputs.items():
             if rule is not None and own.score is None:
@@ -54,24 +59,28 @@ class Thresholder:
                     f"an expected cost needs probabilities, which {name!r} does not hold. "
                     "Leave the threshold out."
                 )
-        uncalled = all(own.prediction is None for own in outputs.values())
-        if rule is None and rows.task == "binary" and uncalled:
-            rule = _HALF
-        return cls(scored.design, costs, rule, level, seed)
+        only_scores = all(own.prediction is None for own in outputs.values())
+        if rule is None and rows.task == "binary" and only_scores:
+            rule = _DEFAULT_RULE
+        return cls(validated.design, costs, rule, level, seed)
 
     @cached_property
     def _fitter(self) -> CrossFitter:
         return CrossFitter(self.design, self.costs, self.seed)
 
-    def call(self, name: str, outputs: Outputs) -> Called:
+    def apply(self, name: str, outputs: Outputs) -> ThresholdedModel:
         if outputs.score is None:
-            return Called("predictions", outputs, best=self._best(outputs))
+            return ThresholdedModel("predictions", outputs, best=self._best(outputs))
         what = "probabilities" if outputs.probabilistic else "scores"
         if outputs.score.ndim == 2:
-            return Called(what, self._among_classes(outputs), best=self._best(outputs))
-        threshold, called = self._at_threshold(name, outputs)
-        least = (threshold, called) if threshold is not None and self.rule == Rule("cost") else None
-        return Called(what, called, threshold, self._best(outputs, least))
+            return ThresholdedModel(what, self._among_classes(outputs), best=self._best(outputs))
+        threshold, thresholded = self._at_threshold(name, outputs)
+        least = (
+            (threshold, thresholded)
+            if threshold is not None and self.rule == Rule("cost")
+            else None
+        )
+        return ThresholdedModel(what, thresholded, threshold, self._best(outputs, least))
 
     def _best(
         self, outputs: Outputs, known: tuple[float, Outputs] | None = None
@@ -96,16 +105,16 @@ class Thresholder:
                 outputs, self.design.rows.classes
             )
         try:
-            return self._fitter.calls(self.rule, outputs)
+            return self._fitter.cross_fit(self.rule, outputs)
         except Undefined as reason:
             warn(f"{name} has no threshold for {self.rule}, and so makes no calls: {reason}.")
             return None, replace(outputs, prediction=None)
 
-    def baseline(self, measure: Measure) -> Called:
+    def baseline(self, measure: Measure) -> ThresholdedModel:
         """It knows the truth of these very rows, which can only flatter it."""
         baseline = Baseline(self.design, self.costs, self.rule)
         outputs, description = baseline.of_run(measure, baseline.constants(measure))
-        return Called(description, outputs, best=self._best(outputs))
+        return ThresholdedModel(description, outputs, best=self._best(outputs))
 
     def notes(self, outputs: Mapping[str, Outputs]) -> list[str]:
         notes = []
@@ -113,7 +122,8 @@ class Thresholder:
         if raw:
             notes.append(
                 f"The scores of {join_words(raw)} are no probabilities, so they get no log loss "
-                "or Brier score" + (", and 0.5 may not suit them." if self.rule is _HALF else ".")
+                "or Brier score"
+                + (", and 0.5 may not suit them." if self.rule is _DEFAULT_RULE else ".")
             )
         likeliest = self.design.rows.task == "multiclass" and self.rule is None
         if self.costs and likeliest and any(own.prediction is None for own in outputs.values()):
