@@ -7,7 +7,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import heldout as ho
-from heldout._checks.evidence.association import (
+from heldout._checks.evidence.measures import (
     classification_score,
     correct_predictions,
     regression_score,

@@ -1,1 +1,1 @@
-"""Checks for leaks, and for plans that the data cannot carry. `registry.py` lists them."""
+"""One check a file, named after its code and listed in `registry.py`. They share `evidence/`."""

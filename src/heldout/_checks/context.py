@@ -6,12 +6,14 @@ from typing import Any
 
 from heldout._data.dataset import Dataset
 from heldout._data.split import Split
-from heldout._plans.plan import Plan, time_gap
+from heldout._plans.plan import Plan
 from heldout.stats import Comparison, Estimate
 
 
 @dataclass(frozen=True, eq=False)
 class PreFitContext:
+    """What a check may look at before any model is fitted."""
+
     # The user's data, without any separate test set.
     data: Dataset
     test: Dataset | None
@@ -22,12 +24,6 @@ class PreFitContext:
     seed: int = 0
     # Whether the plan is the user's own, which stays as it is when groups or times are declared.
     plan_given: bool = False
-
-    @property
-    def in_time(self) -> bool:
-        """Whether the user has said that the rows follow each other in time."""
-        forward = time_gap(self.plan) is not None
-        return forward or self.data.rows.time is not None
 
 
 @dataclass(frozen=True, eq=False)

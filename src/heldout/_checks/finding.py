@@ -1,4 +1,4 @@
-"""Something that a user should know before trusting a figure."""
+"""Something that a user should know before trusting an estimate."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,15 +14,15 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 @dataclass(frozen=True)
 class Finding(Result):
-    """`code` is stable. `message` gives the evidence and the cure in words."""
+    """A problem that a check found. `code` is stable; `message` gives the cause and the fix."""
 
     code: str
     severity: Severity
     message: str
     columns: tuple[str, ...] = ()
-    # The figures behind the message, as plain JSON values.
+    # The numbers behind the message, as plain JSON values.
     evidence: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    # The flag that cures it, where one does.
+    # The flags or the Python code that fix it, where any do.
     cure: str | None = None
 
     def __post_init__(self) -> None:

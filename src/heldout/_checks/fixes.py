@@ -30,26 +30,22 @@ from heldout._plans.plan import Plan, time_gap
 from heldout._plans.splitter import Splitter
 from heldout._plans.stratification import units_per_class
 from heldout._util.errors import InputError
-from heldout._util.text import count_of, shorten
+from heldout._util.text import count_of
 
 _FORWARD_PLANS = tuple(Forward(k) for k in (FORWARD_FOLDS, 4, 2))
+AMPLE_GROUPS = 1_000  # With this many of two classes, no fold can lack them.
 
 
 @dataclass(frozen=True)
 class Fix:
-    # What to do, as the end of a sentence.
+    """What to do, as the end of a sentence, and the flags or the Python code that do it."""
+
     advice: str
-    # The flags or the Python that do it, if any do.
     cure: str | None = None
 
     @property
     def sentence(self) -> str:
         return f"{self.advice[0].upper()}{self.advice[1:]}."
-
-
-def quoted(column: Feature) -> str:
-    """A column as the subject of a message."""
-    return f"Column {shorten(repr(column.label), 60)}"
 
 
 def drop(profile: DataProfile, column: Feature, *, with_others: int = 0) -> Fix:
@@ -76,23 +72,15 @@ def group(profile: DataProfile, column: Feature) -> Fix:
     if column.missing:
         lacking = count_of(column.missing, "row")
         return Fix(f"fill in the {lacking} without a value, and then declare it as the groups")
-    plans: list[Plan | None] = (
-        [] if isinstance(profile.context.plan, Splitter) else [_given(profile)]
-    )
     rows = replace(profile.rows, groups=_coded(column))
-    plan = KFold(feasible_folds(rows))
-    if role := _role(profile, column, rows, [*plans, plan], "--group", "groups"):
-        return Fix(f"keep the rows of each together with {role.advice}", role.cure)
-    return Fix("declare it as the groups, under a plan that they are numerous enough for")
+    fix = _declare(profile, column, "groups", rows, [KFold(feasible_folds(rows))])
+    return fix or Fix("declare it as the groups, with a plan that needs fewer of them")
 
 
 def group_in_time(profile: DataProfile, column: Feature) -> Fix | None:
     """None if the groups recur so much that forward splits would have nothing left to train on."""
-    if column.missing or isinstance(profile.context.plan, Splitter):
-        return None
     rows = replace(profile.rows, groups=_coded(column))
-    role = _role(profile, column, rows, [_given(profile)], "--group", "groups")
-    return role and Fix(f"keep the rows of each together with {role.advice}", role.cure)
+    return None if column.missing else _declare(profile, column, "groups", rows, [])
 
 
 def time(profile: DataProfile, column: Feature) -> Fix:
@@ -101,14 +89,9 @@ def time(profile: DataProfile, column: Feature) -> Fix:
     if column.missing:
         lacking = count_of(column.missing, "row")
         return Fix(f"fill in or remove the {lacking} without a value, and then declare it the time")
-    plans: list[Plan | None] = (
-        [] if isinstance(profile.context.plan, Splitter) else [_given(profile)]
-    )
     rows = replace(profile.rows, time=_coded(column))
-    plans += _FORWARD_PLANS
-    if role := _role(profile, column, rows, plans, "--time", "time"):
-        return Fix(f"use {role.advice}", role.cure)
-    return _without_forward_splits(profile, rows)
+    fix = _declare(profile, column, "time", rows, _FORWARD_PLANS)
+    return fix or _without_forward_splits(profile, rows)
 
 
 def forward(profile: DataProfile) -> Fix:
@@ -117,7 +100,7 @@ def forward(profile: DataProfile) -> Fix:
         if try_plan(profile, profile.rows, plan):
             if profile.origin.name and profile.rows.time is None:
                 return Fix("number the rows in a new column, and declare that as the time")
-            cure = "plan=forward()" if plan == Forward(FORWARD_FOLDS) else _as_text(plan)[1]
+            cure = f"plan=forward({'' if plan.k == FORWARD_FOLDS else plan.k})"
             return Fix(f"use {cure}", cure)
     return _without_forward_splits(profile, profile.rows)
 
@@ -136,25 +119,25 @@ def goes_with_time(profile: DataProfile, groups: Feature, time: Feature) -> bool
 
 def try_plan(profile: DataProfile, rows: Rows, plan: Plan | None) -> Sequence[Split]:
     """The splits under this plan or the default, or none if models could not be tuned on them."""
-    data = profile.context.data.replace(rows=rows)
+    data, seed = profile.context.data.replace(rows=rows), profile.context.seed
     try:
         chosen = outer_plan(plan, data)
         data = with_row_order_as_time(data, chosen)
-        splits = chosen.splits(data, profile.context.seed)
+        splits = chosen.splits(data, seed)
         smallest = data.take(min(splits, key=lambda split: split.train_size).train)
-        inner = inner_plan(None, smallest, time_gap(chosen) or 0).splits(
-            smallest, profile.context.seed
-        )
+        inner = inner_plan(None, smallest, time_gap(chosen) or 0).splits(smallest, seed)
     except InputError:
         return []
     return splits if _can_learn(data, splits) and _can_learn(smallest, inner) else []
 
 
-def _has_groups_to_spare(rows: Rows, plan: Plan | None) -> bool:
-    """Dealing a million rows by group takes seconds, and then cannot fail."""
-    if rows.time is not None or not (plan is None or isinstance(plan, KFold)):
-        return False
-    return bool(np.sort(units_per_class(rows))[-2:].min() >= 1000 + getattr(plan, "k", 0))
+def _runs(profile: DataProfile, rows: Rows, plan: Plan | None) -> bool:
+    # Splitting a million rows by group takes seconds, and then cannot fail.
+    shuffled = rows.time is None and (plan is None or isinstance(plan, KFold))
+    needed = AMPLE_GROUPS + getattr(plan, "k", 0)
+    if shuffled and np.sort(units_per_class(rows))[-2:].min() >= needed:
+        return True
+    return bool(try_plan(profile, rows, plan))
 
 
 def _can_learn(data: Dataset, splits: Sequence[Split]) -> bool:
@@ -189,15 +172,10 @@ def _coded(column: Feature) -> CodedColumn:
     return CodedColumn(codes, values)
 
 
-def _role(
-    profile: DataProfile,
-    column: Feature,
-    rows: Rows,
-    plans: Sequence[Plan | None],
-    flag: str,
-    argument: str,
+def _declare(
+    profile: DataProfile, column: Feature, role: str, rows: Rows, plans: Sequence[KFold | Forward]
 ) -> Fix | None:
-    """The column in its role, with the first of the plans that then runs."""
+    """The column as the groups or the time, with the current plan or else the first that runs."""
     given, X = _given(profile), profile.context.data.X
     values = f"X[{column.label!r}]" if is_frame(X) else f"{_indexable(profile)}[:, {column.label}]"
     if sparse.issparse(X):
@@ -205,34 +183,23 @@ def _role(
     elif isinstance(X, list):
         values = f"[row[{column.label!r}] for row in X]"
     # The roles that the data already has must stay.
-    kept = [
-        role for role in ("groups", "time", "weights") if getattr(profile.rows, role) is not None
-    ]
-    roles = ", ".join([f"{argument}={values}", *(f"{role}={role}" for role in kept)])
+    kept = [r for r in ("groups", "time", "weights") if getattr(profile.rows, r) is not None]
+    roles = ", ".join([f"{role}={values}", *(f"{other}={other}" for other in kept)])
+    flag = "--time" if role == "time" else "--group"
     flags, code = [f"{flag} {shlex.quote(column.name)}"], [f"Data(X, y, {roles})"]
-    if argument == "time" and isinstance(given, KFold) and given.repeats > 1:
+    if role == "time" and isinstance(given, KFold) and given.repeats > 1:
         flags.append("--repeats 1")
-    for plan in plans:
-        if not (_has_groups_to_spare(rows, plan) or try_plan(profile, rows, plan)):
-            continue
-        if plan is not given:
-            if profile.origin.name and not isinstance(given, KFold | Splitter | None):
-                # --folds is refused beside --holdout.
-                return None
-            more_flags, more_code = _as_text(plan)
-            flags, code = [*flags, more_flags], [*code, more_code]
-        cure = profile.origin.option(" ".join(flags), ", ".join(code))
-        replaces = given is not None and (len(flags) if profile.origin.name else len(code)) > 1
-        return Fix(cure + ", replacing the value that you gave" * replaces, cure)
-    return None
-
-
-def _as_text(plan: Plan | None) -> tuple[str, str]:
-    assert isinstance(plan, KFold | Forward)
-    return (
-        f"--folds {plan.k}",
-        f"plan={'kfold' if isinstance(plan, KFold) else 'forward'}({plan.k})",
-    )
+    if profile.has_splitter or not _runs(profile, rows, given):
+        plan = next((plan for plan in plans if _runs(profile, rows, plan)), None)
+        # --folds is refused beside --holdout.
+        if not plan or (profile.origin.name and not isinstance(given, KFold | Splitter | None)):
+            return None
+        flags.append(f"--folds {plan.k}")
+        code.append(f"plan={'kfold' if isinstance(plan, KFold) else 'forward'}({plan.k})")
+    cure = profile.origin.option(" ".join(flags), ", ".join(code))
+    replaces = given is not None and len(flags if profile.origin.name else code) > 1
+    verb = "use" if role == "time" else "keep the rows of each together with"
+    return Fix(f"{verb} {cure}" + ", replacing the value that you gave" * replaces, cure)
 
 
 def _indexable(profile: DataProfile) -> str:

@@ -1,4 +1,4 @@
-"""A delivered model that is not shown to beat the baseline."""
+"""no-better-than-baseline: a delivered model that is not shown to beat the baseline."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A classifier that hardly ever predicts one of the classes."""
+"""rarely-predicted-class: a classifier that hardly ever predicts one of the classes."""
 
 import shlex
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ CODE = "rarely-predicted-class"
 MIN_PREDICTED_RATIO = 0.1
 # Fewer rows may all be missed by chance, and `rare-class` speaks of those.
 MIN_CLASS_ROWS = 5
-MAX_CLASSES_IN_FIX = 30
+MAX_CLASSES_IN_FIX = 30  # A larger cost matrix is too long to write out as code.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,21 +64,16 @@ def check(predictions: Predictions) -> Iterator[Finding]:
     advice, cure = _fix(predictions)
     # A rate that the user required may well call for few predictions, but hardly for none.
     severity: Severity = "note" if _requires_rate(predictions.rule) and predicted else "warning"
-    yield Finding(
-        CODE,
-        severity,
-        f"{shorten(predictions.model, 40)} {often} predicts "
-        f"{listing([shorten(name, 40) for name in names], most=5)}: it finds {found} of the "
-        f"{rows}. {advice}",
-        evidence={
-            "model": predictions.model,
-            "classes": names,
-            "rows": int(sizes[first]),
-            "recall": round(float(recall), 6),
-            "predicted_share": round(float(predicted / counts.sum()), 6),
-        },
-        cure=cure,
-    )
+    listed = listing([shorten(name, 40) for name in names], most=5)
+    message = f"{often} predicts {listed}: it finds {found} of the {rows}. {advice}"
+    evidence = {
+        "model": predictions.model,
+        "classes": names,
+        "rows": int(sizes[first]),
+        "recall": round(float(recall), 6),
+        "predicted_share": round(float(predicted / counts.sum()), 6),
+    }
+    yield Finding(CODE, severity, f"{shorten(predictions.model, 40)} {message}", (), evidence, cure)
 
 
 def _rarely_predicted(sample: Sample) -> Array:
@@ -123,7 +118,7 @@ def _fix(predictions: Predictions) -> tuple[str, str | None]:
         )
     if predictions.costs is not None:
         cure = option("--threshold cost", "threshold='cost'")
-        return f"That is not the cheapest under your costs. Predict by them with {cure}.", cure
+        return f"That does not minimise your costs. To minimise them, use {cure}.", cure
     if not _has_threshold(sample):
         return _by_cost_matrix(predictions)
     costs = _example_costs(predictions)
@@ -158,12 +153,12 @@ def _by_cost_matrix(predictions: Predictions) -> tuple[str, str]:
     sample = predictions.sample
     assert sample.classes is not None
     miss, names = _balancing_costs(sample), list(sample.classes.names)
-    cure = option = predictions.origin.option(
-        "--cost-matrix FILE --threshold cost", "costs=Costs.from_matrix(frame), threshold='cost'"
-    )
+    flags = "--cost-matrix FILE --threshold cost"
+    code = "costs=Costs.from_matrix({}), threshold='cost'".format
+    cure = option = predictions.origin.option(flags, code("frame"))
     if len(names) <= MAX_CLASSES_IN_FIX:
         cells = [[cost if i != j else 0 for j in range(len(miss))] for i, cost in enumerate(miss)]
-        cure = option.replace("frame", f"pd.DataFrame({cells}, {names}, {names})")
+        cure = predictions.origin.option(flags, code(f"pd.DataFrame({cells}, {names}, {names})"))
     advice = f"Give what each mistake costs, with {option}."
     if max(miss) > 1:
         costliest, largest = (shorten(names[i], 40) for i in (np.argmax(miss), np.argmin(miss)))

@@ -1,4 +1,4 @@
-"""Checks for leaks and for plans that the data cannot carry. None of them changes the data."""
+"""The checks by code, and how they are run. None of them changes the data."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""Rows or groups shared with a separate test set, or across the sides of a user's splitter."""
+"""train-test-overlap: rows or groups on both sides of a separate test set or a splitter."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +8,7 @@ import pandas as pd
 from heldout._checks import fixes
 from heldout._checks.evidence.columns import Feature, read_columns, stack_tables
 from heldout._checks.evidence.duplicates import find_duplicates, row_keys
+from heldout._checks.evidence.measures import MOST
 from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.finding import Finding
 from heldout._data.classes import label_text
@@ -15,21 +16,20 @@ from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._plans.defaults import feasible_folds
 from heldout._plans.kfold import KFold
-from heldout._plans.splitter import Splitter
 from heldout._util.text import count_of, join_words
 from heldout._util.types import Array
 
 CODE = "train-test-overlap"
 # Real tables hold the odd pair of equal rows, and a fair split may part one.
-MIN_ROWS, MIN_SHARE = 3, 0.01
+MIN_ROWS, MIN_PROPORTION = 3, 0.01
+MIN_Z = 4.5  # An excess of matches by fewer standard errors may be chance.
 
 
 def check(profile: DataProfile) -> Iterator[Finding]:
-    context = profile.context
-    if context.test is not None:
-        yield from _rows_in_test_set(profile, context.test)
-        yield from _groups_in_test_set(profile, context.test)
-    elif isinstance(context.plan, Splitter):
+    if (test := profile.context.test) is not None:
+        yield from _rows_in_test_set(profile, test)
+        yield from _groups_in_test_set(profile, test)
+    elif profile.has_splitter:
         yield from _across_splitter(profile)
 
 
@@ -40,36 +40,34 @@ def _rows_in_test_set(profile: DataProfile, test: Dataset) -> Iterator[Finding]:
     ids = {column.label for column in profile.identifiers}
     both = read_columns(X, Rows(truth, profile.rows.classes, np.arange(len(truth))))
     compared = [column for column in both if column.label not in ids]
-    source = find_duplicates(X, compared, truth).codes[size:]
+    source = find_duplicates(X, compared, truth)[size:]
     if len(both) == X.shape[1]:
-        source = np.minimum(source, _excess_matches(row_keys(compared, truth), size))
-    for key in (column for column in both if column.label in ids):
+        keys = row_keys((column.values for column in compared), truth)
+        source = np.minimum(source, _excess_matches(keys, size))
+    identifiers = [column for column in both if column.label in ids]
+    for key in identifiers:
         source = np.minimum(source, _same_by_identifier(key, both, truth, size))
     if not (count := int(np.count_nonzero(source < size))):
         return
     first = int(np.argmax(source < size))
     copy, original = int(test.rows.position[first]), int(profile.rows.position[source[first]])
-    matters = count >= max(min(MIN_ROWS, len(test)), MIN_SHARE * len(test))
-    renamed = [
-        repr(key.label)
-        for key in both
-        if key.label in ids and key.values[size + first] != key.values[source[first]]
-    ]
+    matters = count >= max(min(MIN_ROWS, len(test)), MIN_PROPORTION * len(test))
+    pair = size + first, source[first]
+    renamed = [repr(c.label) for c in identifiers if c.values[pair[0]] != c.values[pair[1]]]
     apart = f", apart from {join_words(renamed)}" if renamed else ""
-    yield Finding(
-        CODE,
-        "error" if matters else "warning",
+    message = (
         f"The training rows hold {count:,} of the {count_of(len(test), 'test row')}: "
         f"{test.origin.row(copy)} of the test set, for one, is {profile.origin.row(original)} "
-        f"of the data{apart}. Remove them from one side.",
-        evidence={"shared_rows": count, "test_rows": len(test), "example": [original, copy]},
+        f"of the data{apart}. Remove them from one side."
     )
+    evidence = {"shared_rows": count, "test_rows": len(test), "example": [original, copy]}
+    yield Finding(CODE, "error" if matters else "warning", message, evidence=evidence)
 
 
 def _excess_matches(keys: Array, size: int) -> Array:
     """For each test row, an equal training row, if far more have one than chance allows.
 
-    After a fair split, a test row has a twin in training as often as a training row has.
+    After a fair split, a test row has a match in training as often as a training row has.
     """
     tested = np.arange(size, len(keys))
     codes = pd.factorize(keys)[0]
@@ -77,10 +75,10 @@ def _excess_matches(keys: Array, size: int) -> Array:
     fair = np.mean(np.bincount(codes[:size])[codes[:size]] > 1)
     found = np.mean(first < size)
     pooled = (fair * size + found * len(tested)) / len(keys)
-    # Twins in training come in pairs, which doubles their variance.
+    # Matches in training come in pairs, which doubles their variance.
     error = np.sqrt(pooled * (1 - pooled) * (2 / size + 1 / len(tested)))
-    # Training rows without any twin may have had theirs removed, and then show nothing of chance.
-    return np.where((first < size) & (fair > 0) & (found - fair > 4.5 * error), first, tested)
+    # Training rows without any match may have had theirs removed, and then show nothing of chance.
+    return np.where((first < size) & (fair > 0) & (found - fair > MIN_Z * error), first, tested)
 
 
 def _same_by_identifier(key: Feature, columns: Sequence[Feature], truth: Array, size: int) -> Array:
@@ -97,7 +95,7 @@ def _same_by_identifier(key: Feature, columns: Sequence[Feature], truth: Array, 
     for values in (truth, *(column.values for column in columns)):
         own, other = values[tested], values[first]
         same &= (own == other) | (np.isnan(own) & np.isnan(other))
-    return np.where(same & (same.sum() >= max(0.9 * known.sum(), MIN_ROWS)), first, tested)
+    return np.where(same & (same.sum() >= max(MOST * known.sum(), MIN_ROWS)), first, tested)
 
 
 def _groups_in_test_set(profile: DataProfile, test: Dataset) -> Iterator[Finding]:
@@ -109,15 +107,13 @@ def _groups_in_test_set(profile: DataProfile, test: Dataset) -> Iterator[Finding
         for side in (own, other)
     )
     if shared := sorted(known & tested):
-        yield Finding(
-            CODE,
-            "error",
+        message = (
             f"The training rows hold {len(shared):,} of the test set's "
             f"{count_of(len(tested), 'group')}, such as {shared[0]!r}. "
-            "Move each group wholly to one side.",
-            _group_column(profile),
-            {"shared_groups": len(shared), "test_groups": len(tested)},
+            "Move each group wholly to one side."
         )
+        evidence = {"shared_groups": len(shared), "test_groups": len(tested)}
+        yield Finding(CODE, "error", message, profile.role_columns("groups"), evidence)
 
 
 def _across_splitter(profile: DataProfile) -> Iterator[Finding]:
@@ -137,16 +133,10 @@ def _across_splitter(profile: DataProfile) -> Iterator[Finding]:
             f"The splitter puts {count_of(count, 'group')} on both sides of a split. Use one "
             f"that keeps groups whole, such as GroupKFold{f', or {cure}' if cure else ''}."
         )
-        yield Finding(
-            CODE, "error", message, _group_column(profile), {"shared_groups": count}, cure
-        )
+        columns = profile.role_columns("groups")
+        yield Finding(CODE, "error", message, columns, {"shared_groups": count}, cure)
 
 
 def _own_folds(profile: DataProfile) -> str | None:
     k = feasible_folds(profile.rows)
     return f"plan=kfold({k})" if fixes.try_plan(profile, profile.rows, KFold(k)) else None
-
-
-def _group_column(profile: DataProfile) -> tuple[str, ...]:
-    name = profile.origin.columns.get("groups")
-    return () if name is None else (name,)

@@ -16,9 +16,10 @@ from heldout._plans.splitter import Splitter
 from heldout._plans.stratification import count_units, units_per_class
 from heldout._util.errors import InputError
 
-MAX_ROWS_TO_REPEAT = 2_000
-MAX_ROWS_TO_FOLD = 200_000
-OUTER_FOLDS, FORWARD_FOLDS, INNER_FOLDS = 10, 8, 3
+MAX_ROWS_TO_REPEAT, REPEATS = 2_000, 3  # Small data gains most from repeats, and affords them.
+MAX_ROWS_TO_FOLD, TEST_SIZE = 200_000, 0.2  # With more rows, one test set is precise enough.
+OUTER_FOLDS, FORWARD_FOLDS, INNER_FOLDS = 10, 8, 3  # Inner folds multiply the cost of every fit.
+MIN_ROWS_TO_TUNE = 4  # Of each of two classes, so that inner splits of the first rows can learn.
 
 
 def as_plan(plan: object) -> Plan:
@@ -41,10 +42,10 @@ def outer_plan(plan: object, data: Dataset) -> Plan:
     if plan is not None:
         return _adapt_to_time(as_plan(plan), data.rows, gap=0)
     if len(data) > MAX_ROWS_TO_FOLD:
-        return Holdout(0.2)
+        return Holdout(TEST_SIZE)
     if data.rows.time is not None:
         return _longest_forward(data, FORWARD_FOLDS, gap=0)
-    return KFold(feasible_folds(data.rows), 3 if len(data) <= MAX_ROWS_TO_REPEAT else 1)
+    return KFold(feasible_folds(data.rows), REPEATS if len(data) <= MAX_ROWS_TO_REPEAT else 1)
 
 
 def inner_plan(plan: object, data: Dataset, gap: int) -> Plan:
@@ -86,7 +87,7 @@ def _adapt_to_time(plan: Plan, rows: Rows, gap: int) -> Plan:
 def _longest_forward(data: Dataset, max_folds: int, gap: int) -> Plan:
     """The most forward splits whose first training rows are enough to learn and tune on."""
     rows = data.rows
-    least = 4 if max_folds > INNER_FOLDS else 1
+    least = MIN_ROWS_TO_TUNE if max_folds > INNER_FOLDS else 1
     for k in range(max_folds, 1, -1):
         try:
             first = Forward(k, gap).splits(data)[0].train

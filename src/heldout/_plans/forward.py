@@ -19,7 +19,7 @@ from heldout._util.types import Array
 def forward(k: int = 8, *, gap: int = 0) -> Plan:
     """Cut time into k + 1 blocks, and test each but the first on a model of all earlier rows.
 
-    Rows of one moment stay together. `gap` rows before each test block are left out of its
+    Rows of one time stay together. `gap` rows before each test block are left out of its
     training rows, and so are the rows of any group in it. Without a time, row order is the time.
     """
     return Forward(
@@ -29,6 +29,8 @@ def forward(k: int = 8, *, gap: int = 0) -> Plan:
 
 @dataclass(frozen=True)
 class Forward(Plan):
+    """Forward chaining: `k` test blocks in time, each with an expanding training window."""
+
     k: int
     gap: int = 0
 
@@ -41,7 +43,7 @@ class Forward(Plan):
             for fold, (start, stop) in enumerate(pairwise([*cuts, size]))
         ]
 
-    def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    def _describe(self, rows: Rows, splits: Sequence[Split]) -> str:
         return f"{count_of(self.k, 'forward split')} in time{time_suffix(rows, self.gap)}"
 
     @property
@@ -62,11 +64,11 @@ class Timeline:
         self._rows = rows
         time = np.arange(len(rows)) if rows.time is None else rows.time.codes
         self._order = np.argsort(time, kind="stable")
-        # Where each moment begins. A cut anywhere else would put one moment on both sides.
+        # Where each time begins. A cut anywhere else would put one time on both sides.
         self._starts = np.flatnonzero(np.diff(time[self._order], prepend=-1))
 
     def cuts(self, wanted: Array) -> list[int]:
-        """Distinct starts of moments, each near a wanted position and none the very first."""
+        """Distinct starts of times, each near a wanted position and none the very first."""
         times, count = len(self._starts), len(wanted)
         if times <= count:
             fix = f"Use {times - 1} or fewer." if times > 1 else "At least 2 times are needed."

@@ -19,12 +19,14 @@ from heldout._util.types import Array
 
 
 def holdout(test_size: float = 0.2) -> Plan:
-    """Test on one share of the rows: stratified, with groups whole; with a time, the latest."""
-    return Holdout(check_proportion(test_size, "the test share", example=0.2))
+    """Test on a proportion of the rows: stratified, with groups whole; with a time, the latest."""
+    return Holdout(check_proportion(test_size, "the test proportion", example=0.2))
 
 
 @dataclass(frozen=True)
 class Holdout(Plan):
+    """A single train/test split."""
+
     test_size: float
     gap: int = 0
 
@@ -45,9 +47,9 @@ class Holdout(Plan):
             test = np.flatnonzero(assign_groups(rows, [1 - self.test_size, self.test_size], rng))
         return [Split(0, 0, len(rows), test)]
 
-    def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    def _describe(self, rows: Rows, splits: Sequence[Split]) -> str:
         proportion, about = self.test_size, ""
-        # Whole groups and whole moments can make the test set far from the size that was asked for.
+        # Whole groups and whole times can make the test set far from the size that was asked for.
         if splits and abs(len(splits[0].test) - proportion * len(rows)) >= 1:
             proportion = len(splits[0].test) / len(rows)
         elif not splits and (rows.groups is not None or rows.time is not None):

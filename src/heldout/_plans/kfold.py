@@ -23,7 +23,7 @@ from heldout._util.types import Array
 
 
 def kfold(k: int = 10, *, repeats: int = 1) -> Plan:
-    """Test every row once a repeat, in `k` shuffled folds: stratified, with groups whole.
+    """Test every row once in each repeat, in `k` shuffled folds: stratified, with groups whole.
 
     Data with a time is never shuffled: there this means `forward(k)`.
     """
@@ -35,6 +35,8 @@ def kfold(k: int = 10, *, repeats: int = 1) -> Plan:
 
 @dataclass(frozen=True)
 class KFold(Plan):
+    """Repeated k-fold cross-validation, stratified and with groups kept whole."""
+
     k: int
     repeats: int = 1
 
@@ -65,10 +67,10 @@ class KFold(Plan):
         found = count_of(units, "group" if grouped else "row")
         raise InputError(f"{what} has {found}, too few for {self.k} folds. {fix}")
 
-    def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    def _describe(self, rows: Rows, splits: Sequence[Split]) -> str:
         return f"{self.repeats} x {self.k}-fold cross-validation{stratification_suffix(rows)}"
 
-    def _in_prose(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    def _in_prose(self, rows: Rows, splits: Sequence[Split]) -> str:
         repeats = f"{self.repeats} repeats of " if self.repeats > 1 else ""
         stratified = "" if rows.classes is None else "stratified "
         groups = "" if rows.groups is None else ", groups kept whole"

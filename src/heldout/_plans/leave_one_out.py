@@ -18,6 +18,8 @@ def leave_one_out() -> Plan:
 
 @dataclass(frozen=True)
 class LeaveOneOut(Plan):
+    """Leave-one-out cross-validation, or leave-one-group-out if there are groups."""
+
     def _splits(self, data: Dataset, seed: int) -> list[Split]:
         if data.rows.time is not None:
             raise InputError(
@@ -28,5 +30,5 @@ class LeaveOneOut(Plan):
             raise InputError("leave-one-out needs at least 2 rows or groups. Add more.")
         return [Split(0, fold, len(data), test) for fold, test in enumerate(tests)]
 
-    def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    def _describe(self, rows: Rows, splits: Sequence[Split]) -> str:
         return f"leave-one-{'' if rows.groups is None else 'group-'}out cross-validation"

@@ -1,4 +1,4 @@
-"""What every plan is."""
+"""The base class of plans, and what the rest of heldout asks of one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from heldout._data.split import Split
 
 
 class Plan(ABC):
-    """Made by `holdout`, `kfold`, `leave_one_out` or `forward`."""
+    """A way to split data. Made by `holdout`, `kfold`, `leave_one_out` or `forward`."""
 
     def splits(self, data: Data | Dataset, seed: int = 0) -> list[Split]:
         """The splits of this data, each with `train` and `test` positions."""
@@ -20,16 +20,13 @@ class Plan(ABC):
     def _splits(self, data: Dataset, seed: int) -> list[Split]: ...
 
     @abstractmethod
-    def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
-        """The plan in words, as it runs on these rows. Its splits, if given, make sizes exact."""
+    def _describe(self, rows: Rows, splits: Sequence[Split]) -> str: ...
 
-    def _in_prose(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
-        """The same, to follow "using" in a methods paragraph."""
+    def _in_prose(self, rows: Rows, splits: Sequence[Split]) -> str:
         return self._describe(rows, splits)
 
     @property
     def _gap(self) -> int | None:
-        """The rows left out before a test block, if the plan takes rows to be ordered in time."""
         return None
 
 
@@ -49,6 +46,6 @@ def time_gap(plan: Plan | None) -> int | None:
 
 
 def stratification_suffix(rows: Rows) -> str:
-    """How rows are dealt into folds, as the end of a description."""
+    """How rows are assigned to folds, as the end of a description."""
     stratified = "" if rows.classes is None else ", stratified"
     return stratified + ("" if rows.groups is None else ", groups kept whole")

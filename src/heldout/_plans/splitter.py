@@ -20,7 +20,7 @@ from heldout._util.types import Array
 
 @dataclass(frozen=True)
 class Splitter(Plan):
-    """It is followed exactly. A new repeat starts wherever a row is tested again."""
+    """The user's own splits, followed exactly. A new repeat starts where a row is tested again."""
 
     splitter: Any
 
@@ -81,10 +81,10 @@ class Splitter(Plan):
         text = " ".join(repr(self.splitter).split())
         return type(self.splitter).__name__ if " at 0x" in text else shorten(text, 100)
 
-    def _describe(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    def _describe(self, rows: Rows, splits: Sequence[Split]) -> str:
         return self._name()
 
-    def _in_prose(self, rows: Rows, splits: Sequence[Split] = ()) -> str:
+    def _in_prose(self, rows: Rows, splits: Sequence[Split]) -> str:
         if isinstance(self.splitter, list):
             return self._name()
         made = f"the {count_of(len(splits), 'split')} of " if len(splits) > 1 else ""

@@ -1,4 +1,4 @@
-"""Dealing rows into parts of given shares, evenly by class and with groups whole."""
+"""Assigning rows to parts of given proportions, evenly by class and with groups whole."""
 
 import heapq
 
@@ -41,7 +41,7 @@ def assign_groups(rows: Rows, proportions: list[float], rng: np.random.Generator
     """Each row's part. Given as many groups as parts, no part is empty.
 
     A group counts towards the rarest class that it holds, and goes to the part that is furthest
-    from its share of that class. Rare classes are dealt first, while there is most freedom.
+    from its quota of that class. Rare classes come first, while there is most freedom.
     """
     group, stratum = unit_codes(rows), strata(rows)
     sizes = np.bincount(group)

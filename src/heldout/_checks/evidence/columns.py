@@ -13,11 +13,15 @@ from scipy import sparse
 from heldout._data.features import as_pandas, is_frame
 from heldout._data.rows import Rows
 from heldout._data.schema import as_days, column_kind, is_duration
+from heldout._util.text import shorten
 from heldout._util.types import Array
 
 # Of a wider matrix, only the columns that follow the target most closely are looked at singly.
 MAX_DENSE_COLUMNS, MAX_SPARSE_COLUMNS = 500, 60
-_GLANCE = 200
+SCREENED_DENSE_ROWS, SCREENED_SPARSE_ROWS = 2_000, 20_000  # Enough to pick those columns.
+MAX_EXAMPLES = 200  # Enough to see what a column holds.
+DOCUMENT_WORDS = 5  # Texts of this many words are documents, not labels.
+RUNS_PER_VALUE = 1.1  # Values that stand in blocks may still have a few stray rows.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _WRITTEN_DATE = re.compile(
@@ -27,6 +31,8 @@ _WRITTEN_DATE = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Feature:
+    """One column, with its values as numbers."""
+
     # A frame's label, or an array's position.
     label: Any
     kind: Literal["number", "date", "text"]
@@ -39,6 +45,10 @@ class Feature:
     def name(self) -> str:
         return str(self.label)
 
+    @property
+    def title(self) -> str:
+        return f"Column {shorten(repr(self.label), 60)}"
+
     @cached_property
     def words(self) -> list[str]:
         return [word.lower() for word in _WORD.findall(self.name)]
@@ -48,7 +58,7 @@ class Feature:
         """Whether it holds texts or whole numbers, as identifiers do."""
         if self.kind != "number":
             return self.kind == "text"
-        return not any((part % 1 > 0).any() for part in (self.values[:_GLANCE], self.values))
+        return not any((part % 1 > 0).any() for part in (self.values[:MAX_EXAMPLES], self.values))
 
     @cached_property
     def sizes(self) -> Array:
@@ -67,7 +77,7 @@ class Feature:
     @cached_property
     def in_blocks(self) -> bool:
         """Whether the rows of each value stand together in the table."""
-        return bool(np.count_nonzero(np.diff(self.values)) < 1.1 * len(self.sizes))
+        return bool(np.count_nonzero(np.diff(self.values)) < RUNS_PER_VALUE * len(self.sizes))
 
     @cached_property
     def holds_written_dates(self) -> bool:
@@ -84,6 +94,10 @@ class Feature:
     def words_per_text(self) -> float:
         return sum(len(text.split()) for text in self.examples) / max(len(self.examples), 1)
 
+    @property
+    def holds_documents(self) -> bool:
+        return self.words_per_text >= DOCUMENT_WORDS
+
 
 def is_sorted(values: Array) -> bool:
     return bool((values[1:] >= values[:-1]).all() or (values[1:] <= values[:-1]).all())
@@ -94,10 +108,10 @@ def read_columns(X: Any, rows: Rows) -> list[Feature]:
     if isinstance(X, pd.DataFrame):
         return [_from_series(label, values) for label, values in X.items()]
     if sparse.issparse(X):
-        kept = _shortlist(X, rows, MAX_SPARSE_COLUMNS)
+        kept = _screen_columns(X, rows, MAX_SPARSE_COLUMNS)
         block = X[:, kept].astype(float).toarray(order="F")
         return [Feature(label, "number", block[:, i]) for i, label in enumerate(kept)]
-    kept = _shortlist(X, rows, MAX_DENSE_COLUMNS)
+    kept = _screen_columns(X, rows, MAX_DENSE_COLUMNS)
     return [Feature(i, "number", X[:, i].astype(float, copy=False)) for i in kept]
 
 
@@ -142,19 +156,15 @@ def _from_series(label: Any, values: pd.Series) -> Feature:
     return _from_texts(label, values)
 
 
-def _from_dates(label: Any, values: pd.Series) -> Feature:
-    moments = pd.to_datetime(values, utc=True, format="ISO8601", errors="coerce")
-    return Feature(label, "date", as_days(moments))
-
-
 def _from_texts(label: Any, values: pd.Series) -> Feature:
     try:
         codes, distinct = pd.factorize(values)
     except (TypeError, NotImplementedError):
         codes, distinct = pd.factorize(np.array([_as_text(cell) for cell in values], dtype=object))
-    examples = tuple(str(text) for text in distinct[:_GLANCE].tolist())
+    examples = tuple(str(text) for text in distinct[:MAX_EXAMPLES].tolist())
     if examples and all(_ISO_DATE.fullmatch(text) for text in examples):
-        return _from_dates(label, values.astype(object))
+        dates = pd.to_datetime(values.astype(object), utc=True, format="ISO8601", errors="coerce")
+        return Feature(label, "date", as_days(dates))
     return Feature(label, "text", np.where(codes < 0, np.nan, codes), examples)
 
 
@@ -163,12 +173,13 @@ def _as_text(cell: object) -> str:
     return repr(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 
 
-def _shortlist(X: Any, rows: Rows, most: int) -> list[int]:
+def _screen_columns(X: Any, rows: Rows, most: int) -> list[int]:
     """The columns whose variance the target explains best, and the first, where ids stand."""
     size, width = X.shape
     if width <= most:
         return list(range(width))
-    picked = np.random.default_rng(0).permutation(size)[: 20_000 if sparse.issparse(X) else 2_000]
+    screened = SCREENED_SPARSE_ROWS if sparse.issparse(X) else SCREENED_DENSE_ROWS
+    picked = np.random.default_rng(0).permutation(size)[:screened]
     part, truth = X[picked].astype(float), rows.truth[picked]
     if not sparse.issparse(part):
         part = np.nan_to_num(part)

@@ -1,12 +1,11 @@
 """Rows that are equal, and whether chance explains it.
 
 A table of a few categories is full of equal rows that are different people. Equal rows count as
-copies only if their values are too rare to meet by chance, and if few of them have a twin that
-differs in just one column. Chance makes near twins more often than exact ones; copying makes none.
+copies only if their values are too rare to meet by chance, and if few of them have a row that
+differs in just one column. Chance makes near duplicates more often than exact ones; copying, none.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,55 +13,45 @@ import pandas as pd
 from scipy import sparse
 
 from heldout._checks.evidence.columns import MAX_DENSE_COLUMNS, Feature
+from heldout._checks.evidence.measures import MIN_SAMPLE, SIGMAS
 from heldout._util.types import Array
 
-# A row is telling when fewer twins than this are expected of chance.
-MAX_EXPECTED_TWINS = 0.05
-TIMES_CHANCE, MAX_NEAR_TWINS = 3, 0.4
-_PROBED_COLUMNS, _FEW_LEVELS = 20, 12
+MAX_CHANCE_MATCHES = 0.05  # A row is unlikely to recur if chance gives it fewer matches than this.
+TIMES_CHANCE = 3  # Columns are seldom independent, so repeats must be this many times the expected.
+MAX_NEAR_DUPLICATES = 0.4  # If more of the repeated rows have a near duplicate, chance made them.
+MAX_COMMON_EXCESS = 0.3  # The proportion of repeats by which common rows may exceed their due.
+PHRASE_WORDS, MIN_DENSITY = 3, 0.001  # Phrases fill next to none of their possible values.
+MAX_COLUMNS, MAX_LEVELS, MAX_ROWS = 20, 12, 1_000  # Bounds on the search for near duplicates.
 
 
-@dataclass(frozen=True, eq=False)
-class Duplicates:
-    # A row shares its code with its copies, and with no other row.
-    codes: Array
-    # The first row of each code.
-    originals: Array
-
-
-def find_duplicates(X: Any, columns: Sequence[Feature], truth: Array) -> Duplicates:
-    """Rows with the same target and the same values in these columns of X."""
+def find_duplicates(X: Any, columns: Sequence[Feature], truth: Array) -> Array:
+    """For each row, the first with the same target and values in these columns, or else itself."""
     every = np.arange(len(truth))
     wide = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X[0].size > MAX_DENSE_COLUMNS
     cells = _sparse_cells(X) if sparse.issparse(X) else None
-    keys = _hash(truth, 0)
+    probed = [] if cells is not None or wide else [column.values for column in columns]
+    keys = row_keys(X.reshape(len(X), -1).T if wide else probed, truth)
     if cells is not None:
         keys += _row_sums(*cells)
-    else:
-        parts = X.reshape(len(X), -1).T if wide else (column.values for column in columns)
-        for position, values in enumerate(parts, 1):
-            keys += _hash(values, position)
     codes, distinct = pd.factorize(keys)
     if len(distinct) == len(keys):
-        return Duplicates(every, every)
+        return every
     firsts = np.unique(codes, return_index=True)[1]
+    # Beyond this surprisal no row can recur by chance, so further columns need not be read.
     enough = 3 * np.log(len(keys)) + 10
     if cells is not None:
         surprisal = _sparse_surprisal(*cells, firsts, codes)
     else:
         surprisal = _dense_surprisal(columns, firsts, enough)
     chance_matches = len(keys) * np.exp(-surprisal)
-    unlikely = chance_matches < MAX_EXPECTED_TWINS
+    unlikely = chance_matches < MAX_CHANCE_MATCHES
     unlikely &= ~_common_rows(surprisal, unlikely & (np.bincount(codes) > 1), enough)
     repeated, by_chance = unlikely & (np.bincount(codes) > 1), chance_matches[unlikely].sum() / 2
-    probed = [] if cells is not None or wide else [column.values for column in columns]
-    if (
-        repeated.sum() <= TIMES_CHANCE * by_chance + 3 * by_chance**0.5
-        or _has_near_duplicate([truth, *probed], keys, firsts)[repeated].mean() > MAX_NEAR_TWINS
-    ):
-        return Duplicates(every, every)
-    source = np.where(unlikely[codes], firsts[codes], every)
-    return Duplicates(source, np.flatnonzero(source == every))
+    if repeated.sum() <= TIMES_CHANCE * by_chance + SIGMAS * by_chance**0.5:
+        return every
+    if _has_near_duplicate([truth, *probed], keys, firsts)[repeated].mean() > MAX_NEAR_DUPLICATES:
+        return every
+    return np.where(unlikely[codes], firsts[codes], every)
 
 
 def _common_rows(surprisal: Array, repeated: Array, enough: float) -> Array:
@@ -74,15 +63,15 @@ def _common_rows(surprisal: Array, repeated: Array, enough: float) -> Array:
     common = (surprisal <= np.quantile(surprisal, 0.25)) & (surprisal < enough)
     count, proportion = int(repeated.sum()), float(common.mean())
     excess = common[repeated].sum() - proportion * count
-    crowded = excess > max(0.3 * count, 3 * (count * proportion * (1 - proportion)) ** 0.5)
-    return np.asarray(common & crowded)
+    error = (count * proportion * (1 - proportion)) ** 0.5
+    return np.asarray(common & (excess > max(MAX_COMMON_EXCESS * count, SIGMAS * error)))
 
 
-def row_keys(columns: Sequence[Feature], truth: Array) -> Array:
+def row_keys(columns: Iterable[Array], truth: Array) -> Array:
     """Equal for equal rows, whether or not chance made them so."""
     keys = _hash(truth, 0)
-    for position, column in enumerate(columns, 1):
-        keys += _hash(column.values, position)
+    for position, values in enumerate(columns, 1):
+        keys += _hash(values, position)
     return keys
 
 
@@ -113,8 +102,8 @@ def _row_sums(cells: Array, starts: Array) -> Array:
 
 def _sparse_surprisal(cells: Array, starts: Array, firsts: Array, codes: Array) -> Array:
     cell_codes = pd.factorize(cells)[0]
-    share_of_row = np.repeat(1 / np.bincount(codes)[codes], np.diff(starts))
-    holders = np.bincount(cell_codes, share_of_row)
+    row_weights = np.repeat(1 / np.bincount(codes)[codes], np.diff(starts))
+    holders = np.bincount(cell_codes, row_weights)
     return np.asarray(_row_sums(np.log(len(firsts) / holders)[cell_codes], starts)[firsts])
 
 
@@ -133,18 +122,18 @@ def _dense_surprisal(columns: Sequence[Feature], firsts: Array, enough: float) -
 
 
 def _density(column: Feature, distinct: Array) -> float:
-    """About what share of the values that a column could hold it does hold."""
+    """About what proportion of the values that a column could hold it does hold."""
     if column.kind == "text":
-        return 0.001 if column.words_per_text >= 3 else 1.0
+        return MIN_DENSITY if column.words_per_text >= PHRASE_WORDS else 1.0
     gaps = np.diff(np.sort(distinct[np.isfinite(distinct)]))
-    return max(float(gaps.min() / np.median(gaps)), 0.001) if len(gaps) > 10 else 1.0
+    return max(float(gaps.min() / np.median(gaps)), MIN_DENSITY) if len(gaps) > MIN_SAMPLE else 1.0
 
 
 def _has_near_duplicate(parts: Sequence[Array], keys: Array, firsts: Array) -> Array:
     """Whether another row differs from each distinct one only in its target or in one category."""
-    coarse = [i for i, values in enumerate(parts) if len(pd.unique(values[:1000])) <= _FEW_LEVELS]
+    coarse = [i for i, part in enumerate(parts) if len(pd.unique(part[:MAX_ROWS])) <= MAX_LEVELS]
     found = np.zeros(len(firsts), dtype=bool)
-    for position in {0, *coarse[:: len(coarse) // _PROBED_COLUMNS + 1]}:
+    for position in {0, *coarse[:: len(coarse) // MAX_COLUMNS + 1]}:
         rest = keys[firsts] - _hash(parts[position][firsts], position)
         found |= pd.Index(rest).duplicated(keep=False)
     return found

@@ -15,9 +15,9 @@ _GROUP_WORDS = {
     *("child", "family", "teacher", "doctor", "centre", "center", "farm", "herd", "litter", "hh"),
 }
 _DATES = {"date", "datetime", "timestamp"}
-_YEARS = {"year", "yr"}
+YEARS = {"year", "yr"}
 _PERIODS = {"time", "quarter", "month", "week", "day", "hour", "minute", "period", "trend"}
-_BIRTH = {"birth", "birthday", "birthdate", "born", "dob"}
+BIRTH = {"birth", "birthday", "birthdate", "born", "dob"}
 _SCALES = {
     *("age", "dose", "distance", "dist", "depth", "length", "size", "temperature", "height"),
     *("weight", "price", "amount", "income", "salary", "population"),
@@ -27,16 +27,14 @@ _EARLIER = {
     *("pre", "before", "baseline", "initial", "old", "forecast", "expected", "planned"),
     *("earlier", "former", "start", "starting", "pretest"),
 }
-_SCORES = {"score", "points", "mark", "marks", "grade", "rating", "percent", "percentile", "count"}
+SCORES = {"score", "points", "mark", "marks", "grade", "rating", "percent", "percentile", "count"}
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def has_id_name(column: Feature) -> bool:
-    words = column.words
-    if not words:
-        return False
-    joined = words[-1].startswith("id") and words[-1].removeprefix("id") in _SUFFIXES
-    return words[-1] in _ID_WORDS or words[0] == "id" or joined
+    first, last = column.words[:1], _last_word(column)
+    joined = last.startswith("id") and last.removeprefix("id") in _SUFFIXES
+    return last in _ID_WORDS or first == ["id"] or joined
 
 
 def has_group_name(column: Feature) -> bool:
@@ -44,40 +42,35 @@ def has_group_name(column: Feature) -> bool:
     words = column.words
     if len(words) > 1 and words[-1] in _SUFFIXES:
         return words[-2] in _GROUP_WORDS
-    if len(words) > 1 and column.kind != "text":
-        return False
-    return bool(words) and words[-1].removesuffix("id") in _GROUP_WORDS
+    alone = len(words) == 1 or column.kind == "text"
+    return alone and _last_word(column).removesuffix("id") in _GROUP_WORDS
+
+
+def has_identifier_name(column: Feature) -> bool:
+    return has_id_name(column) or has_group_name(column)
 
 
 def has_serial_name(column: Feature) -> bool:
     """True of "row", "case_no" and "docno"."""
-    last = column.words[-1] if column.words else ""
+    last = _last_word(column)
     return last in _ROW_WORDS | _SUFFIXES or last.endswith(("no", "num", "id"))
 
 
 def has_date_name(column: Feature) -> bool:
-    return bool(column.words) and column.words[-1] in _DATES
-
-
-def has_year_name(column: Feature) -> bool:
-    return not _YEARS.isdisjoint(column.words)
+    return _last_word(column) in _DATES
 
 
 def has_time_name(column: Feature) -> bool:
-    """True of durations as well as of moments."""
-    return column.words == ["t"] or not (_DATES | _YEARS | _PERIODS).isdisjoint(column.words)
-
-
-def has_birth_name(column: Feature) -> bool:
-    return not _BIRTH.isdisjoint(column.words)
+    """True of durations as well as of points in time."""
+    return column.words == ["t"] or not (_DATES | YEARS | _PERIODS).isdisjoint(column.words)
 
 
 def has_quantity_name(column: Feature) -> bool:
     return has_time_name(column) or not _SCALES.isdisjoint(column.words)
 
 
-def has_score_name(column: Feature) -> bool:
-    return not _SCORES.isdisjoint(column.words)
+def _last_word(column: Feature) -> str:
+    return column.words[-1] if column.words else ""
 
 
 def _tokens(name: str) -> set[str]:

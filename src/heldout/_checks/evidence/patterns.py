@@ -1,35 +1,45 @@
-"""Shapes that arithmetic leaves between two columns, and nature seldom does."""
+"""Patterns that arithmetic leaves between two columns, and nature seldom does."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize
 
-from heldout._checks.evidence.association import autocorrelation, correlation, majority_class, ranks
+from heldout._checks.evidence import measures
+from heldout._checks.evidence.measures import MIN_SAMPLE, SIGMAS, correlation, ranks
 from heldout._util.types import Array
 
-# The error of interpolation, relative to the step between neighbours, that a formula may have.
-_FORMULA_ERROR = 0.002
-# How many times sparser than on either side the values at a cut may be, and the rows compared.
-_VALLEY, _NEAR_CUT = 2, 10
-# A line can be laid through fewer steps than this by luck.
-_ROUNDED_LEVELS = 8
-# A value is too rare to mark a kind of case under the first share of the rows, or under the second
-# if the other values are the classes one for one.
-_STRAY_VALUE, _UNDECIDED_VALUE = 0.02, 0.06
+ROUNDING, EXACT_LINE, ONE_STEP = 1e-9, 1 - 1e-7, 1.001  # Each allows for floating-point error.
+MIN_CONSISTENT = 0.98  # A formula gives equal results for equal inputs, a few edited rows aside.
+# A formula is interpolated to within this part of a step, at this proportion of its points.
+INTERPOLATION_ERROR, MIN_INTERPOLATED, MAX_POINTS = 0.002, 0.6, 100
+MIN_ROUNDED_LEVELS = 8  # A line can be laid through fewer steps by chance.
+TAIL, THIN_TAIL = 0.2, 0.12  # An even spread has a fifth of its values in a fifth of its range.
+MAX_LEVELS, MIN_ROWS_PER_LEVEL = 20, 5  # More values, or rarer ones, are no categories.
+MAX_MISPLACED = 0.01  # The proportion of rows that rounding or slips may put in the wrong band.
+MAX_DENSITY_DIP = 2  # Values this many times sparser at a cut than beside it are two populations.
+MAX_COPY_NOISE, MAX_Z = 0.1, 4  # A copy's noise has little of the variance, and no clear bias.
+MIN_Z_LEAD = 4  # In squared z scores, about the 5% point of chi-squared on one degree of freedom.
+CONSTANT, SELDOM = 0.995, 0.05  # How often one value occurs in a class that it marks, and outside.
+MIN_SD_RATIO, MIN_MEAN_RATIO = 3, 4  # A class is near 0 if the others are this many times larger.
+# A value is too rare to mark a kind of case under the first proportion of the rows, or under the
+# second if the other values are the classes one for one.
+STRAY_VALUE, UNDECIDED_VALUE = 0.02, 0.06
+# A mixed value holds this proportion and number of all exceptions, in this proportion of its rows.
+MOST_EXCEPTIONS, MIN_EXCEPTIONS, MIN_MIXED = 0.75, 5, 0.15
 
 
 def is_formula(source: Array, result: Array) -> bool:
     """Whether `result` is a smooth function of `source`, without noise, in most rows."""
     x, first, level = np.unique(source, return_index=True, return_inverse=True)
     y = result[first]
-    if len(x) < 10 or np.mean(np.isclose(result, y[level], rtol=1e-9, atol=0)) < 0.98:
+    if len(x) < MIN_SAMPLE or np.isclose(result, y[level], ROUNDING, 0).mean() < MIN_CONSISTENT:
         return False
-    if correlation(x / np.abs(x).max(), y / np.abs(y).max()) ** 2 > 1 - 1e-7:
+    if correlation(x / np.abs(x).max(), y / np.abs(y).max()) ** 2 > EXACT_LINE:
         return True
     # Each point from the cubic through two neighbours on either side. With the points thinned
     # out, rounding is small beside the steps between them.
-    x, y = (values[:: len(x) // 100 + 1] for values in (x, y))
+    x, y = (values[:: len(x) // MAX_POINTS + 1] for values in (x, y))
     at, sides = np.arange(2, len(x) - 2), (-2, -1, 1, 2)
     guess = sum(
         y[at + i]
@@ -37,16 +47,16 @@ def is_formula(source: Array, result: Array) -> bool:
         for i in sides
     )
     errors = np.abs(guess - y[at]) / np.abs(y[at + 1] - y[at - 1])
-    return bool(np.mean(errors < _FORMULA_ERROR) > 0.6)
+    return bool(np.mean(errors < INTERPOLATION_ERROR) > MIN_INTERPOLATED)
 
 
 def has_no_exception(source: Array, result: Array) -> bool:
     """Whether each value of `source` has one result, and none juts out from its neighbours."""
     _, first, level = np.unique(source, return_index=True, return_inverse=True)
     y = result[first]
-    if not np.allclose(result, y[level], rtol=1e-9, atol=0):
+    if not np.allclose(result, y[level], rtol=ROUNDING, atol=0):
         return False
-    directions = np.sign(np.diff(y)[~np.isclose(y[1:], y[:-1], rtol=1e-9, atol=0)])
+    directions = np.sign(np.diff(y)[~np.isclose(y[1:], y[:-1], rtol=ROUNDING, atol=0)])
     runs = np.diff(np.flatnonzero(np.diff(directions, prepend=0, append=0)))
     return bool((runs > 1).all())
 
@@ -54,12 +64,12 @@ def has_no_exception(source: Array, result: Array) -> bool:
 def is_rounded_formula(source: Array, result: Array) -> bool:
     """Whether `result` is a line in `source`, its logarithm or a simple power, rounded to steps."""
     levels = np.unique(result)
-    if len(levels) < _ROUNDED_LEVELS or not keeps_order(source, result):
+    if len(levels) < MIN_ROUNDED_LEVELS or not keeps_order(source, result):
         return False
     steps = (result - levels[0]) / np.diff(levels).min()
     x = source / np.abs(source).max()
     scales = (x, np.log(x), np.log1p(source), np.sqrt(x), x**2, 1 / x)
-    return any(_narrowest_strip(s, steps) < 1.001 for s in scales if np.isfinite(s).all())
+    return any(_narrowest_strip(s, steps) < ONE_STEP for s in scales if np.isfinite(s).all())
 
 
 def _narrowest_strip(x: Array, y: Array) -> float:
@@ -75,7 +85,7 @@ def has_thin_tails(values: Array) -> bool:
     logs = np.log(values) if values.min() > 0 else np.arcsinh(values)
     for scale in (values, np.sqrt(values - values.min()), np.cbrt(values), logs):
         place = (scale - scale.min()) / np.ptp(scale)
-        if max(np.mean(place < 0.2), np.mean(place > 0.8)) < 0.12:
+        if max(np.mean(place < TAIL), np.mean(place > 1 - TAIL)) < THIN_TAIL:
             return True
     return False
 
@@ -83,7 +93,7 @@ def has_thin_tails(values: Array) -> bool:
 def is_recoding(first: Array, second: Array) -> bool:
     """Whether two columns of a few values, each seen many times, pair them off exactly."""
     count = len(np.unique(first))
-    if not 2 <= count <= min(20, len(first) / 5):
+    if not 2 <= count <= min(MAX_LEVELS, len(first) / MIN_ROWS_PER_LEVEL):
         return False
     return count == len(np.unique(second)) == len(np.unique(np.c_[first, second], axis=0))
 
@@ -107,33 +117,33 @@ def never_overlap(labels: Array, values: Array) -> bool:
     return bool((np.diff(values[order])[np.diff(bands[order]) > 0] > 0).all())
 
 
-def are_bands(labels: Array, values: Array, *, stray: float = 0.01) -> bool:
+def are_bands(labels: Array, values: Array, *, misplaced: float = MAX_MISPLACED) -> bool:
     """Whether each label is a range of the values, cut where they are as dense as nearby.
 
     Two populations that lie apart also fill two ranges, but thin out towards the border.
     """
     sizes = np.bincount(level := in_order_of(values, labels))
-    if len(sizes) < 2 or len(values) < 5 * len(sizes):
+    if len(sizes) < 2 or len(values) < MIN_ROWS_PER_LEVEL * len(sizes):
         return False
     order = np.argsort(values, kind="stable")
-    if np.mean(level[order] != np.sort(level)) > stray:
+    if np.mean(level[order] != np.sort(level)) > misplaced:
         return False
     # Ties are spread over the step that they were rounded to.
     distinct, starts, ties = np.unique(values[order], return_index=True, return_counts=True)
     if len(distinct) < 2 * len(sizes):
         return False
-    if len(sizes) == 2 and sizes[0] == ties[0] >= _NEAR_CUT:
+    if len(sizes) == 2 and sizes[0] == ties[0] >= MIN_SAMPLE:
         # A flag for the least value, which is usually 0.
         return True
     within = (np.arange(len(values)) - np.repeat(starts, ties)) / np.repeat(ties, ties)
     spread = values[order] + within * np.diff(distinct).min()
     cuts = np.cumsum(sizes)[:-1]
-    reach = max(_NEAR_CUT, len(values) // 50)
+    reach = max(MIN_SAMPLE, len(values) // 50)
     edges = np.clip(cuts + reach * np.array([[-3], [-1], [1], [3]]), 0, len(values) - 1)
     below, across, above = np.diff(spread[edges], axis=0) / np.diff(edges, axis=0)
     # A cut near an end has rows to compare with on one side only.
     beside = np.sqrt(np.where(below > 0, below, above) * np.where(above > 0, above, below))
-    return bool(np.median(across / beside) < _VALLEY)
+    return bool(np.median(across / beside) < MAX_DENSITY_DIP)
 
 
 def has_white_noise(truth: Array, values: Array) -> bool:
@@ -142,32 +152,28 @@ def has_white_noise(truth: Array, values: Array) -> bool:
     firsts = np.sort(np.unique(np.c_[truth, values], axis=0, return_index=True)[1])
     x, y = ranks(values[firsts]), ranks(truth[firsts])
     noise = x - np.sign(correlation(x, y)) * y
-    return autocorrelation(noise, categorical=False) < max(0.2, 4 / len(noise) ** 0.5)
+    return measures.autocorrelation(noise, categorical=False) < measures.chance_level(len(noise))
 
 
-def _noise_links(truth: Array, values: Array) -> tuple[float, float, float]:
-    """z statistics of the difference: for its mean, and its links to the target and the values."""
-    noise = values - truth
-    offset, of_truth, of_values = (
-        float(abs(np.sum(noise * part)) / np.sqrt(np.sum((noise * part) ** 2)))
-        for part in (1.0, truth - truth.mean(), values - values.mean())
-    )
-    return offset, of_truth, of_values
+def _noise_z_scores(truth: Array, values: Array) -> list[float]:
+    """Of the difference: for its mean, and its covariances with the target and with the values."""
+    products = ((values - truth) * x for x in (1.0, truth - truth.mean(), values - values.mean()))
+    return [float(abs(np.sum(product)) / np.sqrt(np.sum(product**2))) for product in products]
 
 
 def is_close(truth: Array, values: Array) -> bool:
-    return bool(np.mean((values - truth) ** 2) < 0.1 * truth.var())
+    return bool(np.mean((values - truth) ** 2) < MAX_COPY_NOISE * truth.var())
 
 
 def is_noisy_copy(truth: Array, values: Array) -> bool:
     """Whether the values are the target plus noise that has a mean of 0 at any target."""
-    return is_close(truth, values) and max(_noise_links(truth, values)[:2]) < 4
+    return is_close(truth, values) and max(_noise_z_scores(truth, values)[:2]) < MAX_Z
 
 
 def is_noisy_source(truth: Array, values: Array) -> bool:
     """If the target is the values plus noise, that noise goes with the target and not with them."""
-    _, of_truth, of_values = _noise_links(truth, values)
-    return is_close(truth, values) and of_values < 4 and of_truth**2 - of_values**2 > 4
+    _, of_truth, of_values = _noise_z_scores(truth, values)
+    return is_close(truth, values) and of_values < MAX_Z and of_truth**2 - of_values**2 > MIN_Z_LEAD
 
 
 def class_runs(values: Array, truth: Array) -> Array:
@@ -178,21 +184,22 @@ def class_runs(values: Array, truth: Array) -> Array:
 
 def has_constant_class(values: Array, truth: Array) -> bool:
     """As with an amount refunded, which is 0 whenever there was no refund."""
-    for label in np.flatnonzero(np.bincount(truth) >= 10):
+    for label in np.flatnonzero(np.bincount(truth) >= MIN_SAMPLE):
         own, rest = values[truth == label], values[truth != label]
-        if np.mean(own == np.median(own)) >= 0.995 and np.mean(rest == np.median(own)) < 0.05:
+        if np.mean(own == np.median(own)) >= CONSTANT and np.mean(rest == np.median(own)) < SELDOM:
             return True
     return False
 
 
 def has_near_zero_class(values: Array, truth: Array) -> bool:
     """As with days past due, which stay near 0 for one class and range widely for the others."""
-    classes = [values[truth == label] for label in np.flatnonzero(np.bincount(truth) >= 10)]
+    classes = [values[truth == code] for code in np.flatnonzero(np.bincount(truth) >= MIN_SAMPLE)]
     if len(classes) < 2:
         return False
-    idle, *rest = sorted(classes, key=lambda own: abs(own.mean()))
-    busy = np.concatenate(rest)
-    return bool(3 * idle.std() < busy.std() and 4 * abs(idle.mean()) < abs(busy.mean()))
+    low, *others = sorted(classes, key=lambda own: abs(own.mean()))
+    rest = np.concatenate(others)
+    narrow = MIN_SD_RATIO * low.std() < rest.std()
+    return bool(narrow and MIN_MEAN_RATIO * abs(low.mean()) < abs(rest.mean()))
 
 
 @dataclass(frozen=True)
@@ -215,28 +222,23 @@ def class_means(values: Array, truth: Array) -> ClassMeans:
     means = np.bincount(level, values) / sizes
     spreads = np.sqrt(np.bincount(level, (values - means[level]) ** 2) / sizes)
     steps, spread = np.diff(np.sort(means)), np.sqrt(spreads**2 @ sizes / len(values))
-    error_bound = 3 * spread / sizes.min() ** 0.5
-    alike = (np.abs(spreads / spread - 1) < 3 / np.sqrt(sizes)).all()
+    error_bound = SIGMAS * spread / sizes.min() ** 0.5
+    alike = (np.abs(spreads / spread - 1) < SIGMAS / np.sqrt(sizes)).all()
     regular = bool(alike and np.abs(steps - steps.mean()).max() < error_bound)
-    return ClassMeans(
-        float(steps.min() / spread),
-        float(steps.max() / spread),
-        regular,
-        from_zero=bool(np.abs(means).min() < error_bound),
-        around_zero=bool(abs(means.mean()) < error_bound),
-    )
+    from_zero, around_zero = np.abs(means).min() < error_bound, abs(means.mean()) < error_bound
+    return ClassMeans(steps.min() / spread, steps.max() / spread, regular, from_zero, around_zero)
 
 
 def has_mixed_value(values: Array, truth: Array) -> bool:
     """Whether one value holds most of the exceptions. Slips in copying would fall anywhere."""
     level = np.unique(values, return_inverse=True)[1]
-    wrong = np.bincount(level, majority_class(values, truth) != truth)
+    wrong = np.bincount(level, measures.majority_class(values, truth) != truth)
     worst = int(wrong.argmax())
-    most = wrong[worst] == wrong.sum() or wrong[worst] >= max(5, 0.75 * wrong.sum())
+    most = wrong[worst] >= min(wrong.sum(), max(MIN_EXCEPTIONS, MOST_EXCEPTIONS * wrong.sum()))
     mixed = level == worst
     otherwise_copy = is_recoding(values[~mixed], truth[~mixed])
-    common = mixed.mean() >= (_UNDECIDED_VALUE if otherwise_copy else _STRAY_VALUE)
-    return bool(most and common and wrong[worst] >= 0.15 * mixed.sum())
+    common = mixed.mean() >= (UNDECIDED_VALUE if otherwise_copy else STRAY_VALUE)
+    return bool(most and common and wrong[worst] >= MIN_MIXED * mixed.sum())
 
 
 def is_nested_in_runs(values: Array, truth: Array) -> bool:
@@ -248,4 +250,5 @@ def is_nested_in_runs(values: Array, truth: Array) -> bool:
         changes += np.count_nonzero(own[1:] != own[:-1])
         chance += len(own) - sizes @ sizes / len(own)
     # One rare value that stands together, as the open cases at the end of a file do, is no design.
-    return bool(chance >= max(10, 2 * _UNDECIDED_VALUE * len(values)) and changes < chance / 2)
+    enough = chance >= max(MIN_SAMPLE, 2 * UNDECIDED_VALUE * len(values))
+    return bool(enough and changes < chance / 2)

@@ -1,4 +1,4 @@
-"""What several checks need to know about the data, each worked out once."""
+"""What several checks need to know about the data."""
 
 from functools import cached_property
 
@@ -6,24 +6,39 @@ import numpy as np
 
 from heldout._checks.context import PreFitContext
 from heldout._checks.evidence.columns import Feature, as_table, read_columns
-from heldout._checks.evidence.duplicates import Duplicates, find_duplicates
-from heldout._checks.evidence.groups import GroupColumn, find_group_columns
-from heldout._checks.evidence.identifiers import why_identifier
+from heldout._checks.evidence.duplicates import find_duplicates
+from heldout._checks.evidence.identifiers import find_group_columns, why_identifier
 from heldout._checks.evidence.time_column import TimeColumn, find_time_column
 from heldout._data.features import as_pandas
+from heldout._plans.plan import time_gap
 from heldout._plans.splitter import Splitter
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
 
 
 class DataProfile:
+    """The facts about the data that checks share, each worked out on first use."""
+
     def __init__(self, context: PreFitContext) -> None:
-        self.context = context
-        self.rows = context.data.rows
-        self.origin = context.data.origin
+        self.context, self.rows, self.origin = context, context.data.rows, context.data.origin
+        self.has_classes = self.rows.classes is not None
+        self.has_splitter = isinstance(context.plan, Splitter)
+        # Whether the user has said that the rows follow each other in time.
+        self.in_time = time_gap(context.plan) is not None or self.rows.time is not None
+        self.shuffles = context.plan is not None and not self.in_time
 
     def rng(self, purpose: str) -> np.random.Generator:
+        """The purpose is part of the seed, so rewording it changes what is sampled."""
         return np.random.default_rng(derive_seed(self.context.seed, "checks", purpose))
+
+    def role_columns(self, role: str) -> tuple[str, ...]:
+        """The name of the column behind a role such as "y", if it has one."""
+        return (self.origin.columns[role],) if role in self.origin.columns else ()
+
+    @cached_property
+    def target(self) -> Feature:
+        name, values = self.origin.columns.get("y", ""), self.rows.truth.astype(float)
+        return Feature(name, "text" if self.has_classes else "number", values)
 
     @cached_property
     def columns(self) -> list[Feature]:
@@ -31,48 +46,48 @@ class DataProfile:
 
     @cached_property
     def identifiers(self) -> dict[Feature, str]:
-        """The columns that name single rows, and what gives each away."""
-        alone = len(self.columns) == 1
-        reasons = {} if alone else {c: why_identifier(c, self.rows) for c in self.columns}
-        return {column: reason for column, reason in reasons.items() if reason}
+        """The columns that identify single rows, each with the reason to think so."""
+        columns = self.columns if len(self.columns) > 1 else []
+        return {c: reason for c in columns if (reason := why_identifier(c, self.rows))}
 
     @cached_property
-    def duplicates(self) -> Duplicates:
-        columns = [column for column in self.columns if column not in self.identifiers]
-        return find_duplicates(self.context.data.X, columns, self.rows.truth)
+    def non_identifiers(self) -> list[Feature]:
+        return [column for column in self.columns if column not in self.identifiers]
 
     @cached_property
-    def group_columns(self) -> list[GroupColumn]:
+    def original_of(self) -> Array:
+        """For each row, the first row that it duplicates, or else itself."""
+        return find_duplicates(self.context.data.X, self.non_identifiers, self.rows.truth)
+
+    @cached_property
+    def originals(self) -> Array:
+        return np.flatnonzero(self.original_of == np.arange(len(self.rows)))
+
+    @cached_property
+    def group_columns(self) -> list[Feature]:
         """The columns that look like undeclared groups, the likeliest first."""
-        if self.rows.groups is not None:
+        if self.rows.groups is not None or len(self.columns) == 1:
             return []
-        return find_group_columns(
-            self.columns, self.rows, self.duplicates.originals, self.rng("entities")
-        )
+        classes, rng = len(self.rows.classes or ()), self.rng("entities")
+        return find_group_columns(self.columns, self.target, classes, self.originals, rng)
 
     @cached_property
-    def group_codes(self) -> Array | None:
+    def groups(self) -> Array | None:
         """Each row's group, whether declared or suspected."""
         if self.rows.groups is not None:
             return self.rows.groups.codes
-        return self.group_columns[0].column.codes if self.group_columns else None
+        return self.group_columns[0].codes if self.group_columns else None
 
     @cached_property
-    def time_column(self) -> TimeColumn | None:
-        originals, rng = self.duplicates.originals, self.rng("clock")
-        return find_time_column(self.columns, self.identifiers, self.rows, originals, rng)
-
-    @property
-    def shuffles(self) -> bool:
-        """Whether the rows are split with no regard to time."""
-        return self.context.plan is not None and not self.context.in_time
+    def time(self) -> TimeColumn | None:
+        """The feature that looks like an undeclared time."""
+        return find_time_column(self.non_identifiers, self.rows, self.originals, self.rng("clock"))
 
     def tested_with_known_value(self, column: Feature) -> int:
         """How many test rows have a value in this column that their training rows also have."""
-        data, test = self.context.data, self.context.test
+        data, test, label = self.context.data, self.context.test, column.label
         if test is None:
             return int(self.seen_in_training(column.codes).sum())
-        label = column.label
         known, tested = (
             as_pandas(X[:, [label]].toarray())[0] if hasattr(X, "toarray") else as_pandas(X)[label]
             for X in (as_table(side.X) for side in (data, test))
@@ -80,15 +95,13 @@ class DataProfile:
         return int(np.count_nonzero(tested.isin(known.dropna())))
 
     def seen_in_training(self, codes: Array) -> Array:
-        """The rows that are tested on a model of some row with the same code."""
-        plan, groups = self.context.plan, self.rows.groups
-        splits = self.context.splits
-        if not isinstance(plan, Splitter) and len(splits) == len(codes) and groups is None:
-            return np.asarray(np.bincount(codes)[codes] > 1)
+        """Whether each row is tested on a model that was trained on a row with the same code."""
+        splits, sizes = self.context.splits, np.bincount(codes)
+        if not self.has_splitter and len(splits) == len(codes) and self.rows.groups is None:
+            return np.asarray(sizes[codes] > 1)
         found = np.zeros(len(codes), dtype=bool)
-        sizes = np.bincount(codes)
         for split in splits:
-            if split.repeat and not isinstance(plan, Splitter):
+            if split.repeat and not self.has_splitter:
                 break
             tested = codes[split.test]
             if split.listed_train is None:

@@ -1,64 +1,58 @@
-"""What the order of the rows explains. Yesterday's value is an honest feature of a series."""
+"""What the order of the rows explains. Yesterday's value is a legitimate feature of a series."""
 
 from functools import cached_property
 
 import numpy as np
 
-from heldout._checks.evidence.association import (
-    autocorrelation,
-    correlation,
-    is_sorted_by_target,
-    majority_class,
-    ranks,
-)
+from heldout._checks.evidence import measures
 from heldout._checks.evidence.columns import Feature
+from heldout._checks.evidence.measures import autocorrelation, correlation, ranks
 from heldout._checks.evidence.patterns import has_thin_tails
 from heldout._checks.evidence.predictors import Predictor
 from heldout._checks.evidence.profile import DataProfile
 from heldout._util.types import Array
 
-MAX_ROWS, MIN_ROWS = 20_000, 12
-# A column is no better than the previous target unless it has under this share of its error.
-_RIVAL = 1 / 3
-# A column that turns back this often does more than rise.
-_TURNS = 3
+MIN_ROWS, MAX_ROWS = 12, 20_000  # Fewer show no lag, and more only cost time.
+MIN_EXCEPTIONS = 3  # Fewer rows that break a pattern may be slips.
+MONOTONE, ONE_PERIOD = 0.99, 0.8  # Correlations with the order that leave room for such slips.
+MAX_ERROR_RATIO = 1 / 3  # To beat the previous target, a column must have under this of its error.
+MIN_SHIFTED = 0.2  # A lag moves more of the rows' ranks than this; a copy moves none.
+MIN_DISTINCT, MIN_MATCHED = 0.8, 0.7  # Targets so varied do not recur so often by chance.
 
 
 class RowOrder:
+    """How the target moves along each order of the rows that may be one of time."""
+
     def __init__(self, profile: DataProfile) -> None:
-        self._profile = profile
-        self._truth, self._categorical = profile.rows.truth, profile.rows.classes is not None
+        self._profile, self._truth, self._classes = profile, profile.rows.truth, profile.has_classes
 
     @cached_property
     def _time(self) -> Array | None:
-        profile = self._profile
-        if profile.rows.time is not None:
-            return profile.rows.time.codes
-        time_column = None if profile.context.in_time else profile.time_column
-        return (
-            time_column.column.values if time_column and time_column.column.kind != "text" else None
-        )
+        if (declared := self._profile.rows.time) is not None:
+            return declared.codes
+        time = None if self._profile.in_time else self._profile.time
+        return time.column.values if time and time.column.kind != "text" else None
 
     @cached_property
     def _orders(self) -> list[Array]:
         """The first rows in each order that may be one of time: overall, and group by group."""
         rows = np.arange(len(self._truth))
         orders = [rows] if self._time is None else [rows, np.argsort(self._time, kind="stable")]
-        if (group_codes := self._profile.group_codes) is not None:
-            orders.append(orders[-1][np.argsort(group_codes[orders[-1]], kind="stable")])
+        if (groups := self._profile.groups) is not None:
+            orders.append(orders[-1][np.argsort(groups[orders[-1]], kind="stable")])
         return [order[:MAX_ROWS] for order in orders]
 
     def _rises_along(self, order: Array) -> bool:
-        return abs(correlation(ranks(self._truth[order]), np.arange(len(order)))) > 0.99
+        return abs(correlation(ranks(self._truth[order]), np.arange(len(order)))) > MONOTONE
 
     @cached_property
     def _is_sample(self) -> bool:
         """Whether a target that rises through the rows would owe that to sorting, not to time."""
-        if self._categorical:
+        if self._classes:
             return False
         if self._time is not None:
             return not self._rises_along(self._orders[1])
-        return not self._profile.context.in_time and has_thin_tails(self._truth)
+        return not self._profile.in_time and has_thin_tails(self._truth)
 
     @cached_property
     def _trend(self) -> Array | None:
@@ -78,8 +72,8 @@ class RowOrder:
         values = values[~np.isnan(values)]
         steps = np.diff(values)
         if column.kind == "text":
-            return bool(np.count_nonzero(steps) + 1 - len(np.unique(values)) < _TURNS)
-        return bool(min(np.sum(steps > 0), np.sum(steps < 0)) < _TURNS)
+            return bool(np.count_nonzero(steps) + 1 - len(np.unique(values)) < MIN_EXCEPTIONS)
+        return bool(min(np.sum(steps > 0), np.sum(steps < 0)) < MIN_EXCEPTIONS)
 
     def is_one_period(self, marked: Array) -> bool:
         """Whether the marked rows stand together, in the table or in time, or in a few spells."""
@@ -87,14 +81,14 @@ class RowOrder:
         along = [] if self._is_sample and self._rises_along(self._orders[0]) else [codes]
         if self._time is not None:
             along.append(codes[np.argsort(self._time)])
-        return any(autocorrelation(order, categorical=True) > 0.8 for order in along)
+        return any(autocorrelation(order, categorical=True) > ONE_PERIOD for order in along)
 
     def is_lag(self, predictor: Predictor) -> bool:
         """Whether the column holds the target of an earlier row, rather than that of its own."""
         values = predictor.column.values
         if predictor.form == "missing" or predictor.column in self._profile.identifiers:
             return False
-        if self._categorical:
+        if self._classes:
             if predictor.form == "measurement":
                 return False
         elif predictor.column.kind != "number":
@@ -103,7 +97,7 @@ class RowOrder:
             return True
         # An undeclared order may run backwards.
         orders = self._orders
-        if self._profile.context.in_time:
+        if self._profile.in_time:
             orders = orders[self._time is not None :]
         else:
             orders = [*orders, *(order[::-1] for order in orders)]
@@ -114,8 +108,8 @@ class RowOrder:
         if present.sum() < MIN_ROWS:
             return False
         given = truth
-        if self._categorical:
-            guess = np.where(present, majority_class(values, truth), np.nan)
+        if self._classes:
+            guess = np.where(present, measures.majority_class(values, truth), np.nan)
         else:
             # The column on the target's scale, by rank.
             guess = np.full(len(values), np.nan)
@@ -125,12 +119,13 @@ class RowOrder:
         for lag in {1, _likeliest_lag(guess, truth)}:
             # A value that seldom changes is told from its lag only where it does.
             unequal = (np.stack([given[:-lag], given[lag:]]) != values[lag:])[:, present[lag:]]
-            if not self._categorical and unequal[1].sum() >= 3 and not unequal[0].any():
+            if not self._classes and unequal[1].sum() >= MIN_EXCEPTIONS and not unequal[0].any():
                 return True
             misses = np.abs(np.stack([truth[:-lag], truth[lag:]]) - guess[lag:])[:, present[lag:]]
-            earlier, own = (misses > 0 if self._categorical else misses**2).sum(axis=1)
+            earlier, own = (misses > 0 if self._classes else misses**2).sum(axis=1)
             # Ranks shift by one where the column lacks the last target, which is no lag.
-            enough = own >= 3 if self._categorical else np.mean(misses[1] > 2 / len(truth)) > 0.2
+            shifted = np.mean(misses[1] > 2 / len(truth)) > MIN_SHIFTED
+            enough = own >= MIN_EXCEPTIONS if self._classes else shifted
             if enough and earlier < own / 2:
                 return True
         return False
@@ -141,14 +136,12 @@ class RowOrder:
         resorted = predictor.column.is_sorted and self._is_sample
         for order in self._orders[resorted:]:
             truth = self._truth[order]
-            if is_sorted_by_target(truth, categorical=self._categorical):
+            if measures.is_sorted_by_target(truth, categorical=self._classes):
                 continue
-            scales = [truth] if self._categorical else [ranks(truth), truth / np.abs(truth).max()]
-            # Smoothness is 1 less half the squared step, as a share of the variance.
-            error = min(
-                1 - autocorrelation(scale, categorical=self._categorical) for scale in scales
-            )
-            if (1 if self._categorical else 2) * error * _RIVAL < 1 - predictor.score:
+            scales = [truth] if self._classes else [ranks(truth), truth / np.abs(truth).max()]
+            # The autocorrelation is 1 less half the mean squared step over the variance.
+            error = min(1 - autocorrelation(scale, categorical=self._classes) for scale in scales)
+            if (1 if self._classes else 2) * error * MAX_ERROR_RATIO < 1 - predictor.score:
                 return True
         return False
 
@@ -156,10 +149,10 @@ class RowOrder:
 def _holds_other_targets(values: Array, truth: Array) -> bool:
     """A lag in any order of the rows, where the targets are too varied to meet by chance."""
     distinct, values, own = np.unique(truth), values[:MAX_ROWS], truth[:MAX_ROWS]
-    if len(distinct) < 0.8 * len(truth):
+    if len(distinct) < MIN_DISTINCT * len(truth):
         return False
     at = np.searchsorted(distinct, values).clip(max=len(distinct) - 1)
-    return bool(np.mean((distinct[at] == values) & (values != own)) > 0.7)
+    return bool(np.mean((distinct[at] == values) & (values != own)) > MIN_MATCHED)
 
 
 def _likeliest_lag(guess: Array, truth: Array) -> int:

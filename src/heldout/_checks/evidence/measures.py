@@ -1,12 +1,18 @@
-"""How well one column predicts the target of rows that it has not seen.
-
-A skill of 0 is guessing and 1 is always right: balanced accuracy rescaled, or R².
-"""
+"""Measures of association that several checks use, and the conventions that they share."""
 
 import numpy as np
 
 from heldout._checks.evidence.columns import is_sorted
 from heldout._util.types import Array
+
+ALPHA = 0.001  # A strict significance level, since every table gets many tests.
+SIGMAS = 3  # A difference of fewer standard errors may be chance.
+MIN_SAMPLE = 10  # Fewer rows or values than this show no pattern reliably.
+MOST, NEARLY_ALL = 0.9, 0.99  # Proportions that leave room for the slips in real tables.
+SMOOTH = 0.5  # Above this autocorrelation, a row's neighbour explains more than it leaves.
+WEAK_CORRELATION = 0.2  # Weaker ones are ignored, however significant.
+COMMON_VALUE = 20  # A value in one row of this many is a category, and no one's label.
+MIN_CLASS_WEIGHT = 5  # A class of fewer rows cannot carry a class's whole weight.
 
 
 def ranks(values: Array) -> Array:
@@ -39,8 +45,20 @@ def correlation(first: Array, second: Array) -> float:
     return float(np.clip(first @ second / np.sqrt(first @ first) / np.sqrt(second @ second), -1, 1))
 
 
+def chance_level(size: int) -> float:
+    """The largest correlation of this many pairs that is weak, or within four standard errors."""
+    return float(max(WEAK_CORRELATION, 4 / size**0.5))
+
+
+def between_groups(groups: Array, values: Array) -> tuple[float, int]:
+    """The chi-squared statistic of the groups' means, and its degrees of freedom."""
+    _, level, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    sums = np.bincount(level, values - values.mean())
+    return float(np.sum(sums**2 / sizes) / values.var()), len(sizes) - 1
+
+
 def classification_score(right: Array, truth: Array) -> float:
-    """From whether each row was predicted right."""
+    """Balanced accuracy, rescaled so that guessing scores 0 and always being right scores 1."""
     counts = np.bincount(truth)
     weights = _class_weights(counts)
     total = counts @ weights
@@ -48,13 +66,8 @@ def classification_score(right: Array, truth: Array) -> float:
     return float((weights[truth] @ right / total - chance) / (1 - chance)) if chance < 1 else 0.0
 
 
-def balanced_accuracy(right: Array, truth: Array) -> float:
-    return float(np.nanmean(np.bincount(truth, right) / np.bincount(truth)))
-
-
 def _class_weights(counts: Array) -> Array:
-    """Classes count alike, except that a handful of rows cannot carry a class's whole weight."""
-    return np.asarray(1 / np.maximum(counts, 5))
+    return np.asarray(1 / np.maximum(counts, MIN_CLASS_WEIGHT))
 
 
 def majority_class(values: Array, truth: Array) -> Array:
@@ -63,19 +76,17 @@ def majority_class(values: Array, truth: Array) -> Array:
     return np.asarray(_votes(level, truth, _class_weights(np.bincount(truth)))[1][level])
 
 
-def correct_predictions(values: Array, truth: Array, *, ordered: bool, by_value: bool) -> Array:
+def correct_predictions(values: Array, truth: Array, ordered: bool, by_value: bool) -> Array:
     """Whether the other rows of its value, or those of the nearest values, predict each row.
 
-    Unless the values are `memorable`, only a very common one speaks for itself. Otherwise
+    Unless `by_value`, only a very common value is predicted from its own rows. Otherwise
     anything that is constant within a patient would pass for the answer.
     """
     distinct, level, sizes = np.unique(values, return_inverse=True, return_counts=True)
     counts = np.bincount(truth)
-    right, majority = _votes(level, truth, _class_weights(counts))
-    trusted = (sizes > 1) & (by_value | (sizes >= len(values) / 20) | np.isnan(distinct))
-    guess = (
-        _neighbour_votes(distinct, majority) if ordered else np.full(len(sizes), counts.argmax())
-    )
+    right, votes = _votes(level, truth, _class_weights(counts))
+    trusted = (sizes > 1) & (by_value | (sizes >= len(values) / COMMON_VALUE) | np.isnan(distinct))
+    guess = _neighbour_votes(distinct, votes) if ordered else np.full(len(sizes), counts.argmax())
     return np.where(trusted[level], right, guess[level] == truth)
 
 
@@ -106,8 +117,8 @@ def _neighbour_votes(distinct: Array, votes: Array) -> Array:
     return np.where((beyond == opposite) & (beyond >= 0), beyond, nearest)
 
 
-def regression_score(values: Array, truth: Array, *, ordered: bool, by_value: bool) -> float:
-    """As `class_hits`, with the mean in place of the vote, as R²."""
+def regression_score(values: Array, truth: Array, ordered: bool, by_value: bool) -> float:
+    """The leave-one-out R² of predicting as `correct_predictions` does, by means for votes."""
     distinct, level, sizes = np.unique(values, return_inverse=True, return_counts=True)
     centred = truth - truth.mean()
     sums = np.bincount(level, centred)
@@ -116,7 +127,7 @@ def regression_score(values: Array, truth: Array, *, ordered: bool, by_value: bo
         reach = min(1 + len(sizes) // 200, 10)
         window = np.r_[np.ones(reach), 0, np.ones(reach)]
         guess = np.convolve(sums, window, "same") / np.convolve(sizes, window, "same")
-    trusted = (sizes > 1) & (by_value | (sizes >= len(values) / 20) | np.isnan(distinct))
+    trusted = (sizes > 1) & (by_value | (sizes >= len(values) / COMMON_VALUE) | np.isnan(distinct))
     others = (sums[level] - centred) / np.maximum(sizes[level] - 1, 1)
     errors = centred - np.where(trusted[level], others, guess[level])
     return float(1 - errors @ errors / (centred @ centred))
