@@ -35,7 +35,7 @@ class Baseline:
                     best_constant(measure, rows.take(split.train), self.costs, self.rule)
                     for split in splits
                 ]
-            if not self._mislead(measure, constants := self._by_kind[kind]):
+            if not self._are_misleading(measure, constants := self._by_kind[kind]):
                 return constants
         return [best_constant(measure, rows, self.costs, self.rule)] * len(splits)
 
@@ -73,7 +73,7 @@ class Baseline:
         guessed = np.where(_evenly(self.design.rows.truth, rate)[self.design.row], label, 1 - label)
         return replace(outputs, prediction=guessed), f"{name} for a random {rate:.0%} of the rows"
 
-    def _mislead(self, measure: Measure, constants: list[Constant]) -> bool:
+    def _are_misleading(self, measure: Measure, constants: list[Constant]) -> bool:
         """What a fold tests, its training rows lack, so the folds' constants lean the wrong way.
 
         Pooled, they can seem far worse than one constant, and noise would beat them.

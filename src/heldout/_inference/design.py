@@ -17,7 +17,7 @@ from heldout.metrics._sample import Sample
 
 TIME_BLOCKS = 8
 FEW_ROWS = 100
-_BEYOND_CHANCE = 0.01
+_CLASS_SHIFT_P = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ class Design:
         if self.rows.classes is None:
             return False
         chi_square, df = self.chi_square(self._observed.truth)
-        return bool(df and special.chdtrc(df, chi_square) < _BEYOND_CHANCE)
+        return bool(df and special.chdtrc(df, chi_square) < _CLASS_SHIFT_P)
 
     @property
     def drifts(self) -> bool:

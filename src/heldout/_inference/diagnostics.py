@@ -10,7 +10,7 @@ import numpy as np
 from heldout._checks.finding import Finding
 from heldout._inference import intervals
 from heldout._inference.design import Design
-from heldout._inference.extrapolation import growth, shortfall
+from heldout._inference.extrapolation import log_size_ratio, shortfall
 from heldout._inference.means import NORMAL_DISPERSION, target_skewness
 from heldout._inference.point_estimate import ExtraPredictions, PointEstimate
 from heldout._util.text import count_of, join_words
@@ -24,7 +24,7 @@ from heldout.stats._proportions import critical_value
 UNRELIABLE_INTERVAL = "unreliable-interval"
 MIN_ROWS, MIN_UNITS = 20, 5
 _TOO_NARROW = ("fold-t", "wald")
-_STRETCHES = 24
+_PERIODS = 24
 
 
 @dataclass(frozen=True)
@@ -143,23 +143,23 @@ def _drift(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     design, time = point.design, point.design.rows.time
     if time is None or point.measure.influence is None:
         return None
-    stretch = design.time_blocks(_STRETCHES)
-    weights = np.bincount(stretch, design.weight)
-    sums = np.bincount(stretch, design.weight * point.influence)
+    period = design.time_blocks(_PERIODS)
+    weights = np.bincount(period, design.weight)
+    sums = np.bincount(period, design.weight * point.influence)
     means = sums[weights > 0] / weights[weights > 0]
     means -= means.mean()
-    if len(means) < _STRETCHES / 2 or not means.any():
+    if len(means) < _PERIODS / 2 or not means.any():
         return None
-    memory = float(means[1:] @ means[:-1] / (means @ means))
-    worsening = -point.measure.sign * float(np.corrcoef(means, np.arange(len(means)))[0, 1])
+    autocorrelation = float(means[1:] @ means[:-1] / (means @ means))
+    trend = -point.measure.sign * float(np.corrcoef(means, np.arange(len(means)))[0, 1])
     # Independent stretches pass either limit about once in fifty times.
-    if memory < 0.37 and worsening < 0.42 and not _lags_behind(point):
+    if autocorrelation < 0.37 and trend < 0.42 and not _lags_behind(point):
         return None
     why = (
         "the model's errors drift or come in long spells, so the future may be unlike the periods "
         "tested. Look at the folds in order, and weigh the latest most."
     )
-    return _Diagnosis("drift", why, {"neighbour_correlation": memory, "trend": worsening})
+    return _Diagnosis("drift", why, {"neighbour_correlation": autocorrelation, "trend": trend})
 
 
 def _almost_noise_free(sample: Sample, share_left: float) -> bool:
@@ -178,14 +178,14 @@ def _steep_curve(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     design, measure = point.design, point.measure
     if design.fixed or design.pooled or (point.extra is not None and point.extra.smaller):
         return None
-    left, start = shortfall(point, point.value), shortfall(point, point.unskilled)
+    left, start = shortfall(point, point.value), shortfall(point, point.chance_value)
     if not left or not start or not _almost_noise_free(point.sample, left / start):
         return None
     slope = math.log(start / left) / math.log(len(design.rows))
     # Against the interval for the folds' models, since the allowance for refitting is a guess here.
-    plain = intervals.default(point)
-    good_end = plain.high if measure.higher_is_better else plain.low
-    if left * (1 - math.exp(-slope * growth(design))) < 0.45 * abs(good_end - point.value):
+    interval = intervals.default(point)
+    good_end = interval.high if measure.higher_is_better else interval.low
+    if left * (1 - math.exp(-slope * log_size_ratio(design))) < 0.45 * abs(good_end - point.value):
         return None
     why = (
         "the target is almost free of noise, so the delivered model, which learns from more rows "

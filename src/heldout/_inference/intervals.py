@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._inference import means, proportions, ranks
-from heldout._inference.extrapolation import allow_for_gap
+from heldout._inference.extrapolation import allow_for_more_rows
 from heldout._inference.point_estimate import Interval, PointEstimate
-from heldout._inference.refit import ALLOWED
+from heldout._inference.refit import ALLOWED_SHIFT
 from heldout._inference.values import bootstrap_values
 from heldout.stats._proportions import critical_value
 
@@ -35,7 +35,7 @@ def _without_spread(point: PointEstimate) -> Interval:
     if point.measure.family != "bootstrap":
         return _for_folds(point)
     sign = -point.measure.sign
-    found = means.unseen(point, sign * point.value, sign * point.unskilled)
+    found = means.unseen_loss(point, sign * point.value, sign * point.chance_value)
     low, high = sorted((sign * found.low, sign * found.high))
     return Interval(low, high, found.method)
 
@@ -63,13 +63,15 @@ def _for_folds(point: PointEstimate) -> Interval:
 def _allow_for_refit(point: PointEstimate, bounds: Interval) -> Interval:
     """Reach over the interval of every value that the model refitted on all the rows may have."""
     low, high, about = bounds.low, bounds.high, {point.sample: (point.value, bounds)}
-    for centre in point.refit_values:
-        if centre.sample not in about and point.measure.family != "bootstrap":
-            moved = replace(point, sample=centre.sample, value=centre.value)
-            about[centre.sample] = centre.value, _for_folds(moved)
-        value, own = about.get(centre.sample, about[point.sample])
-        allowed = np.clip(centre.shift, ALLOWED * (own.low - value), ALLOWED * (own.high - value))
-        step, shift = centre.value - value, centre.shift - float(allowed)
+    for refit in point.refit_values:
+        if refit.sample not in about and point.measure.family != "bootstrap":
+            moved = replace(point, sample=refit.sample, value=refit.value)
+            about[refit.sample] = refit.value, _for_folds(moved)
+        value, own = about.get(refit.sample, about[point.sample])
+        allowed = np.clip(
+            refit.shift, ALLOWED_SHIFT * (own.low - value), ALLOWED_SHIFT * (own.high - value)
+        )
+        step, shift = refit.value - value, refit.shift - float(allowed)
         low = min(low, own.low + step + min(shift, 0))
         high = max(high, own.high + step + max(shift, 0))
     if spread := point.z * math.sqrt(point.variance_between_fits):
@@ -82,4 +84,4 @@ def _allow_for_refit(point: PointEstimate, bounds: Interval) -> Interval:
 
 
 def default(point: PointEstimate) -> Interval:
-    return allow_for_gap(point, _allow_for_refit(point, _for_folds(point)))
+    return allow_for_more_rows(point, _allow_for_refit(point, _for_folds(point)))

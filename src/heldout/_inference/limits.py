@@ -28,7 +28,7 @@ def limits(point: PointEstimate) -> tuple[float, float]:
     # A user's metric states no range, but perfect and perfectly wrong outputs show it, unless
     # others go beyond them, as they do for a signed error or a ratio.
     measure, sign = point.measure, point.measure.sign
-    perfect, wrong, others = _trial_outputs(point.sample)
+    perfect, wrong, others = _extreme_outputs(point.sample)
     with warnings.catch_warnings(action="ignore"):
         best, worst = (sign * _on_any_rows(point, sample) for sample in (perfect, wrong))
         seen = sign * np.array([point.value, *map(measure.value_or_nan, others)])
@@ -39,7 +39,7 @@ def limits(point: PointEstimate) -> tuple[float, float]:
     return (worst, best) if sign > 0 else (-best, -worst)
 
 
-def _trial_outputs(sample: Sample) -> tuple[Sample, Sample | None, list[Sample]]:
+def _extreme_outputs(sample: Sample) -> tuple[Sample, Sample | None, list[Sample]]:
     """Perfect outputs, perfectly wrong ones if there are such, and some that err to one side."""
     truth, classes = sample.truth, sample.classes
     if classes is None:

@@ -18,14 +18,14 @@ _SKEWED_R2_STRETCH = 1.4
 _OF_SQUARED_ERRORS = ("mse", "rmse", "r2", "explained_variance")
 
 
-def unseen(point: PointEstimate, mean: float, unskilled: float) -> Interval:
+def unseen_loss(point: PointEstimate, mean: float, chance_value: float) -> Interval:
     """For a loss that never varied: Wilson's bound on the share of new rows where it might.
 
     Such a row is taken to lose anything from nothing up to an unskilled output's loss more.
     """
     design = point.design
     share = wilson_bounds(0, design.effective_units / design.variance_inflation, point.z)[1]
-    if not (reach := max(abs(unskilled - mean), abs(mean))):
+    if not (reach := max(abs(chance_value - mean), abs(mean))):
         raise Undefined("every row's loss is zero whatever is predicted, so nothing gives a scale")
     return Interval(mean - share * abs(mean), mean + share * reach, "wilson-unseen")
 
@@ -95,14 +95,18 @@ def loss(point: PointEstimate) -> Interval:
         return _log_t(point, point.value, point.influence)
     error = math.sqrt(point.variance_inflation * design.variance(point.influence))
     if error <= 1e-12 * abs(point.value):
-        return unseen(point, point.value, point.unskilled)
+        return unseen_loss(point, point.value, point.chance_value)
     return StudentT(point.value, error, design.degrees_of_freedom).bounds(point.level, "t")
 
 
 def root_loss(point: PointEstimate) -> Interval:
     mean, influence = point.value**2, 2 * point.value * point.influence
     varies = _varies(point, mean, influence)
-    found = _log_t(point, mean, influence) if varies else unseen(point, mean, point.unskilled**2)
+    found = (
+        _log_t(point, mean, influence)
+        if varies
+        else unseen_loss(point, mean, point.chance_value**2)
+    )
     return found._replace(low=math.sqrt(found.low), high=math.sqrt(found.high))
 
 
@@ -110,5 +114,5 @@ def r2(point: PointEstimate) -> Interval:
     """By way of 1 - R², a ratio of two mean squares."""
     ratio = 1 - point.value
     varies = ratio > 1e-14 and _varies(point, ratio, point.influence)
-    found = _log_t(point, ratio, point.influence) if varies else unseen(point, ratio, 1)
+    found = _log_t(point, ratio, point.influence) if varies else unseen_loss(point, ratio, 1)
     return found._replace(low=1 - found.high, high=1 - found.low)

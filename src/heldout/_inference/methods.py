@@ -36,7 +36,7 @@ _BINARY_AUC = Requirement(
     "the metric 'auc' and two classes",
     lambda measure, design: measure.family == "auc" and design.rows.task == "binary",
 )
-_ONE_SHARE = Requirement(
+_ONE_PROPORTION = Requirement(
     "a metric that is one share of the rows, such as accuracy or recall",
     lambda measure, design: (
         measure.family == "share"
@@ -70,35 +70,35 @@ _K_FOLD = Requirement(
 )
 
 
-def _from_spread(
-    name: str, spread: Callable[[Sequence[PointEstimate]], StudentT], *needs: Requirement
+def _from_t(
+    name: str, distribution: Callable[[Sequence[PointEstimate]], StudentT], *needs: Requirement
 ) -> Method:
     return Method(
-        lambda point: spread([point]).bounds(point.level, name),
-        lambda a, b: spread([a, b]).test(a.level, name),
+        lambda point: distribution([point]).bounds(point.level, name),
+        lambda a, b: distribution([a, b]).test(a.level, name),
         needs,
     )
 
 
 METHODS = {
     DEFAULT: Method(intervals.default, paired.default),
-    "wilson": Method(proportions.wilson, named_methods.mcnemar, (_ONE_SHARE,)),
+    "wilson": Method(proportions.wilson, named_methods.mcnemar, (_ONE_PROPORTION,)),
     "clopper-pearson": Method(
         named_methods.clopper_pearson,
         named_methods.mcnemar,
-        (_ONE_SHARE, _ONE_TEST_SET, _PLAIN_ROWS),
+        (_ONE_PROPORTION, _ONE_TEST_SET, _PLAIN_ROWS),
     ),
     "delong": Method(
         named_methods.delong, named_methods.delong_test, (_BINARY_AUC, _ONE_TEST_SET, _PLAIN_ROWS)
     ),
     "bootstrap": Method(intervals.bootstrap, paired.bootstrap),
-    "fold-t": _from_spread("fold-t", named_methods.fold_t, _FOLDS),
-    "corrected-t": _from_spread("corrected-t", named_methods.corrected_t, _FOLDS),
-    "wald": _from_spread("wald", named_methods.wald, _ROW_LOSS, _PLAIN_ROWS),
-    CONSERVATIVE_Z: _from_spread(
+    "fold-t": _from_t("fold-t", named_methods.fold_t, _FOLDS),
+    "corrected-t": _from_t("corrected-t", named_methods.corrected_t, _FOLDS),
+    "wald": _from_t("wald", named_methods.wald, _ROW_LOSS, _PLAIN_ROWS),
+    CONSERVATIVE_Z: _from_t(
         CONSERVATIVE_Z, named_methods.conservative_z, _PLAIN_ROWS, _SMALL_TEST_SETS
     ),
-    BATES: _from_spread(BATES, named_methods.bates, _ROW_LOSS, _PLAIN_ROWS, _K_FOLD),
+    BATES: _from_t(BATES, named_methods.bates, _ROW_LOSS, _PLAIN_ROWS, _K_FOLD),
 }
 WITH_OWN_SPLITS = (CONSERVATIVE_Z, BATES)
 _ALIASES = {"bayle": "wald", "corrected-resampled-t": "corrected-t"}

@@ -54,11 +54,11 @@ def _placements(point: PointEstimate) -> Array:
     return placements(point.sample.truth == point.sample.positive, point.sample.score)
 
 
-def _delong_error(point: PointEstimate, placed: Array) -> float:
+def _delong_error(point: PointEstimate, placement: Array) -> float:
     positive = point.sample.truth == point.sample.positive
     if min(positive.sum(), (~positive).sum()) < 2:
         raise Undefined("DeLong's variance needs two rows of each class")
-    return math.sqrt(delong_variance(positive, placed))
+    return math.sqrt(delong_variance(positive, placement))
 
 
 def delong(point: PointEstimate) -> Interval:

@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout._inference import intervals
 from heldout._inference.point_estimate import PointEstimate, StudentT, TestResult
-from heldout._inference.refit import ALLOWED
+from heldout._inference.refit import ALLOWED_SHIFT
 from heldout._inference.values import bootstrap_values
 from heldout.stats._proportions import critical_value
 
@@ -20,21 +20,21 @@ _USUAL_Z = 2.0
 def default(a: PointEstimate, b: PointEstimate) -> TestResult:
     """A paired t on the rows' influence values, about the models refitted on all the rows."""
     if a.measure.influence is None:
-        spread, method = _spread(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
+        distribution, method = _distribution(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
     else:
-        spread, method = _spread(a, b, _influence_variance(a, b), "paired-t")
-    if not spread.error and _same_scores(a, b):
-        return spread.test(a.level, method)
+        distribution, method = _distribution(a, b, _influence_variance(a, b), "paired-t")
+    if not distribution.error and _same_scores(a, b):
+        return distribution.test(a.level, method)
     further = sum(point.variance_between_fits + point.unseen_variance for point in (a, b))
-    error = math.sqrt(spread.error**2 + further)
+    error = math.sqrt(distribution.error**2 + further)
     # The interval reaches over every difference that the refitted models may have, and the p-value
     # is that of the one nearest to 0.
     differences = [x - y for x in _refitted(a) for y in _refitted(b)]
-    allowed = ALLOWED * _USUAL_Z * spread.error
-    least = min(min(differences) + allowed, spread.centre)
-    most = max(max(differences) - allowed, spread.centre)
+    allowed = ALLOWED_SHIFT * _USUAL_Z * distribution.error
+    least = min(min(differences) + allowed, distribution.centre)
+    most = max(max(differences) - allowed, distribution.centre)
     low, high, nearest = (
-        StudentT(centre, error, spread.df).test(a.level, method)
+        StudentT(centre, error, distribution.df).test(a.level, method)
         for centre in (least, most, min(max(least, 0), most))
     )
     return TestResult(low.low, high.high, nearest.p_value, method)
@@ -47,7 +47,7 @@ def _same_scores(a: PointEstimate, b: PointEstimate) -> bool:
 
 
 def _refitted(point: PointEstimate) -> list[float]:
-    return [centre.value + centre.shift for centre in point.refit_values] or [point.value]
+    return [refit.value + refit.shift for refit in point.refit_values] or [point.value]
 
 
 def _influence_variance(a: PointEstimate, b: PointEstimate) -> float:
@@ -58,12 +58,12 @@ def _influence_variance(a: PointEstimate, b: PointEstimate) -> float:
         # the test rows do not show. Two more fitted parameters are worth about this much.
         own = min(design.variance(a.influence), design.variance(b.influence))
         variance = max(variance, 2 * own / design.effective_units)
-    return a.overlap_against(b) * variance
+    return a.inflation_against(b) * variance
 
 
 def bootstrap(a: PointEstimate, b: PointEstimate) -> TestResult:
-    spread, method = _spread(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
-    return spread.test(a.level, method)
+    distribution, method = _distribution(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
+    return distribution.test(a.level, method)
 
 
 def _bootstrap_variance(a: PointEstimate, b: PointEstimate) -> float:
@@ -71,7 +71,7 @@ def _bootstrap_variance(a: PointEstimate, b: PointEstimate) -> float:
     return a.design.variance_inflation * float(np.var(draws[:, 0] - draws[:, 1], ddof=1))
 
 
-def _spread(
+def _distribution(
     a: PointEstimate, b: PointEstimate, variance: float, method: str
 ) -> tuple[StudentT, str]:
     difference, error, df = a.value - b.value, math.sqrt(variance), a.degrees_of_freedom

@@ -59,9 +59,9 @@ class PointEstimate:
 
     @cached_property
     def variance_inflation(self) -> float:
-        return self.overlap_against(None)
+        return self.inflation_against(None)
 
-    def overlap_against(self, other: "PointEstimate | None") -> float:
+    def inflation_against(self, other: "PointEstimate | None") -> float:
         """The factor `c` on the variance of the value, or of its difference from another's.
 
         It is less for a stable learner and more for an unstable one, as far as repeats or the
@@ -129,11 +129,11 @@ class PointEstimate:
         )
 
     @cached_property
-    def unskilled(self) -> float:
+    def chance_value(self) -> float:
         """The value that the same outputs would have, were they dealt to the rows at random."""
         sample = self.sample
-        dealt = sample.outputs.take(np.random.default_rng(0).permutation(len(sample)))
-        return self.measure.value(replace(sample, outputs=dealt))
+        shuffled = sample.outputs.take(np.random.default_rng(0).permutation(len(sample)))
+        return self.measure.value(replace(sample, outputs=shuffled))
 
 
 class Interval(NamedTuple):

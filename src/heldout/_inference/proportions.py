@@ -15,28 +15,28 @@ from heldout.stats._proportions import wilson_bounds
 _FEW_WRONG = 3.001
 
 
-def _share(
+def _proportion(
     point: PointEstimate, hits: Array, among: Array, variance_inflation: float
 ) -> tuple[float, float, float]:
     """A share and its Wilson bounds, on its own denominator."""
     design = point.design
     part = point.sample.mean(among)
-    share = point.sample.mean(hits & among) / part
+    rate = point.sample.mean(hits & among) / part
     size = design.size(among)
     if design.clustered or design.weighted:
         # Errors that bunch in some groups, or in the heavy rows, tell less than their number says.
         spread = design.variance if design.clustered else design.row_variance
-        variance = spread(among * (hits - share) / part) if 0 < share < 1 else 0
-        size = min(size, share * (1 - share) / variance if variance else design.unit_count(among))
-    low, high = wilson_bounds(share, size / variance_inflation, point.z)
+        variance = spread(among * (hits - rate) / part) if 0 < rate < 1 else 0
+        size = min(size, rate * (1 - rate) / variance if variance else design.unit_count(among))
+    low, high = wilson_bounds(rate, size / variance_inflation, point.z)
     if not design.fixed and size > 1:
         # The refitted model has learned from the rows that the folds' models got wrong, and may
         # get none wrong. Wilson's interval rules that out once it has seen a single one.
-        if point.measure.higher_is_better and 1 - share <= _FEW_WRONG / size:
-            high = wilson_bounds(min(share + 1 / size, 1), size / variance_inflation, point.z)[1]
-        elif point.measure.name == "error" and share <= _FEW_WRONG / size:
-            low = wilson_bounds(max(share - 1 / size, 0), size / variance_inflation, point.z)[0]
-    return share, low, high
+        if point.measure.higher_is_better and 1 - rate <= _FEW_WRONG / size:
+            high = wilson_bounds(min(rate + 1 / size, 1), size / variance_inflation, point.z)[1]
+        elif point.measure.name == "error" and rate <= _FEW_WRONG / size:
+            low = wilson_bounds(max(rate - 1 / size, 0), size / variance_inflation, point.z)[0]
+    return rate, low, high
 
 
 def _mover(
@@ -45,8 +45,8 @@ def _mover(
     """For a sum of shares, each (factor, hits, among): the distances to bounds add in squares."""
     below = above = 0.0
     for factor, hits, among in terms:
-        share, low, high = _share(point, hits, among, variance_inflation)
-        down, up = sorted((factor * (low - share), factor * (high - share)))
+        rate, low, high = _proportion(point, hits, among, variance_inflation)
+        down, up = sorted((factor * (low - rate), factor * (high - rate)))
         below, above = below + down**2, above + up**2
     return Interval(point.value - math.sqrt(below), point.value + math.sqrt(above), "mover")
 
@@ -56,8 +56,8 @@ def wilson(point: PointEstimate) -> Interval:
     assert point.measure.shares is not None
     shares = point.measure.shares(point.sample)
     if len(shares) == 1:
-        return Interval(*_share(point, *shares[0], point.variance_inflation)[1:], "wilson")
-    return _mover(point, [(1 / len(shares), *share) for share in shares], point.variance_inflation)
+        return Interval(*_proportion(point, *shares[0], point.variance_inflation)[1:], "wilson")
+    return _mover(point, [(1 / len(shares), *rate) for rate in shares], point.variance_inflation)
 
 
 def f1(point: PointEstimate) -> Interval:
@@ -87,15 +87,15 @@ def bounded(point: PointEstimate) -> Interval:
     """Wilson, at the size that a share with this variance would have."""
     design, (least, most) = point.design, point.measure.bounds
     span = most - least
-    share = (point.value - least) / span
+    rate = (point.value - least) / span
     variance = design.variance(point.influence) / span**2
-    if 1e-12 < share < 1 - 1e-12 and variance > 1e-24:
-        size = share * (1 - share) / variance
+    if 1e-12 < rate < 1 - 1e-12 and variance > 1e-24:
+        size = rate * (1 - rate) / variance
     else:
         sample = point.sample
         present = np.flatnonzero(np.bincount(sample.truth, sample.weights))
         size = min(design.unit_count(sample.truth == code) for code in present) * len(present)
-    low, high = wilson_bounds(share, size / point.variance_inflation, point.z)
+    low, high = wilson_bounds(rate, size / point.variance_inflation, point.z)
     return Interval(least + span * low, least + span * high, "wilson-influence")
 
 
@@ -110,7 +110,10 @@ def agreement(point: PointEstimate) -> Interval:
         return bounds
     right = sample.truth == sample.prediction
     recalls = np.array(
-        [_share(point, right, sample.truth == code, point.variance_inflation) for code in (0, 1)]
+        [
+            _proportion(point, right, sample.truth == code, point.variance_inflation)
+            for code in (0, 1)
+        ]
     )
     cells = replace(sample, truth=np.array([0, 0, 1, 1]), outputs=Outputs(np.array([0, 1, 1, 0])))
 

@@ -26,15 +26,15 @@ from heldout.metrics._sample import Sample, Undefined
 from heldout.stats._proportions import critical_value
 
 # Where the final threshold is unknown, it is taken to lie between these quantiles of the folds'.
-THRESHOLD_QUANTILES = (0.2, 0.8)
+_THRESHOLD_QUANTILES = (0.2, 0.8)
 # Where the final candidate is unknown, any that so many of the folds chose may be it.
-MIN_SHARE_OF_FOLDS = 0.2
+_MIN_VOTE = 0.2
 # In-sample differences understate those on new rows, by about this factor in simulations.
-MARGIN = 1.3
+_MARGIN = 1.3
 # Of a refitted model only the instability is wanted, which so many predictions show well.
-MAX_COMPARED = 20_000
+_MAX_COMPARED = 20_000
 # The part of an interval's reach that the factor `c` already sets aside for such differences.
-ALLOWED = 0.15
+ALLOWED_SHIFT = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Refit:
             return [_cut(self.sample, self.final_threshold)]
         if not self.thresholds:
             return [self.sample]
-        ends = np.quantile(self.thresholds, THRESHOLD_QUANTILES, method="nearest")
+        ends = np.quantile(self.thresholds, _THRESHOLD_QUANTILES, method="nearest")
         return [_cut(self.sample, float(threshold)) for threshold in ends]
 
     @cached_property
@@ -88,8 +88,8 @@ class Refit:
         assert self.in_sample is not None
         design, sample = self.in_sample.design, self.in_sample_folds
         fold, row = design.fold, design.row
-        if self.in_sample.final is not None and len(row) > MAX_COMPARED:
-            kept = np.random.default_rng(0).random(len(design.rows))[row] < MAX_COMPARED / len(row)
+        if self.in_sample.final is not None and len(row) > _MAX_COMPARED:
+            kept = np.random.default_rng(0).random(len(design.rows))[row] < _MAX_COMPARED / len(row)
             sample, fold, row = sample.take(kept), fold[kept], row[kept]
         winner = np.unique(self.winners, return_inverse=True)[1][fold]
         _, cell, counts = np.unique(
@@ -140,14 +140,14 @@ def _in_sample_shift(
         return 0.0
     optimism = folds - held_out
     if measure.sign * optimism <= 0:
-        return MARGIN * shift
+        return _MARGIN * shift
     if seen.final and any(winner != refit.final_winner for winner in refit.winners):
-        change = MARGIN * optimism * (_optimism_ratio(design, refit) - 1)
-        return MARGIN * (shift - float(np.clip(shift, min(change, 0), max(change, 0))))
+        change = _MARGIN * optimism * (_optimism_ratio(design, refit) - 1)
+        return _MARGIN * (shift - float(np.clip(shift, min(change, 0), max(change, 0))))
     # Optimism falls as 1/n for a model of fixed size, but hardly at all for one that memorises.
     # Half of that fall is a gain on new rows; the other half is in the shift, as a loss.
     fall = optimism * (1 - design.training_share) * (1 if seen.final else 0.5)
-    return MARGIN * shift + float(np.clip(fall, -error, error))
+    return _MARGIN * shift + float(np.clip(fall, -error, error))
 
 
 def _tie_shifts(measure: Measure, sample: Sample, design: Design, refit: Refit) -> list[float]:
@@ -200,7 +200,7 @@ def _candidate_shifts(
     if len(winners) < 2 or measure.influence is None:
         return []
     if refit.final_winner is None:
-        likely = winners[counts >= MIN_SHARE_OF_FOLDS * counts.sum()]
+        likely = winners[counts >= _MIN_VOTE * counts.sum()]
     else:
         likely = winners[winners == refit.final_winner]
     influence, shifts = influence_of(measure, sample, design), []
@@ -252,4 +252,4 @@ def disagreement(measure: Measure, refit: Refit) -> Disagreement:
     # From few folds it is itself uncertain, and the refitted model is one more draw.
     count = max(int(np.count_nonzero(totals)), 3)
     few = (critical_value(0.95, count - 1) / critical_value(0.95)) ** 2 * (1 + 1 / count)
-    return Disagreement(max(MARGIN**2, few) * variance, changing / whole)
+    return Disagreement(max(_MARGIN**2, few) * variance, changing / whole)

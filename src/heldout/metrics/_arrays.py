@@ -35,14 +35,14 @@ def as_sample(
     if not len(labels):
         raise InputError("truth holds no rows. Pass at least one.")
     refuse_first(is_missing(labels), "truth is missing", "Remove the row.", ORIGIN, None)
-    given = RawOutputs.of(kind, kind, values, len(labels))
+    raw = RawOutputs.of(kind, kind, values, len(labels))
     check_index_order(indexes_of({"truth": truth, kind: values, "weights": weights}))
-    validator = OutputValidator(ORIGIN, np.arange(len(labels)), plain=True)
-    codes, classes = validator.truth(labels, [given], task, positive)
+    validator = OutputValidator(ORIGIN, np.arange(len(labels)), single_metric=True)
+    codes, classes = validator.truth(labels, [raw], task, positive)
     classes = with_level_order(classes, ordered_levels(truth))
-    if not symmetric and len(given.columns) == 1:
+    if not symmetric and len(raw.columns) == 1:
         validator.require_positive(classes)
-    sample = Sample(codes, validator.outputs(given, classes), classes)
+    sample = Sample(codes, validator.outputs(raw, classes), classes)
     return replace(sample, weights=_weights(weights, len(labels)))
 
 

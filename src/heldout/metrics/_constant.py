@@ -65,28 +65,28 @@ def best_constant(
     sizes = np.bincount(rows.truth, rows.weights, len(rows.classes))
     shares, positive = sizes / sizes.sum(), rows.classes.positive
     score = np.array([shares if positive is None else shares[positive]])
-    usual = Outputs(np.array([_usual_label(shares, positive, costs, rule)]), score, True)
+    default = Outputs(np.array([_default_label(shares, positive, costs, rule)]), score, True)
     if kind == "proportions":
-        return Constant(usual, "the class proportions")
+        return Constant(default, "the class proportions")
     if measure.needs != "prediction":
-        return _best_probabilities(measure, rows, usual)
+        return _best_probabilities(measure, rows, default)
     if positive is not None and kind in _KNOWN_IF_BINARY:
         label = positive if kind == "positive" else 1 - positive
         description = f"the class {rows.classes.names[label]!r}"
     elif kind == "commonest":
         label, description = int(shares.argmax()), "the commonest class"
     elif kind == "cheapest":
-        return Constant(usual, "the class of least cost")
+        return Constant(default, "the class of least cost")
     elif kind == "any":
-        return Constant(usual, "one class")
+        return Constant(default, "one class")
     else:
         labels = np.argsort(-shares, kind="stable")[:_MAX_LABELS_TRIED]
         label = labels[_first_best(measure, rows, [Outputs(np.array([one])) for one in labels])]
         description = f"the class with the best {measure.name}"
-    return Constant(replace(usual, prediction=np.array([label])), description)
+    return Constant(replace(default, prediction=np.array([label])), description)
 
 
-def _usual_label(
+def _default_label(
     shares: Array, positive: int | None, costs: CostTable | None, rule: Rule | None
 ) -> int:
     if costs is not None:
@@ -115,30 +115,30 @@ def _best_number(measure: Measure, rows: Rows, kind: str | None) -> Constant:
     return Constant(outputs(best), f"the constant with the best {measure.name}")
 
 
-def _best_probabilities(measure: Measure, rows: Rows, usual: Outputs) -> Constant:
-    assert usual.score is not None
-    if usual.score.ndim == 1:
+def _best_probabilities(measure: Measure, rows: Rows, default: Outputs) -> Constant:
+    assert default.score is not None
+    if default.score.ndim == 1:
 
         def outputs(probability: float) -> Outputs:
-            return replace(usual, score=np.array([probability]))
+            return replace(default, score=np.array([probability]))
 
-        best = outputs(_search(measure, rows, outputs, float(usual.score[0]), _GRID))
+        best = outputs(_search(measure, rows, outputs, float(default.score[0]), _GRID))
     else:
-        count = usual.score.shape[1]
-        certain = np.eye(count)[np.argsort(-usual.score[0])[:_MAX_LABELS_TRIED]]
-        scores = [usual.score[0], np.full(count, 1 / count), *certain]
-        tried = [replace(usual, score=score[None]) for score in scores]
+        count = default.score.shape[1]
+        certain = np.eye(count)[np.argsort(-default.score[0])[:_MAX_LABELS_TRIED]]
+        scores = [default.score[0], np.full(count, 1 / count), *certain]
+        tried = [replace(default, score=score[None]) for score in scores]
         best = tried[_first_best(measure, rows, tried)]
     return Constant(best, f"the constant probabilities with the best {measure.name}")
 
 
 def _search(
-    measure: Measure, rows: Rows, outputs: Callable[[float], Outputs], usual: float, grid: Array
+    measure: Measure, rows: Rows, outputs: Callable[[float], Outputs], default: float, grid: Array
 ) -> float:
     """The best of a grid, refined between its neighbours. A tie goes to the usual constant."""
     from scipy.optimize import minimize_scalar
 
-    tried = [usual, *np.unique(grid).tolist()]
+    tried = [default, *np.unique(grid).tolist()]
     best = tried[_first_best(measure, rows, [outputs(number) for number in tried])]
     low = max((number for number in tried if number < best), default=best)
     high = min((number for number in tried if number > best), default=best)

@@ -44,12 +44,12 @@ class Costs:
                 "a cost matrix must be a pandas frame with the true classes as its index and "
                 "the called classes as its columns, so that no cost is taken by position."
             )
-        true, called = (tuple(map(label_text, names)) for names in (frame.index, frame.columns))
+        true, predicted = (tuple(map(label_text, names)) for names in (frame.index, frame.columns))
         cells = frame.to_numpy(dtype=object).tolist()
         for row, costs in zip(true, cells, strict=True):
-            for column, cost in zip(called, costs, strict=True):
+            for column, cost in zip(predicted, costs, strict=True):
                 _check_cost(cost, f"the cost of calling a true {row!r} {column!r}")
-        return _NamedCosts(true, called, tuple(tuple(map(float, row)) for row in cells))
+        return _NamedCosts(true, predicted, tuple(tuple(map(float, row)) for row in cells))
 
     def _matrix(self, classes: Classes) -> Array:
         if len(classes) != 2:
@@ -74,9 +74,12 @@ class _NamedCosts(Costs):
     _cells: tuple[tuple[float, ...], ...]
 
     def __init__(
-        self, true: tuple[str, ...], called: tuple[str, ...], cells: tuple[tuple[float, ...], ...]
+        self,
+        true: tuple[str, ...],
+        predicted: tuple[str, ...],
+        cells: tuple[tuple[float, ...], ...],
     ) -> None:
-        self.__dict__.update(_true=true, _called=called, _cells=cells)
+        self.__dict__.update(_true=true, _called=predicted, _cells=cells)
 
     def __repr__(self) -> str:
         return f"<Costs: a matrix for {listing(self._true)}>"
@@ -175,10 +178,10 @@ def resolve_costs(
     matrix = costs._matrix(classes)
     if prevalence is None:
         return CostTable(matrix)
-    share = check_proportion(prevalence, "the prevalence", example=0.05)
+    proportion = check_proportion(prevalence, "the prevalence", example=0.05)
     if classes.positive is None or classes.guessed:
         raise InputError(
             "a prevalence is the share of the positive class. It needs two classes, "
             "and the positive one named with --positive (positive= in Python)."
         )
-    return CostTable(matrix, np.where(np.arange(2) == classes.positive, share, 1 - share))
+    return CostTable(matrix, np.where(np.arange(2) == classes.positive, proportion, 1 - proportion))

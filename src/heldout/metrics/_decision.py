@@ -27,8 +27,8 @@ class Decision:
             return outputs
         if self.threshold is not None:
             assert classes.positive is not None
-            called = np.where(score >= self.threshold, classes.positive, 1 - classes.positive)
-            return replace(outputs, prediction=called)
+            predicted = np.where(score >= self.threshold, classes.positive, 1 - classes.positive)
+            return replace(outputs, prediction=predicted)
         if self.costs is not None and score.ndim == 2:
             return replace(outputs, prediction=np.argmin(score @ self.costs, axis=1))
         return outputs

@@ -58,7 +58,7 @@ def _rmse_influence(sample: Sample) -> Array:
     return (_squared_errors(sample) - rmse**2) / (2 * rmse or 1)
 
 
-def _spread(sample: Sample) -> Array:
+def _squared_deviations(sample: Sample) -> Array:
     counted = sample.truth[sample.weight > 0]
     if not len(counted) or counted.min() == counted.max():
         raise Undefined("the target has one value only")
@@ -66,12 +66,14 @@ def _spread(sample: Sample) -> Array:
 
 
 def _r2(sample: Sample) -> float:
-    return 1 - MSE.value(sample) / sample.mean(_spread(sample))
+    return 1 - MSE.value(sample) / sample.mean(_squared_deviations(sample))
 
 
 def _r2_influence(sample: Sample) -> Array:
-    spread = _spread(sample)
-    return np.asarray(((1 - _r2(sample)) * spread - _squared_errors(sample)) / sample.mean(spread))
+    deviations = _squared_deviations(sample)
+    return np.asarray(
+        ((1 - _r2(sample)) * deviations - _squared_errors(sample)) / sample.mean(deviations)
+    )
 
 
 RMSE = Measure(

@@ -57,10 +57,10 @@ def placements(positive: Array, score: Array, weights: Array | None = None) -> A
 
 def _auc_influence(positive: Array, score: Array, weights: Array | None) -> Array:
     positives, negatives = _class_sizes(positive, weights)
-    placed = shares_outranked(positive, score, weights)
-    placed -= placed @ (positive if weights is None else positive * weights) / positives
-    placed *= (positives + negatives) / np.where(positive, positives, negatives)
-    return placed
+    placement = shares_outranked(positive, score, weights)
+    placement -= placement @ (positive if weights is None else positive * weights) / positives
+    placement *= (positives + negatives) / np.where(positive, positives, negatives)
+    return placement
 
 
 def binary_average_precision(positive: Array, score: Array, weights: Array | None = None) -> float:
@@ -73,13 +73,13 @@ def binary_average_precision(positive: Array, score: Array, weights: Array | Non
 def _average_precision_influence(positive: Array, score: Array, weights: Array | None) -> Array:
     positives, negatives = _class_sizes(positive, weights)
     (_, tp, fp), place = sweep_rows(positive, score, weights)
-    called, gained = tp + fp, steps(tp)
+    predicted, gained = tp + fp, steps(tp)
     # The highest scores may belong to rows without weight, and then nothing is called there.
-    called[called == 0] = 1
-    precision, pull = tp / called, gained / called
+    predicted[predicted == 0] = 1
+    precision, contribution = tp / predicted, gained / predicted
     # A row changes the precision at its own threshold and at every lower one.
-    raises = (pull * (1 - precision))[::-1].cumsum()[::-1]
-    lowers = (pull * precision)[::-1].cumsum()[::-1]
+    raises = (contribution * (1 - precision))[::-1].cumsum()[::-1]
+    lowers = (contribution * precision)[::-1].cumsum()[::-1]
     own = precision - gained @ precision / positives
     return by_class(positive, place, own + raises, -lowers) * (1 + negatives / positives)
 
@@ -135,13 +135,13 @@ TWO_CLASSES = Classes(np.arange(2), positive=1)
 
 
 @dataclass(frozen=True)
-class _Average:
+class _MulticlassAuc:
     """Each class has the mean AUC of its contests. Classes count equally or by their sizes."""
 
     pairwise: bool
     by_size: bool
 
-    def _contests(self, sample: Sample, present: Array) -> Iterator[tuple[list[int], Array]]:
+    def _binary_problems(self, sample: Sample, present: Array) -> Iterator[tuple[list[int], Array]]:
         """The classes that a contest counts for, its positive one first, and its rows."""
         if not self.pairwise:
             yield from (([code], np.arange(len(sample))) for code in present)
@@ -155,23 +155,25 @@ class _Average:
         present = np.flatnonzero(sizes)
         if len(present) < 2:
             raise Undefined("only one class is present")
-        shares = sizes / sizes.sum() if self.by_size else (sizes > 0) / len(present)
-        contests_a_class = 2 * (len(present) - 1) if self.pairwise else 1
-        by_class, pulls = np.zeros(len(sizes)), np.zeros(len(sample))
-        for codes, rows in self._contests(sample, present):
-            contest = Sample(
+        class_weights = sizes / sizes.sum() if self.by_size else (sizes > 0) / len(present)
+        problems_per_class = 2 * (len(present) - 1) if self.pairwise else 1
+        by_class, contributions = np.zeros(len(sizes)), np.zeros(len(sample))
+        for codes, rows in self._binary_problems(sample, present):
+            pair = Sample(
                 (sample.truth[rows] == codes[0]).astype(np.intp),
                 Outputs(score=sample.score[rows, codes[0]]),
                 TWO_CLASSES,
                 None if sample.weights is None else sample.weights[rows],
             )
-            by_class[codes] += AUC.value(contest) / contests_a_class
+            by_class[codes] += AUC.value(pair) / problems_per_class
             if influence:
-                part = shares[codes].sum() / contests_a_class
-                pulls[rows] += AUC.influence(contest) * part * sample.total / contest.total  # type: ignore[misc]
-        value = float(shares @ by_class)
+                part = class_weights[codes].sum() / problems_per_class
+                contributions[rows] += AUC.influence(pair) * part * sample.total / pair.total  # type: ignore[misc]
+        value = float(class_weights @ by_class)
         # The sizes are estimates too.
-        return value, pulls + (by_class[sample.truth] - value) if self.by_size else pulls
+        return value, contributions + (
+            by_class[sample.truth] - value
+        ) if self.by_size else contributions
 
     def value(self, sample: Sample) -> float:
         if sample.score.ndim == 1:
@@ -185,6 +187,6 @@ class _Average:
         return Measure(name, self.value, True, "score", influence=self.influence, by_fold=True)
 
 
-WEIGHTED_ONE_VS_REST = _Average(pairwise=False, by_size=True).measure("auc_weighted")
-HAND_TILL = _Average(pairwise=True, by_size=False).measure("auc_hand_till")
-WEIGHTED_ONE_VS_ONE = _Average(pairwise=True, by_size=True).measure("auc_ovo_weighted")
+WEIGHTED_ONE_VS_REST = _MulticlassAuc(pairwise=False, by_size=True).measure("auc_weighted")
+HAND_TILL = _MulticlassAuc(pairwise=True, by_size=False).measure("auc_hand_till")
+WEIGHTED_ONE_VS_ONE = _MulticlassAuc(pairwise=True, by_size=True).measure("auc_ovo_weighted")

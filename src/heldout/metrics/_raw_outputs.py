@@ -49,7 +49,7 @@ class RawOutputs:
         """As they are: never flipped, rescaled or rounded."""
         try:
             parts = [
-                complete_numbers(column, self._column_name(i), origin, position)
+                _complete_numbers(column, self._column_name(i), origin, position)
                 for i, column in enumerate(self.columns)
             ]
         except InputError as error:
@@ -74,15 +74,15 @@ class RawOutputs:
                 return False
             wrong = np.asarray(outside.any(axis=1))
             name = self._column_name(int(outside[wrong.argmax()].argmax()))
-            cure = "A probability lies between 0 and 1."
-            refuse_first(wrong, f"{name} is no probability", cure, origin, position)
+            fix = "A probability lies between 0 and 1."
+            refuse_first(wrong, f"{name} is no probability", fix, origin, position)
         if numbers.ndim == 2:
-            wrong = wrong_sums(numbers)
+            wrong = _wrong_sums(numbers)
             total = numbers[wrong.argmax()].sum()
             name = self.name if self.labels is None else f"columns {listing(self.labels)}"
             what = f"the probabilities in {name} add up to {total:.4g}, not 1,"
-            cure = "Give one model's probabilities, with one column for each class."
-            refuse_first(wrong, what, cure, origin, position)
+            fix = "Give one model's probabilities, with one column for each class."
+            refuse_first(wrong, what, fix, origin, position)
         return True
 
     def _column_name(self, index: int) -> str:
@@ -100,15 +100,15 @@ def is_table(values: Any) -> bool:
     return len(shape) == 2 and shape[1] > 1
 
 
-def complete_numbers(column: Array, name: str, origin: Origin, position: Array | None) -> Array:
+def _complete_numbers(column: Array, name: str, origin: Origin, position: Array | None) -> Array:
     numbers = as_numbers(column, name, origin, position)
     if column.dtype.kind in "iu" and np.abs(numbers).max() >= 2**53:
         # As floats, different whole numbers of this size would tie.
         return column
     # The minimum is NaN if any value is, and finding it allocates nothing.
     if np.isnan(numbers.min()):
-        cure = "Give every row a value, or remove the row."
-        refuse_first(np.isnan(numbers), f"{name} is missing", cure, origin, position)
+        fix = "Give every row a value, or remove the row."
+        refuse_first(np.isnan(numbers), f"{name} is missing", fix, origin, position)
     return numbers
 
 
@@ -126,7 +126,7 @@ def decimals_of(probabilities: Array) -> int | None:
     return None
 
 
-def wrong_sums(probabilities: Array) -> Array:
+def _wrong_sums(probabilities: Array) -> Array:
     """Which rows are further from a sum of 1 than rounding can explain."""
     excess = probabilities.sum(axis=1) - 1
     wrong = np.abs(excess) > _SUM_TOLERANCE

@@ -46,7 +46,7 @@ def _median_absolute_error(sample: Sample) -> float:
     return float(errors[order[np.searchsorted(below, [0.5 - 1e-12, 0.5 + 1e-12])]].mean())
 
 
-def _unbiased(sample: Sample) -> Sample:
+def _without_bias(sample: Sample) -> Sample:
     shifted = sample.prediction + sample.mean(sample.truth - sample.prediction)
     return replace(sample, outputs=replace(sample.outputs, prediction=shifted))
 
@@ -100,8 +100,8 @@ REGRESSION = (
     replace(
         R2,
         name="explained_variance",
-        value=lambda sample: R2.value(_unbiased(sample)),
-        influence=lambda sample: R2.influence(_unbiased(sample)),  # type: ignore[misc]
+        value=lambda sample: R2.value(_without_bias(sample)),
+        influence=lambda sample: R2.influence(_without_bias(sample)),  # type: ignore[misc]
     ),
 )
 MEAN_JACCARDS = (

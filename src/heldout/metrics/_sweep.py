@@ -155,8 +155,8 @@ def packed_sweep(positive: Array, score: Array) -> Sweep:
     ranked = keys.view(score.dtype)[::-1]
     last = ends_of_ties(ranked)
     if last.all():
-        called = np.arange(1.0, len(ranked) + 1)
+        predicted = np.arange(1.0, len(ranked) + 1)
     else:
         ends = last.nonzero()[0]
-        ranked, tp, called = ranked[ends], tp[ends], ends + 1.0
-    return Sweep(ranked, tp, np.subtract(called, tp, out=called))
+        ranked, tp, predicted = ranked[ends], tp[ends], ends + 1.0
+    return Sweep(ranked, tp, np.subtract(predicted, tp, out=predicted))

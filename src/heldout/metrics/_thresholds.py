@@ -14,10 +14,10 @@ from heldout.metrics._costs import CostTable
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._sweep import sweep
 
-_REQUIREMENTS = ("recall", "specificity", "precision")
-_SPELLINGS = ("cost", "youden", *(f"{name}=0.9" for name in _REQUIREMENTS))
+_RATES = ("recall", "specificity", "precision")
+_SPELLINGS = ("cost", "youden", *(f"{name}=0.9" for name in _RATES))
 # Sums of weights carry rounding, which must not break a tie or fail a requirement that is met.
-_SLACK = 1e-12
+_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Rule:
     @property
     def required_rate(self) -> str | None:
         """The metric that must reach `value`, if the rule requires one."""
-        return self.name if self.name in _REQUIREMENTS else None
+        return self.name if self.name in _RATES else None
 
     def __str__(self) -> str:
         if self.value is None:
@@ -64,7 +64,7 @@ def parse_rule(threshold: object) -> Rule:
     name = {"sensitivity": "recall", "tpr": "recall"}.get(name, name)
     if name in ("cost", "youden") and not required:
         return Rule(name)
-    if name in _REQUIREMENTS:
+    if name in _RATES:
         if not 0 < _number(required) <= 1:
             raise InputError(f"a required {name} lies above 0 and at most 1, as in {name}=0.9.")
         return Rule(name, float(required))
@@ -99,7 +99,7 @@ def learn_threshold(
         raise Undefined("a threshold cannot be learned from one class")
     # Position 0 calls nobody positive.
     gain = _gain(rule, np.append(0.0, tp), np.append(0.0, fp), sample.positive, costs)
-    best = int(np.argmax(gain >= gain.max() - _SLACK))
+    best = int(np.argmax(gain >= gain.max() - _TOLERANCE))
     if best == 0:
         return math.nextafter(1, 2) if sample.outputs.probabilistic else sys.float_info.max
     if best == len(scores) and midway:
@@ -112,9 +112,9 @@ def learn_threshold(
 
 def _gain(rule: Rule, tp: Array, fp: Array, positive: int, costs: CostTable | None) -> Array:
     """How good each cut is, on a scale of about 1."""
-    recall, fallout = tp / tp[-1], fp / fp[-1]
+    recall, fpr = tp / tp[-1], fp / fp[-1]
     if rule.name == "youden":
-        return np.asarray(recall - fallout)
+        return np.asarray(recall - fpr)
     if rule.name == "cost":
         assert costs is not None
         p, n, matrix = positive, 1 - positive, costs.matrix
@@ -122,12 +122,12 @@ def _gain(rule: Rule, tp: Array, fp: Array, positive: int, costs: CostTable | No
         shares = costs.class_factors(sizes) * sizes / sizes.sum()
         gain = shares[p] * (matrix[p, n] - matrix[p, p])
         loss = shares[n] * (matrix[n, p] - matrix[n, n])
-        return np.asarray((gain * recall - loss * fallout) / (abs(gain) + abs(loss) or 1))
+        return np.asarray((gain * recall - loss * fpr) / (abs(gain) + abs(loss) or 1))
     assert rule.value is not None
-    required = rule.value - _SLACK
+    required = rule.value - _TOLERANCE
     if rule.name == "recall":
-        return np.where(recall >= required, -fallout, -np.inf)
+        return np.where(recall >= required, -fpr, -np.inf)
     if rule.name == "specificity":
-        return np.where(1 - fallout >= required, recall, -np.inf)
+        return np.where(1 - fpr >= required, recall, -np.inf)
     # Where no cut is precise enough, nobody is called.
     return np.where(tp >= required * (tp + fp), recall, -np.inf)

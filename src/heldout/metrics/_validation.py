@@ -26,25 +26,25 @@ class OutputValidator:
     # Where each row stands in the user's data.
     position: Array
     # The caller is a single measure, which has none of `score`'s options to offer as a cure.
-    plain: bool = False
+    single_metric: bool = False
 
     def truth(
-        self, labels: Array, givens: Sequence[RawOutputs], task: str | None, positive: object
+        self, labels: Array, raws: Sequence[RawOutputs], task: str | None, positive: object
     ) -> tuple[Array, Classes | None]:
         """Class codes or numbers. A positive class that nobody named is marked as guessed."""
-        if task is None and any(len(given.columns) > 1 for given in givens):
+        if task is None and any(len(raw.columns) > 1 for raw in raws):
             # A column a class settles it, however many whole numbers the truth has.
             task = "classification"
         truth, classes = self._target(labels, task, None)
-        if task is None and classes and any(_is_regression(classes, given) for given in givens):
+        if task is None and classes and any(_is_regression(classes, raw) for raw in raws):
             task, classes = "regression", None
         if classes is None:
             return self._target(labels, task, positive)
         own = Classes(classes.values)
-        for given in givens:
-            self._refuse_third_class(given, own, truth)
-        others = [label for given in givens for label in self._labels(given, own, truth, task)]
-        every = completed(widened(own, dict.fromkeys(others)), positive)
+        for raw in raws:
+            self._refuse_third_class(raw, own, truth)
+        others = [label for raw in raws for label in self._labels(raw, own, truth, task)]
+        every = _with_opposite_class(_with_labels(own, dict.fromkeys(others)), positive)
         truth = every.codes(own.values)[truth]
         try:
             return truth, every.with_positive(positive, truth)
@@ -59,20 +59,22 @@ class OutputValidator:
                 f"{listing(classes.names)}."
             )
 
-    def outputs(self, given: RawOutputs, classes: Classes | None) -> Outputs:
+    def outputs(self, raw: RawOutputs, classes: Classes | None) -> Outputs:
         if classes is None:
-            return Outputs(self._quantities(given))
-        if given.kind == "predictions":
-            return Outputs(codes_of(classes, given.columns[0]))
-        order = self._column_order(given, classes)
-        score = given.numbers(self.origin, self.position)
-        probabilistic = given.are_probabilities(score, self.origin, self.position)
+            return Outputs(self._predicted_numbers(raw))
+        if raw.kind == "predictions":
+            return Outputs(codes_of(classes, raw.columns[0]))
+        order = self._column_order(raw, classes)
+        score = raw.numbers(self.origin, self.position)
+        probabilistic = raw.are_probabilities(score, self.origin, self.position)
         if order is None:
             return Outputs(None, score, probabilistic)
         if classes.positive is None:
             return Outputs(None, score[:, order], probabilistic)
         own, other = score[:, order[classes.positive]], score[:, order[1 - classes.positive]]
-        return Outputs(None, own.copy() if probabilistic else _lead(own, other), probabilistic)
+        return Outputs(
+            None, own.copy() if probabilistic else _logit_difference(own, other), probabilistic
+        )
 
     def _target(
         self, labels: Array, task: str | None, positive: object
@@ -85,22 +87,22 @@ class OutputValidator:
         python = f"{name}={value!r}" if value else f"{name}="
         return self.origin.option(f"--{name} {value}".strip(), python)
 
-    def _refuse(self, bad: Array, what: str, cure: str) -> None:
-        refuse_first(bad, what, cure, self.origin, self.position)
+    def _refuse(self, bad: Array, what: str, fix: str) -> None:
+        refuse_first(bad, what, fix, self.origin, self.position)
 
-    def _refuse_third_class(self, given: RawOutputs, own: Classes, truth: Array) -> None:
+    def _refuse_third_class(self, raw: RawOutputs, own: Classes, truth: Array) -> None:
         """The rarest of the labels is the likeliest to be a slip."""
-        if given.kind == "predictions" or len(given.columns) > 1 or len(own) < 3:
+        if raw.kind == "predictions" or len(raw.columns) > 1 or len(own) < 3:
             return
         rarest = int(np.bincount(truth).argmin())
         what = (
-            f"{given.name} can score two classes, but {self.origin.column('y')} has {len(own)} "
+            f"{raw.name} can score two classes, but {self.origin.column('y')} has {len(own)} "
             f"classes ({listing(own.names)}); the rarest, {own.names[rarest]!r}, is first"
         )
         self._refuse(truth == rarest, what, f"Correct it, or give {self._several_columns()}.")
 
     def _several_columns(self) -> str:
-        if self.plain:
+        if self.single_metric:
             return "one column a class"
         return (
             f"one column a class as {self._option('probabilities')}, or labels as "
@@ -108,96 +110,96 @@ class OutputValidator:
         )
 
     def _labels(
-        self, given: RawOutputs, own: Classes, truth: Array, task: str | None
+        self, raw: RawOutputs, own: Classes, truth: Array, task: str | None
     ) -> Iterator[object]:
         """The classes that these outputs know of."""
-        if given.kind == "predictions":
-            yield from self._called_labels(given, own, task)
-        elif given.labels is not None:
-            labels = column_labels(own, given.labels)
+        if raw.kind == "predictions":
+            yield from self._predicted_labels(raw, own, task)
+        elif raw.labels is not None:
+            labels = column_labels(own, raw.labels)
             lacking = ~np.isin(truth, [code_of(own, label) for label in labels])
             what = f"{self.origin.column('y')} has {own.names[truth[lacking.argmax()]]!r}"
-            cure = f"No column is named after that class: there are {listing(given.labels)}. "
-            cure += "Name each after its class"
-            if lacking.all() and not self.plain:
-                cure += f", or give the columns of several models as {self._option('scores')}"
-            cure += "."
-            self._refuse(lacking, what, cure)
+            fix = f"No column is named after that class: there are {listing(raw.labels)}. "
+            fix += "Name each after its class"
+            if lacking.all() and not self.single_metric:
+                fix += f", or give the columns of several models as {self._option('scores')}"
+            fix += "."
+            self._refuse(lacking, what, fix)
             yield from labels
-        elif (count := len(given.columns)) > len(own) and np.isin(own.values, range(count)).all():
+        elif (count := len(raw.columns)) > len(own) and np.isin(own.values, range(count)).all():
             yield from range(count)
 
-    def _called_labels(self, given: RawOutputs, own: Classes, task: str | None) -> list[object]:
-        calls = given.columns[0]
-        self._refuse(is_missing(calls), f"{given.name} is missing", "Give every row a prediction.")
-        if _is_quantity(given) and own.for_fitting is own.values:
-            cure = "Turn scores into labels first, as with scores >= 0.5."
-            if not self.plain:
+    def _predicted_labels(self, raw: RawOutputs, own: Classes, task: str | None) -> list[object]:
+        labels = raw.columns[0]
+        self._refuse(is_missing(labels), f"{raw.name} is missing", "Give every row a prediction.")
+        if _is_continuous(raw) and own.for_fitting is own.values:
+            fix = "Turn scores into labels first, as with scores >= 0.5."
+            if not self.single_metric:
                 regression = self._option("task", "regression")
-                cure = f"Pass scores as {self._option('scores')}, or set {regression}."
-            self._refuse(calls % 1 != 0, f"{given.name} has a fraction, which is no class,", cure)
-        distinct, inverse = distinct_labels(calls)
+                fix = f"Pass scores as {self._option('scores')}, or set {regression}."
+            self._refuse(labels % 1 != 0, f"{raw.name} has a fraction, which is no class,", fix)
+        distinct, inverse = distinct_labels(labels)
         too_many = len(distinct) > MAX_CLASSES
         new = (own.codes(distinct) if too_many else codes_of(own, distinct)) < 0
         # A class may be absent from the truth, but a third among two is more likely a slip.
         third = len(own) == 2 and task in (None, "binary")
         if new.any() and (too_many or third or (new.all() and len(own) > 1)):
-            first = label_text(calls[new[inverse].argmax()])
-            cure = f"The classes of {self.origin.column('y')} are {listing(own.names)}. Correct it"
+            first = label_text(labels[new[inverse].argmax()])
+            fix = f"The classes of {self.origin.column('y')} are {listing(own.names)}. Correct it"
             if not too_many and not new.all():
-                cure += f", or set {self._option('task', 'multiclass')} if it is a class too"
-            self._refuse(new[inverse], f"{given.name} has the label {first!r}", f"{cure}.")
+                fix += f", or set {self._option('task', 'multiclass')} if it is a class too"
+            self._refuse(new[inverse], f"{raw.name} has the label {first!r}", f"{fix}.")
         return list(distinct[new].tolist())
 
-    def _column_order(self, given: RawOutputs, classes: Classes) -> list[int] | None:
+    def _column_order(self, raw: RawOutputs, classes: Classes) -> list[int] | None:
         """Each class's column. None for the single column of a positive class."""
-        count = len(given.columns)
+        count = len(raw.columns)
         if count == 1 and len(classes) == 2:
             return None
         codes = list(range(count))
-        if given.labels is not None:
-            codes = [code_of(classes, label) for label in column_labels(classes, given.labels)]
+        if raw.labels is not None:
+            codes = [code_of(classes, label) for label in column_labels(classes, raw.labels)]
         if sorted(codes) != list(range(len(classes))):
             raise InputError(
                 f"{self.origin.column('y')} has {len(classes)} classes ({listing(classes.names)}),"
-                f" but {given.name} has {count} columns. Give {self._several_columns()}."
+                f" but {raw.name} has {count} columns. Give {self._several_columns()}."
             )
-        if given.labels is None and classes.order is not None:
+        if raw.labels is None and classes.order is not None:
             warn(
-                f"The columns of {given.name} have no names, so they are taken in sorted order "
+                f"The columns of {raw.name} have no names, so they are taken in sorted order "
                 f"({listing(classes.names)}), as scikit-learn gives them, and not in the order of "
                 "the categories. Pass a data frame with a column named after each class."
             )
         return [codes.index(code) for code in range(count)]
 
-    def _quantities(self, given: RawOutputs) -> Array:
-        if given.kind != "predictions":
+    def _predicted_numbers(self, raw: RawOutputs) -> Array:
+        if raw.kind != "predictions":
             raise InputError(
-                f"{given.kind} are for classes, but {self.origin.column('y')} is taken as a "
+                f"{raw.kind} are for classes, but {self.origin.column('y')} is taken as a "
                 f"quantity. Pass a regression's numbers as {self._option('predictions')}, or set "
                 f"{self._option('task', 'classification')}."
             )
-        numbers = given.numbers(self.origin, self.position).astype(np.float64, copy=False)
-        self._refuse(np.isinf(numbers), f"{given.name} is infinite", "Correct it.")
+        numbers = raw.numbers(self.origin, self.position).astype(np.float64, copy=False)
+        self._refuse(np.isinf(numbers), f"{raw.name} is infinite", "Correct it.")
         return numbers
 
 
-def _lead(own: Array, other: Array) -> Array:
+def _logit_difference(own: Array, other: Array) -> Array:
     """Of two logits, only the difference orders the rows. Equal infinities have none."""
     return np.asarray(np.subtract(own, other, out=np.zeros_like(own), where=own != other))
 
 
-def _is_regression(classes: Classes, given: RawOutputs) -> bool:
+def _is_regression(classes: Classes, raw: RawOutputs) -> bool:
     """Whether a truth of few values is a quantity all the same, to judge by its predictions."""
-    if not _is_quantity(given):
+    if not _is_continuous(raw):
         return False
     fractional = classes.for_fitting is not classes.values
-    return len(classes) > 2 or (fractional and not np.isin(given.columns[0], classes.values).all())
+    return len(classes) > 2 or (fractional and not np.isin(raw.columns[0], classes.values).all())
 
 
-def _is_quantity(given: RawOutputs) -> bool:
-    column = given.columns[0]
-    if given.kind != "predictions" or column.dtype.kind != "f":
+def _is_continuous(raw: RawOutputs) -> bool:
+    column = raw.columns[0]
+    if raw.kind != "predictions" or column.dtype.kind != "f":
         return False
     return bool(np.any(column[np.isfinite(column)] % 1))
 
@@ -230,14 +232,14 @@ def column_labels(classes: Classes, names: Sequence[str]) -> Sequence[str]:
     return names
 
 
-def widened(classes: Classes, labels: Iterable[object]) -> Classes:
-    new = [_like(classes, label) for label in labels if code_of(classes, label) < 0]
+def _with_labels(classes: Classes, labels: Iterable[object]) -> Classes:
+    new = [_in_type_of(classes, label) for label in labels if code_of(classes, label) < 0]
     if not new:
         return classes
     return Classes(distinct_labels(np.array([*classes.values.tolist(), *new], dtype=object))[0])
 
 
-def _like(classes: Classes, label: object) -> object:
+def _in_type_of(classes: Classes, label: object) -> object:
     """A typed label in the type of the others, so that the classes keep their order."""
     if not isinstance(label, str):
         return label
@@ -247,14 +249,14 @@ def _like(classes: Classes, label: object) -> object:
     return int(label) if kind in "iuf" and label.removeprefix("-").isdecimal() else label
 
 
-def completed(classes: Classes, positive: object) -> Classes:
+def _with_opposite_class(classes: Classes, positive: object) -> Classes:
     """A lone class with its opposite, so that a confusion matrix never shrinks to one cell."""
     if len(classes) > 1:
         return classes
     if positive is not None and code_of(classes, positive) < 0:
-        return widened(classes, [positive])
+        return _with_labels(classes, [positive])
     name = classes.names[0]
     for pair in CONVENTIONAL_PAIRS:
         if name.casefold() in pair:
-            return widened(classes, [pair[1 - pair.index(name.casefold())]])
-    return widened(classes, [f"not {name}"])
+            return _with_labels(classes, [pair[1 - pair.index(name.casefold())]])
+    return _with_labels(classes, [f"not {name}"])

@@ -19,7 +19,7 @@ from heldout.stats._inputs import as_level, group_codes
 from heldout.stats._results import SampledEstimate
 
 # Drawing one cell's count costs about as much as drawing this many rows.
-_ROWS_A_CELL = 20
+_ROWS_PER_CELL = 20
 
 
 def bootstrap(
@@ -134,9 +134,9 @@ def _drawn_counts(
     tally: Tally, group: Array | None, draws: int, rng: np.random.Generator
 ) -> Iterator[Array]:
     size, weights = len(tally.cell), tally.weights
-    if group is None and weights is None and tally.cells * _ROWS_A_CELL <= size:
-        shares = np.bincount(tally.cell, minlength=tally.cells) / size
-        yield from (rng.multinomial(size, shares) for _ in range(draws))
+    if group is None and weights is None and tally.cells * _ROWS_PER_CELL <= size:
+        proportions = np.bincount(tally.cell, minlength=tally.cells) / size
+        yield from (rng.multinomial(size, proportions) for _ in range(draws))
         return
     # The smallest type keeps the look-up table in the processor's cache.
     cell = tally.cell.astype(np.min_scalar_type(tally.cells))

@@ -27,23 +27,23 @@ class DeLongTest(PairedTest):
     covariance: float
 
 
-def delong_variance(positive: Array, placed: Array, group: Array | None = None) -> float:
+def delong_variance(positive: Array, placement: Array, group: Array | None = None) -> float:
     """The variance of the AUC with these placements; given a difference of placements, that of
     the difference. With groups it is Obuchowski's (1997), of which DeLong's is a special case.
     """
-    centred = placed - placed[positive].mean()
+    centred = placement - placement[positive].mean()
     variance, sums = 0.0, []
     for rows in (positive, ~positive):
-        pulls = centred[rows] / np.count_nonzero(rows)
-        units = len(pulls)
+        contributions = centred[rows] / np.count_nonzero(rows)
+        units = len(contributions)
         if group is not None:
-            pulls = np.bincount(group[rows], pulls, int(group.max()) + 1)
+            contributions = np.bincount(group[rows], contributions, int(group.max()) + 1)
             units = int(np.count_nonzero(np.bincount(group[rows])))
         if units < 2:
             unit = "rows" if group is None else "groups with rows"
             raise InputError(f"DeLong's method needs at least 2 {unit} of each class.")
-        variance += float(pulls @ pulls) * units / (units - 1)
-        sums.append(pulls)
+        variance += float(contributions @ contributions) * units / (units - 1)
+        sums.append(contributions)
     if group is not None:
         variance += 2 * float(sums[0] @ sums[1]) * len(sums[0]) / (len(sums[0]) - 1)
     return variance if variance > _NO_VARIANCE else 0.0
@@ -67,9 +67,9 @@ def delong(
     """
     level, hits = as_level(level), positive_rows(truth, positive)
     group = group_codes(groups, len(hits))
-    placed = shares_outranked(hits, row_scores(scores, "scores", len(hits)))
+    placement = shares_outranked(hits, row_scores(scores, "scores", len(hits)))
     check_pairing(truth=truth, scores=scores, groups=groups)
-    auc, variance = float(placed[hits].mean()), delong_variance(hits, placed, group)
+    auc, variance = float(placement[hits].mean()), delong_variance(hits, placement, group)
     half = critical_value(level, _degrees_of_freedom(group) or math.inf) * math.sqrt(variance)
     reason = None if variance else "DeLong's variance is 0 here, so the interval is too narrow"
     low, high = max(auc - half, 0.0), min(auc + half, 1.0)

@@ -84,6 +84,6 @@ def paired_differences(a: Any, b: Any) -> tuple[Array, Array]:
 
 def _finite_scores(values: Any, name: str, length: int | None) -> Array:
     scores = as_decimals(complete_column(values, name, length), name, Origin())
-    cure = "Leave that pair out of both."
-    refuse_first(~np.isfinite(scores), f"{name} is not finite", cure, Origin(), None)
+    fix = "Leave that pair out of both."
+    refuse_first(~np.isfinite(scores), f"{name} is not finite", fix, Origin(), None)
     return scores

@@ -88,11 +88,11 @@ def _rank_error(models: int, sets: int) -> float:
     return math.sqrt(models * (models + 1) / (6 * sets))
 
 
-def nemenyi_p(gaps: Array, models: int, sets: int) -> Array:
+def nemenyi_p(differences: Array, models: int, sets: int) -> Array:
     """The p-value of each difference of mean ranks, allowing for all the pairs."""
     from scipy.stats import studentized_range
 
-    ranges = np.abs(gaps) * math.sqrt(2) / _rank_error(models, sets)
+    ranges = np.abs(differences) * math.sqrt(2) / _rank_error(models, sets)
     return np.asarray(studentized_range.sf(ranges, models, math.inf)).clip(0, 1)
 
 
