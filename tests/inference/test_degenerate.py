@@ -52,7 +52,7 @@ def test_a_target_and_predictions_without_any_scale_give_a_reason():
 def test_one_group_gives_a_reason():
     run = ho.score(TRUTH, np.arange(50.0), groups=np.zeros(50))
     assert (run.estimate().low, run.comparisons[0].p_value) == (None, None)
-    assert run.estimate().reason == "one group is too few for an interval"
+    assert run.estimate().reason == "one group is too few for a confidence interval"
 
 
 def test_identical_predictions_give_p_of_one():

@@ -151,8 +151,8 @@ def test_the_bootstrap_is_seeded_and_near_scipys():
     [
         ({"interval": "delong", "metric": "brier"}, "needs the metric 'auc'.*'wald'"),
         ({"interval": "delong"}, "needs one test set.*'corrected-t'"),
-        ({"interval": "wilson"}, "one share of the rows"),
-        ({"interval": "wilson", "metric": "balanced_accuracy"}, "one share of the rows"),
+        ({"interval": "wilson"}, "one proportion of the rows"),
+        ({"interval": "wilson", "metric": "balanced_accuracy"}, "one proportion of the rows"),
         ({"interval": "bates"}, "a loss for each row"),
         ({"interval": "bates", "metric": "error", "plan": 2}, "at least 3 folds"),
         ({"interval": "conservative-z", "plan": 2}, "less than half"),

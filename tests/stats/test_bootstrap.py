@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ import scipy.stats
 from heldout import metrics
 from heldout._util.errors import InputError
 from heldout.stats import bootstrap
+from heldout.stats._cell_counts import cell_metric
 
 RNG = np.random.default_rng(0)
 TRUTH = RNG.random(400) < 0.3
@@ -36,7 +39,7 @@ def test_copies_within_a_group_add_nothing():
 def test_auc_from_counts_equals_auc_from_rows(extras):
     given = {name: EXTRAS[name] for name in extras} | {"draws": 40, "positive": "ill"}
     truth = np.where(TRUTH, "ill", "well")
-    assert metrics.auc._tally(truth, SCORES, positive="ill") is not None
+    assert cell_metric(metrics.auc, truth, SCORES, positive="ill") is not None
     quick = bootstrap(metrics.auc, truth, SCORES, **given)
     plain = bootstrap(lambda *a, **k: metrics.auc(*a, **k), truth, SCORES, **given)
     assert quick.to_dict() == pytest.approx(plain.to_dict())
@@ -46,7 +49,7 @@ def test_auc_from_counts_equals_auc_from_rows(extras):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_confusion_metrics_from_counts_equal_those_from_rows(metric, classes):
     columns = np.random.default_rng(1).integers(classes, size=(2, 400))
-    assert metric._tally(*columns) is not None
+    assert cell_metric(metric, *columns) is not None
     quick = bootstrap(metric, *columns, **EXTRAS, draws=30)
     plain = bootstrap(lambda *a, **k: metric(*a, **k), *columns, **EXTRAS, draws=30)
     assert quick.to_dict() == pytest.approx(plain.to_dict())
@@ -68,7 +71,7 @@ def test_a_frame_keeps_its_column_names():
 @pytest.mark.parametrize("metric", [metrics.auc, metrics.average_precision])
 def test_draws_without_a_value_are_counted(metric):
     found = bootstrap(metric, [1, 0, 0, 0, 0], [3, 1, 2, 4, 0], draws=100)
-    assert "of 100 draws gave no value" in found.reason
+    assert "of 100 bootstrap samples gave no value" in found.reason
     assert found.low < found.value < found.high
 
 
@@ -90,3 +93,12 @@ def test_it_says_when_there_is_no_usable_interval():
 def test_bad_input_names_its_cause(arguments, options, message):
     with pytest.raises(InputError, match=message):
         bootstrap(*arguments, **options)
+
+
+def test_a_wrapped_metric_is_not_taken_for_the_metric_itself():
+    @functools.wraps(metrics.auc)
+    def gini(truth, scores):
+        return 2 * metrics.auc(truth, scores) - 1
+
+    auc, found = (bootstrap(f, TRUTH, SCORES, draws=40) for f in (metrics.auc, gini))
+    assert (found.low, found.high) == pytest.approx((2 * auc.low - 1, 2 * auc.high - 1))

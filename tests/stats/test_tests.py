@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 
 from heldout import stats
 from heldout._util.errors import HeldoutWarning, InputError
+from heldout.stats._wilcoxon import midranks
 
 seeds = st.integers(0, 2**32 - 1)
 TRUTH, SCORES = [0, 0, 1, 0, 1, 1], [0.1, 0.4, 0.35, 0.2, 0.8, 0.4]
 
 
 @given(st.integers(0, 60), st.integers(0, 60), st.sampled_from([0.8, 0.95, 0.999]))
-def test_shares_equal_scipy(hits, misses, level):
+def test_proportions_equal_scipy(hits, misses, level):
     size = max(hits + misses, 1)
     for function, method in ((stats.wilson, "wilson"), (stats.clopper_pearson, "exact")):
         found = function(hits, size, level=level)
@@ -236,3 +237,9 @@ def test_results_are_frozen_records_and_no_tuples(result):
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(InputError, match=re.escape(message)):
         call()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_midranks_equal_scipy(seed):
+    values = np.random.default_rng(seed).choice([-np.inf, -1, 0, 1e-300, 0.5, np.inf], 30)
+    assert midranks(values).tolist() == scipy.stats.rankdata(values).tolist()

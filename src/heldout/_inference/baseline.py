@@ -20,6 +20,8 @@ _MAX_EXCESS_LOSS = 10
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
+    """The best constant of each split, for any metric."""
+
     design: Design
     costs: CostTable | None = None
     rule: Rule | None = None
@@ -27,7 +29,7 @@ class Baseline:
     _latest: dict[Measure, Sample] = field(default_factory=dict)
 
     def constants(self, measure: Measure) -> list[Constant]:
-        """One a split. For predictions made elsewhere it is that of all the rows."""
+        """One per split. For predictions made elsewhere it is that of all the rows."""
         rows, splits = self.design.rows, self.design.splits
         if not self.design.pooled:
             if (kind := kind_of_constant(measure, rows.task) or measure) not in self._by_kind:
@@ -51,20 +53,21 @@ class Baseline:
         return join_outputs([constant.outputs for constant in constants]).take(self.design.fold)
 
     def of_run(self, measure: Measure, constants: list[Constant]) -> tuple[Outputs, str]:
-        """In the run's own metric it must also meet a required rate. With its description."""
+        """The outputs in the run's own metric, which meet any required rate, and their name."""
         outputs, rule, classes = self.outputs(constants), self.rule, self.design.rows.classes
         usual = outputs, constants[0].description
-        if rule is None or rule.value is None or rule.name == "fixed":
+        if rule is None or rule.required_rate is None or rule.value is None:
             return usual
         if measure.needs != "prediction" or classes is None or classes.positive is None:
             return usual
         sample = self.design.sample(outputs)
-        label = classes.positive if rule.name == "recall" else 1 - classes.positive
-        precise = rule.name == "precision" and sample.mean(sample.truth != label) >= rule.value
+        label = classes.positive if rule.required_rate == "recall" else 1 - classes.positive
+        of_precision = rule.required_rate == "precision"
+        precise = of_precision and sample.mean(sample.truth != label) >= rule.value
         if precise or np.all(sample.prediction == label):
             return usual
         name = repr(classes.names[label])
-        if rule.name == "precision":
+        if of_precision:
             return replace(outputs, prediction=np.full(len(sample), label)), f"the class {name}"
         # Guessing at that rate meets it with no skill. A model is granted a rate that the data
         # cannot tell from the required one, so the baseline is too.

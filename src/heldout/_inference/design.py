@@ -15,14 +15,23 @@ from heldout._data.split import Split
 from heldout._util.types import Array
 from heldout.metrics._sample import Sample
 
+# Few enough that blocks of time are nearly independent, and enough to estimate a variance.
 TIME_BLOCKS = 8
+# Below this many rows, intervals need a larger variance to reach their level in simulations.
 FEW_ROWS = 100
+# The variance inflation where a learner's instability is unknown, and the most that it is given.
+_USUAL_INFLATION, MAX_INFLATION = 1.5, 2.0
+# A relative difference, and a variance, that are no more than rounding.
+TOLERANCE, NO_VARIANCE = 1e-12, 1e-24
+# The p-value below which the folds' class proportions count as different.
 _CLASS_SHIFT_P = 0.01
+# Instability shows once each row is tested twice, give or take rounding.
+_TESTED_TWICE = 1.99
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """An observation is one prediction of one row. They follow the splits' test rows in order."""
+    """The rows and their splits. An observation is one test row of one split, in their order."""
 
     rows: Rows
     splits: Sequence[Split]
@@ -56,7 +65,7 @@ class Design:
     @cached_property
     def repeat(self) -> Array:
         numbers = np.unique([split.repeat for split in self.splits], return_inverse=True)[1]
-        return np.repeat(numbers, [len(split.test) for split in self.splits])
+        return np.asarray(numbers[self.fold])
 
     @cached_property
     def repeats(self) -> int:
@@ -159,10 +168,10 @@ class Design:
 
     @property
     def variance_inflation(self) -> float:
-        """The factor `c` on a variance, for training sets that overlap, if no more is known."""
+        """The factor on a variance, for training sets that overlap, if no more is known."""
         if self.fixed:
             return 1.0
-        return 2.0 if len(self.rows) < FEW_ROWS else 1.5
+        return MAX_INFLATION if len(self.rows) < FEW_ROWS else _USUAL_INFLATION
 
     def size(self, among: Array | None = None) -> float:
         """The effective number of distinct rows among these observations (Kish)."""
@@ -199,11 +208,11 @@ class Design:
             size = self.size()
             return np.asarray(contributions * math.sqrt(size / (size - 1) if size > 1 else 1))
         # A large unit draws the mean towards itself, and so seems closer to it than it is.
-        scale = math.sqrt(1 - 1 / self.units) / np.maximum(1 - self._unit_shares, 1e-12)
+        scale = math.sqrt(1 - 1 / self.units) / np.maximum(1 - self._unit_shares, TOLERANCE)
         return np.bincount(self._cell, contributions * scale[self.unit])
 
     def variance(self, influence: Array) -> float:
-        """The variance of an estimate with these influence values, before `overlap`.
+        """The variance of an estimate with these influence values, before `variance_inflation`.
 
         It is that of one repeat, averaged over the repeats.
         """
@@ -225,13 +234,12 @@ class Design:
     def row_variance(self, influence: Array) -> float:
         """What `variance` would be, were the rows independent."""
         contributions = self.weight * influence
-        return (
-            float(contributions @ contributions) * self.times_tested / float(self.weight.sum()) ** 2
-        )
+        squares = float(contributions @ contributions)
+        return squares * self.times_tested / float(self.weight.sum()) ** 2
 
     @property
     def shows_instability(self) -> bool:
-        return not self.fixed and self.times_tested > 1.99
+        return not self.fixed and self.times_tested > _TESTED_TWICE
 
     def instability(self, influence: Array) -> float | None:
         """How much of the variance comes from the training rows, as the repeats show it.
@@ -243,7 +251,7 @@ class Design:
             return None
         changes = influence - np.bincount(self.row, influence * self.once)[self.row]
         changing, variance = self.variance(changes), self.variance(influence)
-        if changing <= 1e-12 * variance:
+        if changing <= TOLERANCE * variance:
             return None
         return changing / variance * self.training_ratio / (1 - 1 / self.times_tested)
 

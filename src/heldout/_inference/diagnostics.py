@@ -1,7 +1,7 @@
-"""The finding `unreliable-interval`: where an interval cannot keep its promise, and why."""
+"""The finding `unreliable-interval`: where a confidence interval may be too narrow, and why."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,6 @@ import numpy as np
 from heldout._checks.finding import Finding
 from heldout._inference import intervals
 from heldout._inference.design import Design
-from heldout._inference.extrapolation import log_size_ratio, shortfall
 from heldout._inference.means import NORMAL_DISPERSION, target_skewness
 from heldout._inference.point_estimate import ExtraPredictions, PointEstimate
 from heldout._util.text import count_of, join_words
@@ -22,13 +21,31 @@ from heldout.stats import Estimate
 from heldout.stats._proportions import critical_value
 
 UNRELIABLE_INTERVAL = "unreliable-interval"
+# With fewer independent rows, or groups or blocks of time, a variance is too uncertain.
 MIN_ROWS, MIN_UNITS = 20, 5
+# An effective count is a quotient, which may fall this short of a whole number.
+_ROUNDING = 1e-9
+# Units that count as less than this proportion of their number are worth calling uneven.
+_UNEVEN = 0.8
+# Tails are heavy where losses vary this much, and so few rows make up the variance.
+_HEAVY_DISPERSION, _MAX_DOMINANT_ROWS = 3 * NORMAL_DISPERSION, 10
+# So many independent periods pass either limit about once in fifty times.
+_PERIODS, _MAX_AUTOCORRELATION, _MAX_TREND = 24, 0.37, 0.42
+# A regression's bias must be significant at this level, and be this part of the squared error.
+_BIAS_LEVEL, _MIN_BIAS = 0.98, 0.2
+# A target is almost free of noise where the model leaves this part of the error of chance.
+_LITTLE_ERROR = 0.1
+# Normal errors are noise, which more rows do not remove. Beyond this they are not normal.
+_NOT_NORMAL = 1.3 * NORMAL_DISPERSION
+# A gain from more rows below this part of the half-width is not worth a warning.
+_SMALL_GAIN = 0.45
 _TOO_NARROW = ("fold-t", "wald")
-_PERIODS = 24
 
 
 @dataclass(frozen=True)
 class _Diagnosis:
+    """One reason why an interval may be too narrow."""
+
     cause: str
     # What follows "The interval may be too narrow: ".
     why: str
@@ -44,7 +61,7 @@ def _method(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
         return None
     why = (
         f"the method {found.method} treats folds as independent, though their training rows "
-        "overlap, and misses the truth more often than its level says. Use the default."
+        "overlap, and misses the true value more often than its level says. Use the default."
     )
     return _Diagnosis("method", why, {"method": found.method})
 
@@ -52,11 +69,11 @@ def _method(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
 def _few_units(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     design = point.design
     units = design.effective_units
-    if units + 1e-9 >= (MIN_UNITS if design.clustered else MIN_ROWS):
+    if units + _ROUNDING >= (MIN_UNITS if design.clustered else MIN_ROWS):
         return None
     count = count_of(design.units, design.unit_name)
-    uneven = f", so uneven that they count as {units:.1f}" if units < 0.8 * design.units else ""
-    why = f"it rests on {count}{uneven}. Only more {design.unit_name}s can mend that."
+    uneven = f", so uneven that they count as {units:.1f}" if units < _UNEVEN * design.units else ""
+    why = f"it rests on {count}{uneven}. Only more {design.unit_name}s can fix that."
     return _Diagnosis("few-units", why, {"units": design.units, "effective_units": units})
 
 
@@ -66,16 +83,15 @@ def _rare_class(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     if classes is None or point.measure.family in ("share", "f1", "cost"):
         return None
     truth = point.sample.truth
-    holders = {
-        int(code): int(np.count_nonzero(np.bincount(design.unit[truth == code])))
+    units, code = min(
+        (int(np.count_nonzero(np.bincount(design.unit[truth == code]))), code)
         for code in np.flatnonzero(np.bincount(truth))
-    }
-    code = min(holders, key=holders.__getitem__)
-    if holders[code] >= min(MIN_UNITS, design.units):
+    )
+    if units >= min(MIN_UNITS, design.units):
         return None
-    name, count = classes.names[code], count_of(holders[code], design.unit_name)
+    name, count = classes.names[code], count_of(units, design.unit_name)
     why = f"the class {name!r} is tested in only {count}. Add rows of that class."
-    return _Diagnosis("rare-class", why, {"class": name, "units": holders[code]})
+    return _Diagnosis("rare-class", why, {"class": name, "units": units})
 
 
 def _dispersion(point: PointEstimate) -> float:
@@ -93,7 +109,7 @@ def _heavy_tails(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     evidence = {"dispersion": dispersion, "informative_units": units}
     cure = None if point.measure.name == "mae" else "--metric mae"
     instead = f"{'the metric mae, or ' if cure else ''}a transformed target."
-    if dispersion >= 3 * NORMAL_DISPERSION and units <= 10:
+    if dispersion >= _HEAVY_DISPERSION and units <= _MAX_DOMINANT_ROWS:
         why = (
             "a few very large errors dominate it, and new data may hold larger ones still. Check "
             f"those rows, and consider {instead}"
@@ -134,12 +150,13 @@ def _lags_behind(point: PointEstimate) -> bool:
         return False
     errors = sample.truth - sample.prediction
     bias = sample.mean(errors)
-    noise = critical_value(0.98, design.degrees_of_freedom) ** 2 * design.variance(errors - bias)
-    return bias**2 > max(noise, 0.2 * sample.mean(errors**2))
+    z = critical_value(_BIAS_LEVEL, design.degrees_of_freedom)
+    noise = z**2 * design.variance(errors - bias)
+    return bias**2 > max(noise, _MIN_BIAS * sample.mean(errors**2))
 
 
 def _drift(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
-    """Blocks of time count as independent, so even shorter stretches should be nearly so."""
+    """Blocks of time count as independent, so even shorter periods should be nearly so."""
     design, time = point.design, point.design.rows.time
     if time is None or point.measure.influence is None:
         return None
@@ -152,8 +169,7 @@ def _drift(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
         return None
     autocorrelation = float(means[1:] @ means[:-1] / (means @ means))
     trend = -point.measure.sign * float(np.corrcoef(means, np.arange(len(means)))[0, 1])
-    # Independent stretches pass either limit about once in fifty times.
-    if autocorrelation < 0.37 and trend < 0.42 and not _lags_behind(point):
+    if autocorrelation < _MAX_AUTOCORRELATION and trend < _MAX_TREND and not _lags_behind(point):
         return None
     why = (
         "the model's errors drift or come in long spells, so the future may be unlike the periods "
@@ -162,15 +178,14 @@ def _drift(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     return _Diagnosis("drift", why, {"neighbour_correlation": autocorrelation, "trend": trend})
 
 
-def _almost_noise_free(sample: Sample, share_left: float) -> bool:
+def _almost_noise_free(sample: Sample, part_left: float) -> bool:
     if sample.classes is not None:
-        return share_left < 0.1
+        return part_left < _LITTLE_ERROR
     squares = (sample.truth - sample.prediction) ** 2
     mean = sample.mean(squares)
-    if not 0 < mean < 0.1 * sample.mean((sample.truth - sample.mean(sample.truth)) ** 2):
+    if not 0 < mean < _LITTLE_ERROR * sample.mean((sample.truth - sample.mean(sample.truth)) ** 2):
         return False
-    # Errors of a normal shape are noise, which more rows do not remove.
-    return sample.mean((squares / mean - 1) ** 2) > 1.3 * NORMAL_DISPERSION
+    return sample.mean((squares / mean - 1) ** 2) > _NOT_NORMAL
 
 
 def _steep_curve(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
@@ -178,14 +193,15 @@ def _steep_curve(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     design, measure = point.design, point.measure
     if design.fixed or design.pooled or (point.extra is not None and point.extra.smaller):
         return None
-    left, start = shortfall(point, point.value), shortfall(point, point.chance_value)
+    left, start = (intervals.shortfall(point, v) for v in (point.value, point.chance_value))
     if not left or not start or not _almost_noise_free(point.sample, left / start):
         return None
     slope = math.log(start / left) / math.log(len(design.rows))
     # Against the interval for the folds' models, since the allowance for refitting is a guess here.
     interval = intervals.default(point)
     good_end = interval.high if measure.higher_is_better else interval.low
-    if left * (1 - math.exp(-slope * log_size_ratio(design))) < 0.45 * abs(good_end - point.value):
+    gain = left * (1 - math.exp(-slope * intervals.log_size_ratio(design)))
+    if gain < _SMALL_GAIN * abs(good_end - point.value):
         return None
     why = (
         "the target is almost free of noise, so the delivered model, which learns from more rows "
@@ -195,8 +211,7 @@ def _steep_curve(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     return _Diagnosis("steep-curve", why, {"guessed_slope": slope})
 
 
-_Check = Callable[[PointEstimate, Estimate], _Diagnosis | None]
-_CHECKS: tuple[_Check, ...] = (_method, _few_units, _rare_class, _heavy_tails, _drift)
+_CHECKS = (_method, _few_units, _rare_class, _heavy_tails, _drift)
 
 
 def unreliable_intervals(
@@ -210,7 +225,7 @@ def unreliable_intervals(
 ) -> list[Finding]:
     """One finding for each cause, however many of the named models it holds for.
 
-    `gap` says that the intervals are a run's: meant for models refitted on all the rows, and
+    `refitted` says that the intervals are a run's: meant for models refitted on all the rows, and
     reported in every metric.
     """
     diagnoses: dict[str, dict[str, _Diagnosis]] = {}

@@ -1,4 +1,4 @@
-"""The default interval of each family of metrics."""
+"""The default confidence interval: the metric's own, widened for the model fitted on all rows."""
 
 import math
 from collections.abc import Callable
@@ -6,24 +6,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout._inference import means, proportions, ranks
-from heldout._inference.extrapolation import allow_for_more_rows
+from heldout._inference import means, proportions
+from heldout._inference.design import TOLERANCE, Design
 from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._inference.refit import ALLOWED_SHIFT
-from heldout._inference.values import bootstrap_values
+from heldout._inference.values import bootstrap_values, value_of
+from heldout.metrics._sample import Undefined
 from heldout.stats._proportions import critical_value
 
+# An interval that refitting widens by this factor says so.
 _MUCH_WIDER = 1.5
-_REMARK = (
+_REFIT_REMARK = (
     "the model fitted on all the rows differs from the folds' models, so the interval is wider"
 )
+# The part of a half-width that the variance inflation already allows for the gain from more rows.
+_ALLOWED_GAIN = 0.25
+# That gain is itself an estimate.
+_GAIN_MARGIN = 1.3
+# A steeper learning curve means that the smaller fits broke down, not that it goes on like this.
+_MAX_SLOPE = 4.0
+_GAIN_REMARK = "more rows still help the model, so the interval reaches further on the good side"
 
 
 def bootstrap(point: PointEstimate) -> Interval:
-    """Percentiles about the value, widened for overlap and for few units."""
+    """Percentiles about the value, widened for overlapping training sets and for few units."""
     draws = bootstrap_values(point.measure, [point.sample], point.design)[:, 0]
     low, middle, high = np.quantile(draws, [(1 - point.level) / 2, 0.5, (1 + point.level) / 2])
-    if high - low <= 1e-12 * abs(middle):
+    if high - low <= TOLERANCE * abs(middle):
         return _without_spread(point)
     widen = math.sqrt(point.design.variance_inflation) * point.z / critical_value(point.level)
     low, high = point.value - widen * (middle - low), point.value + widen * (high - middle)
@@ -49,8 +58,8 @@ _FAMILIES: dict[str, Callable[[PointEstimate], Interval]] = {
     "loss": means.loss,
     "root_loss": means.root_loss,
     "r2": means.r2,
-    "auc": ranks.auc,
-    "average_precision": ranks.average_precision,
+    "auc": proportions.auc,
+    "average_precision": proportions.average_precision,
     "bootstrap": bootstrap,
 }
 
@@ -68,10 +77,8 @@ def _allow_for_refit(point: PointEstimate, bounds: Interval) -> Interval:
             moved = replace(point, sample=refit.sample, value=refit.value)
             about[refit.sample] = refit.value, _for_folds(moved)
         value, own = about.get(refit.sample, about[point.sample])
-        allowed = np.clip(
-            refit.shift, ALLOWED_SHIFT * (own.low - value), ALLOWED_SHIFT * (own.high - value)
-        )
-        step, shift = refit.value - value, refit.shift - float(allowed)
+        below, above = ALLOWED_SHIFT * (own.low - value), ALLOWED_SHIFT * (own.high - value)
+        step, shift = refit.value - value, refit.shift - float(np.clip(refit.shift, below, above))
         low = min(low, own.low + step + min(shift, 0))
         high = max(high, own.high + step + max(shift, 0))
     if spread := point.z * math.sqrt(point.variance_between_fits):
@@ -80,8 +87,61 @@ def _allow_for_refit(point: PointEstimate, bounds: Interval) -> Interval:
     much_wider = high - low > _MUCH_WIDER * (bounds.high - bounds.low)
     if unseen := point.z * math.sqrt(point.unseen_variance):
         high = point.value + math.hypot(high - point.value, unseen)
-    return Interval(low, high, bounds.method, _REMARK if much_wider else bounds.remark)
+    return Interval(low, high, bounds.method, _REFIT_REMARK if much_wider else bounds.remark)
 
 
 def default(point: PointEstimate) -> Interval:
-    return allow_for_more_rows(point, _allow_for_refit(point, _for_folds(point)))
+    return _allow_for_more_rows(point, _allow_for_refit(point, _for_folds(point)))
+
+
+def log_size_ratio(design: Design) -> float:
+    """The logarithm of the delivered model's training rows over the folds'."""
+    sizes = np.array([split.distinct_train_size for split in design.splits])
+    return float(np.mean(np.log(len(design.rows) / sizes)))
+
+
+def shortfall(point: PointEstimate, value: float) -> float | None:
+    """How far a value is from perfect, if that is known."""
+    measure = point.measure
+    best = measure.bounds[measure.higher_is_better]
+    if math.isfinite(best):
+        return abs(value - best)
+    is_loss = measure.loss is not None and not measure.higher_is_better
+    return value if is_loss and value >= 0 else None
+
+
+def _expected_gain(point: PointEstimate) -> float:
+    """What the remaining rows would gain, if the shortfall goes on falling as a power of them.
+
+    The extra splits are the plan's first ones, with fewer training rows.
+    """
+    assert point.extra is not None
+    measure, smaller = point.measure, point.extra.design
+    same = Design(point.design.rows, point.design.splits[: len(smaller.splits)])
+    try:
+        after = value_of(measure, point.sample.take(slice(len(smaller.row))), same).value
+        before = value_of(measure, point.extra.sample, smaller).value
+    except Undefined:
+        return 0.0
+    step, ahead = log_size_ratio(smaller) - log_size_ratio(same), log_size_ratio(point.design)
+    if measure.sign * (after - before) <= 0 or step <= 0:
+        return 0.0
+    then, now, left = (shortfall(point, value) for value in (before, after, point.value))
+    if then is None or now is None or left is None:
+        return abs(after - before) * ahead / step
+    slope = min(math.log(then / now) / step, _MAX_SLOPE) if now else _MAX_SLOPE
+    return left * (1 - math.exp(-slope * ahead))
+
+
+def _allow_for_more_rows(point: PointEstimate, bounds: Interval) -> Interval:
+    """Only the good end moves: more rows are not taken to harm, nor to be sure to help."""
+    if point.extra is None or not point.extra.smaller:
+        return bounds
+    higher = point.measure.higher_is_better
+    reach = abs((bounds.high if higher else bounds.low) - point.value)
+    further = _GAIN_MARGIN * _expected_gain(point) - _ALLOWED_GAIN * reach
+    if further <= 0:
+        return bounds
+    low, high = bounds.low - further * (not higher), bounds.high + further * higher
+    remark = _GAIN_REMARK if further > reach / 2 else None
+    return Interval(low, high, f"{bounds.method}+slope", remark)

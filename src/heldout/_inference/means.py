@@ -1,7 +1,8 @@
-"""Default intervals for the mean of a loss, and for the metrics that follow from one."""
+"""Default confidence intervals for the mean of a loss, and for the metrics that follow from one."""
 
 import math
 
+from heldout._inference.design import NO_VARIANCE, TOLERANCE
 from heldout._inference.point_estimate import Interval, PointEstimate, StudentT
 from heldout._util.types import Array
 from heldout.metrics._sample import Undefined
@@ -15,13 +16,19 @@ _SKEWED_TARGET, _MIN_EXCESS_KURTOSIS = 0.9, 0.3
 # this alone takes it to no more than twice the value.
 _SKEWED_STRETCH, _MAX_SKEWED_REACH = 2.2, math.log(2)
 _SKEWED_R2_STRETCH = 1.4
+# Errors count as heavy-tailed once their kurtosis is this many standard errors above the normal's.
+_KURTOSIS_ERRORS = 1.5
+# Heavy tails stretch the upper bound in proportion to the skewness, by about half at the most.
+_STRETCH_PER_SKEWNESS, _MAX_SKEWNESS = 1.5, 0.35
+# These keep a quotient, an exponential and the logarithm of 1 - R² finite.
+_MIN_DIVISOR, _MAX_EXPONENT, _MIN_UNEXPLAINED = 1e-9, 50, 1e-14
 _OF_SQUARED_ERRORS = ("mse", "rmse", "r2", "explained_variance")
 
 
 def unseen_loss(point: PointEstimate, mean: float, chance_value: float) -> Interval:
-    """For a loss that never varied: Wilson's bound on the share of new rows where it might.
+    """For a loss that never varied: Wilson's bound on the proportion of new rows where it may.
 
-    Such a row is taken to lose anything from nothing up to an unskilled output's loss more.
+    Such a row is taken to lose anything from nothing up to a random output's loss more.
     """
     design = point.design
     share = wilson_bounds(0, design.effective_units / design.variance_inflation, point.z)[1]
@@ -45,7 +52,7 @@ def target_skewness(point: PointEstimate) -> float | None:
         return None
     skewness = sample.mean((centred / spread) ** 3)
     # Errors of a normal shape show that the model accounts for the skew.
-    chance = max(1.5 * math.sqrt(24 / point.design.size()), _MIN_EXCESS_KURTOSIS)
+    chance = max(_KURTOSIS_ERRORS * math.sqrt(24 / point.design.size()), _MIN_EXCESS_KURTOSIS)
     heavy = dispersion(point, mean, squares - mean) > NORMAL_DISPERSION + chance
     return skewness if heavy and abs(skewness) > _SKEWED_TARGET else None
 
@@ -56,36 +63,32 @@ def _tail_stretch(point: PointEstimate, mean: float, influence: Array) -> float:
     contributions = point.design.contributions(influence / mean)
     if not excess or not (variance := float(contributions @ contributions)):
         return 1.0
-    skewness = (
-        float(contributions @ contributions**2)
-        / variance**1.5
-        * math.sqrt(point.design.times_tested)
-    )
-    return 1 + 1.5 * excess * min(abs(skewness), 0.35)
+    skewness = float(contributions @ contributions**2) / variance**1.5
+    skewness *= math.sqrt(point.design.times_tested)
+    return 1 + _STRETCH_PER_SKEWNESS * excess * min(abs(skewness), _MAX_SKEWNESS)
 
 
 def _log_t(point: PointEstimate, mean: float, influence: Array) -> Interval:
     """Bounds for a positive mean, with fewer degrees of freedom where the tails are heavy."""
     design, relative = point.design, influence / mean
     kurtosis = point.sample.mean((relative**2 / dispersion(point, mean, influence)) ** 2)
-    df = min(design.degrees_of_freedom, 2 * design.size() / max(kurtosis - 1, 1e-9))
+    df = min(design.degrees_of_freedom, 2 * design.size() / max(kurtosis - 1, _MIN_DIVISOR))
     if design.clustered:
         units = design.informative_units(relative)
-        df = min(df, 2 * units / max(1 - units / design.units, 1e-9))
-    reach = critical_value(point.level, df) * math.sqrt(
-        point.variance_inflation * design.variance(relative)
-    )
+        df = min(df, 2 * units / max(1 - units / design.units, _MIN_DIVISOR))
+    error = math.sqrt(point.variance_inflation * design.variance(relative))
+    reach = critical_value(point.level, df) * error
     stretch = _tail_stretch(point, mean, influence) if point.sample.classes is None else 1
     up = reach * stretch
     if target_skewness(point) is not None:
         up = max(up, min(reach * _SKEWED_STRETCH, _MAX_SKEWED_REACH))
         # An extreme row moves R² either way, since it counts in the target's variance too.
         reach *= _SKEWED_R2_STRETCH if point.measure.family == "r2" else 1
-    return Interval(mean * math.exp(-reach), mean * math.exp(min(up, 50)), "log-t")
+    return Interval(mean * math.exp(-reach), mean * math.exp(min(up, _MAX_EXPONENT)), "log-t")
 
 
 def _varies(point: PointEstimate, mean: float, influence: Array) -> bool:
-    return mean > 0 and point.design.variance(influence / mean) > 1e-24
+    return mean > 0 and point.design.variance(influence / mean) > NO_VARIANCE
 
 
 def loss(point: PointEstimate) -> Interval:
@@ -94,25 +97,23 @@ def loss(point: PointEstimate) -> Interval:
     if losses.min() >= 0 and _varies(point, point.value, point.influence):
         return _log_t(point, point.value, point.influence)
     error = math.sqrt(point.variance_inflation * design.variance(point.influence))
-    if error <= 1e-12 * abs(point.value):
+    if error <= TOLERANCE * abs(point.value):
         return unseen_loss(point, point.value, point.chance_value)
     return StudentT(point.value, error, design.degrees_of_freedom).bounds(point.level, "t")
 
 
 def root_loss(point: PointEstimate) -> Interval:
     mean, influence = point.value**2, 2 * point.value * point.influence
-    varies = _varies(point, mean, influence)
-    found = (
-        _log_t(point, mean, influence)
-        if varies
-        else unseen_loss(point, mean, point.chance_value**2)
-    )
+    if _varies(point, mean, influence):
+        found = _log_t(point, mean, influence)
+    else:
+        found = unseen_loss(point, mean, point.chance_value**2)
     return found._replace(low=math.sqrt(found.low), high=math.sqrt(found.high))
 
 
 def r2(point: PointEstimate) -> Interval:
     """By way of 1 - R², a ratio of two mean squares."""
     ratio = 1 - point.value
-    varies = ratio > 1e-14 and _varies(point, ratio, point.influence)
+    varies = ratio > _MIN_UNEXPLAINED and _varies(point, ratio, point.influence)
     found = _log_t(point, ratio, point.influence) if varies else unseen_loss(point, ratio, 1)
     return found._replace(low=1 - found.high, high=1 - found.low)

@@ -2,34 +2,41 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from heldout._inference import intervals, named_methods, paired, proportions
 from heldout._inference.design import Design
-from heldout._inference.point_estimate import Interval, PointEstimate, StudentT, TestResult
-from heldout._util.errors import InputError, listing, suggest
+from heldout._inference.point_estimate import Interval, PointEstimate, StudentT
+from heldout._util.errors import InputError, listing
 from heldout.metrics._measure import Measure
 
 DEFAULT = "default"
 CONSERVATIVE_Z, BATES = "conservative-z", "bates"
+# Nested cross-validation leaves out two folds, and must still have one to train on.
+_MIN_FOLDS = 3
 
 
 @dataclass(frozen=True)
 class Requirement:
+    """What a method needs of the metric and the design, in words and as a test."""
+
     what: str
     met: Callable[[Measure, Design], bool]
 
 
 @dataclass(frozen=True)
 class Method:
+    """A confidence interval and its paired test."""
+
     interval: Callable[[PointEstimate], Interval]
-    test: Callable[[PointEstimate, PointEstimate], TestResult]
+    test: Callable[[PointEstimate, PointEstimate], Interval]
     needs: tuple[Requirement, ...] = ()
 
 
-def _partitions(design: Design) -> bool:
+def _is_k_fold(_: Measure, design: Design) -> bool:
     whole = len(design.row) == design.repeats * len(design.rows)
     plain = all(split.listed_train is None and len(split.test) > 1 for split in design.splits)
-    return whole and plain and len(design.splits) >= 3 * design.repeats
+    return whole and plain and len(design.splits) >= _MIN_FOLDS * design.repeats
 
 
 _BINARY_AUC = Requirement(
@@ -37,7 +44,7 @@ _BINARY_AUC = Requirement(
     lambda measure, design: measure.family == "auc" and design.rows.task == "binary",
 )
 _ONE_PROPORTION = Requirement(
-    "a metric that is one share of the rows, such as accuracy or recall",
+    "a metric that is one proportion of the rows, such as accuracy or recall",
     lambda measure, design: (
         measure.family == "share"
         and measure.name not in ("balanced_accuracy", "recall_macro")
@@ -56,6 +63,7 @@ _ONE_TEST_SET = Requirement(
     "one test set (a holdout, a separate test set, or predictions to score)",
     lambda _, design: len(design.splits) == 1 or (design.pooled and design.times_tested == 1),
 )
+_CLASSICAL = (_ONE_TEST_SET, _PLAIN_ROWS)
 _FOLDS = Requirement("at least two folds", lambda _, design: len(design.splits) > 1)
 _SMALL_TEST_SETS = Requirement(
     "at least two splits, each testing less than half the rows",
@@ -65,8 +73,7 @@ _SMALL_TEST_SETS = Requirement(
     ),
 )
 _K_FOLD = Requirement(
-    "k-fold cross-validation with at least 3 folds of at least 2 rows",
-    lambda _, design: _partitions(design),
+    f"k-fold cross-validation with at least {_MIN_FOLDS} folds of at least 2 rows", _is_k_fold
 )
 
 
@@ -84,13 +91,9 @@ METHODS = {
     DEFAULT: Method(intervals.default, paired.default),
     "wilson": Method(proportions.wilson, named_methods.mcnemar, (_ONE_PROPORTION,)),
     "clopper-pearson": Method(
-        named_methods.clopper_pearson,
-        named_methods.mcnemar,
-        (_ONE_PROPORTION, _ONE_TEST_SET, _PLAIN_ROWS),
+        named_methods.clopper_pearson, named_methods.mcnemar, (_ONE_PROPORTION, *_CLASSICAL)
     ),
-    "delong": Method(
-        named_methods.delong, named_methods.delong_test, (_BINARY_AUC, _ONE_TEST_SET, _PLAIN_ROWS)
-    ),
+    "delong": Method(named_methods.delong, named_methods.delong_test, (_BINARY_AUC, *_CLASSICAL)),
     "bootstrap": Method(intervals.bootstrap, paired.bootstrap),
     "fold-t": _from_t("fold-t", named_methods.fold_t, _FOLDS),
     "corrected-t": _from_t("corrected-t", named_methods.corrected_t, _FOLDS),
@@ -128,8 +131,8 @@ def check_method(
     fitting = [other for other in offered if not _unmet(other, measure, design)]
     choices = f"For {measure.name} with this plan, choose from {listing(fitting)}."
     if name not in METHODS:
-        guess = suggest(name, METHODS)
-        guess = f"{guess} " if guess.endswith("?") else ""
+        nearest = get_close_matches(name, METHODS, n=1)
+        guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
         raise InputError(f"unknown interval method {method!r}. {guess}{choices}")
     if name not in offered:
         lack = f"further fits, which only evaluate(interval={name!r}) makes"

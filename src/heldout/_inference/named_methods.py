@@ -9,18 +9,13 @@ import numpy as np
 from heldout import stats
 from heldout._inference import paired
 from heldout._inference.design import Design
-from heldout._inference.point_estimate import (
-    ExtraPredictions,
-    Interval,
-    PointEstimate,
-    StudentT,
-    TestResult,
-)
+from heldout._inference.point_estimate import ExtraPredictions, Interval, PointEstimate, StudentT
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._ranking import placements
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats._delong import delong_variance
+from heldout.stats._mcnemar import exact_test
 
 
 def _hits(point: PointEstimate) -> tuple[Array, Array]:
@@ -37,17 +32,15 @@ def clopper_pearson(point: PointEstimate) -> Interval:
     return Interval(found.low, found.high, found.method)
 
 
-def mcnemar(a: PointEstimate, b: PointEstimate) -> TestResult:
-    """McNemar's exact p-value, where both shares count the same independent rows of one model."""
+def mcnemar(a: PointEstimate, b: PointEstimate) -> Interval:
+    """McNemar's exact p-value, where both count the same independent rows of one test set."""
     (first, among), (second, others), design = _hits(a), _hits(b), a.design
     test = paired.default(a, b)
     one_model = design.fixed or len(design.splits) == 1
     if not one_model or design.clustered or design.weighted or (among != others).any():
         return test
     only = int(np.sum(first & ~second)), int(np.sum(second & ~first))
-    p = stats.mcnemar_counts(*only, rows=int(among.sum())).p_value
-    assert p is not None
-    return test._replace(p_value=p, method="mcnemar")
+    return test._replace(p_value=exact_test(*only)[1], method="mcnemar")
 
 
 def _placements(point: PointEstimate) -> Array:
@@ -62,17 +55,17 @@ def _delong_error(point: PointEstimate, placement: Array) -> float:
 
 
 def delong(point: PointEstimate) -> Interval:
-    return StudentT(point.value, _delong_error(point, _placements(point))).bounds(
-        point.level, "delong"
-    )
+    error = _delong_error(point, _placements(point))
+    return StudentT(point.value, error).bounds(point.level, "delong")
 
 
-def delong_test(a: PointEstimate, b: PointEstimate) -> TestResult:
+def delong_test(a: PointEstimate, b: PointEstimate) -> Interval:
     error = _delong_error(a, _placements(a) - _placements(b))
     return StudentT(a.value - b.value, error).test(a.level, "delong")
 
 
 def _contrast(points: Sequence[PointEstimate], of: Callable[[PointEstimate], Array]) -> Array:
+    """One model's values for its interval, or the difference of two models' for their test."""
     return of(points[0]) if len(points) == 1 else np.asarray(of(points[0]) - of(points[1]))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._inference import intervals
-from heldout._inference.point_estimate import PointEstimate, StudentT, TestResult
+from heldout._inference.point_estimate import Interval, PointEstimate, StudentT
 from heldout._inference.refit import ALLOWED_SHIFT
 from heldout._inference.values import bootstrap_values
 from heldout.stats._proportions import critical_value
@@ -17,7 +17,7 @@ _NO_SPREAD = 1e-9
 _USUAL_Z = 2.0
 
 
-def default(a: PointEstimate, b: PointEstimate) -> TestResult:
+def default(a: PointEstimate, b: PointEstimate) -> Interval:
     """A paired t on the rows' influence values, about the models refitted on all the rows."""
     if a.measure.influence is None:
         distribution, method = _distribution(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
@@ -37,7 +37,7 @@ def default(a: PointEstimate, b: PointEstimate) -> TestResult:
         StudentT(centre, error, distribution.df).test(a.level, method)
         for centre in (least, most, min(max(least, 0), most))
     )
-    return TestResult(low.low, high.high, nearest.p_value, method)
+    return nearest._replace(low=low.low, high=high.high)
 
 
 def _same_scores(a: PointEstimate, b: PointEstimate) -> bool:
@@ -61,7 +61,7 @@ def _influence_variance(a: PointEstimate, b: PointEstimate) -> float:
     return a.inflation_against(b) * variance
 
 
-def bootstrap(a: PointEstimate, b: PointEstimate) -> TestResult:
+def bootstrap(a: PointEstimate, b: PointEstimate) -> Interval:
     distribution, method = _distribution(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
     return distribution.test(a.level, method)
 

@@ -8,14 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from heldout._inference.design import FEW_ROWS, Design
-from heldout._inference.extreme_probabilities import unseen_variance
-from heldout._inference.refit import Disagreement, Refit, RefitValue, disagreement, refit_values
+from heldout._inference import refit as refitting
+from heldout._inference.design import FEW_ROWS, MAX_INFLATION, Design
+from heldout._inference.refit import Disagreement, Refit, RefitValue
 from heldout._inference.values import influence_of
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
 from heldout.stats._proportions import critical_value
+
+# The variance inflation is a line in the learner's instability, fitted to coverage in simulations.
+_BASE, _CLASSIFIER_BASE, _FEW_ROWS_EXTRA = 1.25, 1.15, 0.2
+# Predicted labels flip at the boundary even for a stable learner, so their changes count for less.
+_SLOPE, _LABEL_SLOPE = 0.5, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +35,7 @@ class ExtraPredictions:
 
 @dataclass(frozen=True, eq=False)
 class PointEstimate:
-    """One model in one metric."""
+    """One model's value in one metric, with everything that its interval is computed from."""
 
     measure: Measure
     sample: Sample
@@ -62,7 +67,7 @@ class PointEstimate:
         return self.inflation_against(None)
 
     def inflation_against(self, other: "PointEstimate | None") -> float:
-        """The factor `c` on the variance of the value, or of its difference from another's.
+        """The factor on the variance of the value, or of its difference from another's.
 
         It is less for a stable learner and more for an unstable one, as far as repeats or the
         predictions of training rows show which.
@@ -71,24 +76,22 @@ class PointEstimate:
         if design.fixed or self.measure.influence is None:
             return design.variance_inflation
         if not design.shows_instability:
-            return min(
-                max(1.25 + 0.5 * self._instability_in_sample(other), design.variance_inflation), 2
-            )
+            factor = _BASE + _SLOPE * self._instability_in_sample(other)
+            return min(max(factor, design.variance_inflation), MAX_INFLATION)
         influence = self._comparable_influence - (other._comparable_influence if other else 0)
         if (instability := design.instability(influence)) is None:
             return design.variance_inflation
-        base = 1.25 if self.sample.classes is None else 1.15
-        # Calls flip at the boundary even for a sound learner, so their changes count for less.
-        slope = 0.25 if self.measure.needs == "prediction" else 0.5
-        factor = min(base + slope * instability, 2) + (0.2 if len(design.rows) < FEW_ROWS else 0)
+        base = _BASE if self.sample.classes is None else _CLASSIFIER_BASE
+        slope = _LABEL_SLOPE if self.measure.needs == "prediction" else _SLOPE
+        factor = min(base + slope * instability, MAX_INFLATION)
+        factor += _FEW_ROWS_EXTRA if len(design.rows) < FEW_ROWS else 0
         return max(factor, design.variance_inflation) if design.clustered else factor
 
     def _instability_in_sample(self, other: "PointEstimate | None") -> float:
         design, share = self.design, self._disagreement.share
         if other is not None and (share or other._disagreement.share):
-            changing = sum(
-                c._disagreement.share * design.variance(c.influence) for c in (self, other)
-            )
+            both = self, other
+            changing = sum(one._disagreement.share * design.variance(one.influence) for one in both)
             variance = design.variance(self.influence - other.influence)
             share = changing / variance if variance else 0.0
         return share * design.training_ratio
@@ -99,8 +102,7 @@ class PointEstimate:
         design, sample = self.design, self.sample
         if not self.measure.of_ranks or sample.classes is None:
             return design.degrees_of_freedom
-        sizes = np.bincount(sample.truth, sample.weights)
-        rarest = sample.truth == np.argmin(np.where(sizes > 0, sizes, np.inf))
+        rarest = sample.truth == sample.rarest_class
         return min(design.degrees_of_freedom, max(design.size(rarest) - 1, 1))
 
     @cached_property
@@ -108,11 +110,11 @@ class PointEstimate:
         if self.refit is None or self.refit.constant:
             return []
         error = math.sqrt(self.design.variance(self.influence)) if self.measure.influence else 0.0
-        return refit_values(self.measure, self.design, self.refit, error)
+        return refitting.refit_values(self.measure, self.design, self.refit, error)
 
     @cached_property
     def _disagreement(self) -> Disagreement:
-        return disagreement(self.measure, self.refit) if self.refit else Disagreement()
+        return refitting.disagreement(self.measure, self.refit) if self.refit else Disagreement()
 
     @property
     def variance_between_fits(self) -> float:
@@ -124,36 +126,30 @@ class PointEstimate:
     def unseen_variance(self) -> float:
         seen = self.refit and self.refit.in_sample
         samples = [self.sample, *([seen.final or seen.folds] if seen else [])]
-        return self.design.variance_inflation * unseen_variance(
-            self.measure, samples, self.design.size()
-        )
+        variance = refitting.unseen_variance(self.measure, samples, self.design.size())
+        return self.design.variance_inflation * variance
 
     @cached_property
     def chance_value(self) -> float:
-        """The value that the same outputs would have, were they dealt to the rows at random."""
+        """The value that the same outputs would have, were they shuffled among the rows."""
         sample = self.sample
         shuffled = sample.outputs.take(np.random.default_rng(0).permutation(len(sample)))
         return self.measure.value(replace(sample, outputs=shuffled))
 
 
 class Interval(NamedTuple):
+    """A confidence interval, with the method that made it."""
+
     low: float
     high: float
     method: str
     remark: str | None = None
-
-
-class TestResult(NamedTuple):
-    """The interval of a difference, and its two-sided p-value."""
-
-    low: float
-    high: float
-    p_value: float
-    method: str
+    # Two-sided, for the interval of a difference.
+    p_value: float | None = None
 
 
 class StudentT(NamedTuple):
-    """An estimate that errs like Student's t."""
+    """An estimate whose error follows Student's t, with this standard error."""
 
     centre: float
     error: float
@@ -163,10 +159,8 @@ class StudentT(NamedTuple):
         half = critical_value(level, self.df) * self.error
         return Interval(self.centre - half, self.centre + half, method)
 
-    def test(self, level: float, method: str) -> TestResult:
-        low, high, *_ = self.bounds(level, method)
-        if not self.error:
-            return TestResult(low, high, float(not self.centre), method)
-        return TestResult(
-            low, high, 2 * float(special.stdtr(self.df, -abs(self.centre) / self.error)), method
-        )
+    def test(self, level: float, method: str) -> Interval:
+        p = float(not self.centre)
+        if self.error:
+            p = 2 * float(special.stdtr(self.df, -abs(self.centre) / self.error))
+        return self.bounds(level, method)._replace(p_value=p)

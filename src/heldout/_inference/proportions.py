@@ -1,24 +1,29 @@
-"""Default intervals for metrics that are made of shares, or bounded like one."""
+"""Default confidence intervals for proportions, and for metrics that are bounded like one."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import optimize
 
 from heldout._data.outputs import Outputs
+from heldout._inference.design import MAX_INFLATION, NO_VARIANCE, TOLERANCE
 from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._util.types import Array
 from heldout.metrics._costs import CostMeasure
-from heldout.stats._proportions import wilson_bounds
+from heldout.stats._proportions import critical_value, wilson_bounds
 
 # Three mistakes, with room for rounding.
 _FEW_WRONG = 3.001
+# The search for an AUC's bounds starts this far inside 0 and 1, where the variance is positive.
+_INSIDE = 1e-13
 
 
 def _proportion(
-    point: PointEstimate, hits: Array, among: Array, variance_inflation: float
+    point: PointEstimate, hits: Array, among: Array, inflation: float
 ) -> tuple[float, float, float]:
-    """A share and its Wilson bounds, on its own denominator."""
+    """A proportion and its Wilson bounds, on its own denominator."""
     design = point.design
     part = point.sample.mean(among)
     rate = point.sample.mean(hits & among) / part
@@ -28,40 +33,40 @@ def _proportion(
         spread = design.variance if design.clustered else design.row_variance
         variance = spread(among * (hits - rate) / part) if 0 < rate < 1 else 0
         size = min(size, rate * (1 - rate) / variance if variance else design.unit_count(among))
-    low, high = wilson_bounds(rate, size / variance_inflation, point.z)
+    low, high = wilson_bounds(rate, size / inflation, point.z)
     if not design.fixed and size > 1:
         # The refitted model has learned from the rows that the folds' models got wrong, and may
         # get none wrong. Wilson's interval rules that out once it has seen a single one.
         if point.measure.higher_is_better and 1 - rate <= _FEW_WRONG / size:
-            high = wilson_bounds(min(rate + 1 / size, 1), size / variance_inflation, point.z)[1]
+            high = wilson_bounds(min(rate + 1 / size, 1), size / inflation, point.z)[1]
         elif point.measure.name == "error" and rate <= _FEW_WRONG / size:
-            low = wilson_bounds(max(rate - 1 / size, 0), size / variance_inflation, point.z)[0]
+            low = wilson_bounds(max(rate - 1 / size, 0), size / inflation, point.z)[0]
     return rate, low, high
 
 
 def _mover(
-    point: PointEstimate, terms: list[tuple[float, Array, Array]], variance_inflation: float
+    point: PointEstimate, terms: list[tuple[float, Array, Array]], inflation: float
 ) -> Interval:
-    """For a sum of shares, each (factor, hits, among): the distances to bounds add in squares."""
+    """MOVER, for a sum of proportions (factor, hits, among): distances to bounds add in squares."""
     below = above = 0.0
     for factor, hits, among in terms:
-        rate, low, high = _proportion(point, hits, among, variance_inflation)
+        rate, low, high = _proportion(point, hits, among, inflation)
         down, up = sorted((factor * (low - rate), factor * (high - rate)))
         below, above = below + down**2, above + up**2
     return Interval(point.value - math.sqrt(below), point.value + math.sqrt(above), "mover")
 
 
 def wilson(point: PointEstimate) -> Interval:
-    """One share, or a mean of several."""
+    """One proportion, or a mean of several."""
     assert point.measure.shares is not None
     shares = point.measure.shares(point.sample)
     if len(shares) == 1:
         return Interval(*_proportion(point, *shares[0], point.variance_inflation)[1:], "wilson")
-    return _mover(point, [(1 / len(shares), *rate) for rate in shares], point.variance_inflation)
+    return _mover(point, [(1 / len(shares), *rows) for rows in shares], point.variance_inflation)
 
 
 def f1(point: PointEstimate) -> Interval:
-    low, high, method, _ = wilson(point)
+    low, high, method, *_ = wilson(point)
     return Interval(2 * low / (1 + low), 2 * high / (1 + high), method)
 
 
@@ -75,25 +80,29 @@ def cost(point: PointEstimate) -> Interval:
         strata = [(s, sample.truth == i, table.matrix[i]) for i, s in enumerate(table.shares)]
     terms = []
     for factor, among, possible in strata:
-        # Cells of equal cost are one share. The shares add up to 1, so the commonest is implied.
+        # Cells of equal cost are one proportion. These add up to 1, so the commonest is implied.
         levels = np.unique(possible)
         usual = max(levels, key=lambda cost: sample.mean(among & (costs == cost)))
         terms += [(factor * (cost - usual), costs == cost, among) for cost in levels]
-    # A learned threshold moves the calls much and the cost little, so instability says nothing.
+    # A learned threshold moves the labels much and the cost little, so instability says nothing.
     return _mover(point, terms, point.design.variance_inflation)
 
 
+def _shows_variance(proportion: float, variance: float) -> bool:
+    return TOLERANCE < proportion < 1 - TOLERANCE and variance > NO_VARIANCE
+
+
 def bounded(point: PointEstimate) -> Interval:
-    """Wilson, at the size that a share with this variance would have."""
+    """Wilson, at the size that a proportion with this variance would have."""
     design, (least, most) = point.design, point.measure.bounds
     span = most - least
     rate = (point.value - least) / span
     variance = design.variance(point.influence) / span**2
-    if 1e-12 < rate < 1 - 1e-12 and variance > 1e-24:
+    if _shows_variance(rate, variance):
         size = rate * (1 - rate) / variance
     else:
         sample = point.sample
-        present = np.flatnonzero(np.bincount(sample.truth, sample.weights))
+        present = np.flatnonzero(sample.class_sizes)
         size = min(design.unit_count(sample.truth == code) for code in present) * len(present)
     low, high = wilson_bounds(rate, size / point.variance_inflation, point.z)
     return Interval(least + span * low, least + span * high, "wilson-influence")
@@ -108,13 +117,8 @@ def agreement(point: PointEstimate) -> Interval:
     sizes = sample.confusion.sum(axis=1)
     if len(sizes) != 2 or not sizes.all():
         return bounds
-    right = sample.truth == sample.prediction
-    recalls = np.array(
-        [
-            _proportion(point, right, sample.truth == code, point.variance_inflation)
-            for code in (0, 1)
-        ]
-    )
+    correct, inflation = sample.truth == sample.prediction, point.variance_inflation
+    recalls = np.array([_proportion(point, correct, sample.truth == c, inflation) for c in (0, 1)])
     cells = replace(sample, truth=np.array([0, 0, 1, 1]), outputs=Outputs(np.array([0, 1, 1, 0])))
 
     def reach(end: int) -> float:
@@ -126,3 +130,71 @@ def agreement(point: PointEstimate) -> Interval:
 
     low, high = min(bounds.low, point.value - reach(1)), max(bounds.high, point.value + reach(2))
     return bounds._replace(low=low, high=high)
+
+
+def _newcombe_variance(
+    point: PointEstimate, size: Callable[[Array], float]
+) -> Callable[[float], float]:
+    """The variance that an AUC of each value has, were the scores of a usual shape."""
+    sample = point.sample
+    present = np.flatnonzero(sample.class_sizes)
+    # With more than two classes, the AUC is the mean of each one's against the rest.
+    sides = [sample.truth == code for code in (present[:1] if len(present) == 2 else present)]
+    own, rest = np.array([(size(side), size(~side)) for side in sides]).T
+    pairs = float(np.mean(1 / (own * rest)))
+    rows = float(np.mean(((own + rest) / 2 - 1) / (own * rest)))
+
+    def variance(auc: float) -> float:
+        return auc * (1 - auc) * (pairs + rows * ((1 - auc) / (2 - auc) + auc / (1 + auc)))
+
+    return variance
+
+
+def auc(point: PointEstimate) -> Interval:
+    """Newcombe's score interval (2006, method 5), with its variance scaled to that of the data."""
+    design, value = point.design, point.value
+    observed = design.variance(point.influence)
+    if not _shows_variance(value, observed):
+        # Constant or perfect scores show no variance, so Newcombe's stands alone.
+        variance = _newcombe_variance(point, design.unit_count)
+        scale = point.z**2 * (1 if design.fixed else MAX_INFLATION)
+        return Interval(*_score_bounds(value, variance, scale), "newcombe")
+    variance = _newcombe_variance(point, design.size)
+    # Newcombe's counts as one more unit, which matters where a few rows make all the variance.
+    prior = max(observed / design.row_variance(point.influence), 1) if design.clustered else 1
+    units = design.informative_units(point.influence)
+    ratio = (units * observed / variance(value) + prior) / (units + 1)
+    z = critical_value(point.level, point.degrees_of_freedom)
+    scale = z**2 * point.variance_inflation * ratio
+    return Interval(*_score_bounds(value, variance, scale), "newcombe-delong")
+
+
+def _score_bounds(
+    value: float, variance: Callable[[float], float], scale: float
+) -> tuple[float, float]:
+    def excess(theta: float) -> float:
+        return (value - theta) ** 2 - scale * variance(theta)
+
+    def root(end: float) -> float:
+        inside = min(max(value, _INSIDE), 1 - _INSIDE)
+        bracketed = excess(inside) < 0 < excess(end) and abs(end - value) > TOLERANCE
+        return float(optimize.brentq(excess, end, inside)) if bracketed else end
+
+    return root(0.0), root(1.0)
+
+
+def average_precision(point: PointEstimate) -> Interval:
+    """Its variance hangs on a few highly ranked positive rows, which a sample may lack.
+
+    So that of a proportion of the positive rows counts as one more unit, where it is larger.
+    """
+    design, sample, value = point.design, point.sample, point.value
+    observed = design.variance(point.influence)
+    if not _shows_variance(value, observed):
+        return bounded(point)
+    positives = design.size(sample.truth == sample.positive if sample.score.ndim == 1 else None)
+    units, binomial = design.informative_units(point.influence), value * (1 - value)
+    variance = max(observed, (units * observed + binomial / positives) / (units + 1))
+    z = critical_value(point.level, point.degrees_of_freedom)
+    size = binomial / variance / point.variance_inflation
+    return Interval(*wilson_bounds(value, size, z), "wilson-influence")

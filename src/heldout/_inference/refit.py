@@ -14,13 +14,12 @@ import numpy as np
 
 from heldout._data.outputs import Outputs
 from heldout._inference.design import Design
-from heldout._inference.extreme_probabilities import for_training_rows
 from heldout._inference.values import influence_of, value_of
 from heldout._util.types import Array
 from heldout.metrics._confusion import ERROR
 from heldout.metrics._decision import Decision
-from heldout.metrics._losses import BRIER, MSE
-from heldout.metrics._measure import Measure
+from heldout.metrics._losses import BRIER, LOG_LOSS, MAX_LOG_LOSS, MSE, log_losses
+from heldout.metrics._measure import Measure, mean_loss
 from heldout.metrics._ranking import AUC
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats._proportions import critical_value
@@ -33,8 +32,15 @@ _MIN_VOTE = 0.2
 _MARGIN = 1.3
 # Of a refitted model only the instability is wanted, which so many predictions show well.
 _MAX_COMPARED = 20_000
-# The part of an interval's reach that the factor `c` already sets aside for such differences.
+# The part of an interval's half-width that the variance inflation already allows for a shift.
 ALLOWED_SHIFT = 0.15
+# Pure leaves give probabilities of exactly 0 or 1, and one such mistake dominates a log loss. A
+# model that reaches 0 by way of smaller probabilities than this only rounds, and has no leaves.
+_SMOOTH = 1e-6
+# How many such mistakes a sample may lack, as the variance of their count.
+_UNSEEN_MISTAKES = 1.5
+# With fewer folds than this, the t quantile would make the interval useless.
+_MIN_FOLDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +71,7 @@ class Refit:
 
     @cached_property
     def at_final_thresholds(self) -> list[Sample]:
-        """The held-out scores, cut where the refitted model cuts its own, or may."""
+        """The held-out scores, labelled at each threshold that the refitted model may have."""
         if self.final_threshold is not None:
             return [_cut(self.sample, self.final_threshold)]
         if not self.thresholds:
@@ -224,11 +230,11 @@ def _within(values: Array, cell: Array, counts: Array) -> Array:
 
 
 class Disagreement(NamedTuple):
-    """Between the folds' models, on rows that several of them were trained on."""
+    """How the folds' models differ on rows that several of them were trained on."""
 
     # Of a model's value.
     variance: float = 0.0
-    # The share of the variance of the rows' influence that lies between models.
+    # The proportion of the variance of the rows' influence that lies between models.
     share: float = 0.0
 
 
@@ -250,6 +256,41 @@ def disagreement(measure: Measure, refit: Refit) -> Disagreement:
         return Disagreement()
     variance = max(float(sums @ sums) - changing, 0) / float(totals @ totals)
     # From few folds it is itself uncertain, and the refitted model is one more draw.
-    count = max(int(np.count_nonzero(totals)), 3)
+    count = max(int(np.count_nonzero(totals)), _MIN_FOLDS)
     few = (critical_value(0.95, count - 1) / critical_value(0.95)) ** 2 * (1 + 1 / count)
     return Disagreement(max(_MARGIN**2, few) * variance, changing / whole)
+
+
+def _least_probability(sample: Sample) -> Array:
+    p = sample.probability
+    return np.asarray(np.minimum(p, 1 - p) if p.ndim == 1 else p.min(axis=1))
+
+
+def _is_zero_or_one(sample: Sample) -> Array:
+    return np.asarray(_least_probability(sample) <= math.exp(-MAX_LOG_LOSS))
+
+
+def unseen_variance(measure: Measure, samples: list[Sample], size: float) -> float:
+    """What fully confident mistakes that happen to be absent add to the variance of a log loss."""
+    if measure.name != LOG_LOSS.name:
+        return 0.0
+    for sample in samples:
+        certain = _is_zero_or_one(sample)
+        if certain.any() and np.all(certain | (_least_probability(sample) > _SMOOTH)):
+            return _UNSEEN_MISTAKES * (MAX_LOG_LOSS / size) ** 2
+    return 0.0
+
+
+def for_training_rows(measure: Measure, held_out: Sample) -> Measure:
+    """A pure leaf is never wrong on its training rows, so it is charged its held-out error rate."""
+    if measure.name != LOG_LOSS.name:
+        return measure
+    losses = log_losses(held_out)
+    # One more row, as wrong as the model is on average, for where hardly any was certain.
+    wrong = np.count_nonzero(losses >= MAX_LOG_LOSS) + held_out.mean(1 - np.exp(-losses))
+    expected = MAX_LOG_LOSS * wrong / (np.count_nonzero(_is_zero_or_one(held_out)) + 1)
+    return mean_loss(
+        measure.name,
+        lambda sample: log_losses(sample) + expected * _is_zero_or_one(sample),
+        needs=measure.needs,
+    )

@@ -8,8 +8,12 @@ import numpy as np
 from heldout._inference.design import Design
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
-from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._sample import OneClass, Sample, Undefined
+from heldout.stats._wilcoxon import midranks
 
+# Each draw computes the metric on every fold, so there are no more than an interval needs.
+DRAWS = 400
+# Ranks within a smaller fold are too coarse to pool.
 MIN_ROWS_TO_RANK = 20
 # The highest scores count most in average precision, so the bands are finer there.
 _BANDS = (0.5, 0.75, 0.9)
@@ -19,6 +23,8 @@ _TIMES_CHANCE, _MIN_CONTINGENCY = 3, 0.05
 
 @dataclass(frozen=True)
 class Value:
+    """A metric's value, and the folds that it leaves out."""
+
     value: float
     # Said when some folds had no value.
     remark: str | None = None
@@ -51,7 +57,7 @@ def on_one_scale(sample: Sample, design: Design) -> Sample:
     top = score if score.ndim == 1 else score.max(axis=1)
     if design.classes_differ or not _scales_differ(top, design):
         return sample
-    ranks = [_midranks(score[fold]) for fold in design.folds]
+    ranks = [np.apply_along_axis(_relative_ranks, 0, score[fold]) for fold in design.folds]
     return replace(sample, outputs=replace(sample.outputs, score=np.concatenate(ranks)))
 
 
@@ -62,12 +68,8 @@ def _scales_differ(score: Array, design: Design) -> bool:
     return chi_square > _TIMES_CHANCE * df + _MIN_CONTINGENCY * len(score)
 
 
-def _midranks(score: Array) -> Array:
-    if score.ndim == 2:
-        return np.column_stack([_midranks(column) for column in score.T])
-    ordered = np.sort(score)
-    below, up_to = ordered.searchsorted(score), ordered.searchsorted(score, side="right")
-    return np.asarray((below + up_to) / (2 * len(score)))
+def _relative_ranks(score: Array) -> Array:
+    return (midranks(score) - 0.5) / len(score)
 
 
 def scaled_for_pooling(measure: Measure, sample: Sample, design: Design) -> Sample:
@@ -80,20 +82,20 @@ def value_of(measure: Measure, sample: Sample, design: Design) -> Value:
     parts, sample = parts_of(measure, design), scaled_for_pooling(measure, sample, design)
     if len(parts) == 1:
         return Value(measure.value(sample))
-    values, left_out, reason = [], [], ""
+    values, left_out, reason = [], [], Undefined()
     for number, part in enumerate(parts):
         try:
             values.append(measure.value(sample.take(part)))
         except Undefined as undefined:
             left_out.append(number)
-            reason = str(undefined)
+            reason = undefined
     if not values:
-        raise Undefined(f"{reason}, in every fold" if "one class" in reason else reason)
+        raise Undefined(f"{reason}, in every fold" if isinstance(reason, OneClass) else str(reason))
     mean = sum(values) / len(values)
     if not left_out:
         return Value(mean)
     remark = f"{len(left_out)} of {len(parts)} folds have no value and are left out: {reason}"
-    return Value(mean, remark, tuple(left_out), reason)
+    return Value(mean, remark, tuple(left_out), str(reason))
 
 
 def influence_of(measure: Measure, sample: Sample, design: Design) -> Array:
@@ -114,13 +116,10 @@ def influence_of(measure: Measure, sample: Sample, design: Design) -> Array:
     # where a fold is one group, or has one positive row. Its rarest class carries that.
     mean = np.mean([value for *_, value in defined])
     for part, own, value in defined:
-        sizes = np.bincount(own.truth, own.weights)
-        rarest = np.argmin(np.where(sizes > 0, sizes, np.inf))
-        influence[part] += (own.truth == rarest) * ((value - mean) * sample.total / sizes[rarest])
+        rarest = own.rarest_class
+        shift = (value - mean) * sample.total / own.class_sizes[rarest]
+        influence[part] += (own.truth == rarest) * shift
     return influence / len(defined)
-
-
-DRAWS = 400
 
 
 def bootstrap_values(measure: Measure, samples: Sequence[Sample], design: Design) -> Array:

@@ -1,34 +1,35 @@
-"""Measures and curves of predictions, on plain arrays.
+"""Metrics and curves of predictions, on plain arrays.
 
 Rows pair by position, with a warning if pandas indexes are in different orders. `weights` are
 relative. `positive` names the positive class, and may be left out for 0/1, -1/1, false/true and
-no/yes. A measure that has no value warns and returns NaN.
-For intervals, tests and pictures, use `heldout.score`.
+no/yes. A metric that has no value warns and returns NaN.
+For confidence intervals, tests and plots, use `heldout.score`.
 """
 
-from heldout.metrics._classification import (
+from heldout.metrics._functions import (
     accuracy,
+    auc,
+    average_precision,
     balanced_accuracy,
+    brier,
     confusion_matrix,
     cost,
     error,
     f1,
     kappa,
-    mcc,
-    npv,
-    precision,
-    recall,
-    specificity,
-)
-from heldout.metrics._regression import mae, mse, r2, rmse
-from heldout.metrics._scores import (
-    auc,
-    average_precision,
-    brier,
     log_loss,
+    mae,
+    mcc,
+    mse,
+    npv,
     partial_auc,
+    precision,
     precision_recall_curve,
+    r2,
+    recall,
+    rmse,
     roc_curve,
+    specificity,
 )
 
 __all__ = [

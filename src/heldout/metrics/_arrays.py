@@ -1,8 +1,7 @@
-"""Plain arrays as the input of a measure."""
+"""Plain arrays as the input of a metric."""
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,13 +23,13 @@ def as_sample(
     truth: Any,
     values: Any,
     kind: OutputKind,
-    *,
     positive: object = None,
     weights: Any = None,
+    *,
     task: str = "classification",
     symmetric: bool = False,
 ) -> Sample:
-    """`symmetric`: the measure is the same whichever class is positive."""
+    """`symmetric` says that the metric is the same whichever class is positive."""
     labels = as_column(truth, "truth")
     if not len(labels):
         raise InputError("truth holds no rows. Pass at least one.")
@@ -42,8 +41,7 @@ def as_sample(
     classes = with_level_order(classes, ordered_levels(truth))
     if not symmetric and len(raw.columns) == 1:
         validator.require_positive(classes)
-    sample = Sample(codes, validator.outputs(raw, classes), classes)
-    return replace(sample, weights=_weights(weights, len(labels)))
+    return Sample(codes, validator.outputs(raw, classes), classes, _weights(weights, len(labels)))
 
 
 def _weights(weights: Any, length: int) -> Array | None:
@@ -61,10 +59,10 @@ def as_ranking(
         if score.dtype.kind in "biuf" and not np.isnan(score.min()):
             check_index_order(indexes_of({"truth": truth, "scores": scores, "weights": weights}))
             return hits, score, _weights(weights, len(labels))
-    sample = as_sample(truth, scores, "scores", positive=positive, weights=weights)
+    sample = as_sample(truth, scores, "scores", positive, weights)
     if sample.class_count > 2:
         raise InputError(
-            f"this needs two classes, but truth has {sample.class_count}. "
+            f"this metric needs two classes, but truth has {sample.class_count}. "
             "Pass truth == label, and the scores of that class."
         )
     OutputValidator(ORIGIN, sample.truth).require_positive(sample.classes)

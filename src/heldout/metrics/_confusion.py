@@ -1,69 +1,68 @@
-"""Measures of the confusion matrix.
-
-Each is a formula of three vectors with one entry a class: the rows called rightly, the rows that
-are of the class, and the rows called as it.
-"""
+"""Metrics of the confusion matrix, each a formula of its diagonal and its two margins."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
-from heldout.metrics._sample import Sample, Undefined
-
-Proportions = list[tuple[Array, Array]]
+from heldout.metrics._sample import OneClass, Sample, Undefined
 
 
 class Margins(NamedTuple):
+    """For each class, the rows predicted correctly, those of it, and those predicted as it."""
+
     correct: Array
     actual: Array
     predicted: Array
-    # The positive class; meaningless with more than two.
+    # These mean nothing with more than two classes.
     positive: int
+    negative: int
 
 
-@dataclass(frozen=True)
-class _Formula:
-    of: Callable[[Margins], Any]
+# Both a metric's value and its influence values follow from one of these.
+_Formula: TypeAlias = Callable[[Margins], Any]
 
-    def value(self, sample: Sample) -> float:
-        return float(self.of(_margins(sample)))
 
-    def influence(self, sample: Sample) -> Array:
-        # A step along the imaginary axis gives each derivative exactly, with no formula to derive.
-        margins = _margins(sample)
-        step = sample.total * 1e-30
-        point = np.array(margins[:3], dtype=complex)
-        slopes = np.empty(point.shape)
-        for index in np.ndindex(point.shape):
-            moved = point.copy()
-            moved[index] += step * 1j
-            slopes[index] = self.of(Margins(moved[0], moved[1], moved[2], margins.positive)).imag
-        correct, actual, predicted = slopes * (sample.total / step)
-        return np.asarray((np.diag(correct) + actual[:, None] + predicted).ravel()[sample.cell])
+def _value(formula: _Formula, sample: Sample) -> float:
+    return float(formula(_margins(sample)))
+
+
+def _influence(formula: _Formula, sample: Sample) -> Array:
+    # A step along the imaginary axis gives each derivative exactly, with no formula to derive.
+    margins, step = _margins(sample), sample.total * 1e-30
+    point = np.array(margins[:3], dtype=complex)
+    slopes = np.empty(point.shape)
+    for index in np.ndindex(point.shape):
+        moved = point.copy()
+        moved[index] += step * 1j
+        slopes[index] = formula(Margins(moved[0], moved[1], moved[2], *margins[3:])).imag
+    correct, actual, predicted = slopes * (sample.total / step)
+    return np.asarray((np.diag(correct) + actual[:, None] + predicted).ravel()[sample.cell])
 
 
 def _margins(sample: Sample) -> Margins:
     counts = sample.confusion.astype(np.float64)
     positive = sample.positive if len(counts) == 2 else 0
-    return Margins(counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0), positive)
+    actual, predicted = counts.sum(axis=1), counts.sum(axis=0)
+    return Margins(counts.diagonal(), actual, predicted, positive, 1 - positive)
 
 
-def _ratio(top: Any, bottom: Any, reason: str) -> Any:
+def _ratio(top: Any, bottom: Any, reason: str = "no row has any weight") -> Any:
     if np.size(bottom) == 0 or np.any(np.real(bottom) <= 0):
         raise Undefined(reason)
     return top / bottom
 
 
 def _accuracy(m: Margins) -> Any:
-    return _ratio(m.correct.sum(), m.actual.sum(), "no row has any weight")
+    return _ratio(m.correct.sum(), m.actual.sum())
 
 
 def _error(m: Margins) -> Any:
-    return _ratio((m.actual - m.correct).sum(), m.actual.sum(), "no row has any weight")
+    return _ratio((m.actual - m.correct).sum(), m.actual.sum())
 
 
 def _recall(m: Margins) -> Any:
@@ -71,37 +70,35 @@ def _recall(m: Margins) -> Any:
 
 
 def _specificity(m: Margins) -> Any:
-    return _ratio(m.correct[1 - m.positive], m.actual[1 - m.positive], "there are no negative rows")
+    return _ratio(m.correct[m.negative], m.actual[m.negative], "there are no negative rows")
 
 
 def _precision(m: Margins) -> Any:
-    return _ratio(m.correct[m.positive], m.predicted[m.positive], "no row was called positive")
+    return _ratio(m.correct[m.positive], m.predicted[m.positive], "no row was predicted positive")
 
 
 def _npv(m: Margins) -> Any:
-    return _ratio(
-        m.correct[1 - m.positive], m.predicted[1 - m.positive], "no row was called negative"
-    )
+    return _ratio(m.correct[m.negative], m.predicted[m.negative], "no row was predicted negative")
 
 
 def _f1(m: Margins) -> Any:
     size = m.actual[m.positive] + m.predicted[m.positive]
-    return _ratio(2 * m.correct[m.positive], size, "no row is positive or was called positive")
+    return _ratio(2 * m.correct[m.positive], size, "no row is positive or was predicted positive")
 
 
 def _balanced_accuracy(m: Margins) -> Any:
     present = m.actual.real > 0
     if present.sum() < 2:
-        raise Undefined("only one class is present")
+        raise OneClass
     return (m.correct[present] / m.actual[present]).mean()
 
 
 def _class_precisions(m: Margins, among: Array) -> Any:
-    return _ratio(m.correct[among], m.predicted[among], "a class was never called")
+    return _ratio(m.correct[among], m.predicted[among], "a class was never predicted")
 
 
 def _class_f1s(m: Margins, among: Array) -> Any:
-    return _ratio(2 * m.correct[among], (m.actual + m.predicted)[among], "no row has any weight")
+    return _ratio(2 * m.correct[among], (m.actual + m.predicted)[among])
 
 
 @dataclass(frozen=True)
@@ -117,22 +114,21 @@ class _Averaged:
         return values @ m.actual[among] / m.actual.sum() if self.by_size else values.mean()
 
 
+def _excess_agreement(m: Margins) -> Any:
+    return m.correct.sum() * m.actual.sum() - m.actual @ m.predicted
+
+
 def _mcc(m: Margins) -> Any:
     if min(np.count_nonzero(m.actual.real), np.count_nonzero(m.predicted.real)) < 2:
-        raise Undefined("the truth or the calls hold one class only")
+        raise Undefined("the truth or the predicted labels hold one class only")
     n = m.actual.sum()
     spread = np.sqrt((m.actual @ (n - m.actual)) * (m.predicted @ (n - m.predicted)))
-    return _ratio(
-        m.correct.sum() * n - m.actual @ m.predicted, spread, "one class has all the weight"
-    )
+    return _ratio(_excess_agreement(m), spread, "one class has all the weight")
 
 
 def _kappa(m: Margins) -> Any:
-    n = m.actual.sum()
-    agreement = m.correct.sum() * n - m.actual @ m.predicted
-    return _ratio(
-        agreement, m.actual @ (n - m.predicted), "the truth and the calls are all one class"
-    )
+    most = m.actual @ (m.actual.sum() - m.predicted)
+    return _ratio(_excess_agreement(m), most, "the truth and the predictions are all one class")
 
 
 def _correct(sample: Sample) -> Array:
@@ -143,49 +139,38 @@ def _wrong(sample: Sample) -> Array:
     return (~_correct(sample)).astype(np.float64)
 
 
-def _correct_among(select: Callable[[Sample], Array]) -> Callable[[Sample], Proportions]:
-    return lambda sample: [(_correct(sample), select(sample))]
-
-
 def _all_rows(sample: Sample) -> Array:
     return np.ones(len(sample), dtype=bool)
 
 
-def _class_recalls(sample: Sample) -> Proportions:
+def _class_recalls(sample: Sample) -> list[tuple[Array, Array]]:
     correct = _correct(sample)
-    return [
-        (correct, sample.truth == code) for code in np.flatnonzero(sample.confusion.sum(axis=1))
-    ]
+    return [(correct, sample.truth == code) for code in np.flatnonzero(sample.class_sizes)]
 
 
-def _measure(name: str, of: Callable[[Margins], Any], **details: Any) -> Measure:
-    formula = _Formula(of)
-    return replace(Measure(name, formula.value, True, influence=formula.influence), **details)
+def _measure(name: str, of: _Formula, **details: Any) -> Measure:
+    measure = Measure(name, partial(_value, of), True, influence=partial(_influence, of))
+    return replace(measure, **details)
 
 
-def _proportion(
-    name: str, of: Callable[[Margins], Any], among: Callable[[Sample], Array]
-) -> Measure:
-    return _measure(name, of, family="share", shares=_correct_among(among))
+def _proportion(name: str, of: _Formula, among: Callable[..., Array], **details: Any) -> Measure:
+    """The proportion of correct predictions among some of the rows."""
+    measure = _measure(name, of, family="share", shares=lambda s: [(_correct(s), among(s))])
+    return replace(measure, **details)
 
 
-ACCURACY = replace(_proportion("accuracy", _accuracy, _all_rows), loss=_wrong)
-ERROR = _measure(
-    "error",
-    _error,
-    higher_is_better=False,
-    loss=_wrong,
-    family="share",
+ACCURACY = _proportion("accuracy", _accuracy, _all_rows, loss=_wrong)
+ERROR = replace(
+    _measure("error", _error, higher_is_better=False, loss=_wrong, family="share"),
     shares=lambda sample: [(~_correct(sample), _all_rows(sample))],
 )
 RECALL = _proportion("recall", _recall, lambda s: s.truth == s.positive)
 SPECIFICITY = _proportion("specificity", _specificity, lambda s: s.truth != s.positive)
 PRECISION = _proportion("precision", _precision, lambda s: s.prediction == s.positive)
 NPV = _proportion("npv", _npv, lambda s: s.prediction != s.positive)
-# Its share is J = TP / (TP + FP + FN), and F1 = 2J / (1 + J).
-F1 = replace(
-    _proportion("f1", _f1, lambda s: (s.truth == s.positive) | (s.prediction == s.positive)),
-    family="f1",
+# Its proportion is J = TP / (TP + FP + FN), and F1 = 2J / (1 + J).
+F1 = _proportion(
+    "f1", _f1, lambda s: (s.truth == s.positive) | (s.prediction == s.positive), family="f1"
 )
 BALANCED_ACCURACY = _measure(
     "balanced_accuracy", _balanced_accuracy, family="share", shares=_class_recalls
@@ -205,3 +190,29 @@ MACRO_PRECISION = _measure("precision", _Averaged(_class_precisions))
 MACRO_F1 = _measure("f1", _Averaged(_class_f1s))
 WEIGHTED_PRECISION = _measure("precision_weighted", _Averaged(_class_precisions, by_size=True))
 WEIGHTED_F1 = _measure("f1_weighted", _Averaged(_class_f1s, by_size=True))
+
+
+def _jaccard(sample: Sample) -> float:
+    f1 = F1.value(sample)
+    return f1 / (2 - f1)
+
+
+def _mean_jaccard(sample: Sample, *, by_size: bool) -> float:
+    counts = sample.confusion
+    actual, right = counts.sum(axis=1) / sample.total, counts.diagonal() / sample.total
+    union = actual + counts.sum(axis=0) / sample.total - right
+    seen = union > 0
+    return float(np.average(right[seen] / union[seen], weights=actual[seen] if by_size else None))
+
+
+MEAN_JACCARDS = (
+    Measure("jaccard_macro", lambda s: _mean_jaccard(s, by_size=False), True, family="bootstrap"),
+    Measure("jaccard_weighted", lambda s: _mean_jaccard(s, by_size=True), True, family="bootstrap"),
+)
+JACCARD = replace(
+    F1,
+    name="jaccard",
+    value=_jaccard,
+    influence=lambda s: F1.influence(s) * 2 / (2 - F1.value(s)) ** 2,  # type: ignore[misc]
+    family="share",
+)

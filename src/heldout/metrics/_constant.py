@@ -1,4 +1,4 @@
-"""The best that can be said without looking at a row: the best constant for a metric."""
+"""The constant prediction that does best in a metric, which is what the baseline predicts."""
 
 import math
 import warnings
@@ -33,13 +33,16 @@ _KNOWN_IF_BINARY = {
 # A constant's value in these is the same on any rows, so it is known without error.
 EXACT = ("recall", "specificity", "balanced_accuracy", "recall_macro", "kappa", "mcc", *_AUCS)
 
-_GRID = np.linspace(0, 1, 21)
-_MAX_LABELS_TRIED = 20
+# Each try is a pass over the rows, so the search is coarse, and is then refined this closely.
+_GRID, _MAX_LABELS_TRIED, _PRECISION = np.linspace(0, 1, 21), 20, 1e-3
+# Losses that differ by rounding alone are tied.
+_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class Constant:
-    # One row of them.
+    """One row of outputs, to be given for every row, and what a report calls it."""
+
     outputs: Outputs
     description: str
 
@@ -56,7 +59,7 @@ def kind_of_constant(measure: Measure, task: Task) -> str | None:
 def best_constant(
     measure: Measure, rows: Rows, costs: CostTable | None = None, rule: Rule | None = None
 ) -> Constant:
-    """Costs and a threshold rule settle the label where the metric does not."""
+    """Costs and a threshold rule decide the label where the metric does not."""
     if rows.weights is not None and not rows.weights.any():
         rows = replace(rows, weights=None)
     kind = kind_of_constant(measure, rows.task)
@@ -91,9 +94,9 @@ def _default_label(
 ) -> int:
     if costs is not None:
         return int(np.argmin((shares if costs.shares is None else costs.shares) @ costs.matrix))
-    if rule is not None and positive is not None and rule.name in ("recall", "specificity"):
+    if rule and positive is not None and rule.required_rate in ("recall", "specificity"):
         # The only constant label that meets the requirement.
-        return positive if rule.name == "recall" else 1 - positive
+        return positive if rule.required_rate == "recall" else 1 - positive
     return int(np.argmax(shares))
 
 
@@ -135,7 +138,7 @@ def _best_probabilities(measure: Measure, rows: Rows, default: Outputs) -> Const
 def _search(
     measure: Measure, rows: Rows, outputs: Callable[[float], Outputs], default: float, grid: Array
 ) -> float:
-    """The best of a grid, refined between its neighbours. A tie goes to the usual constant."""
+    """The best of a grid, refined between its neighbours. A tie goes to the default."""
     from scipy.optimize import minimize_scalar
 
     tried = [default, *np.unique(grid).tolist()]
@@ -148,7 +151,7 @@ def _search(
         refined = minimize_scalar(
             lambda number: _loss(measure, rows, outputs(number)),
             bounds=(low, high),
-            options={"xatol": (high - low) * 1e-3},
+            options={"xatol": (high - low) * _PRECISION},
         ).x
     return (best, float(refined))[_first_best(measure, rows, [outputs(best), outputs(refined)])]
 
@@ -156,8 +159,7 @@ def _search(
 def _first_best(measure: Measure, rows: Rows, tried: Sequence[Outputs]) -> int:
     with warnings.catch_warnings(action="ignore"):
         losses = np.array([_loss(measure, rows, outputs) for outputs in tried])
-    # A difference of rounding is a tie.
-    return int(np.argmax(np.isclose(losses, losses.min(), rtol=1e-12, atol=0)))
+    return int(np.argmax(np.isclose(losses, losses.min(), rtol=_TOLERANCE, atol=0)))
 
 
 def _loss(measure: Measure, rows: Rows, one: Outputs) -> float:

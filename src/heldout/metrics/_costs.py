@@ -1,4 +1,4 @@
-"""What each kind of call costs."""
+"""Misclassification costs, and the metric that follows from them."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout._data.classes import Classes, label_text
+from heldout._data.classes import CONVENTIONAL_PAIRS, Classes, label_text
 from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
@@ -17,7 +17,7 @@ from heldout.metrics._sample import Sample, Undefined
 
 @dataclass(frozen=True, kw_only=True)
 class Costs:
-    """The cost of a miss (`fn`), a false alarm (`fp`) and the two right calls. A gain is negative.
+    """The costs of false negatives, false positives and correct predictions. A gain is negative.
 
     For more than two classes, use `Costs.from_matrix`.
     """
@@ -32,24 +32,28 @@ class Costs:
             _check_cost(getattr(self, name), f"the cost {name}")
         if self.fn <= self.tp and self.fp <= self.tn:
             raise InputError(
-                "with these costs no mistake costs more than the right call. "
+                "with these costs no mistake costs more than a correct prediction. "
                 "Make fn greater than tp, or fp greater than tn; a gain is a negative cost."
             )
 
     @staticmethod
     def from_matrix(frame: Any) -> "Costs":
-        """Costs from a pandas frame: true classes name its rows, called classes its columns."""
+        """Costs from a pandas frame: true classes name its rows, predicted ones its columns.
+
+        The result has `fn`, `fp`, `tp` and `tn` if the classes are 0/1, -1/1, false/true or no/yes,
+        with the second as the positive one.
+        """
         if not (hasattr(frame, "index") and hasattr(frame, "columns")):
             raise InputError(
                 "a cost matrix must be a pandas frame with the true classes as its index and "
-                "the called classes as its columns, so that no cost is taken by position."
+                "the predicted classes as its columns, so that no cost is taken by position."
             )
         true, predicted = (tuple(map(label_text, names)) for names in (frame.index, frame.columns))
         cells = frame.to_numpy(dtype=object).tolist()
         for row, costs in zip(true, cells, strict=True):
             for column, cost in zip(predicted, costs, strict=True):
-                _check_cost(cost, f"the cost of calling a true {row!r} {column!r}")
-        return _NamedCosts(true, predicted, tuple(tuple(map(float, row)) for row in cells))
+                _check_cost(cost, f"the cost of predicting {column!r} for a true {row!r}")
+        return _NamedCosts(true, predicted, cells)
 
     def _matrix(self, classes: Classes) -> Array:
         if len(classes) != 2:
@@ -66,19 +70,33 @@ class Costs:
         return matrix if classes.positive == 1 else matrix[::-1, ::-1].copy()
 
 
+def _binary_cost(true: int, predicted: int) -> Any:
+    """A cell of a cost matrix, where 1 is the positive class. Only the labels can show which."""
+
+    def cost(costs: "_NamedCosts") -> float:
+        rows, columns = ([n.strip().casefold() for n in s] for s in (costs._true, costs._called))
+        for pair in CONVENTIONAL_PAIRS:
+            if sorted(rows) == sorted(columns) == sorted(pair):
+                return costs._cells[rows.index(pair[true])][columns.index(pair[predicted])]
+        raise AttributeError(
+            f"a cost matrix for {listing(costs._true)} has no fn, fp, tp or tn: they need the two "
+            "classes 0/1, -1/1, false/true or no/yes. Read the cost from the matrix's data frame."
+        )
+
+    return property(cost)
+
+
 class _NamedCosts(Costs):
     """A matrix of costs. It names every class, so it needs no positive one."""
 
+    # The true and the predicted classes, and the costs. Users' pickles hold these names.
     _true: tuple[str, ...]
     _called: tuple[str, ...]
     _cells: tuple[tuple[float, ...], ...]
+    tn, fp, fn, tp = (_binary_cost(true, predicted) for true in (0, 1) for predicted in (0, 1))
 
-    def __init__(
-        self,
-        true: tuple[str, ...],
-        predicted: tuple[str, ...],
-        cells: tuple[tuple[float, ...], ...],
-    ) -> None:
+    def __init__(self, true: tuple[str, ...], predicted: tuple[str, ...], cells: Any) -> None:
+        cells = tuple(tuple(map(float, row)) for row in cells)
         self.__dict__.update(_true=true, _called=predicted, _cells=cells)
 
     def __repr__(self) -> str:
@@ -116,11 +134,11 @@ class CostTable:
     """Costs in class order, true classes as rows."""
 
     matrix: Array
-    # The class shares expected in use, where they differ from the data's.
+    # The class proportions expected in use, where they differ from the data's.
     shares: Array | None = None
 
     def class_factors(self, sizes: Array) -> Array:
-        """What a row of each class must count for, to turn the data's shares into those in use."""
+        """The weight of each class's rows that turns the data's proportions into `shares`."""
         if self.shares is None:
             return np.ones(len(sizes))
         if not sizes.all():
@@ -139,7 +157,7 @@ class CostTable:
         losses = self.losses(sample)
         if self.shares is None:
             return losses - sample.mean(losses)
-        # With the shares fixed, only the spread within each class is left to chance.
+        # With the proportions fixed, only the spread within each class is left to chance.
         means = np.bincount(sample.truth, losses * sample.weight) / sample.confusion.sum(axis=1)
         return np.asarray(losses - means[sample.truth])
 
@@ -161,6 +179,8 @@ class CostTable:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CostMeasure(Measure):
+    """The cost per row, with its table."""
+
     table: CostTable
 
 
@@ -169,7 +189,7 @@ def resolve_costs(
 ) -> CostTable | None:
     if costs is None:
         if prevalence is not None:
-            raise InputError("a prevalence only changes what calls cost. Give costs with it.")
+            raise InputError("a prevalence only changes the expected cost. Give costs with it.")
         return None
     if not isinstance(costs, Costs):
         raise InputError("costs must be Costs(fn=..., fp=...) or Costs.from_matrix(frame).")
@@ -181,7 +201,7 @@ def resolve_costs(
     proportion = check_proportion(prevalence, "the prevalence", example=0.05)
     if classes.positive is None or classes.guessed:
         raise InputError(
-            "a prevalence is the share of the positive class. It needs two classes, "
+            "a prevalence is the proportion of the positive class. It needs two classes, "
             "and the positive one named with --positive (positive= in Python)."
         )
     return CostTable(matrix, np.where(np.arange(2) == classes.positive, proportion, 1 - proportion))

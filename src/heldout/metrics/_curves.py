@@ -7,15 +7,18 @@ import numpy as np
 
 from heldout._util.errors import InputError
 from heldout._util.types import Array
-from heldout.metrics._sample import Undefined
+from heldout.metrics._sample import OneClass
 from heldout.metrics._sweep import Sweep, sweep
+
+# Rates are rounded quotients, so slopes that are equal can differ by this factor.
+_SLOPE_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class RocPoints:
-    """The rates when rows scoring at least each threshold are called positive.
+    """The rates when rows scoring at least each threshold are predicted positive.
 
-    The first point calls nobody. Its threshold is infinity, or NaN if a score is that high.
+    The first point has no positives. Its threshold is infinity, or NaN if a score is that high.
     """
 
     fpr: Array
@@ -25,7 +28,7 @@ class RocPoints:
 
 @dataclass(frozen=True, eq=False)
 class PrecisionRecallPoints:
-    """No point is made up for a recall of 0: a precision holds back to the recall before it."""
+    """The precision and recall at each threshold. No point is made up for a recall of 0."""
 
     precision: Array
     recall: Array
@@ -35,7 +38,7 @@ class PrecisionRecallPoints:
 def _counts(positive: Array, score: Array, weights: Array | None) -> Sweep:
     counts = sweep(positive, score, weights)
     if not len(counts.tp) or not counts.tp[-1] or not counts.fp[-1]:
-        raise Undefined("only one class is present")
+        raise OneClass
     return counts
 
 
@@ -68,8 +71,7 @@ def corners_of(curve: RocPoints) -> RocPoints:
     """The ends of a curve, and the points where it changes direction."""
     across, up = np.diff(curve.fpr), np.diff(curve.tpr)
     before, after = up[:-1] * across[1:], up[1:] * across[:-1]
-    # Rates are rounded quotients, so slopes that are equal can differ in their last digits.
-    bends = np.abs(before - after) > 1e-9 * (before + after)
+    bends = np.abs(before - after) > _SLOPE_TOLERANCE * (before + after)
     return take_points(curve, np.concatenate([[True], bends, [True]]))
 
 
@@ -86,7 +88,7 @@ def height_at(fpr: Array, tpr: Array, at: Array, *, top: bool) -> Array:
 
 def check_max_fpr(max_fpr: object) -> float:
     if isinstance(max_fpr, bool) or not isinstance(max_fpr, Real) or not 0 < float(max_fpr) <= 1:
-        raise InputError(f"max_fpr lies above 0 and at most 1, such as 0.1, not {max_fpr!r}.")
+        raise InputError(f"max_fpr must be above 0 and at most 1, such as 0.1, not {max_fpr!r}.")
     return float(max_fpr)
 
 
@@ -108,7 +110,7 @@ def upper_hull(fpr: Array, tpr: Array) -> Array:
     for x, y, point in zip(fpr[order].tolist(), tpr[order].tolist(), order.tolist(), strict=True):
         while len(hull) > 1:
             (x0, y0, _), (x1, y1, _) = hull[-2:]
-            if (y1 - y0) * (x - x1) > (y - y1) * (x1 - x0) * (1 + 1e-9):
+            if (y1 - y0) * (x - x1) > (y - y1) * (x1 - x0) * (1 + _SLOPE_TOLERANCE):
                 break
             hull.pop()
         hull.append((x, y, point))

@@ -25,11 +25,11 @@ class Metric:
 
     Args:
         name: What results call it.
-        loss: Returns one number a row. The metric is their weighted mean.
+        loss: Returns one number per row. The metric is their weighted mean.
         score: Returns one number for the whole sample. It gets the rows' weights if it has a
-            `sample_weight` argument. Its interval comes from a bootstrap.
+            `sample_weight` argument. Its confidence interval comes from a bootstrap.
         needs: The output: "prediction" (labels or numbers), "score" (of the positive class), or
-            "probabilities" (one column a class, in sorted order).
+            "probabilities" (one column per class, in sorted order).
         higher_is_better: By default false for a loss and true for a score.
     """
 
@@ -46,7 +46,7 @@ class Metric:
         if (self.loss is None) == (self.score is None) or not callable(self.loss or self.score):
             raise InputError(
                 f"metric {self.name!r} needs exactly one function: "
-                "loss= for a number a row, or score= for one number a sample."
+                "loss= for a number per row, or score= for one number per sample."
             )
         if self.needs not in get_args(Needs):
             raise InputError(
@@ -59,16 +59,10 @@ class Metric:
 def measure_of(metric: Metric) -> Measure:
     higher = bool(metric.higher_is_better)
     if metric.loss is not None:
-        return mean_loss(
-            metric.name,
-            partial(_losses, metric),
-            needs=metric.needs,
-            bounds=_ANY_VALUE,
-            higher_is_better=higher,
-        )
-    return Measure(
-        metric.name, partial(_value, metric), higher, metric.needs, _ANY_VALUE, family="bootstrap"
-    )
+        losses = partial(_losses, metric)
+        return mean_loss(metric.name, losses, metric.needs, _ANY_VALUE, higher_is_better=higher)
+    value = partial(_value, metric)
+    return Measure(metric.name, value, higher, metric.needs, _ANY_VALUE, family="bootstrap")
 
 
 def takes_weights(metric: Metric) -> bool:
@@ -84,8 +78,8 @@ def _losses(metric: Metric, sample: Sample) -> Array:
     losses = _call(metric, metric.loss, sample)
     if losses.shape != (len(sample),):
         raise InputError(
-            f"the loss of metric {metric.name!r} must return one number a row, not shape "
-            f"{losses.shape}. For one number a sample, pass it as score=."
+            f"the loss of metric {metric.name!r} must return one number per row, not shape "
+            f"{losses.shape}. For one number per sample, pass it as score=."
         )
     return losses
 
@@ -97,7 +91,7 @@ def _value(metric: Metric, sample: Sample) -> float:
     if value.size != 1:
         raise InputError(
             f"the score of metric {metric.name!r} must return one number, not shape "
-            f"{value.shape}. For one number a row, pass it as loss=."
+            f"{value.shape}. For one number per row, pass it as loss=."
         )
     if not np.isfinite(value):
         raise Undefined(f"its function returned {value.item()}")

@@ -1,4 +1,4 @@
-"""From scores to calls."""
+"""From scores to predicted labels."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from heldout._util.types import Array
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """A threshold, the class of least expected cost, or with neither the model's own call."""
+    """Predicts by a threshold or by least expected cost. With neither, the model's labels stand."""
 
     threshold: float | None = None
     # True classes as rows.

@@ -1,6 +1,7 @@
-"""Measures that are means of a per-row loss, and the two derived from squared error."""
+"""Metrics that are means of a loss per row, and those that follow from a regression's errors."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from heldout.metrics._sample import Sample, Undefined
 # As in scikit-learn, so that one confident mistake costs 36 and not infinity.
 _MIN_PROBABILITY = float(np.finfo(np.float64).eps)
 MAX_LOG_LOSS = float(-np.log(_MIN_PROBABILITY))
+# Half of the weight, give or take the rounding of its sum.
+_AROUND_HALF = (0.5 - 1e-12, 0.5 + 1e-12)
 
 
 def probability_of_truth(sample: Sample) -> Array:
@@ -70,19 +73,88 @@ def _r2(sample: Sample) -> float:
 
 
 def _r2_influence(sample: Sample) -> Array:
-    deviations = _squared_deviations(sample)
-    return np.asarray(
-        ((1 - _r2(sample)) * deviations - _squared_errors(sample)) / sample.mean(deviations)
-    )
+    squares, errors = _squared_deviations(sample), _squared_errors(sample)
+    return np.asarray(((1 - _r2(sample)) * squares - errors) / sample.mean(squares))
 
 
-RMSE = Measure(
-    "rmse",
-    _rmse,
-    higher_is_better=False,
-    bounds=(0.0, math.inf),
-    influence=_rmse_influence,
-    loss=_squared_errors,
-    family="root_loss",
-)
+RMSE = replace(MSE, name="rmse", value=_rmse, influence=_rmse_influence, family="root_loss")
 R2 = Measure("r2", _r2, True, bounds=(-math.inf, 1.0), influence=_r2_influence, family="r2")
+
+
+def _relative_errors(sample: Sample) -> Array:
+    if not sample.truth.all():
+        raise Undefined("a true value is 0, so its percentage error is infinite")
+    return np.asarray(np.abs(1 - sample.prediction / sample.truth))
+
+
+def _squared_log_errors(sample: Sample) -> Array:
+    if min(sample.truth.min(), sample.prediction.min()) <= -1:
+        raise Undefined("a value is -1 or less, and has no logarithm")
+    return np.asarray((np.log1p(sample.truth) - np.log1p(sample.prediction)) ** 2)
+
+
+def _poisson_deviances(sample: Sample) -> Array:
+    truth, mean = sample.truth, sample.prediction
+    if truth.min() < 0 or mean.min() <= 0:
+        raise Undefined("it needs positive predictions, and no true value below 0")
+    return np.asarray(2 * (truth * np.log(np.where(truth > 0, truth / mean, 1)) - truth + mean))
+
+
+def _gamma_deviances(sample: Sample) -> Array:
+    if min(sample.truth.min(), sample.prediction.min()) <= 0:
+        raise Undefined("it needs positive predictions and true values")
+    ratio = sample.truth / sample.prediction
+    return np.asarray(2 * (ratio - np.log(ratio) - 1))
+
+
+def _median_error(sample: Sample) -> float:
+    errors = np.abs(sample.truth - sample.prediction)
+    order = np.argsort(errors)
+    below = np.cumsum(sample.weight[order]) / sample.total
+    # Where exactly half of the weight lies on each side, it is the mean of the two neighbours.
+    return float(errors[order[np.searchsorted(below, _AROUND_HALF)]].mean())
+
+
+def _without_bias(sample: Sample) -> Sample:
+    shifted = sample.prediction + sample.mean(sample.truth - sample.prediction)
+    return replace(sample, outputs=replace(sample.outputs, prediction=shifted))
+
+
+def _in_top_two(sample: Sample) -> Array:
+    """The chance that the true class is among the best two, were ties broken at random."""
+    own = sample.score[np.arange(len(sample)), sample.truth][:, None]
+    above, tied = (sample.score > own).sum(axis=1), (sample.score == own).sum(axis=1)
+    return np.asarray(np.clip((2 - above) / tied, 0, 1))
+
+
+_MSLE = mean_loss("mean_squared_log_error", _squared_log_errors)
+
+
+def _rmsle(sample: Sample) -> float:
+    return math.sqrt(_MSLE.value(sample))
+
+
+# scikit-learn's other regression scorers.
+OTHER_REGRESSION = (
+    mean_loss("mean_absolute_percentage_error", _relative_errors),
+    mean_loss("mean_poisson_deviance", _poisson_deviances),
+    mean_loss("mean_gamma_deviance", _gamma_deviances),
+    _MSLE,
+    replace(
+        _MSLE,
+        name="root_mean_squared_log_error",
+        value=_rmsle,
+        influence=lambda s: (_squared_log_errors(s) - _MSLE.value(s)) / (2 * _rmsle(s) or 1),
+        family="root_loss",
+    ),
+    Measure("median_absolute_error", _median_error, False, bounds=MAE.bounds, family="bootstrap"),
+    replace(
+        R2,
+        name="explained_variance",
+        value=lambda sample: R2.value(_without_bias(sample)),
+        influence=lambda sample: R2.influence(_without_bias(sample)),  # type: ignore[misc]
+    ),
+)
+TOP_TWO = mean_loss(
+    "top_k_accuracy", _in_top_two, "score", (0.0, 1.0), higher_is_better=True, family="bounded"
+)

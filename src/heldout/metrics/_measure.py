@@ -13,21 +13,23 @@ Needs: TypeAlias = Literal["prediction", "score", "probabilities"]
 
 @dataclass(frozen=True, eq=False)
 class Measure:
+    """A metric's value on a sample, and what intervals and tuning need to know about it."""
+
     name: str
     value: Callable[[Sample], float]
     higher_is_better: bool
     needs: Needs = "prediction"
     bounds: tuple[float, float] = (0.0, 1.0)
-    # Each row's pull on the value: to first order, the estimate's error is their weighted mean.
+    # Each row's influence value: to first order, the estimate's error is their weighted mean.
     # Without it, intervals and tests fall back on the bootstrap.
     influence: Callable[[Sample], Array] | None = None
     # The per-row loss, where the value is a mean of one (or, for RMSE, its root).
     loss: Callable[[Sample], Array] | None = None
     # Scores of different fits are on different scales, so an AUC is averaged over the folds.
     by_fold: bool = False
-    # Which interval suits it; see `_inference`.
+    # Which confidence interval suits it; see `_inference/intervals.py`.
     family: str = "bounded"
-    # For a share, or a mean of shares: the rows that count, and the rows they are counted among.
+    # For a proportion, or a mean of several: the rows of each numerator and denominator.
     shares: Callable[[Sample], list[tuple[Array, Array]]] | None = None
 
     def value_or_nan(self, sample: Sample) -> float:
@@ -50,9 +52,9 @@ class Measure:
 def mean_loss(
     name: str,
     loss: Callable[[Sample], Array],
-    *,
     needs: Needs = "prediction",
     bounds: tuple[float, float] = (0.0, math.inf),
+    *,
     higher_is_better: bool = False,
     family: str = "loss",
 ) -> Measure:

@@ -7,19 +7,20 @@ from itertools import permutations
 import numpy as np
 
 from heldout._data.classes import Classes
-from heldout._data.outputs import Outputs
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
-from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._sample import OneClass, Sample
 from heldout.metrics._sweep import (
     by_class,
-    shares_outranked,
     steps,
     sweep,
     sweep_rows,
     twice_ordered_pairs,
     worth_packing,
 )
+
+# The classes of a problem that sets one class against the rest.
+TWO_CLASSES = Classes(np.arange(2), positive=1)
 
 
 def _class_sizes(positive: Array, weights: Array | None) -> tuple[float, float]:
@@ -30,7 +31,7 @@ def _class_sizes(positive: Array, weights: Array | None) -> tuple[float, float]:
     else:
         sizes = float(weights @ positive), float(weights @ ~positive)
     if not all(sizes):
-        raise Undefined("only one class is present")
+        raise OneClass
     return sizes
 
 
@@ -50,14 +51,16 @@ def binary_auc(positive: Array, score: Array, weights: Array | None = None) -> f
 
 
 def placements(positive: Array, score: Array, weights: Array | None = None) -> Array:
-    """For each row, the share of the other class that it is rightly ordered against (DeLong)."""
+    """For each row, the proportion of the other class that it is correctly ranked against."""
     _class_sizes(positive, weights)
-    return shares_outranked(positive, score, weights)
+    (_, tp, fp), place = sweep_rows(positive, score, weights)
+    above, below = (tp - steps(tp) / 2) / tp[-1], 1 - (fp - steps(fp) / 2) / fp[-1]
+    return by_class(positive, place, below, above)
 
 
 def _auc_influence(positive: Array, score: Array, weights: Array | None) -> Array:
     positives, negatives = _class_sizes(positive, weights)
-    placement = shares_outranked(positive, score, weights)
+    placement = placements(positive, score, weights)
     placement -= placement @ (positive if weights is None else positive * weights) / positives
     placement *= (positives + negatives) / np.where(positive, positives, negatives)
     return placement
@@ -74,7 +77,7 @@ def _average_precision_influence(positive: Array, score: Array, weights: Array |
     positives, negatives = _class_sizes(positive, weights)
     (_, tp, fp), place = sweep_rows(positive, score, weights)
     predicted, gained = tp + fp, steps(tp)
-    # The highest scores may belong to rows without weight, and then nothing is called there.
+    # The highest scores may belong to rows without weight, and then nothing is predicted there.
     predicted[predicted == 0] = 1
     precision, contribution = tp / predicted, gained / predicted
     # A row changes the precision at its own threshold and at every lower one.
@@ -86,7 +89,7 @@ def _average_precision_influence(positive: Array, score: Array, weights: Array |
 
 @dataclass(frozen=True)
 class _OneVsRest:
-    """A binary measure; with more classes, its mean over the classes that are present."""
+    """A binary metric; with more classes, its mean over the classes that are present."""
 
     binary_value: Callable[[Array, Array, Array | None], float]
     binary_influence: Callable[[Array, Array, Array | None], Array]
@@ -102,47 +105,40 @@ class _OneVsRest:
             count += 1
         return total / count
 
+    def measure(self, name: str, *, by_fold: bool) -> Measure:
+        return Measure(
+            name, self.value, True, "score", influence=self.influence, by_fold=by_fold, family=name
+        )
+
 
 def _problems(sample: Sample) -> Iterator[tuple[Array, Array, Array | None]]:
     score = sample.score
     if score.ndim == 1:
         yield sample.truth == sample.positive, score, sample.weights
         return
-    present = np.flatnonzero(np.bincount(sample.truth, sample.weights))
+    present = np.flatnonzero(sample.class_sizes)
     if len(present) < 2:
-        raise Undefined("only one class is present")
+        raise OneClass
     for code in present:
         yield sample.truth == code, score[:, code], sample.weights
 
 
-def _measure(name: str, core: _OneVsRest, family: str, *, by_fold: bool) -> Measure:
-    return Measure(
-        name, core.value, True, "score", influence=core.influence, by_fold=by_fold, family=family
-    )
-
-
-AUC = _measure("auc", _OneVsRest(binary_auc, _auc_influence), "auc", by_fold=True)
+AUC = _OneVsRest(binary_auc, _auc_influence).measure("auc", by_fold=True)
 # The fewer the positive rows, the more it is inflated, so small folds are pooled.
-AVERAGE_PRECISION = _measure(
-    "average_precision",
-    _OneVsRest(binary_average_precision, _average_precision_influence),
-    "average_precision",
-    by_fold=False,
+AVERAGE_PRECISION = _OneVsRest(binary_average_precision, _average_precision_influence).measure(
+    "average_precision", by_fold=False
 )
-
-
-TWO_CLASSES = Classes(np.arange(2), positive=1)
 
 
 @dataclass(frozen=True)
 class _MulticlassAuc:
-    """Each class has the mean AUC of its contests. Classes count equally or by their sizes."""
+    """Each class has the mean AUC of its binary problems. Classes count equally or by size."""
 
     pairwise: bool
     by_size: bool
 
     def _binary_problems(self, sample: Sample, present: Array) -> Iterator[tuple[list[int], Array]]:
-        """The classes that a contest counts for, its positive one first, and its rows."""
+        """The classes that each problem counts for, its positive one first, and its rows."""
         if not self.pairwise:
             yield from (([code], np.arange(len(sample))) for code in present)
             return
@@ -151,29 +147,26 @@ class _MulticlassAuc:
             yield [a, b], np.concatenate([rows[a], rows[b]])
 
     def _solve(self, sample: Sample, *, influence: bool) -> tuple[float, Array]:
-        sizes = np.bincount(sample.truth, sample.weights, sample.class_count)
+        sizes = sample.class_sizes
         present = np.flatnonzero(sizes)
         if len(present) < 2:
-            raise Undefined("only one class is present")
+            raise OneClass
         class_weights = sizes / sizes.sum() if self.by_size else (sizes > 0) / len(present)
         problems_per_class = 2 * (len(present) - 1) if self.pairwise else 1
-        by_class, contributions = np.zeros(len(sizes)), np.zeros(len(sample))
+        aucs, contributions = np.zeros(len(sizes)), np.zeros(len(sample))
         for codes, rows in self._binary_problems(sample, present):
-            pair = Sample(
-                (sample.truth[rows] == codes[0]).astype(np.intp),
-                Outputs(score=sample.score[rows, codes[0]]),
-                TWO_CLASSES,
-                None if sample.weights is None else sample.weights[rows],
-            )
-            by_class[codes] += AUC.value(pair) / problems_per_class
+            weights = None if sample.weights is None else sample.weights[rows]
+            problem = sample.truth[rows] == codes[0], sample.score[rows, codes[0]], weights
+            aucs[codes] += binary_auc(*problem) / problems_per_class
             if influence:
                 part = class_weights[codes].sum() / problems_per_class
-                contributions[rows] += AUC.influence(pair) * part * sample.total / pair.total  # type: ignore[misc]
-        value = float(class_weights @ by_class)
-        # The sizes are estimates too.
-        return value, contributions + (
-            by_class[sample.truth] - value
-        ) if self.by_size else contributions
+                total = float(len(rows) if weights is None else weights.sum())
+                contributions[rows] += _auc_influence(*problem) * part * sample.total / total
+        value = float(class_weights @ aucs)
+        if self.by_size:
+            # The sizes are estimates too.
+            contributions += aucs[sample.truth] - value
+        return value, contributions
 
     def value(self, sample: Sample) -> float:
         if sample.score.ndim == 1:

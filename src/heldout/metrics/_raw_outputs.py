@@ -15,10 +15,18 @@ from heldout._util.types import Array
 OutputKind: TypeAlias = Literal["scores", "predictions", "probabilities"]
 # Arithmetic in float32 can leave a probability this far outside 0 to 1.
 _OVERSHOOT = 1e-6
+# A float32 holds seven digits, so it cannot show rounding to more than six decimals.
+_FLOAT32_ERROR, _MAX_DECIMALS = 1e-7, 6
+# A row of probabilities may be this far from a sum of 1 even where its digits show no rounding.
+_SUM_TOLERANCE = 0.0201
+# As floats, different whole numbers of this size would tie.
+_MAX_EXACT_INTEGER = 2**53
 
 
 @dataclass(frozen=True, eq=False)
 class RawOutputs:
+    """One model's scores, probabilities or predictions, before they are checked."""
+
     kind: OutputKind
     # What messages call it, such as "column 'glm'".
     name: str
@@ -46,7 +54,7 @@ class RawOutputs:
         return replace(self, columns=tuple(column[rows] for column in self.columns))
 
     def numbers(self, origin: Origin, position: Array | None) -> Array:
-        """As they are: never flipped, rescaled or rounded."""
+        """The values as numbers, never flipped, rescaled or rounded."""
         try:
             parts = [
                 _complete_numbers(column, self._column_name(i), origin, position)
@@ -75,7 +83,7 @@ class RawOutputs:
             wrong = np.asarray(outside.any(axis=1))
             name = self._column_name(int(outside[wrong.argmax()].argmax()))
             fix = "A probability lies between 0 and 1."
-            refuse_first(wrong, f"{name} is no probability", fix, origin, position)
+            refuse_first(wrong, f"{name} is not a probability", fix, origin, position)
         if numbers.ndim == 2:
             wrong = _wrong_sums(numbers)
             total = numbers[wrong.argmax()].sum()
@@ -102,19 +110,13 @@ def is_table(values: Any) -> bool:
 
 def _complete_numbers(column: Array, name: str, origin: Origin, position: Array | None) -> Array:
     numbers = as_numbers(column, name, origin, position)
-    if column.dtype.kind in "iu" and np.abs(numbers).max() >= 2**53:
-        # As floats, different whole numbers of this size would tie.
+    if column.dtype.kind in "iu" and np.abs(numbers).max() >= _MAX_EXACT_INTEGER:
         return column
     # The minimum is NaN if any value is, and finding it allocates nothing.
     if np.isnan(numbers.min()):
         fix = "Give every row a value, or remove the row."
         refuse_first(np.isnan(numbers), f"{name} is missing", fix, origin, position)
     return numbers
-
-
-# Allowed even where the digits show no rounding.
-_SUM_TOLERANCE = 0.0201
-_MAX_DECIMALS = 6
 
 
 def decimals_of(probabilities: Array) -> int | None:
@@ -135,14 +137,14 @@ def _wrong_sums(probabilities: Array) -> Array:
     half_step = np.broadcast_to(_steps(probabilities) / 2, probabilities.shape)
     # A 0 may have been rounded down, but not up. Halves are never all rounded down.
     above, below = (half_step * (probabilities > 0)).sum(axis=1), half_step.sum(axis=1)
-    return np.asarray(wrong & ((excess > above + 1e-6) | (-excess > below - 1e-6)))
+    return np.asarray(wrong & ((excess > above + _OVERSHOOT) | (-excess > below - _OVERSHOOT)))
 
 
 def _steps(probabilities: Array) -> Array | float:
     """The unit of the last digit, of a fixed number of decimals or of two significant digits."""
     if (decimals := decimals_of(probabilities)) == 0:
         return 0.0
-    magnitudes = np.floor(np.log10(np.where(probabilities > 0, probabilities, 1)) + 1e-6)
+    magnitudes = np.floor(np.log10(np.where(probabilities > 0, probabilities, 1)) + _OVERSHOOT)
     significant = np.where(probabilities % 1 > 0, 10.0 ** (magnitudes - 1), 0)
     fixed = 0.0 if decimals is None else 10.0**-decimals
     # Three significant digits move a sum by less than the tolerance.
@@ -151,5 +153,4 @@ def _steps(probabilities: Array) -> Array | float:
 
 def _are_rounded(values: Array, step: Array | float) -> bool:
     nearest = np.round(values / np.where(step, step, 1)) * np.where(step, step, 1)
-    # A float32 holds seven digits.
-    return bool(np.all(np.abs(values - nearest) <= 1e-7 * values))
+    return bool(np.all(np.abs(values - nearest) <= _FLOAT32_ERROR * values))

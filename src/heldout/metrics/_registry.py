@@ -2,76 +2,49 @@
 
 import warnings
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 
 from heldout._data.outputs import Outputs
 from heldout._data.rows import Rows
-from heldout._util.errors import InputError, listing, suggest, warn
+from heldout._util.errors import InputError, listing, warn
 from heldout._util.types import Task
-from heldout.metrics import _confusion, _losses, _ranking, _scorers
+from heldout.metrics import _confusion, _losses, _ranking
 from heldout.metrics._constant import best_constant
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric, measure_of
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
 
+_OVERALL = (_confusion.ACCURACY, _confusion.ERROR, _confusion.BALANCED_ACCURACY)
+_PER_CLASS = (_confusion.PRECISION, _confusion.RECALL, _confusion.SPECIFICITY, _confusion.NPV)
+_MACRO = (_confusion.MACRO_PRECISION, _confusion.MACRO_RECALL, _confusion.MACRO_F1)
+_AGREEMENT = (_confusion.MCC, _confusion.KAPPA)
+_OF_SCORES = (_ranking.AUC, _ranking.AVERAGE_PRECISION, _losses.LOG_LOSS)
+# What every result reports, in this order.
 _BUILT_IN: dict[Task, tuple[Measure, ...]] = {
-    "binary": (
-        _confusion.ACCURACY,
-        _confusion.ERROR,
-        _confusion.BALANCED_ACCURACY,
-        _confusion.PRECISION,
-        _confusion.RECALL,
-        _confusion.SPECIFICITY,
-        _confusion.NPV,
-        _confusion.F1,
-        _confusion.MCC,
-        _confusion.KAPPA,
-        _ranking.AUC,
-        _ranking.AVERAGE_PRECISION,
-        _losses.LOG_LOSS,
-        _losses.BRIER,
-    ),
-    "multiclass": (
-        _confusion.ACCURACY,
-        _confusion.ERROR,
-        _confusion.BALANCED_ACCURACY,
-        _confusion.MACRO_PRECISION,
-        _confusion.MACRO_RECALL,
-        _confusion.MACRO_F1,
-        _confusion.MCC,
-        _confusion.KAPPA,
-        _ranking.AUC,
-        _ranking.AVERAGE_PRECISION,
-        _losses.LOG_LOSS,
-        _losses.MULTICLASS_BRIER,
-    ),
+    "binary": (*_OVERALL, *_PER_CLASS, _confusion.F1, *_AGREEMENT, *_OF_SCORES, _losses.BRIER),
+    "multiclass": (*_OVERALL, *_MACRO, *_AGREEMENT, *_OF_SCORES, _losses.MULTICLASS_BRIER),
     "regression": (_losses.MSE, _losses.RMSE, _losses.MAE, _losses.R2),
 }
 
 _AVERAGES = (
-    replace(_confusion.MACRO_PRECISION, name="precision_macro"),
-    replace(_confusion.MACRO_RECALL, name="recall_macro"),
-    replace(_confusion.MACRO_F1, name="f1_macro"),
+    *(replace(measure, name=f"{measure.name}_macro") for measure in _MACRO),
     _confusion.WEIGHTED_PRECISION,
     _confusion.WEIGHTED_F1,
-    *_scorers.MEAN_JACCARDS,
+    *_confusion.MEAN_JACCARDS,
 )
-_CLASS_AUCS = (
-    _ranking.WEIGHTED_ONE_VS_REST,
-    _ranking.HAND_TILL,
-    _ranking.WEIGHTED_ONE_VS_ONE,
-)
+_CLASS_AUCS = (_ranking.WEIGHTED_ONE_VS_REST, _ranking.HAND_TILL, _ranking.WEIGHTED_ONE_VS_ONE)
 # What scikit-learn's scorers name besides. These are computed on request only.
 _ON_REQUEST: dict[Task, tuple[Measure, ...]] = {
-    "binary": (*_AVERAGES, _scorers.JACCARD),
-    "multiclass": (*_AVERAGES, *_CLASS_AUCS, _scorers.TOP_TWO),
-    "regression": _scorers.REGRESSION,
+    "binary": (*_AVERAGES, _confusion.JACCARD),
+    "multiclass": (*_AVERAGES, *_CLASS_AUCS, _losses.TOP_TWO),
+    "regression": _losses.OTHER_REGRESSION,
 }
 
 # A `neg_` scorer maps to the loss itself: heldout never flips a sign.
-ALIASES = {
+_ALIASES = {
     "sensitivity": "recall",
     "tpr": "recall",
     "tnr": "specificity",
@@ -96,7 +69,7 @@ ALIASES = {
     "neg_root_mean_squared_error": "rmse",
     "mean_absolute_error": "mae",
     "neg_mean_absolute_error": "mae",
-    **{f"neg_{m.name}": m.name for m in _scorers.REGRESSION if not m.higher_is_better},
+    **{f"neg_{m.name}": m.name for m in _losses.OTHER_REGRESSION if not m.higher_is_better},
 }
 # Averages that coincide with a reported metric in one task.
 _SAME: dict[Task, dict[str, str]] = {
@@ -104,11 +77,13 @@ _SAME: dict[Task, dict[str, str]] = {
     "multiclass": {"precision_macro": "precision", "recall_macro": "recall", "f1_macro": "f1"},
     "regression": {},
 }
+# Enough rows to show a mistake in a user's metric, and few enough for a slow one.
+_ROWS_CHECKED = 200
 _NAMES = {"cost", *(m.name for ms in (*_BUILT_IN.values(), *_ON_REQUEST.values()) for m in ms)}
 
 
 def is_built_in(name: str) -> bool:
-    return name in _NAMES or name in ALIASES
+    return name in _NAMES or name in _ALIASES
 
 
 def measures_for(task: Task, costs: CostTable | None = None) -> dict[str, Measure]:
@@ -126,22 +101,23 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
             "Wrap a function as Metric('name', loss=...) or Metric('name', score=...)."
         )
     name = metric.strip().casefold().replace("-", "_")
-    name = ALIASES.get(name, name)
+    name = _ALIASES.get(name, name)
     name = _SAME[task].get(name, name)
-    reported = measures_for(task, costs)
-    known = reported | {measure.name: measure for measure in _ON_REQUEST[task]}
+    known = measures_for(task, costs) | {measure.name: measure for measure in _ON_REQUEST[task]}
     if name in known:
         return known[name]
     if name == "cost" and task != "regression":
         raise InputError("the metric 'cost' needs costs: --cost fn=5,fp=1, or costs=Costs(...).")
+    choices = f"The metrics for a {task} task are {listing(known, most=len(known))}."
     if name in _NAMES:
         raise InputError(
-            f"the metric {name!r} does not apply to a {task} task. "
-            f"Choose from {listing(reported, most=20)}, or set the task."
+            f"the metric {name!r} does not apply to a {task} task. Choose another, or set the "
+            f"task. {choices}"
         )
+    nearest = get_close_matches(name, [*known, *_ALIASES], n=1)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
     raise InputError(
-        f"unknown metric {metric!r}. {suggest(name, [*known, *ALIASES])} "
-        "In Python, any function can be a Metric."
+        f"unknown metric {metric!r}. {guess}{choices} In Python, any function can be a Metric."
     )
 
 
@@ -157,22 +133,19 @@ def _custom_measure(metric: Metric, task: Task) -> Measure:
 
 
 def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) -> str:
-    """`one_class_folds`: no fold has an AUC, as under leave-one-out."""
+    """`one_class_folds` says that no fold has an AUC, as under leave-one-out."""
     if costs:
         return "cost"
     binary = "brier" if one_class_folds else "auc"
     return {"binary": binary, "multiclass": "accuracy", "regression": "rmse"}[task]
 
 
-_ROWS = 200
-
-
 def check_custom_metric(measure: Measure, rows: Rows) -> None:
-    """Refuse a result of the wrong shape, and warn of a metric that prefers wrong answers."""
+    """Refuse a result of the wrong shape, and warn of a metric that prefers wrong predictions."""
     if is_built_in(measure.name):
         return
     # Evenly through the sorted targets, so that both ends are there.
-    picks = np.linspace(0, len(rows) - 1, min(len(rows), _ROWS)).astype(np.intp)
+    picks = np.linspace(0, len(rows) - 1, min(len(rows), _ROWS_CHECKED)).astype(np.intp)
     rows = rows.take(np.argsort(rows.truth, kind="stable")[picks])
 
     def value(outputs: Outputs) -> float:

@@ -1,4 +1,4 @@
-"""Truth beside outputs: the one input of every measure."""
+"""The one input of every metric."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,11 +12,20 @@ from heldout._util.types import Array
 
 
 class Undefined(Exception):
-    """A measure has no value on this sample. The message is the reason."""
+    """A metric has no value on this sample. The message is the reason."""
+
+
+class OneClass(Undefined):
+    """A metric that compares the classes has rows of one class only."""
+
+    def __str__(self) -> str:
+        return "only one class is present"
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """The true values of some rows, with one model's outputs for them."""
+
     truth: Array
     outputs: Outputs
     classes: Classes | None = None
@@ -53,6 +62,15 @@ class Sample:
     def class_count(self) -> int:
         assert self.classes is not None
         return len(self.classes)
+
+    @property
+    def class_sizes(self) -> Array:
+        return np.bincount(self.truth, self.weights, self.class_count)
+
+    @property
+    def rarest_class(self) -> int:
+        sizes = self.class_sizes
+        return int(np.argmin(np.where(sizes > 0, sizes, np.inf)))
 
     @property
     def positive(self) -> int:

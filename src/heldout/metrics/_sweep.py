@@ -49,15 +49,6 @@ def sweep_rows(positive: Array, score: Array, weights: Array | None = None) -> t
     return sweep_in_order(positive, score, weights, order), place
 
 
-def shares_outranked(positive: Array, score: Array, weights: Array | None = None) -> Array:
-    """DeLong's placements: for each row, the share of the other class that it is rightly ordered
-    against, a tie counting half. Both classes must have some weight.
-    """
-    (_, tp, fp), place = sweep_rows(positive, score, weights)
-    above, below = (tp - steps(tp) / 2) / tp[-1], 1 - (fp - steps(fp) / 2) / fp[-1]
-    return by_class(positive, place, below, above)
-
-
 def by_class(positive: Array, place: Array, if_positive: Array, if_negative: Array) -> Array:
     """For each row, the entry at its place in the table of its class."""
     return np.asarray(

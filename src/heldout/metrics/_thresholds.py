@@ -22,7 +22,7 @@ _TOLERANCE = 1e-12
 
 @dataclass(frozen=True)
 class Rule:
-    """`name` is "fixed", "cost", "youden", or a required "recall", "specificity" or "precision"."""
+    """How a threshold is set. `name` is "fixed", "cost", "youden" or one of the required rates."""
 
     name: str
     value: float | None = None
@@ -66,7 +66,7 @@ def parse_rule(threshold: object) -> Rule:
         return Rule(name)
     if name in _RATES:
         if not 0 < _number(required) <= 1:
-            raise InputError(f"a required {name} lies above 0 and at most 1, as in {name}=0.9.")
+            raise InputError(f"a required {name} must be above 0 and at most 1, as in {name}=0.9.")
         return Rule(name, float(required))
     if not required and math.isfinite(_number(name)):
         return Rule("fixed", float(name))
@@ -89,15 +89,15 @@ def learn_threshold(
     """The best threshold on these rows; of equally good ones, the highest.
 
     With `midway` it lies halfway to the next lower score, which carries over better to new rows.
-    Otherwise it is the lowest score that is called positive. It is always finite.
+    Otherwise it is the lowest score that is predicted positive. It is always finite.
     """
-    if rule.name == "fixed":
+    if not rule.learned:
         assert rule.value is not None
         return rule.value
     scores, tp, fp = sweep(sample.truth == sample.positive, sample.score, sample.weights)
     if not len(tp) or not tp[-1] or not fp[-1]:
         raise Undefined("a threshold cannot be learned from one class")
-    # Position 0 calls nobody positive.
+    # Position 0 predicts no positives.
     gain = _gain(rule, np.append(0.0, tp), np.append(0.0, fp), sample.positive, costs)
     best = int(np.argmax(gain >= gain.max() - _TOLERANCE))
     if best == 0:
@@ -111,7 +111,7 @@ def learn_threshold(
 
 
 def _gain(rule: Rule, tp: Array, fp: Array, positive: int, costs: CostTable | None) -> Array:
-    """How good each cut is, on a scale of about 1."""
+    """How good each threshold is, on a scale of about 1."""
     recall, fpr = tp / tp[-1], fp / fp[-1]
     if rule.name == "youden":
         return np.asarray(recall - fpr)
@@ -129,5 +129,5 @@ def _gain(rule: Rule, tp: Array, fp: Array, positive: int, costs: CostTable | No
         return np.where(recall >= required, -fpr, -np.inf)
     if rule.name == "specificity":
         return np.where(1 - fpr >= required, recall, -np.inf)
-    # Where no cut is precise enough, nobody is called.
+    # Where no threshold is precise enough, no row is predicted positive.
     return np.where(tp >= required * (tp + fp), recall, -np.inf)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -19,27 +20,33 @@ from heldout._util.errors import InputError, listing, warn
 from heldout._util.types import Array
 from heldout.metrics._raw_outputs import RawOutputs
 
+# How heldout, common habit, mlr3 and tidymodels head the column of a class's probability.
+_PREFIXES = ("p_", "prob_", "proba_", "prob.", ".pred_")
+
 
 @dataclass(frozen=True, eq=False)
 class OutputValidator:
+    """Checks a truth and its outputs together, and names the user's row and option in errors."""
+
     origin: Origin
     # Where each row stands in the user's data.
     position: Array
-    # The caller is a single measure, which has none of `score`'s options to offer as a cure.
+    # The caller is a single metric, which has none of `score`'s options to offer as a fix.
     single_metric: bool = False
 
     def truth(
         self, labels: Array, raws: Sequence[RawOutputs], task: str | None, positive: object
     ) -> tuple[Array, Classes | None]:
         """Class codes or numbers. A positive class that nobody named is marked as guessed."""
+        encode = partial(encode_target, labels, origin=self.origin, position=self.position)
         if task is None and any(len(raw.columns) > 1 for raw in raws):
-            # A column a class settles it, however many whole numbers the truth has.
+            # A column per class decides it, however many whole numbers the truth has.
             task = "classification"
-        truth, classes = self._target(labels, task, None)
+        truth, classes = encode(task=task, positive=None)
         if task is None and classes and any(_is_regression(classes, raw) for raw in raws):
             task, classes = "regression", None
         if classes is None:
-            return self._target(labels, task, positive)
+            return encode(task=task, positive=positive)
         own = Classes(classes.values)
         for raw in raws:
             self._refuse_third_class(raw, own, truth)
@@ -55,7 +62,7 @@ class OutputValidator:
         if classes is not None and classes.guessed:
             raise InputError(
                 f"{self.origin.column('y')} does not say which class is positive, and a wrong "
-                f"guess would turn the result round. Set {self._option('positive')} to one of "
+                f"guess would reverse the result. Set {self._option('positive')} to one of "
                 f"{listing(classes.names)}."
             )
 
@@ -76,13 +83,6 @@ class OutputValidator:
             None, own.copy() if probabilistic else _logit_difference(own, other), probabilistic
         )
 
-    def _target(
-        self, labels: Array, task: str | None, positive: object
-    ) -> tuple[Array, Classes | None]:
-        return encode_target(
-            labels, task=task, positive=positive, origin=self.origin, position=self.position
-        )
-
     def _option(self, name: str, value: str = "") -> str:
         python = f"{name}={value!r}" if value else f"{name}="
         return self.origin.option(f"--{name} {value}".strip(), python)
@@ -91,8 +91,8 @@ class OutputValidator:
         refuse_first(bad, what, fix, self.origin, self.position)
 
     def _refuse_third_class(self, raw: RawOutputs, own: Classes, truth: Array) -> None:
-        """The rarest of the labels is the likeliest to be a slip."""
-        if raw.kind == "predictions" or len(raw.columns) > 1 or len(own) < 3:
+        """The rarest of the labels is the likeliest to be a typing error."""
+        if raw.kind == "predictions" or len(raw.columns) > 1 or len(own) <= 2:
             return
         rarest = int(np.bincount(truth).argmin())
         what = (
@@ -102,12 +102,8 @@ class OutputValidator:
         self._refuse(truth == rarest, what, f"Correct it, or give {self._several_columns()}.")
 
     def _several_columns(self) -> str:
-        if self.single_metric:
-            return "one column a class"
-        return (
-            f"one column a class as {self._option('probabilities')}, or labels as "
-            f"{self._option('predictions')}"
-        )
+        options = f" as {self._option('probabilities')}, or labels as {self._option('predictions')}"
+        return "one column per class" + ("" if self.single_metric else options)
 
     def _labels(
         self, raw: RawOutputs, own: Classes, truth: Array, task: str | None
@@ -123,8 +119,7 @@ class OutputValidator:
             fix += "Name each after its class"
             if lacking.all() and not self.single_metric:
                 fix += f", or give the columns of several models as {self._option('scores')}"
-            fix += "."
-            self._refuse(lacking, what, fix)
+            self._refuse(lacking, what, f"{fix}.")
             yield from labels
         elif (count := len(raw.columns)) > len(own) and np.isin(own.values, range(count)).all():
             yield from range(count)
@@ -137,11 +132,13 @@ class OutputValidator:
             if not self.single_metric:
                 regression = self._option("task", "regression")
                 fix = f"Pass scores as {self._option('scores')}, or set {regression}."
-            self._refuse(labels % 1 != 0, f"{raw.name} has a fraction, which is no class,", fix)
+            self._refuse(
+                labels % 1 != 0, f"{raw.name} has a fraction, which is not a class label,", fix
+            )
         distinct, inverse = distinct_labels(labels)
         too_many = len(distinct) > MAX_CLASSES
         new = (own.codes(distinct) if too_many else codes_of(own, distinct)) < 0
-        # A class may be absent from the truth, but a third among two is more likely a slip.
+        # A class may be absent from the truth, but a third among two is more likely a typo.
         third = len(own) == 2 and task in (None, "binary")
         if new.any() and (too_many or third or (new.all() and len(own) > 1)):
             first = label_text(labels[new[inverse].argmax()])
@@ -176,7 +173,7 @@ class OutputValidator:
         if raw.kind != "predictions":
             raise InputError(
                 f"{raw.kind} are for classes, but {self.origin.column('y')} is taken as a "
-                f"quantity. Pass a regression's numbers as {self._option('predictions')}, or set "
+                f"regression target. Pass the numbers as {self._option('predictions')}, or set "
                 f"{self._option('task', 'classification')}."
             )
         numbers = raw.numbers(self.origin, self.position).astype(np.float64, copy=False)
@@ -190,7 +187,7 @@ def _logit_difference(own: Array, other: Array) -> Array:
 
 
 def _is_regression(classes: Classes, raw: RawOutputs) -> bool:
-    """Whether a truth of few values is a quantity all the same, to judge by its predictions."""
+    """Whether a truth of few values is continuous all the same, to judge by its predictions."""
     if not _is_continuous(raw):
         return False
     fractional = classes.for_fitting is not classes.values
@@ -202,10 +199,6 @@ def _is_continuous(raw: RawOutputs) -> bool:
     if raw.kind != "predictions" or column.dtype.kind != "f":
         return False
     return bool(np.any(column[np.isfinite(column)] % 1))
-
-
-# How heldout, common habit, mlr3 and tidymodels head the column of a class's probability.
-_PREFIXES = ("p_", "prob_", "proba_", "prob.", ".pred_")
 
 
 def code_of(classes: Classes, label: object) -> int:

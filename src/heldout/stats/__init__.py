@@ -1,4 +1,4 @@
-"""Intervals and tests on plain numbers. Differences are a minus b, and p-values are two-sided."""
+"""Confidence intervals and tests. Differences are a minus b, and p-values are two-sided."""
 
 from heldout.stats._bootstrap import bootstrap
 from heldout.stats._delong import delong, delong_test

@@ -14,7 +14,7 @@ from heldout._data.indexes import check_index_order, indexes_of
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError
 from heldout._util.types import Array
-from heldout.metrics._tally import Tally
+from heldout.stats._cell_counts import CellMetric, cell_metric
 from heldout.stats._inputs import as_level, group_codes
 from heldout.stats._results import SampledEstimate
 
@@ -60,9 +60,8 @@ def bootstrap(
         except (ValueError, ZeroDivisionError):
             return math.nan
 
-    offer = getattr(statistic, "_tally", None)
-    if tally := offer and offer(*columns, **named, **options):
-        values = [tally.value(counts) for counts in _drawn_counts(tally, group, draws, rng)]
+    if metric := cell_metric(statistic, *columns, **named, **options):
+        values = [metric.value(counts) for counts in _drawn_counts(metric, group, draws, rng)]
     else:
         with warnings.catch_warnings(action="ignore"):
             values = [on_rows(rows) for rows in _drawn_rows(size, group, draws, rng)]
@@ -131,27 +130,29 @@ def _drawn_rows(
 
 
 def _drawn_counts(
-    tally: Tally, group: Array | None, draws: int, rng: np.random.Generator
+    metric: CellMetric, group: Array | None, draws: int, rng: np.random.Generator
 ) -> Iterator[Array]:
-    size, weights = len(tally.cell), tally.weights
-    if group is None and weights is None and tally.cells * _ROWS_PER_CELL <= size:
-        proportions = np.bincount(tally.cell, minlength=tally.cells) / size
+    size, weights = len(metric.cell), metric.weights
+    if group is None and weights is None and metric.cells * _ROWS_PER_CELL <= size:
+        proportions = np.bincount(metric.cell, minlength=metric.cells) / size
         yield from (rng.multinomial(size, proportions) for _ in range(draws))
         return
     # The smallest type keeps the look-up table in the processor's cache.
-    cell = tally.cell.astype(np.min_scalar_type(tally.cells))
+    cell = metric.cell.astype(np.min_scalar_type(metric.cells))
     for rows in _drawn_rows(size, group, draws, rng):
-        yield np.bincount(cell.take(rows), None if weights is None else weights[rows], tally.cells)
+        yield np.bincount(cell.take(rows), None if weights is None else weights[rows], metric.cells)
 
 
 def _percentiles(value: float, values: Array, level: float) -> SampledEstimate:
     defined = values[np.isfinite(values)]
     lost = len(values) - len(defined)
-    reason = f"{lost:,} of {len(values):,} draws gave no value" if lost else None
+    reason = f"{lost:,} of {len(values):,} bootstrap samples gave no value" if lost else None
     if lost >= len(defined):
         return SampledEstimate(value, None, None, level, "bootstrap", reason, variance=None)
     low, high = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2]).tolist()
     if low == high:
-        reason = reason or "the draws hardly vary, so the interval may be far too narrow"
+        reason = (
+            reason or "the bootstrap samples hardly vary, so the interval may be far too narrow"
+        )
     variance = float(defined.var(ddof=1))
     return SampledEstimate(value, low, high, level, "bootstrap", reason, variance=variance)

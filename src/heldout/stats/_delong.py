@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from heldout._util.errors import InputError
 from heldout._util.types import Array
-from heldout.metrics._sweep import shares_outranked
+from heldout.metrics._ranking import placements
 from heldout.stats._inputs import as_level, check_pairing, group_codes, positive_rows, row_scores
 from heldout.stats._proportions import critical_value
 from heldout.stats._results import PairedTest, SampledEstimate
@@ -67,7 +67,7 @@ def delong(
     """
     level, hits = as_level(level), positive_rows(truth, positive)
     group = group_codes(groups, len(hits))
-    placement = shares_outranked(hits, row_scores(scores, "scores", len(hits)))
+    placement = placements(hits, row_scores(scores, "scores", len(hits)))
     check_pairing(truth=truth, scores=scores, groups=groups)
     auc, variance = float(placement[hits].mean()), delong_variance(hits, placement, group)
     half = critical_value(level, _degrees_of_freedom(group) or math.inf) * math.sqrt(variance)
@@ -88,8 +88,8 @@ def delong_test(
     """DeLong's test of the AUC of scores `a` minus that of scores `b`, on the same rows."""
     level, hits = as_level(level), positive_rows(truth, positive)
     group = group_codes(groups, len(hits))
-    first = shares_outranked(hits, row_scores(a, "a", len(hits)))
-    second = shares_outranked(hits, row_scores(b, "b", len(hits)))
+    first = placements(hits, row_scores(a, "a", len(hits)))
+    second = placements(hits, row_scores(b, "b", len(hits)))
     check_pairing(truth=truth, a=a, b=b, groups=groups)
     of_a, of_b, variance = (
         delong_variance(hits, p, group) for p in (first, second, first - second)

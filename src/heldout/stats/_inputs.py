@@ -28,7 +28,7 @@ def check_pairing(**columns: Any) -> None:
 def complete_column(values: Any, name: str, length: int | None = None) -> Array:
     column = as_column(values, name, length)
     if not len(column):
-        raise InputError(f"{name} is empty. There is nothing to judge.")
+        raise InputError(f"{name} is empty. Pass at least one value.")
     refuse_first(is_missing(column), f"{name} is missing", "Every row needs one.", Origin(), None)
     return column
 
@@ -61,13 +61,13 @@ def group_codes(groups: Any, length: int) -> Array | None:
         return None
     codes = as_groups(as_column(groups, "groups", length), Origin()).codes
     if not codes.any():
-        raise InputError("groups holds one group only, so nothing is known of how groups vary.")
+        raise InputError("groups holds one group only, and a variance needs at least two.")
     return codes
 
 
 def as_decimals(column: Array, name: str, origin: Origin) -> Array:
     """Float64. A float32 is read as it prints, since widening would turn its rounding to digits."""
-    if column.dtype.kind == "f" and column.itemsize < 8:
+    if column.dtype.kind == "f" and column.itemsize < np.dtype(np.float64).itemsize:
         return column.astype(str).astype(np.float64)
     return as_numbers(column, name, origin)
 

@@ -77,7 +77,7 @@ def mcnemar_counts(
     wins = whole_number(only_a_right, "only_a_right", least=0)
     losses = whole_number(only_b_right, "only_b_right", least=0)
     level = as_level(level)
-    statistic, p, method = _exact(wins, losses) if exact else _chi_square(wins, losses, continuity)
+    statistic, p, method = exact_test(wins, losses) if exact else _chi2(wins, losses, continuity)
     difference = low = high = None
     if rows is not None:
         rows = whole_number(rows, "rows", least=max(wins + losses, 1))
@@ -93,14 +93,14 @@ def mcnemar_counts(
     )
 
 
-def _exact(wins: int, losses: int) -> tuple[float, float, str]:
+def exact_test(wins: int, losses: int) -> tuple[float, float, str]:
     fewer, more = sorted((wins, losses))
     # Unless the counts differ by 2 or more, the two binomial tails hold every outcome.
     p = 2 * float(special.betainc(more, fewer + 1, 0.5)) if more - fewer > 1 else 1.0
     return float(fewer), p, "mcnemar-exact"
 
 
-def _chi_square(wins: int, losses: int, continuity: bool) -> tuple[float, float, str]:
+def _chi2(wins: int, losses: int, continuity: bool) -> tuple[float, float, str]:
     # The correction moves the gap towards 0, and never past it.
     gap = max(abs(wins - losses) - bool(continuity), 0)
     statistic = gap**2 / (wins + losses) if gap else 0.0

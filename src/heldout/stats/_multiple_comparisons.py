@@ -32,7 +32,7 @@ def holm(p_values: ArrayLike) -> Array:
 
 @dataclass(frozen=True)
 class OmnibusTest(Result):
-    """A test that all models rank alike. The first figures are corrected for tied ranks."""
+    """A test that all models rank alike. `statistic` and `p_value` are corrected for tied ranks."""
 
     df: int | tuple[int, int]
     statistic: float

@@ -1,4 +1,4 @@
-"""Intervals for a share."""
+"""Confidence intervals for a proportion."""
 
 import math
 from numbers import Real
@@ -27,9 +27,11 @@ def wilson_bounds(proportion: float, size: float, z: float) -> tuple[float, floa
 
 def _proportion(successes: float, size: float) -> float:
     if not isinstance(successes, Real) or not isinstance(size, Real):
-        raise InputError("a share needs two numbers: how many successes, out of how many.")
+        raise InputError("a proportion needs two numbers: how many successes, out of how many.")
     if not (0 <= successes <= size and 0 < size < math.inf):
-        raise InputError(f"{successes} successes out of {size} is no share. Check their order.")
+        raise InputError(
+            f"{successes} successes out of {size} is not a proportion. Check their order."
+        )
     return float(successes) / float(size)
 
 

@@ -1,4 +1,4 @@
-"""A value with its interval, and a difference with its test."""
+"""An estimate with its confidence interval, and a difference with its test."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from heldout._util.text import format_level, format_number, format_p
 
 @dataclass(frozen=True)
 class Estimate(Result):
-    """A value and its interval. What is undefined is None, and `reason` says why.
+    """A value and its confidence interval. What is undefined is None, and `reason` says why.
 
     `reason` also says when some folds had no value and were left out.
     """
@@ -29,7 +29,7 @@ class Estimate(Result):
 
 @dataclass(frozen=True)
 class Comparison(Result):
-    """The difference a minus b, its interval, and a two-sided p-value.
+    """The difference a minus b, its confidence interval, and a two-sided p-value.
 
     `p_adjusted` is after Holm's correction for all the pairs of a run.
     """

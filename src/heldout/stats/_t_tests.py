@@ -46,7 +46,7 @@ def _mean_test(a: ArrayLike, b: ArrayLike, overlap: float, method: str, level: f
 def paired_t(a: ArrayLike, b: ArrayLike, *, level: float = 0.95) -> PairedTest:
     """Student's paired t, for independent pairs such as two fixed models' losses on test rows.
 
-    Folds share training rows, so on their scores it raises too many alarms: use `corrected_t`.
+    Folds share training rows, so on folds its type I error is too high: use `corrected_t`.
     """
     return _mean_test(a, b, 0.0, "paired-t", level)
 

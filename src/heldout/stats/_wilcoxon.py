@@ -13,6 +13,7 @@ from heldout._util.types import Array
 from heldout.stats._inputs import paired_differences
 from heldout.stats._results import PairedTest
 
+# The exact p-value takes time that grows with the cube of the pairs.
 _MAX_EXACT_PAIRS = 200
 
 
@@ -28,11 +29,14 @@ class WilcoxonTest(PairedTest):
         return [f"rank sums {self.r_plus:g} and {self.r_minus:g}"]
 
 
-def midranks(values: Array, noise: Array) -> Array:
+def midranks(values: Array, noise: Array | None = None) -> Array:
     """Ranks from 1 for the lowest. Values within `noise` of each other share their mean rank."""
     order = values.argsort()
-    error_bound = noise[order]
-    apart = np.diff(values[order]) > np.maximum(error_bound[1:], error_bound[:-1])
+    ranked = values[order]
+    if noise is None:
+        apart = ranked[1:] != ranked[:-1]
+    else:
+        apart = np.diff(ranked) > np.maximum(noise[order[1:]], noise[order[:-1]])
     tie = np.append(0, apart.cumsum())
     sizes = np.bincount(tie)
     ranks = np.empty(len(values))

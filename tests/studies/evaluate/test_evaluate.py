@@ -418,7 +418,7 @@ def test_results_are_frozen_and_have_the_jsons_keys_as_fields():
         ({"metric": "acuracy"}, "Did you mean 'accuracy'"),
         ({"metric": "rmse"}, "does not apply"),
         ({"metric": "cost"}, "needs costs"),
-        ({"metric": ho.Metric("m", loss=lambda y, p: 1.0)}, "one number a row"),
+        ({"metric": ho.Metric("m", loss=lambda y, p: 1.0)}, "one number per row"),
         ({"y": np.zeros(120)}, "one class only"),
         ({"y": np.arange(120) == 0}, "one row of the class"),
         ({"y": ["a", "b"] * 60, "costs": ho.Costs(fn=2, fp=1)}, "positive class named"),

@@ -125,7 +125,7 @@ def test_what_rounding_cannot_explain_is_refused(classes, decimals):
 
 def test_a_probability_a_hair_above_one_is_one():
     assert metrics.brier([1, 0], [1.0000001, -1e-9]) == 0
-    with pytest.raises(ho.HeldoutError, match="no probability"):
+    with pytest.raises(ho.HeldoutError, match="not a probability"):
         metrics.brier([1, 0], [1.01, 0])
 
 

@@ -123,7 +123,7 @@ def test_counts_do_not_take_the_type_of_float32_scores():
 def test_what_is_undefined_warns_and_is_nan():
     with pytest.warns(ho.HeldoutWarning, match="only one class"):
         assert math.isnan(metrics.auc([0, 0], [0.1, 0.2]))
-    with pytest.warns(ho.HeldoutWarning, match="no row was called positive"):
+    with pytest.warns(ho.HeldoutWarning, match="no row was predicted positive"):
         assert math.isnan(metrics.precision([0, 1], [0, 0]))
     assert metrics.confusion_matrix([1, 1], [1, 1]).tolist() == [[0, 0], [0, 2]]
 
@@ -138,8 +138,11 @@ def test_what_is_undefined_warns_and_is_nan():
         (lambda: metrics.auc([0, 1, 2], [1, 2, 3]), "3 classes"),
         (lambda: metrics.auc([0, 1], [1, 2], positive=2), "not a class"),
         (lambda: metrics.auc([0, 1], [1, 2], weights=[1, -1]), "negative at row 1"),
-        (lambda: metrics.log_loss([0, 1], [0.2, 3.0]), "no probability at row 1"),
-        (lambda: metrics.accuracy([0, 1], [0.2, 0.7]), "no class, at row 0. Turn scores into"),
+        (lambda: metrics.log_loss([0, 1], [0.2, 3.0]), "not a probability at row 1"),
+        (
+            lambda: metrics.accuracy([0, 1], [0.2, 0.7]),
+            "not a class label, at row 0. Turn scores into",
+        ),
         (lambda: metrics.accuracy(["a", "b"], [0, 1]), "has the label '0'"),
         (lambda: metrics.partial_auc([0, 1], [1, 2], max_fpr=0), "max_fpr"),
     ],
