@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import heldout as ho
-from heldout._engine.pools import choosing
+from heldout._engine.pools import start as choosing
 from heldout._engine.pools.pool import TimedOut, run_packed
 from heldout._studies import writing
 from tests.support.data import figures, numbers

@@ -8,8 +8,8 @@ from typing import Any, Self, TypeVar
 
 from heldout._data.dataset import Dataset
 from heldout._engine.job import Job, JobResult, Procedure
-from heldout._engine.pools.choosing import start_pool
 from heldout._engine.pools.pool import NotRun, TimedOut, WorkerDied
+from heldout._engine.pools.start import start_pool
 from heldout._engine.progress import Progress
 from heldout._engine.resume.journal import Journal
 from heldout._util.errors import HeldoutError, describe_error

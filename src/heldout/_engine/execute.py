@@ -6,8 +6,7 @@ import cloudpickle
 
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
-from heldout._engine.clock import start_clock
-from heldout._engine.fitting import fit_candidate
+from heldout._engine.fitting import fit_candidate, start_clock
 from heldout._engine.isolation import isolated
 from heldout._engine.job import CandidateResult, Job, JobResult, inner_result
 from heldout._engine.shortcuts import take_shortcuts
@@ -17,7 +16,7 @@ from heldout._util.types import Estimator, Params
 
 
 def run_job(job: Job, data: Dataset) -> JobResult:
-    """A model's failure is part of the outcome, and never an exception."""
+    """A model's failure is part of the result, and never an exception."""
     started = perf_counter()
     with isolated() as warned:
         data = data if job.variant is None else job.variant.apply(data)
@@ -76,6 +75,8 @@ def _in_sample(job: Job, model: Estimator, data: Dataset) -> Outputs | None:
 
 
 class _ByteCounter:
+    """A file that keeps only the count of what is written to it."""
+
     count = 0
 
     def write(self, chunk: bytes) -> None:

@@ -1,6 +1,9 @@
-"""The one fitting routine."""
+"""The one fitting routine, and the clock that a timeout runs on during a fit."""
 
+import contextlib
 import itertools
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -10,18 +13,39 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from heldout._data.dataset import Dataset
-from heldout._engine.clock import timed_fit
 from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.job import Job
 from heldout._plans.holdout import Holdout
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array, Estimator, Params
 
-EARLY_STOPPING_SHARE = 0.2
+# Set in a worker that runs under a timeout. Each call starts the allowed time afresh.
+RESTART: ContextVar[Callable[[], None] | None] = ContextVar("restart", default=None)
+
+
+def start_clock() -> None:
+    if (restart := RESTART.get()) is not None:
+        restart()
+
+
+@contextlib.contextmanager
+def timed_fit() -> Iterator[None]:
+    """Fits inside this one, such as those of a tuned pipeline step, count towards it."""
+    start_clock()
+    token = RESTART.set(None)
+    try:
+        yield
+    finally:
+        RESTART.reset(token)
+        start_clock()
+
+
+# The validation set of early stopping takes this much of the training rows.
+VALIDATION_SIZE = 0.2
 
 
 def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
-    """A fresh copy with these settings. A `random_state` left at None gets the seed."""
+    """A fresh copy with these hyperparameters. A `random_state` left at None gets the seed."""
     model = clone(estimator)
     if params:
         model.set_params(**clone(dict(params), safe=False))
@@ -71,9 +95,9 @@ def fit_candidate(job: Job, params: Params, train: Dataset) -> Estimator:
     model = configure(job.estimator, params, job.seed)
     if not callable(job.fit_params):
         return fit_model(model, train.X, train, job.fit_params or {})
-    plan = Holdout(EARLY_STOPPING_SHARE, job.gap)
+    plan = Holdout(VALIDATION_SIZE, job.gap)
     (split,) = plan.splits(train, derive_seed(job.seed, "early stopping"))
-    return _fit_with_tuning_set(
+    return _fit_with_validation_set(
         model, train.take(split.train), train.take(split.test), job.fit_params
     )
 
@@ -87,21 +111,23 @@ def fit_model(model: Estimator, X: Any, train: Dataset, arguments: Params) -> Es
     return model
 
 
-def _fit_with_tuning_set(
-    model: Estimator, train: Dataset, tuning: Dataset, arguments: Any
+def _fit_with_validation_set(
+    model: Estimator, train: Dataset, validation: Dataset, arguments: Any
 ) -> Estimator:
-    y = labels_for_fitting(tuning)
+    y = labels_for_fitting(validation)
     if type(model) is not Pipeline or getattr(model, "transform_input", None):
-        return fit_model(model, train.X, train, arguments(tuning.X, y))
-    # A pipeline hands fit arguments to its last step raw, but the learner must meet the tuning
+        return fit_model(model, train.X, train, arguments(validation.X, y))
+    # A pipeline hands fit arguments to its last step raw, but the learner must meet the validation
     # set as it meets its training rows: through the steps before it.
-    X, tuning_X = train.X, tuning.X
+    X, validation_X = train.X, validation.X
     if len(model.steps) > 1:
         head = model[:-1]
         X = head.fit_transform(X, labels_for_fitting(train))
-        tuning_X = head.transform(tuning_X)
+        validation_X = head.transform(validation_X)
         model.steps[:-1] = head.steps
     name, learner = model.steps[-1]
-    own = {key.removeprefix(f"{name}__"): value for key, value in arguments(tuning_X, y).items()}
+    own = {
+        key.removeprefix(f"{name}__"): value for key, value in arguments(validation_X, y).items()
+    }
     fit_model(learner, X, train, own)
     return model

@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 _UNINTERESTING = (DeprecationWarning, PendingDeprecationWarning, ResourceWarning)
 _lock = threading.Lock()
 # What each running job has warned of, by its thread.
-_heard: dict[int, list[str]] = {}
+_warnings: dict[int, list[str]] = {}
 _undo = contextlib.ExitStack()
 
 
@@ -29,20 +29,20 @@ def isolated() -> Iterator[list[str]]:
     with contextlib.ExitStack() as undo_here:
         with _lock:
             # A model may itself run jobs, as `Tuned` does inside a pipeline.
-            undo_here.callback(_leave, thread, _heard.get(thread))
-            if not _heard:
+            undo_here.callback(_leave, thread, _warnings.get(thread))
+            if not _warnings:
                 _divert_warnings()
-            _heard[thread] = said
+            _warnings[thread] = said
             _use_one_thread(undo_here)
         yield said
 
 
 def _leave(thread: int, enclosing: list[str] | None) -> None:
     with _lock:
-        _heard.pop(thread, None)
+        _warnings.pop(thread, None)
         if enclosing is not None:
-            _heard[thread] = enclosing
-        if not _heard:
+            _warnings[thread] = enclosing
+        if not _warnings:
             _undo.close()
 
 
@@ -50,7 +50,7 @@ def _divert_warnings() -> None:
     show = warnings.showwarning
 
     def keep(message: Warning | str, category: type[Warning], *place: Any, **named: Any) -> None:
-        if (said := _listener()) is None:
+        if (said := _warnings_of_this_job()) is None:
             show(message, category, *place, **named)
         else:
             first_line = str(message).strip().partition("\n")[0]
@@ -63,8 +63,8 @@ def _divert_warnings() -> None:
     warnings.showwarning = keep
 
 
-def _listener() -> list[str] | None:
-    running = dict(_heard)
+def _warnings_of_this_job() -> list[str] | None:
+    running = dict(_warnings)
     if (own := running.get(threading.get_ident())) is not None:
         return own
     # A model's own helper threads can be traced to their job only while it is the only one.

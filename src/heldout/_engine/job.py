@@ -105,6 +105,12 @@ class JobResult:
         return cls((CandidateResult(error),) * len(job.candidates))
 
 
+def identity(value: Any) -> object:
+    """What tells two values of a hyperparameter apart, even those that cannot be compared."""
+    # The type counts: max_features=1 is one feature, and max_features=1.0 is all of them.
+    return (type(value), value) if isinstance(value, str | int | float) else id(value)
+
+
 def inner_result(job: Job, outputs: Outputs, tested: Rows) -> CandidateResult:
     """What an inner job returns for a candidate that gave these outputs."""
     if not job.measures:

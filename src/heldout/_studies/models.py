@@ -25,6 +25,8 @@ from heldout._util.errors import InputError, suggest, warn
 from heldout._util.text import shorten, stable_repr
 from heldout.metrics._registry import check_custom_metric
 
+_NEEDS = {"prediction": "predictions", "score": "scores", "probabilities": "probabilities"}
+
 
 def name_models(models: Any) -> dict[str, Any]:
     """Estimators and catalogue names, by the names that results will show."""
@@ -98,7 +100,7 @@ def make_specs(
             )
         tuned = model if isinstance(model, Tuned) else Tuned(model)
         specs[name] = spec_of(tuned, data.task, objective.costs, seed)
-        _check_fitness(name, specs[name], data, objective)
+        _check_suitability(name, specs[name], data, objective)
     for measure in {objective.measure, *(c.measure for c in specs.values() if c.measure)}:
         check_custom_metric(measure, data.rows)
     # Inner scores only compare when they come from the same inner folds, so a model without a
@@ -110,7 +112,7 @@ def make_specs(
     return {name: replace(c, plan=c.plan or shared) for name, c in specs.items()}
 
 
-def _check_fitness(name: str, spec: ModelSpec, data: Dataset, objective: Objective) -> None:
+def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Objective) -> None:
     estimator, classes = spec.estimator, objective.classes
     kind, task = estimator_task(estimator), "classification" if classes else "regression"
     if kind not in (None, task):
@@ -118,12 +120,12 @@ def _check_fitness(name: str, spec: ModelSpec, data: Dataset, objective: Objecti
     for measure in filter(None, (objective.measure, spec.measure)):
         if not can_give(estimator, measure.needs, classes):
             raise InputError(
-                f"the metric {measure.name!r} needs {measure.needs.removesuffix('s')}s, which "
+                f"the metric {measure.name!r} needs {_NEEDS[measure.needs]}, which "
                 f"model {name!r} does not give. Choose another metric, such as 'accuracy'."
             )
     if objective.rule is not None and not gives_scores(estimator, classes):
         warn(
-            f"{name} gives no scores, so its own calls stand in place of the rule "
+            f"{name} gives no scores, so its own predicted labels take the place of the rule "
             f"'{objective.rule}'."
         )
     if data.weights is not None and not weight_argument(estimator):
@@ -168,7 +170,7 @@ def _warn_of_parts(name: str, estimator: Any, data: Dataset) -> None:
     if any(isinstance(p, FrozenEstimator) or getattr(p, "prefit", None) is True for p in parts):
         warn(
             f"{name} holds a part that was fitted beforehand and is not refitted in the folds. "
-            "If it has seen any of these rows, the figures are too good."
+            "If it has seen any of these rows, its estimates are optimistically biased."
         )
     search = next((p for p in parts if isinstance(p, Tuned) or hasattr(p, "refit")), None)
     if search is not None and (data.rows.groups or data.rows.time):

@@ -9,6 +9,7 @@ from sklearn import clone
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 from sklearn.utils.random import sample_without_replacement
 
+from heldout._engine.job import identity
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError, suggest
 from heldout._util.types import Estimator, Params
@@ -49,11 +50,6 @@ class Grid:
         for kept in map(keep, self.candidates):
             distinct.setdefault(tuple((k, identity(v)) for k, v in kept.items()), kept)
         return Grid(tuple(distinct.values()))
-
-
-def identity(value: Any) -> object:
-    """What tells two values of a hyperparameter apart, even those that cannot be compared."""
-    return (type(value), value) if isinstance(value, str | int | float) else id(value)
 
 
 def make_search(estimator: Estimator, grid: Any, n_candidates: int | None, seed: int) -> Search:

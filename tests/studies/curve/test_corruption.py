@@ -11,7 +11,7 @@ from scipy import sparse
 
 import heldout as ho
 from heldout._data.dataset import Dataset
-from heldout._studies.conditions.tables import as_table
+from heldout._studies.conditions.columns import as_table
 from heldout._studies.curve.corruption import FeatureNoise, LabelNoise, MissingCells
 from heldout._studies.lesion.removal import DropColumns, HoldConstant
 from tests.support.witnesses import Witness

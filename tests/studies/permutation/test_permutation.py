@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
 import heldout as ho
+from heldout._data.dataset import Dataset
 from heldout._studies.permutation.shuffling import Permuted, donors, size_bands
 from heldout._studies.permutation.study import permutation_test
 from heldout._util.errors import InputError, ModelError
@@ -47,7 +48,7 @@ def test_p_counts_the_permutations_that_do_as_well_with_ties(metric):
 
 
 def test_each_permutation_is_a_cross_validation_of_permuted_labels():
-    data = ho.Data(*planted())
+    data = Dataset(*planted())
     result = permutation_test(GaussianNB(), data, **QUICK | {"plan": KFold(3), "permutations": 3})
     for number, value in enumerate(result.permuted):
         y = Permuted(derive_seed(0, "permutation", number), 40).apply(data).y
@@ -100,29 +101,29 @@ def mixed_groups(rng):
         return (2 * rng.normal(size=14)[groups] + rng.normal(size=len(groups)) > 0).astype(int)
 
     X, y, groups = grouped_noise(rng, rng.integers(3, 20, size=14), labels)
-    return ho.Data(X, y, groups=groups)
+    return Dataset(X, y, groups=groups)
 
 
 def larger_positive_groups(rng):
     positive = np.arange(24) % 2
     sizes = rng.integers(2, 8, size=24) + positive * rng.integers(0, 20, size=24)
     X, y, groups = grouped_noise(rng, sizes, lambda groups: positive[groups])
-    return ho.Data(X + 2, y, groups=groups)
+    return Dataset(X + 2, y, groups=groups)
 
 
 def slow_series(rng):
     x, z = signal.lfilter([1], [1, -0.9], rng.normal(size=(2, 100)))
-    return ho.Data(x[:, None], (z > np.median(z)).astype(int), time=np.arange(100))
+    return Dataset(x[:, None], (z > np.median(z)).astype(int), time=np.arange(100))
 
 
 def class_weights(rng):
     y = np.arange(60) % 2
-    return ho.Data(rng.normal(1, size=(60, 1)), y, weights=1 + 9 * y)
+    return Dataset(rng.normal(1, size=(60, 1)), y, weights=1 + 9 * y)
 
 
 def feature_weights(rng):
     X = rng.normal(size=(60, 1))
-    return ho.Data(X, rng.integers(2, size=60), weights=np.exp(X[:, 0]))
+    return Dataset(X, rng.integers(2, size=60), weights=np.exp(X[:, 0]))
 
 
 @pytest.mark.parametrize(
@@ -153,8 +154,8 @@ def test_each_group_takes_the_labels_of_one_other_of_its_band(sizes, seed, timed
     rng = np.random.default_rng(seed)
     groups = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     time = rng.integers(9, size=len(groups)) if timed else None
-    data = ho.Data(groups[:, None], rng.normal(size=len(groups)), groups=groups, time=time)
-    source = donors(data._dataset.rows, rng)
+    data = Dataset(groups[:, None], rng.normal(size=len(groups)), groups=groups, time=time)
+    source = donors(data.rows, rng)
     pairs = set(zip(groups, groups[source], strict=True))
     assert len(pairs) == len(sizes)
     for band in size_bands(np.array(sizes)):
@@ -165,14 +166,14 @@ def test_each_group_takes_the_labels_of_one_other_of_its_band(sizes, seed, timed
 
 def test_in_time_labels_are_rotated_whatever_the_order_of_the_rows():
     time = np.random.default_rng(0).permutation(30)
-    data = ho.Data(np.zeros((30, 1)), time + 0.5, time=time)
+    data = Dataset(np.zeros((30, 1)), time + 0.5, time=time)
     shifts = [set((Permuted(seed, 30).apply(data).y - data.y) % 30) for seed in range(9)]
     assert all(len(shift) == 1 for shift in shifts)
     assert len(set.union(*shifts)) > 4
 
 
 def test_a_separate_test_set_keeps_its_own_labels():
-    data = ho.Data(np.zeros((30, 1)), np.arange(30) + 0.5)
+    data = Dataset(np.zeros((30, 1)), np.arange(30) + 0.5)
     y = Permuted(0, 20).apply(data).y
     assert sorted(y[20:]) == list(data.y[20:]) != list(y[20:])
     arguments = QUICK | {"plan": None, "test": planted(30, seed=1)}
@@ -205,7 +206,7 @@ def test_a_model_that_fails_on_the_real_labels():
     X, y = np.zeros((20, 1)), np.arange(20) + 0.5
     with pytest.raises(ModelError, match="too few rows"):
         permutation_test(Mean(99), X, y, checks=False)
-    with pytest.warns(ho.HeldoutWarning, match="bad: it failed and was passed over"):
+    with pytest.warns(ho.HeldoutWarning, match="bad failed, so the choice was among the others"):
         found = permutation_test({"bad": Mean(99), "good": Mean()}, X, y, permutations=1)
     failed = [f.evidence["model"] for f in found.findings if f.code == "model-failed"]
     assert failed == ["bad"]

@@ -36,6 +36,8 @@ from heldout._util.libraries import is_library, source_file
 
 @dataclass(frozen=True, eq=False)
 class _Processes:
+    """Started workers, and what tells whether a later study may use them."""
+
     executor: Any
     # What the workers inherited, and when.
     surroundings: object
@@ -81,6 +83,8 @@ _idle: list[_Processes] = []
 
 
 class LocalProcesses(Pool):
+    """Worker processes that get the data once, and are replaced when they die."""
+
     def __init__(self, data: Dataset, count: int) -> None:
         self.capacity = 2 * count
         self._count, self._data, self._study = count, data, uuid.uuid4().hex

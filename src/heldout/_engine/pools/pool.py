@@ -37,13 +37,15 @@ class NotRun(Exception):
 
 
 class Pool(Protocol):
+    """A place that runs jobs."""
+
     # How many jobs to keep in flight.
     capacity: int
 
     def submit(self, job: Job) -> "Future[Any]": ...
 
     def collect(self, future: "Future[Any]") -> JobResult:
-        """The outcome of a finished job. May raise `WorkerDied`, `NotRun` or `TimedOut`."""
+        """The result of a finished job. May raise `WorkerDied`, `NotRun` or `TimedOut`."""
 
     def check(self) -> None:
         """Called while nothing finishes. Raises `HeldoutError` if nothing ever will."""

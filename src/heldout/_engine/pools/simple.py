@@ -19,6 +19,8 @@ from heldout._util.errors import HeldoutError
 
 
 class ThisProcess(Pool):
+    """Runs each job at once, in the calling thread."""
+
     capacity = 1
 
     def __init__(self, data: Dataset) -> None:

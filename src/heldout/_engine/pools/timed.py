@@ -20,7 +20,7 @@ import cloudpickle
 import psutil
 
 from heldout._data.dataset import Dataset
-from heldout._engine.clock import RESTART
+from heldout._engine.fitting import RESTART
 from heldout._engine.orphans import guard
 from heldout._engine.pools.pool import (
     IDLE_SECONDS,
@@ -98,6 +98,8 @@ class Timed:
 
 
 class _Child:
+    """A process that runs one job at a time, and can be killed when it takes too long."""
+
     def __init__(self, study: str) -> None:
         self.study = study
         # Runs while the child is idle, since a remote worker may never hear that the study is over.
@@ -113,7 +115,7 @@ class _Child:
         )
 
     def run(self, packed: bytes, data: Dataset, seconds: float) -> bytes | str:
-        """The packed outcome, or why the job could not be unpacked or its outcome packed."""
+        """The packed result, or why the job could not be unpacked or its result packed."""
         requests, replies = self._process.stdin, self._process.stdout
         assert requests is not None
         assert replies is not None

@@ -1,4 +1,4 @@
-"""An outcome, without its models, as bytes. JSON and raw arrays run no code when read."""
+"""A job's result, without its estimators, as bytes. JSON and raw arrays run no code when read."""
 
 import io
 import json

@@ -26,6 +26,8 @@ _MAX_REMEMBERED = 256
 
 
 class Journal:
+    """Finished jobs, which a repeated study recalls in place of running them."""
+
     def __init__(self, path: Path, data: Dataset) -> None:
         self._path = path
         self._describer = EstimatorDescriber()

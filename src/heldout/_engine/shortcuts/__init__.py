@@ -11,24 +11,29 @@ from sklearn import get_config
 
 from heldout._data.dataset import Dataset
 from heldout._engine.job import CandidateResult, Job
-from heldout._engine.shortcuts import boosting, forests, neighbours, ridge
-from heldout._engine.shortcuts.grouping import Candidates, group_by, learner_of, learner_prefix
-from heldout._engine.shortcuts.preprocessing import Fold
-from heldout._engine.shortcuts.shortcut import Family
+from heldout._engine.shortcuts import ensembles, neighbours, ridge
+from heldout._engine.shortcuts.preprocessing import (
+    Candidates,
+    PreprocessedFold,
+    group_by,
+    learner_of,
+    learner_prefix,
+)
+from heldout._engine.shortcuts.shortcut import CandidateFamily
 
 SHORTCUTS = (
     ridge.PATH,
     neighbours.ONE_QUERY,
-    forests.PREFIXES,
-    boosting.STAGES,
-    boosting.HISTOGRAM_STAGES,
+    ensembles.PREFIXES,
+    ensembles.STAGES,
+    ensembles.HISTOGRAM_STAGES,
 )
 # By exact class: a subclass may fit or predict in any way.
 _BY_LEARNER = {learner: shortcut for shortcut in SHORTCUTS for learner in shortcut.learners}
 
 
 def take_shortcuts(job: Job, data: Dataset) -> dict[int, CandidateResult]:
-    """The attempts that shared work could give, by the candidate's position."""
+    """The results that shared work could give, by the candidate's position."""
     results: dict[int, CandidateResult] = {}
     if len(job.candidates) < 2 or job.fit_params or not _has_usual_config():
         return results
@@ -51,7 +56,7 @@ def _on_one_preprocessing(
     job: Job, data: Dataset, candidates: Candidates, prefix: str
 ) -> Iterator[tuple[int, CandidateResult]]:
     first = next(iter(candidates.values()))
-    fold = Fold(job, data, {k: v for k, v in first.items() if not k.startswith(prefix)})
+    fold = PreprocessedFold(job, data, {k: v for k, v in first.items() if not k.startswith(prefix)})
     answered = dict(_by_shortcut(fold, candidates, prefix))
     yield from answered.items()
     if fold.steps:
@@ -59,11 +64,11 @@ def _on_one_preprocessing(
             if index not in answered:
                 fold.prepared  # noqa: B018 - if this fails, it fails for every candidate
                 with contextlib.suppress(Exception, SystemExit):
-                    yield index, fold.judge(fold.fit(params))
+                    yield index, fold.score(fold.fit(params))
 
 
 def _by_shortcut(
-    fold: Fold, candidates: Candidates, prefix: str
+    fold: PreprocessedFold, candidates: Candidates, prefix: str
 ) -> Iterator[tuple[int, CandidateResult]]:
     shortcut = _BY_LEARNER.get(type(learner_of(fold.template)))
     if shortcut is None:
@@ -73,7 +78,9 @@ def _by_shortcut(
     for members in group_by(usable, lambda name: name != swept):
         if len(members) > 1:
             shared = {k: v for k, v in next(iter(members.values())).items() if k != swept}
-            family = Family(fold, shared, swept, [params[swept] for params in members.values()])
+            family = CandidateFamily(
+                fold, shared, swept, [params[swept] for params in members.values()]
+            )
             with contextlib.suppress(Exception, SystemExit):
                 answers = shortcut.results(family)
                 for index, params in members.items():

@@ -16,7 +16,7 @@ from heldout._data.features import take_rows
 from heldout._engine.fitting import labels_for_fitting
 from heldout._engine.job import CandidateResult
 from heldout._engine.shortcuts.preprocessing import Features
-from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
+from heldout._engine.shortcuts.shortcut import CandidateFamily, Shortcut, as_float64, is_count
 from heldout._util.types import Array, Estimator
 
 _METRICS = ("minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev")
@@ -28,7 +28,7 @@ _CLOSE = 1e-11
 _MANY_COLUMNS, _FEW_ROWS = 7, 20_000
 
 
-def _one_query(family: Family) -> dict[int, CandidateResult]:
+def _one_query(family: CandidateFamily) -> dict[int, CandidateResult]:
     fold = family.fold
     # From half of the rows on, scikit-learn searches by another method, which rounds otherwise.
     counts = {k for k in family.values if k < len(fold.train) // 2}
@@ -43,10 +43,10 @@ def _one_query(family: Family) -> dict[int, CandidateResult]:
     for k, distances, nearest in _neighbourhoods(model, fold.prepared, counts, targets):
         weights = None if model.weights == "uniform" else _inverse(distances)
         if classes is None:
-            results[k] = family.judge(_average(targets[nearest], weights))
+            results[k] = family.score(_average(targets[nearest], weights))
         else:
             winners, shares = _vote(targets[nearest], weights, len(classes))
-            results[k] = family.judge(classes[winners], shares, classes)
+            results[k] = family.score(classes[winners], shares, classes)
     return results
 
 
@@ -122,7 +122,7 @@ def _vote(codes: Array, weights: Array | None, class_count: int) -> tuple[Array,
     flat_weights = None if weights is None else weights.ravel()
     votes = np.bincount(cells.ravel(), flat_weights, len(codes) * class_count)
     votes = votes.reshape(len(codes), class_count)
-    # The estimator adds up weights a second time for its call, in another order.
+    # The estimator adds up weights a second time for its label, in another order.
     winners = votes.argmax(axis=1) if weights is None else weighted_mode(codes, weights, axis=1)[0]
     return winners.ravel().astype(np.intp), votes / votes.sum(axis=1, keepdims=True)
 

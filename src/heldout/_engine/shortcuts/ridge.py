@@ -13,10 +13,10 @@ from sklearn.preprocessing import StandardScaler
 
 from heldout._data.rows import Rows
 from heldout._engine.job import CandidateResult
-from heldout._engine.shortcuts.preprocessing import Features, Fold
+from heldout._engine.shortcuts.preprocessing import Features, PreprocessedFold
 from heldout._engine.shortcuts.ridge_algebra import RidgeProblem, solve_path
 from heldout._engine.shortcuts.ridge_sums import by_subtraction
-from heldout._engine.shortcuts.shortcut import Family, Shortcut, as_float64, is_count
+from heldout._engine.shortcuts.shortcut import CandidateFamily, Shortcut, as_float64, is_count
 from heldout._util.types import Array, Estimator
 from heldout.metrics._losses import MAE, MSE, R2, RMSE
 from heldout.metrics._measure import Measure
@@ -25,7 +25,7 @@ from heldout.metrics._measure import Measure
 MAX_DOUBT = 1e-6
 
 
-def _path(family: Family) -> dict[float, CandidateResult]:
+def _path(family: CandidateFamily) -> dict[float, CandidateResult]:
     fold, ridge = family.fold, family.learner()
     measures = fold.job.measures
     if not (measures and _is_direct(ridge) and all(map(_is_smooth, measures))):
@@ -75,7 +75,7 @@ def _is_seed(value: Any) -> bool:
     return type(value) is int and 0 <= value < 2**32
 
 
-def _problem(fold: Fold, ridge: Estimator) -> RidgeProblem | None:
+def _problem(fold: PreprocessedFold, ridge: Estimator) -> RidgeProblem | None:
     last: Any = fold.steps[-1] if fold.steps else None
     # Scaling is part of the same sums, and the scaler's own checks take longer than they do.
     standard = type(last) is StandardScaler and last.with_mean is last.with_std is True
@@ -88,7 +88,9 @@ def _problem(fold: Fold, ridge: Estimator) -> RidgeProblem | None:
     return problem or _from_rows(fold, fold.prepared, centre=ridge.fit_intercept, scale=False)
 
 
-def _from_rows(fold: Fold, features: Features, *, centre: bool, scale: bool) -> RidgeProblem | None:
+def _from_rows(
+    fold: PreprocessedFold, features: Features, *, centre: bool, scale: bool
+) -> RidgeProblem | None:
     train, test = map(as_float64, features)
     if train is None or test is None:
         return None

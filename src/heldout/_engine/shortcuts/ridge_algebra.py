@@ -13,8 +13,10 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _SAFETY = 16
 # Towards 1e16 the estimator warns, or changes its solver.
 _MAX_CONDITION = 1e14
-# A column whose spread is a smaller share of its mean may count as constant to the scaler.
+# A column whose spread is a smaller part of its mean may count as constant to the scaler.
 _MIN_SPREAD = 1e-6
+# The squares of smaller spreads lose digits.
+_UNDERFLOW = 1e-100
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class RidgeProblem:
 
 def varies(spread: Array, means: Array) -> bool:
     """Whether the scaler surely takes no column for a constant."""
-    return bool((spread > _MIN_SPREAD * np.abs(means) + 1e-100).all())
+    return bool((spread > _MIN_SPREAD * np.abs(means) + _UNDERFLOW).all())
 
 
 def solve_path(problem: RidgeProblem, penalties: Array) -> tuple[Array, Array]:

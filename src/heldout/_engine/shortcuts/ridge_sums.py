@@ -14,15 +14,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._data.dataset import Dataset
-from heldout._engine.shortcuts.preprocessing import Fold
+from heldout._engine.shortcuts.preprocessing import PreprocessedFold
 from heldout._engine.shortcuts.ridge_algebra import RidgeProblem, varies
 from heldout._engine.shortcuts.shortcut import as_float64
 from heldout._util.types import Array
 
 # Outside these sizes nothing is gained, or the remembered sums grow large.
 MIN_CELLS, MAX_COLUMNS = 20_000, 500
-# A subtraction that leaves less than this share of a column's squares has lost digits.
+# A subtraction that leaves less than this proportion of a column's squares has lost digits.
 _MIN_LEFT = 0.25
+# Subtracting the test rows' sums only pays when they are few beside the training rows.
+_MIN_TRAIN_TO_TEST = 3
 _REMEMBERED_TOTALS = 4
 
 
@@ -35,16 +37,16 @@ class _Sums:
     plain: Array
 
 
-# Each run has its own Data, and what is remembered goes when that does.
+# Each run has its own Dataset, and what is remembered goes when that does.
 _totals: weakref.WeakKeyDictionary[Dataset, Callable[[bytes], _Sums | None]]
 _totals = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def by_subtraction(fold: Fold, *, scale: bool) -> RidgeProblem | None:
+def by_subtraction(fold: PreprocessedFold, *, scale: bool) -> RidgeProblem | None:
     """The centred problem on the untransformed features; None where this way is slow or unsafe."""
     size, test = len(fold.train), as_float64(fold.test.X)
-    if test is None or size < 3 * len(test) or size * test.shape[1] < MIN_CELLS:
+    if test is None or size < _MIN_TRAIN_TO_TEST * len(test) or size * test.shape[1] < MIN_CELLS:
         return None
     if test.shape[1] > min(size, MAX_COLUMNS) or (total := _total_for(fold)) is None:
         return None
@@ -77,7 +79,7 @@ def _about_means(sums: Array) -> tuple[Array, Array]:
     return sums[:-1, :-1] - np.outer(means, sums[-1, :-1]), means
 
 
-def _total_for(fold: Fold) -> _Sums | None:
+def _total_for(fold: PreprocessedFold) -> _Sums | None:
     used = np.zeros(len(fold.data), dtype=bool)
     used[fold.job.train] = used[fold.job.test] = True
     if np.count_nonzero(used) != len(fold.train) + len(fold.test):

@@ -9,23 +9,22 @@ import pandas as pd
 
 from heldout._engine.fitting import configure
 from heldout._engine.job import CandidateResult
-from heldout._engine.shortcuts.grouping import learner_of
-from heldout._engine.shortcuts.preprocessing import Fold
+from heldout._engine.shortcuts.preprocessing import PreprocessedFold, learner_of
 from heldout._util.types import Array, Estimator, Params
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class CandidateFamily:
     """Candidates that differ in one parameter of the learner, on one fold."""
 
-    fold: Fold
+    fold: PreprocessedFold
     shared: Params
     # The parameter as the whole model names it, such as "ridge__alpha".
     swept: str
     values: list[Any]
 
     def learner(self) -> Estimator:
-        """The unfitted learner under the shared settings. It is only to be looked at."""
+        """The unfitted learner under the shared hyperparameters. It is only to be looked at."""
         job = self.fold.job
         model = configure(job.estimator, self.shared, job.seed) if self.shared else job.estimator
         return learner_of(model)
@@ -33,27 +32,31 @@ class Family:
     def fit(self, value: Any) -> Estimator:
         return self.fold.fit({**self.shared, self.swept: value})
 
-    def judge(
+    def score(
         self, prediction: Array | None, probabilities: Array | None = None, classes: Any = None
     ) -> CandidateResult:
-        """The attempt of a learner that would have said this about the test rows."""
+        """The result of a learner that would have said this about the test rows."""
         if probabilities is None:
-            return self.fold.judge_on(_Predictions(prediction), self.fold.job.test)
-        return self.fold.judge_on(_Votes(prediction, probabilities, classes), self.fold.job.test)
+            return self.fold.score_on(_Predictions(prediction), self.fold.job.test)
+        return self.fold.score_on(_Votes(prediction, probabilities, classes), self.fold.job.test)
 
 
 @dataclass(frozen=True, eq=False)
 class Shortcut:
+    """A way to score many values of one hyperparameter for the price of one fit."""
+
     learners: tuple[type, ...]
     parameter: str
     # Whether a value of the parameter is valid, and one that the shortcut knows.
     accepts: Callable[[Any], bool]
-    # The attempts by value. A value that is left out is fitted in the usual way.
-    results: Callable[[Family], Mapping[Any, CandidateResult]]
+    # The results by value. A value that is left out is fitted in the usual way.
+    results: Callable[[CandidateFamily], Mapping[Any, CandidateResult]]
 
 
 @dataclass(frozen=True, eq=False)
 class _Predictions:
+    """Stands in for a fitted regressor whose predictions are known."""
+
     prediction: Array | None
 
     def predict(self, X: Any) -> Array | None:
@@ -62,6 +65,8 @@ class _Predictions:
 
 @dataclass(frozen=True, eq=False)
 class _Votes(_Predictions):
+    """Stands in for a fitted classifier whose probabilities are known."""
+
     probabilities: Array
     classes_: Array
 

@@ -31,6 +31,8 @@ _SMALLEST_P = 1e-12
 
 @dataclass(frozen=True)
 class DrawVariance:
+    """The variance that the draws add to an estimate, with its degrees of freedom."""
+
     variance: float = 0.0
     df: float = math.inf
 

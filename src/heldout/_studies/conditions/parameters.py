@@ -6,16 +6,18 @@ from typing import Any
 
 from sklearn import clone
 
+from heldout._engine.job import identity
 from heldout._studies.conditions.subsets import is_number
-from heldout._tuning.search import identity
 from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError, describe_error, listing
 from heldout._util.types import Params
 
-# What scikit-learn's searches, and `Tuned`, call the settings that they try.
+# What scikit-learn's searches, and `Tuned`, call the candidates that they try.
 _GRIDS = ("param_grid", "param_distributions", "search_spaces", "grid")
+# A grid's own values make the curve, unless they are too few to show a shape or too many to read.
+_MIN_POINTS, _MAX_POINTS = 5, 12
 _DECADES = [0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0]
-_SHARES = [0.1, 0.25, 0.5, 0.75, 1.0]
+_PROPORTIONS = [0.1, 0.25, 0.5, 0.75, 1.0]
 _USUAL_POINTS: dict[str, list[Any]] = {
     "C": _DECADES,
     "alpha": _DECADES,
@@ -26,15 +28,15 @@ _USUAL_POINTS: dict[str, list[Any]] = {
     "l2_regularization": _DECADES,
     "learning_rate": [0.01, 0.03, 0.1, 0.3, 1.0],
     "max_depth": [1, 2, 3, 5, 8, 12, 20],
-    "max_features": _SHARES,
+    "max_features": _PROPORTIONS,
     "max_iter": [10, 30, 100, 300, 1000],
     "max_leaf_nodes": [2, 4, 8, 16, 32, 64],
-    "max_samples": _SHARES,
+    "max_samples": _PROPORTIONS,
     "min_samples_leaf": [1, 2, 5, 10, 20, 50, 100],
     "min_samples_split": [2, 5, 10, 20, 50, 100],
     "n_estimators": [3, 10, 30, 100, 300],
     "n_neighbors": [1, 3, 5, 11, 25, 51],
-    "subsample": _SHARES,
+    "subsample": _PROPORTIONS,
     "var_smoothing": [1e-9, 1e-7, 1e-5, 1e-3, 0.1, 10.0],
 }
 
@@ -52,16 +54,16 @@ def full_name(name: str, known: Iterable[str], model: str) -> str | None:
     return matches[0] if matches else None
 
 
-def with_settings(spec: ModelSpec, settings: Params) -> ModelSpec:
+def with_params(spec: ModelSpec, params: Params) -> ModelSpec:
     """The model with these parameters fixed, and its grid without them."""
     try:
-        estimator = clone(spec.estimator).set_params(**clone(dict(settings), safe=False))
+        estimator = clone(spec.estimator).set_params(**clone(dict(params), safe=False))
     except Exception as error:
-        raise InputError(f"{listing(settings)} cannot be set: {describe_error(error)}") from error
-    for name in settings:
+        raise InputError(f"{listing(params)} cannot be set: {describe_error(error)}") from error
+    for name in params:
         _refuse_replaced_step(name, [key for c in spec.first_candidates for key in c])
         _leave_searches(estimator, name)
-    return with_estimator(spec, estimator, fixed=settings)
+    return with_estimator(spec, estimator, fixed=params)
 
 
 def _refuse_replaced_step(name: str, searched: Iterable[str]) -> None:
@@ -107,7 +109,7 @@ def default_values(names: Mapping[str, str], specs: Mapping[str, ModelSpec]) -> 
     current = specs[model].estimator.get_params()[name]
     in_grid = {identity(c[name]): c[name] for c in specs[model].first_candidates if name in c}
     usual = _USUAL_POINTS.get(short_name(name))
-    if len(in_grid) >= 5 and (usual is None or len(in_grid) <= 12):
+    if len(in_grid) >= _MIN_POINTS and (usual is None or len(in_grid) <= _MAX_POINTS):
         return list(in_grid.values())
     if usual is not None:
         return usual

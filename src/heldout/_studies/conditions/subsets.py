@@ -15,11 +15,14 @@ from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
 
-MIN_ROWS_A_CLASS = 10
+# The default curve starts where a model has something to learn from, but by this proportion.
+MIN_ROWS_A_CLASS, MAX_FIRST_SIZE = 10, 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class NestedSubsets:
+    """Growing training sets within each split, each of which holds the smaller ones."""
+
     # The mean number of training rows at each step, rising.
     sizes: tuple[int, ...]
     # For each split's training rows, the first step that holds them.
@@ -45,14 +48,14 @@ def is_number(value: object) -> bool:
 
 
 def nested_subsets(experiment: Experiment, at: Any, *, default_points: int) -> NestedSubsets:
-    """`at` holds shares of each split's training rows (up to 1), or numbers of rows."""
+    """`at` holds proportions of each split's training rows (up to 1), or numbers of rows."""
     splits, rows = experiment.splits, experiment.data.rows
     fewest = min(split.train_size for split in splits)
-    asked = _default_shares(experiment, default_points) if at is None else listed_points(at)
+    asked = _default_proportions(experiment, default_points) if at is None else listed_points(at)
     for size in asked:
         _check_size(size, fewest)
     if not any(asked):
-        raise InputError("nothing can be learned from 0 rows. Add a share above 0, such as 0.5.")
+        raise InputError("nothing can be learned from 0 rows. Add a size above 0, such as 0.5.")
     orders, counts = [], []
     for split in splits:
         rng = np.random.default_rng(derive_seed(experiment.fold(split).seed, "subsets"))
@@ -60,7 +63,7 @@ def nested_subsets(experiment: Experiment, at: Any, *, default_points: int) -> N
         wanted = [size * split.train_size if size <= 1 else size for size in asked]
         orders.append(order.astype(np.int32))
         counts.append(sorted(stops[np.abs(stops - n).argmin()] if n else 0 for n in wanted))
-    # Of sizes that come to the same mean, the last is kept, so that a share of 1 is every row.
+    # Of sizes that come to the same mean, the last is kept, so that a size of 1 is every row.
     steps = {int(mean): i for i, mean in enumerate(np.mean(counts, axis=0))}
     entry = {
         split: _entry(order, [own[i] for i in steps.values()])
@@ -78,24 +81,24 @@ def _entry(order: Array, counts: Sequence[int]) -> Array:
 def _check_size(size: Any, fewest: int) -> None:
     if not is_number(size) or size < 0 or (size > 1 and size % 1):
         raise InputError(
-            "a size is a share between 0 and 1, such as 0.5, or a whole number of rows; "
+            "a size is a proportion from 0 to 1, such as 0.5, or a whole number of rows; "
             f"not {size!r}."
         )
     if size > fewest:
         raise InputError(
             f"the size {int(size):,} is beyond the {fewest:,} training rows that every split "
-            f"has. Use {fewest:,} or fewer, or shares up to 1."
+            f"has. Use {fewest:,} or fewer, or proportions up to 1."
         )
 
 
-def _default_shares(experiment: Experiment, points: int) -> list[float]:
+def _default_proportions(experiment: Experiment, points: int) -> list[float]:
     """Doublings, or smaller steps where those would start with too little to learn from."""
     classes, rows = experiment.objective.classes, experiment.data.rows
     first = rows.take(min(experiment.splits, key=lambda split: split.train_size).train)
     enough = MIN_ROWS_A_CLASS * (len(classes) if classes else 2) / len(first)
     if rows.groups is not None and rows.time is None:
         enough = max(enough, points / (unit_codes(first).max() + 1))
-    least = max(2.0 ** (1 - points), min(enough, 0.3))
+    least = max(2.0 ** (1 - points), min(enough, MAX_FIRST_SIZE))
     return [float(share) for share in np.geomspace(least, 1, points)]
 
 

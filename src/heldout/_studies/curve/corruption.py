@@ -11,7 +11,7 @@ import pandas as pd
 
 from heldout._data.dataset import Dataset
 from heldout._data.schema import column_kind, is_duration
-from heldout._studies.conditions.tables import edit_columns
+from heldout._studies.conditions.columns import edit_columns
 from heldout._util.types import Array
 
 
@@ -37,6 +37,8 @@ class LabelNoise:
 
 @dataclass(frozen=True, eq=False)
 class _CellDamage:
+    """A random change to the features of the training rows, the test rows or both."""
+
     amount: float
     seed: int
     train: Array

@@ -1,4 +1,4 @@
-"""What a learning curve's x stands for: its points, and each model's arm at each."""
+"""What a learning curve's x stands for: its points, and each model's condition at each."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 from heldout._data.split import Split
 from heldout._engine.job import OutputRequest, Variant
 from heldout._studies.conditions import parameters
+from heldout._studies.conditions.columns import has_cells
 from heldout._studies.conditions.runner import Condition
 from heldout._studies.conditions.subsets import (
     NestedSubsets,
@@ -14,7 +15,6 @@ from heldout._studies.conditions.subsets import (
     listed_points,
     nested_subsets,
 )
-from heldout._studies.conditions.tables import has_cells
 from heldout._studies.curve.corruption import FeatureNoise, LabelNoise, MissingCells
 from heldout._studies.experiment import Experiment
 from heldout._util.errors import InputError, suggest, warn
@@ -25,13 +25,15 @@ BUILT_IN = ("size", "noise", "missing")
 # For a parameter that is itself called "size", "noise" or "missing".
 PARAMETER = "parameter:"
 SIZE_POINTS = 6
-_SHARES = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5]
+_PROPORTIONS = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5]
 _DEVIATIONS = [0.0, 0.25, 0.5, 0.75, 1.0]
 _SIDES = {"both": "training and testing", "train": "training only", "test": "testing only"}
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """A curve's x axis, and each model's condition at each of its points."""
+
     over: str
     x_label: str
     xs: list[Any]
@@ -78,7 +80,7 @@ def _amounts(at: Any, default: list[float]) -> list[float]:
     for amount in amounts:
         if not is_number(amount) or not 0 <= amount <= 1:
             raise InputError(
-                f"a share or an amount of noise lies between 0 and 1, such as 0.2; not {amount!r}."
+                f"a proportion or an amount of noise lies from 0 to 1, such as 0.2; not {amount!r}."
             )
     return sorted({float(amount) for amount in amounts})
 
@@ -105,7 +107,7 @@ def _over_labels(experiment: Experiment, at: Any) -> Sweep:
     if experiment.objective.classes is None:
         default, label = _DEVIATIONS, "noise in the training targets, in standard deviations"
     else:
-        default, label = _SHARES, "share of training labels changed to another class"
+        default, label = _PROPORTIONS, "proportion of training labels changed to another class"
     amounts = _amounts(at, default)
     return Sweep("noise", label, amounts, _corrupted(experiment, amounts, LabelNoise))
 
@@ -117,8 +119,8 @@ def _over_cells(experiment: Experiment, over: str, at: Any, where: str) -> Sweep
             "Convert X to one, or put the noise in the labels."
         )
     missing = over == "missing"
-    amounts = _amounts(at, _SHARES if missing else _DEVIATIONS)
-    what = "share of feature values removed" if missing else "feature noise in standard deviations"
+    amounts = _amounts(at, _PROPORTIONS if missing else _DEVIATIONS)
+    what = "proportion of values removed" if missing else "feature noise in standard deviations"
     conditions = _corrupted(experiment, amounts, MissingCells if missing else FeatureNoise, where)
     return Sweep(over, f"{what}, in {_SIDES[where]}", amounts, conditions)
 
@@ -141,9 +143,7 @@ def _over_parameter(experiment: Experiment, name: str, at: Any) -> Sweep:
         values.sort()
     conditions = {
         model: [
-            Condition(
-                model, parameters.with_settings(specs[model], {full: v}), request=_training_too
-            )
+            Condition(model, parameters.with_params(specs[model], {full: v}), request=_training_too)
             for v in values
         ]
         for model, full in names.items()

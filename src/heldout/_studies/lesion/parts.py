@@ -15,7 +15,7 @@ from heldout._studies.conditions.parameters import (
     full_name,
     short_name,
     with_estimator,
-    with_settings,
+    with_params,
 )
 from heldout._studies.experiment import Experiment
 from heldout._studies.models import make_specs, name_models
@@ -29,6 +29,8 @@ _MEMBERS = ("steps", "transformers", "transformer_list", "estimators")
 
 @dataclass(frozen=True, eq=False)
 class Part:
+    """What one ablation takes away or replaces."""
+
     name: str
     # "column", "columns", "step" or "variant".
     kind: str
@@ -68,6 +70,8 @@ def find_parts(parts: Any, experiment: Experiment) -> list[Part]:
 
 @dataclass(frozen=True, eq=False)
 class _Finder:
+    """Turns each way of naming a part into a `Part`."""
+
     experiment: Experiment
     columns: list[Any]
 
@@ -75,7 +79,7 @@ class _Finder:
         if isinstance(part, str):
             return self._of_text(part)
         if isinstance(part, Mapping):
-            return self._of_settings(part)
+            return self._of_params(part)
         if hasattr(part, "fit"):
             return self._of_model(getattr(part, "__name__", type(part).__name__), part)
         if callable(part):
@@ -141,19 +145,19 @@ class _Finder:
                     f"the step {step!r} is what predicts in {model}, so it cannot be removed. "
                     "Name another step, or compare another learner as a variant."
                 )
-            found[model] = with_settings(spec, {name: steps[name]})
+            found[model] = with_params(spec, {name: steps[name]})
         return found
 
-    def _of_settings(self, settings: Mapping[str, Any]) -> Part:
+    def _of_params(self, params: Mapping[str, Any]) -> Part:
         found = {}
         for model, spec in self.experiment.specs.items():
             known = spec.estimator.get_params()
-            named = {full_name(key, known, model) or key: v for key, v in settings.items()}
+            named = {full_name(key, known, model) or key: v for key, v in params.items()}
             for key in named.keys() - known.keys():
                 hint = suggest(key, map(short_name, known))
                 raise InputError(f"{model} has no parameter {key!r}. {hint}")
-            found[model] = with_settings(spec, named)
-        name = ", ".join(f"{key}={value}" for key, value in settings.items())
+            found[model] = with_params(spec, named)
+        name = ", ".join(f"{key}={value}" for key, value in params.items())
         return Part(name, "variant", specs=found)
 
     def _of_model(self, name: str, model: Any) -> Part:

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from heldout._data.dataset import Dataset
 from heldout._data.features import StackedFeatures, column_names, is_frame, select_columns
 from heldout._data.schema import column_kind
-from heldout._studies.conditions.tables import edit_columns
+from heldout._studies.conditions.columns import edit_columns
 from heldout._tuning.spec import ModelSpec
 from heldout._util.libraries import is_library
 
@@ -26,6 +26,8 @@ _BY_COLUMN = frozenset(
 
 @dataclass(frozen=True)
 class DropColumns:
+    """The data without some columns."""
+
     positions: tuple[int, ...]
 
     def apply(self, data: Dataset) -> Dataset:

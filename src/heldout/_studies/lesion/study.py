@@ -1,4 +1,4 @@
-"""Lesion studies: which parts of a system earn their place."""
+"""Lesion studies, or ablations: which parts of a system earn their place."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ def lesion(
     hold_constant: bool | None = None,
     **options: Unpack[Options],
 ) -> LesionStudy:
-    """Retrain and retune each model without each part, and compare it with the full model.
+    """An ablation study: retrain and retune each model without each part, and compare the two.
 
     Args:
         models: An estimator, a `Tuned`, a catalogue name, or a dict of them by name.
@@ -40,11 +40,13 @@ def lesion(
     """
     runner = ConditionRunner(models, X, y, options)
     experiment = runner.experiment
-    cuts = _plan_cuts(experiment, find_parts(parts, experiment), hold_constant)
+    ablations = _plan_ablations(experiment, find_parts(parts, experiment), hold_constant)
     whole = [Condition(model, spec) for model, spec in experiment.specs.items()]
-    with runner.engine([*whole, *(cut.condition(experiment) for cut in cuts)]) as engine:
+    with runner.engine(
+        [*whole, *(ablation.condition(experiment) for ablation in ablations)]
+    ) as engine:
         full = {model: own for model, (own,) in runner.measure_models(engine, whole).items()}
-        done = _run(runner, engine, [c for c in cuts if full[c.model].failure is None], full)
+        done = _run(runner, engine, [c for c in ablations if full[c.model].failure is None], full)
         if hold_constant is None:
             done = _with_failed_drops_held_constant(runner, engine, done, full)
         engine.stop()
@@ -54,7 +56,9 @@ def lesion(
 
 
 @dataclass(frozen=True, eq=False)
-class _Cut:
+class _Ablation:
+    """One model without one part."""
+
     model: str
     part: Part
     held_constant: bool
@@ -67,60 +71,80 @@ class _Cut:
 
 
 @dataclass(frozen=True, eq=False)
-class _Done:
-    cut: _Cut
+class _AblationResult:
+    """An ablation that has run, compared with the full model."""
+
+    ablation: _Ablation
     estimate: Estimate
     versus_full: Comparison
     failed: bool
 
 
-def _plan_cuts(experiment: Experiment, parts: list[Part], hold_constant: bool | None) -> list[_Cut]:
-    cuts = []
+def _plan_ablations(
+    experiment: Experiment, parts: list[Part], hold_constant: bool | None
+) -> list[_Ablation]:
+    ablations = []
     for model, spec in experiment.specs.items():
         hold = picks_columns(spec, experiment.train.X) if hold_constant is None else hold_constant
         own = [part for part in parts if part.positions or model in part.specs]
-        cuts += [_Cut(model, part, bool(hold and part.positions)) for part in own]
-    return cuts
+        ablations += [_Ablation(model, part, bool(hold and part.positions)) for part in own]
+    return ablations
 
 
 def _run(
     runner: ConditionRunner,
     engine: Engine,
-    cuts: Sequence[_Cut],
+    ablations: Sequence[_Ablation],
     full: Mapping[str, ConditionResult],
-) -> list[_Done]:
-    measured = runner.measure(engine, [cut.condition(runner.experiment) for cut in cuts])
+) -> list[_AblationResult]:
+    measured = runner.measure(
+        engine, [ablation.condition(runner.experiment) for ablation in ablations]
+    )
     return [
-        _Done(cut, own.estimate, runner.compare(own, full[cut.model]), own.failure is not None)
-        for cut, own in zip(cuts, measured, strict=True)
+        _AblationResult(
+            ablation,
+            own.estimate,
+            runner.compare(own, full[ablation.model]),
+            own.failure is not None,
+        )
+        for ablation, own in zip(ablations, measured, strict=True)
     ]
 
 
 def _with_failed_drops_held_constant(
-    runner: ConditionRunner, engine: Engine, done: list[_Done], full: Mapping[str, ConditionResult]
-) -> list[_Done]:
+    runner: ConditionRunner,
+    engine: Engine,
+    done: list[_AblationResult],
+    full: Mapping[str, ConditionResult],
+) -> list[_AblationResult]:
     """A model that fails once a column is gone was asking for it by name."""
-    failed = [d.cut for d in done if d.failed and d.cut.part.positions and not d.cut.held_constant]
-    again = _run(runner, engine, [replace(cut, held_constant=True) for cut in failed], full)
+    failed = [
+        d.ablation
+        for d in done
+        if d.failed and d.ablation.part.positions and not d.ablation.held_constant
+    ]
+    again = _run(
+        runner, engine, [replace(ablation, held_constant=True) for ablation in failed], full
+    )
     mended = dict(zip(failed, again, strict=True))
-    return [mended.get(one.cut, one) for one in done]
+    return [mended.get(one.ablation, one) for one in done]
 
 
-def _lesions(experiment: Experiment, done: Sequence[_Done]) -> tuple[Lesion, ...]:
+def _lesions(experiment: Experiment, done: Sequence[_AblationResult]) -> tuple[Lesion, ...]:
     names, lesions = columns_of(experiment.train.X), []
     for one, paired in zip(done, with_holm([one.versus_full for one in done]), strict=True):
         better = is_better(paired, experiment.objective.measure.higher_is_better)
-        part = one.cut.part
+        part = one.ablation.part
         lesions.append(
             Lesion(
-                one.cut.model,
+                one.ablation.model,
                 part.name,
                 part.kind,
                 one.estimate.value,
                 *(paired.difference, paired.low, paired.high, paired.p_value, paired.p_adjusted),
                 effect="unclear" if better is None else "better" if better else "worse",
                 columns=tuple(str(names[i]) for i in part.positions),
-                held_constant=one.cut.held_constant,
+                held_constant=one.ablation.held_constant,
                 reason=paired.reason if paired.p_value is None else None,
             )
         )

@@ -26,6 +26,8 @@ _ONE_WATCH = threading.Lock()
 
 @dataclass(frozen=True)
 class ResourceProbe:
+    """Times a fitted model's predictions, and may measure the memory of its fit."""
+
     # Memory takes two more fits, because watching it would distort the timed one.
     memory: bool
 

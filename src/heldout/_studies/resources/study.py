@@ -18,7 +18,10 @@ from heldout._studies.resources.result import RESOURCES, Payback, ResourceStudy,
 from heldout._util.errors import InputError, describe_error
 
 SIZE_POINTS = 5
+# Seconds after which a slow reference is not called again.
 REFERENCE_PATIENCE = 2.0
+# A quarter of the rows, with room for sizes that were rounded.
+_TWO_DOUBLINGS = 0.26
 
 
 @study
@@ -123,7 +126,9 @@ def growth(curve: Sequence[Usage], resource: str) -> float | None:
     if len(known) < 2:
         return None
     # Fixed overheads hide the growth at small sizes, so only the last two doublings count.
-    first = max((i for i, (x, _) in enumerate(known) if x <= 0.26 * known[-1][0]), default=0)
+    first = max(
+        (i for i, (x, _) in enumerate(known) if x <= _TWO_DOUBLINGS * known[-1][0]), default=0
+    )
     rows, used = np.log(known[first:]).T
     return float(np.polyfit(rows, used, 1)[0])
 

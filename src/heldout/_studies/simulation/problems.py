@@ -28,6 +28,8 @@ TUNING_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """A distribution to draw data sets from, and what is known about it."""
+
     name: str
     source: DataGenerator
     # From a number of rows to the models that run unless the user names others.

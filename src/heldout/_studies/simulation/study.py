@@ -30,8 +30,13 @@ from heldout._studies.simulation.estimator_errors import (
     describe_errors,
 )
 from heldout._studies.simulation.problems import DataGenerator, Problem, find_problem
-from heldout._studies.simulation.replicate import Replicate, Resampling, as_loss
-from heldout._studies.simulation.resamplings import list_resamplings, settle_sweep
+from heldout._studies.simulation.replicate import (
+    Replicate,
+    Resampling,
+    as_loss,
+    list_resamplings,
+    settle_sweep,
+)
 from heldout._studies.simulation.result import Simulation
 from heldout._studies.warning_log import WarningLog
 from heldout._util.arguments import check_proportion, whole_number
@@ -66,22 +71,22 @@ def simulate(
 
     The model is the one that `evaluate` would deliver: tuned and refitted on all of a data set.
     The estimates are its `training` loss; a `holdout` with tuning inside it; `kfold` with the
-    delivered settings held fixed; the `best_tuning_score`; and `nested` cross-validation.
+    delivered hyperparameters held fixed; the `best_tuning_score`; and `nested` cross-validation.
 
     Args:
         problem: "polynomial", "gaussians", "file.py:name", or a function of a number of rows
             and a NumPy random generator that returns (X, y) or a `Data`.
         models: As for `evaluate`. A built-in problem has a model of its own.
-        rows: In each data set.
+        rows: The number of rows in each data set.
         replicates: How many data sets to draw.
-        folds: Of `kfold` and `nested`.
-        test_size: The share of the rows that `holdout` tests on.
+        folds: The number of folds in `kfold` and `nested`.
+        test_size: The proportion of the rows that `holdout` tests on.
         over: Also sweep "test_size" or "folds".
         at: The points of the sweep.
         metric: By default "mse" or "error". A score such as "auc" counts as the loss 1 - score.
         test_rows: New rows that each true loss is measured on; by default 20 times `rows`, and
             at least 10,000.
-        level: Of the intervals whose coverage is measured.
+        level: The confidence level of the intervals whose coverage is measured.
         random_state: The seed of the data, the splits, and every model that has none.
     """
     execution = Execution(options)
@@ -89,7 +94,7 @@ def simulate(
     rows = whole_number(rows, "the number of rows", least=2)
     replicates = whole_number(replicates, "the number of replicates", least=2)
     folds = whole_number(folds, "the number of folds", least=2)
-    test_size = check_proportion(test_size, "the test share", example=0.3)
+    test_size = check_proportion(test_size, "the test size", example=0.3)
     if test_rows is None:
         test_rows = max(MIN_TEST_ROWS, TEST_ROWS_A_ROW * rows)
     test_rows = whole_number(test_rows, "the number of test rows", least=100)
