@@ -3,7 +3,7 @@
 Without a penalty the curve passes through every point and swings between them. The training
 error only rises with the penalty λ, so it cannot choose one; the true error is least in between.
 
-    python examples/polynomial_penalty.py [PICTURE]
+    python examples/polynomial_penalty.py [PLOT_FILE]
 """
 
 import math
@@ -66,7 +66,7 @@ def draw_errors(ax, training, true):
     ax.legend(frameon=False, loc="lower right")
 
 
-def main(picture="polynomial_penalty.png"):
+def main(plot_file="polynomial_penalty.png"):
     x, y = sample()
     training, true = np.transpose([errors(x, y, penalty) for penalty in PENALTIES])
     print(f"{'ln λ':>6}  {'training':>8}  {'true':>6}")
@@ -80,8 +80,8 @@ def main(picture="polynomial_penalty.png"):
         draw_fit(axes[name], x, y, name, penalty)
     axes["0"].legend(frameon=False)
     draw_errors(axes["errors"], training, true)
-    figure.savefig(picture)
-    print(f"Wrote {picture}.")
+    figure.savefig(plot_file)
+    print(f"Wrote {plot_file}.")
     return figure
 
 

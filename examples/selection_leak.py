@@ -4,7 +4,7 @@ The labels have nothing to do with the features, so every model's true accuracy 
 thousands of features some agree with these rows' labels by chance. Selecting them before the
 split lets the test rows choose the features that they are then predicted from.
 
-    python examples/selection_leak.py [PICTURE]
+    python examples/selection_leak.py [PLOT_FILE]
 """
 
 import sys
@@ -45,18 +45,18 @@ def draw(estimates):
         ax.plot(estimate.value, place, "o", color="#0072B2")
     ax.axvline(0.5, linestyle="--", color="#8C8C8C", label="true accuracy")
     ax.set_yticks(range(len(estimates)), list(estimates))
-    ax.set(xlim=(0.2, 1.02), ylim=(1.6, -0.6), xlabel="cross-validated accuracy, 95% interval")
+    ax.set(xlim=(0.2, 1.02), ylim=(1.6, -0.6), xlabel="accuracy, with 95% confidence interval")
     ax.set_title(f"The best {KEPT} of {FEATURES:,} features of pure noise")
     ax.legend(frameon=False, loc="lower right")
     return figure
 
 
-def main(picture="selection_leak.png"):
+def main(plot_file="selection_leak.png"):
     estimates = compare_selections()
     for name, estimate in estimates.items():
         print(f"{name + ':':27}accuracy {estimate}")
-    draw(estimates).savefig(picture)
-    print(f"The true accuracy is 0.5. Wrote {picture}.")
+    draw(estimates).savefig(plot_file)
+    print(f"The true accuracy is 0.5. Wrote {plot_file}.")
     return estimates
 
 
