@@ -20,6 +20,27 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A test that reads any other file of the reference data fails by itself if that file is absent.
+REFERENCE_PARTS = ("files", "reference/expected.json", "pitfalls/expected.json")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--update-manual", action="store_true", help="rewrite the output that the manual quotes"
+    )
+
+
+def pytest_sessionstart():
+    """Reference data that is asked for must be there: its tests are never skipped in silence."""
+    if (folder := os.environ.get("HELDOUT_REFERENCE_DATA")) is None:
+        return
+    absent = [part for part in REFERENCE_PARTS if not (folder and Path(folder, part).exists())]
+    if absent:
+        raise pytest.UsageError(
+            f"HELDOUT_REFERENCE_DATA is {folder!r}, which lacks {', '.join(absent)}. "
+            "Correct it, or unset it to skip the tests that need that data."
+        )
+
 
 @pytest.fixture(scope="session")
 def reference():

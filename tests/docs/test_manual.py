@@ -1,37 +1,26 @@
-"""The examples of the manual and of --help run, and the manual's links and names hold."""
+"""The examples of the manual and of --help run, and the manual's output, links and names are true.
+
+After a change of wording, `pytest tests/docs --update-manual` rewrites the quoted output.
+"""
 
 import importlib
 import re
-import shlex
 from pathlib import Path
 
-import click
 import pytest
 
 import heldout as ho
-from heldout._cli.main import main
+from tests.docs import pages
+from tests.docs.pages import COMMANDS, MANUAL, PAGES, ROOT, blocks, commands_in, read
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMANDS = main.list_commands(click.Context(main))
+README, DOCS = ROOT / "README.md", ROOT / "docs"
+TUTORIAL = DOCS / "first-evaluation.md"
 
 pytestmark = pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-
-
-def commands_in(text):
-    lines = text.replace("\\\n", " ").splitlines()
-    return [shlex.split(x, comments=True)[1:] for x in lines if x.strip().startswith("heldout ")]
-
-
-def run_command(cli, words):
-    takes_jobs = "jobs" in {p.name for p in main.get_command(None, words[0]).params}
-    done = cli(*words, *(["--jobs", 1] if takes_jobs else []))
-    assert done.code == 0, done.err
-    return done
+def each(listed):
+    return pytest.mark.parametrize("page", listed, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @pytest.fixture(autouse=True)
@@ -41,25 +30,28 @@ def empty_folder(tmp_path, monkeypatch):
     importlib.import_module("matplotlib.pyplot").close("all")
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_examples_run(page):
-    scope = {"__name__": "__main__"}
-    for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), scope)
-    assert len(scope) > 2
+@pytest.fixture
+def check_examples(cli, pytestconfig):
+    def check(page):
+        real = pages.with_real_output(read(page), cli)
+        stale = pages.comparable(read(page)) != pages.comparable(real)
+        if stale and pytestconfig.getoption("--update-manual"):
+            page.write_text(real, "utf-8")
+        assert pages.comparable(read(page)) == pages.comparable(real), "try --update-manual"
+
+    return check
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_in_the_manual_are_understood(page):
-    for words in commands_in("\n".join(blocks(page, "(?:sh|text)"))):
-        command = main.get_command(None, words[0])
-        assert command.make_context(words[0], words[1:]).params
+@each([page for page in PAGES if page != TUTORIAL and blocks(read(page), "python", "console")])
+def test_examples_run_and_print_what_is_quoted(page, check_examples):
+    check_examples(page)
 
 
-def test_the_first_evaluation_runs(cli):
-    for words in commands_in("\n".join(blocks(ROOT / "docs" / "first-evaluation.md", "sh"))):
-        run_command(cli, words)
-    assert len(Path("predictions.csv").read_text().splitlines()) == 179
+def test_the_tutorial_runs_from_start_to_end(cli, check_examples):
+    check_examples(TUTORIAL)
+    for words in commands_in("".join(blocks(read(TUTORIAL), "sh"))):
+        pages.run_command(cli, words)
+    assert len(read(Path("predictions.csv")).splitlines()) == 179
     assert Path("wine/report.html").exists()
 
 
@@ -67,23 +59,58 @@ def test_the_first_evaluation_runs(cli):
 def test_each_commands_help_has_an_example_that_runs(name, cli):
     example = commands_in(cli(name, "--help").out.partition("Example:")[2].partition("\n\n")[0])
     assert name in [words[0] for words in example]
-    for words in example:
-        run_command(cli, words)
+    quoted = [words for page in MANUAL for words in pages.quoted_commands(read(page))]
+    # A command that the manual quotes is run above.
+    if len(example) > 1 or example[0] not in [words[: len(example[0])] for words in quoted]:
+        for words in example:
+            pages.run_command(cli, words)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+@each(PAGES)
+def test_commands_flags_and_links_exist(page):
+    text = read(page)
+    commands = commands_in("".join(blocks(text, "sh", "text")))
+    assert [fault for words in commands for fault in pages.command_faults(words)] == []
+    assert pages.unknown_flags(text) == []
+    assert pages.broken_links(text, page) == []
+    # An example under another label would go untested.
+    labels = {label for label, _ in pages.BLOCK.findall(text)}
+    assert labels <= {"python", "output", "console", "sh", "text"}
 
 
 def test_the_manual_names_everything_public():
-    reference, readme = (ROOT / "docs" / "reference.md").read_text(), PAGES[0].read_text()
-    manual = "".join(page.read_text() for page in PAGES)
-    assert [name for name in (*ho.__all__, *COMMANDS) if name not in reference] == []
-    assert [name for name in (*ho.metrics.__all__, *ho.stats.__all__) if name not in manual] == []
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+    named = [*ho.__all__, *(f"heldout {name}" for name in COMMANDS)]
+    assert pages.undocumented(named, read(DOCS / "reference.md")) == []
+    assert pages.undocumented(ho.metrics.__all__, read(DOCS / "predictions.md")) == []
+    assert pages.undocumented(ho.stats.__all__, read(DOCS / "statistical-tests.md")) == []
+    assert [page.name for page in MANUAL[1:] if f"(docs/{page.name})" not in read(README)] == []
+
+
+def test_the_pages_that_the_source_mentions_exist():
+    source = "".join(read(path) for path in (ROOT / "src").rglob("*.py"))
+    links = "".join(f"]({link})" for link in re.findall(r"docs/[\w-]+\.md(?:#[\w-]+)?", source))
+    assert links
+    assert pages.broken_links(links, README) == []
+
+
+@pytest.mark.parametrize(
+    ("term", "name"),
+    [
+        ("nested cross-validation", "first-evaluation.md"),
+        ("confidence interval", "intervals.md"),
+        ("hyperparameter", "plans-and-metrics.md"),
+        ("validation set", "plans-and-metrics.md"),
+        ("ablation", "studies.md"),
+        ("learning curve", "studies.md"),
+        ("data leakage", "findings.md"),
+    ],
+)
+def test_the_readme_leads_from_a_standard_term_to_its_page(term, name):
+    (row,) = [line for line in read(README).splitlines() if re.match(rf"\|.*/{name}\)", line)]
+    assert term in row.lower()
+    assert term in read(DOCS / name).lower()
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert re.search(r"^make test\b", blocks(read(README), "sh")[0], re.MULTILINE)
+    assert "make test" in read(ROOT / ".ci" / "run").splitlines()
