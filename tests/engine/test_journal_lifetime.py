@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import heldout as ho
-from heldout._studies import writing
 from tests.support.data import figures, numbers
 from tests.support.estimators import Shrunk
 
@@ -22,7 +21,7 @@ class Fragile(Shrunk):
 
 @pytest.fixture
 def log(tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "page_of", lambda named: "")
+    monkeypatch.setattr("heldout._results.base.page_of", lambda named: "")
     (tmp_path / "log.tight").touch()
     return tmp_path / "log"
 

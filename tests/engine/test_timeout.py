@@ -8,7 +8,6 @@ import pytest
 import heldout as ho
 from heldout._engine.pools import start as choosing
 from heldout._engine.pools.pool import TimedOut, run_packed
-from heldout._studies import writing
 from tests.support.data import figures, numbers
 from tests.support.estimators import Shrunk
 from tests.support.processes import Stuck, logged_pids, survivors
@@ -115,7 +114,7 @@ def test_a_curve_keeps_the_sizes_that_fit_in_time():
 @pytest.mark.usefixtures("mock_timeouts")
 @pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")
 def test_a_longer_timeout_repeats_only_what_ran_out_of_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "page_of", lambda named: "")
+    monkeypatch.setattr("heldout._results.base.page_of", lambda named: "")
     sound = Shrunk(log=str(log := tmp_path / "log"))
     how = {"plan": PLAN, "out": tmp_path / "run", "select": False}
     ho.evaluate({"sound": sound, "late": Stuck()}, *numbers(), timeout=1, **how)

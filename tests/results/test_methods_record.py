@@ -287,7 +287,7 @@ def test_a_curve_over_noise_says_when_it_allowed_for_the_draw():
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_paragraph_survives_saving_and_pickling(kind, tmp_path, monkeypatch):
     result = result_of(kind)
-    monkeypatch.setattr(type(result), "_report", lambda *_: {})
+    monkeypatch.setattr("heldout._results.base.page_of", lambda named: "")
     result.save(tmp_path / "first")
     ho.load(tmp_path / "first").save(tmp_path / "second")
     assert "The analysis used heldout" in result.methods

@@ -17,7 +17,6 @@ from sklearn.preprocessing import FunctionTransformer
 
 import heldout as ho
 from heldout._store import staging
-from heldout._studies import writing
 from heldout._util.files import write_atomically
 from tests.support.data import numbers
 
@@ -29,7 +28,7 @@ OPERATIONS = ("open", "mkdir", "rename", "replace", "unlink", "rmdir", "fsync", 
 @pytest.fixture(autouse=True)
 def plain_reports(monkeypatch):
     """A real page takes a second. This one only tells the results apart."""
-    monkeypatch.setattr(writing, "page_of", lambda named: repr(named[0][1].provenance))
+    monkeypatch.setattr("heldout._results.base.page_of", lambda named: repr(named[0][1].provenance))
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,6 @@ import shutil
 import pytest
 
 import heldout as ho
-from heldout._studies import writing
 from heldout._studies.curve.result import LearningCurve
 from tests.support.reported import KINDS, Page, page_of, result_of
 
@@ -128,7 +127,7 @@ def test_only_results_can_be_reported(results, tmp_path):
 
 
 def test_a_failed_report_loses_no_result_and_leaves_no_stale_page(folder, monkeypatch):
-    monkeypatch.setattr(writing, "render", fail)
+    monkeypatch.setattr("heldout._results.base.render", fail)
     with pytest.warns(ho.HeldoutWarning, match="saved without a report"):
         result_of("curve").save(folder)
     assert ho.load(folder).to_dict() == result_of("curve").to_dict()

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from heldout._render.parts import Chapter, Part, Plot
+from heldout._render.description import Chapter, Part, Plot
 from heldout._render.style import model_styles, shared_colours
 from heldout._render.svg import Drawing, draw_svg
 from heldout._util.errors import describe_error, warn

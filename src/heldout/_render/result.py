@@ -1,9 +1,11 @@
 """What every result can do: print, show in a notebook, and become JSON."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
-from typing import Any
+from dataclasses import fields, is_dataclass
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -60,3 +62,29 @@ def to_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [to_json(item) for item in value]
     return getattr(value, "__qualname__", None) or stable_repr(value)
+
+
+def fields_from_json(cls: Any, stored: Json) -> dict[str, Any]:
+    """A result's public fields from its `to_dict()`, each as the type that the class declares."""
+    hints = _public_fields(cls)
+    return {name: _from_json(hint, stored[name]) for name, hint in hints.items() if name in stored}
+
+
+@functools.cache
+def _public_fields(cls: Any) -> dict[str, Any]:
+    hints = get_type_hints(cls)
+    return {one.name: hints[one.name] for one in fields(cls) if not one.name.startswith("_")}
+
+
+def _from_json(hint: Any, value: Any) -> Any:
+    origin, inner = get_origin(hint), get_args(hint)
+    if origin is UnionType:
+        # Each option leaves alone what is not its own.
+        return functools.reduce(lambda found, option: _from_json(option, found), inner, value)
+    if origin is tuple and isinstance(value, list):
+        return tuple(_from_json(inner[0], item) for item in value)
+    if origin is Mapping and isinstance(value, dict):
+        return {key: _from_json(inner[1], item) for key, item in value.items()}
+    if isinstance(value, dict) and is_dataclass(hint) and isinstance(hint, type):
+        return hint(**fields_from_json(hint, value))
+    return float(value) if hint is float and value in ("inf", "-inf") else value

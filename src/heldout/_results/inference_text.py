@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from heldout._inference.design import Design
-from heldout._inference.estimating import DEFAULT
-from heldout._run.record import Record
 from heldout._util.text import count_of, format_level, join_words
 from heldout.stats import Estimate
 
@@ -75,24 +73,6 @@ def interval_sentences(
             "a model fitted on all of them."
         )
     return text
-
-
-def refit_evidence(record: Record) -> list[str]:
-    """What the default intervals of the run's metric knew of the models fitted on all rows."""
-    if record.interval != DEFAULT or (record.study == "evaluate" and record.design.fixed):
-        return []
-    results = [record.results[name] for name in record.own_models]
-    rule = "fixed" if record.rule is None else record.rule.name
-    cut = record.measure.needs == "prediction" and rule not in ("fixed", record.measure.family)
-    found = {
-        "the held-out scores at the final threshold": cut
-        and not record.first_release
-        and any(one.final and one.final.tuning.threshold is not None for one in results),
-        "the models' predictions of their own training rows": any(
-            result.in_sample_outputs for result in results
-        ),
-    }
-    return [evidence for evidence, known in found.items() if known]
 
 
 def name_of_test(method: str) -> str:

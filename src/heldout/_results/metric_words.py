@@ -89,3 +89,7 @@ def explained(
         return f"The metric {name} was defined for this analysis.{direction}"
     meaning = meaning.format(positive="positive" if positive is None else repr(positive))
     return f"{name[0].upper()}{name[1:]} is {meaning}.{direction}"
+
+
+def direction(metric: str, higher_is_better: bool) -> str:
+    return f"{metric} ({'higher' if higher_is_better else 'lower'} is better)"

@@ -1,14 +1,11 @@
 """What a study knew of its data, plan and models, from which its methods paragraph is written."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from heldout._data.rows import Rows
 from heldout._inference.design import Design
 from heldout._inference.values import Value, scaled_for_pooling, value_of
-from heldout._run.record import BASELINE, Record
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
@@ -82,26 +79,3 @@ class Setup:
     test: DataSummary | None
     models: Mapping[str, ModelSummary]
     log: InferenceLog = field(default_factory=InferenceLog)
-
-
-def setup_from_record(record: Record, *, without_target: int = 0) -> Setup:
-    """All that a record alone tells: enough for `score`, and for a run stored without methods."""
-    design, size = record.design, record.row_count
-    data, test = DataSummary(design.rows, without_target), None
-    if size < len(design.rows):
-        # Where only one of the two sets had groups, the other's are stand-ins.
-        rows = replace(design.rows, groups=None)
-        data, test = (DataSummary(rows.take(p)) for p in np.split(np.arange(len(rows)), [size]))
-    models = {
-        name: ModelSummary(
-            result.description if record.study == "evaluate" else None,
-            gives_scores=result.outputs is None or result.outputs.score is not None,
-            candidates=len(result.candidates),
-            tuning_metric=result.tuning_metric,
-            tuning_plan=result.tuning_plan,
-        )
-        for name, result in record.results.items()
-        if name != BASELINE
-    }
-    rule = record.threshold_rule
-    return Setup(design, record.plan, record.measure, record.costs, rule, data, test, models)

@@ -11,7 +11,6 @@ from heldout._results import split_text
 from heldout._results.inference_text import name_of_test
 from heldout._results.metric_words import spoken
 from heldout._results.setup import DataSummary, Setup
-from heldout._run.record import BASELINE
 from heldout._util.errors import listing
 from heldout._util.text import count_of, join_words
 from heldout._util.types import Array
@@ -30,7 +29,7 @@ def some_of(names: Sequence[str]) -> str:
 
 
 def named_models(names: Iterable[str]) -> str:
-    own = [name for name in names if name != BASELINE]
+    own = list(names)
     counted = "one model" if len(own) == 1 else f"{len(own)} models"
     return f"{counted} ({join_words(own)})" if len(own) <= MAX_NAMED else counted
 

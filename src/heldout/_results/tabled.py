@@ -6,20 +6,28 @@ from typing import Any
 import pandas as pd
 
 from heldout._checks.finding import Finding
+from heldout._render.description import Description
 from heldout._render.summary import Summary
-from heldout._store.folder import FORMAT, Storable
+from heldout._results.base import StudyResult
 from heldout._util.types import Json
+
+
+class Storable(StudyResult):
+    """A result whose plots and methods paragraph are kept outside its study's folder."""
+
+    def _describe(self) -> Description:
+        from heldout._studies.chapters import chapter_of
+
+        return chapter_of(self)
+
+    def _methods(self) -> str:
+        from heldout._studies.study_methods import _study
+
+        return _study(self)
 
 
 class Tabled(Storable):
     """A stored result that is one table, with findings."""
-
-    @property
-    def format(self) -> int:
-        return FORMAT
-
-    def to_dict(self) -> Json:
-        return {"format": FORMAT, **super().to_dict()}
 
     def to_frame(self) -> pd.DataFrame:
         raise NotImplementedError

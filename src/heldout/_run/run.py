@@ -1,6 +1,6 @@
 """The result of `evaluate` and of `score`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pandas as pd
 
 from heldout._checks.finding import Finding
-from heldout._render.blocks import Block
+from heldout._render.description import Description
 from heldout._render.printable import printable
 from heldout._render.result import to_json
-from heldout._results.setup import Setup
+from heldout._results.base import StudyResult
 from heldout._run import tables
 from heldout._run.analyses.calibration import Calibration, calibration_of
 from heldout._run.analyses.confusion import Confusion
@@ -25,12 +25,10 @@ from heldout._run.analyses.subgroups import Subgroups, subgroups_of
 from heldout._run.analyses.worst_rows import worst_rows_of
 from heldout._run.entries import DeliveredEntry, ModelEntry, delivered_entry, model_entry
 from heldout._run.estimates import RunEstimates
-from heldout._run.optimistic import optimistic_blocks
 from heldout._run.record import DELIVERED, Record
 from heldout._run.scoring import Scoring
 from heldout._run.stored_record import record_contents, restore_estimates
-from heldout._run.views import score_screen, verdict
-from heldout._store.folder import ESTIMATOR_FILE, FORMAT, Contents, Storable, StoredFolder
+from heldout._store.folder import ESTIMATOR_FILE, Contents, StoredFolder
 from heldout._util.errors import HeldoutError, InputError, ModelError, warn
 from heldout._util.types import Json, Task
 from heldout.metrics._costs import Costs
@@ -48,7 +46,7 @@ _JSON_KEYS = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(Storable):
+class Run(StudyResult):
     """An immutable record of held-out predictions, and all that follows from them.
 
     Wherever `model` is left out, it means the delivered model, judged with its tuning and with
@@ -62,17 +60,11 @@ class Run(Storable):
     # As a stored run reported them.
     _subgroups: Subgroups | None = None
     _plan: Json | None = None
-    # None in a stored run, which keeps the methods paragraph in its place.
-    _setup: Setup | None = None
     _kind: ClassVar[str] = "run"
 
     @property
     def _record(self) -> Record:
         return self._estimates.record
-
-    @property
-    def format(self) -> int:
-        return FORMAT
 
     @property
     def task(self) -> Task:
@@ -268,22 +260,21 @@ class Run(Storable):
     def to_dict(self) -> Json:
         return {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
 
-    def _blocks(self) -> Sequence[Block]:
-        if self._scoring is not None:
-            return score_screen.screen(self)
-        return [*verdict.screen(self), *optimistic_blocks(self._estimates)]
+    def _describe(self) -> Description:
+        from heldout._run.views.chapter import describe
 
-    def __repr__(self) -> str:
-        return str(self)
+        return describe(self)
+
+    def _methods(self) -> str:
+        from heldout._run.views.methods import methods_of
+
+        return methods_of(self)
 
     def _contents(self) -> Contents:
         contents = record_contents(self._estimates)
         labels = {"fold_labels": to_json(self._scoring.folds)} if self._scoring else {}
-        return replace(contents, details=contents.details | labels, files=self._model_files())
-
-    @property
-    def _should_have_a_model(self) -> bool:
-        return self._record.study == "evaluate"
+        fitted = self._record.study == "evaluate"
+        return Contents(contents.details | labels, contents.tables, self._model_files(), fitted)
 
     def _model_files(self) -> dict[str, bytes]:
         if self._model is None:

@@ -5,19 +5,15 @@ import hashlib
 import itertools
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any
 
-import cloudpickle
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from heldout._render.result import Result
-from heldout._store.lock import MANIFEST, REPORT, check_writable, claim, is_ours, unwritable
+from heldout._store.lock import MANIFEST, REPORT, claim, is_ours, unwritable
 from heldout._store.staging import complete_move, listed_files, read_current, replace_files
 from heldout._util.errors import InputError, describe_error, warn
 from heldout._util.types import Json
@@ -28,15 +24,19 @@ ESTIMATOR_FILE = "model.skops"
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """What a result stores beside its `to_dict()`."""
+    """What a folder holds beside the JSON summary in its manifest."""
 
     details: Json = field(default_factory=dict)
     tables: Mapping[str, pa.Table] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
+    # If so and `files` has none, a folder that holds a model is refused, not moved aside.
+    should_have_a_model: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class StoredFolder:
+    """A folder opened for reading. Each file is checked against the manifest's checksum."""
+
     path: Path
     manifest: Json
     # The classes that the user allows a stored model to hold.
@@ -114,96 +114,45 @@ def model_would_be_lost(folder: Path) -> InputError:
     )
 
 
-class Storable(Result):
-    """A study's result. Subclasses name their `_kind`, by which `load` finds them."""
-
-    _kind: ClassVar[str]
-
-    @cached_property
-    def methods(self) -> str:
-        """The report's methods paragraph: what was done, in words fit for a paper."""
-        from heldout._studies.study_methods import methods_of
-
-        return methods_of(self)
-
-    def _contents(self) -> Contents:
-        return Contents()
-
-    def _details_with_methods(self, details: Json) -> Json:
-        """As text, so that a later release cannot describe what it would have done itself."""
-        # Like the report, which then warns, a paragraph that cannot be made costs no results.
-        with contextlib.suppress(Exception):
-            return details | {"methods": self.methods}
-        return details
-
-    @classmethod
-    def _load(cls, stored: StoredFolder) -> Self:
-        result = cls._restore(stored)
-        if (methods := stored.manifest["details"].get("methods")) is not None:
-            vars(result)["methods"] = str(methods)
-        return result
-
-    @property
-    def _should_have_a_model(self) -> bool:
-        return False
-
-    @classmethod
-    def _restore(cls, stored: StoredFolder) -> Self:
-        raise NotImplementedError
-
-    def __getstate__(self) -> bytes:
-        # Metrics hold small functions that plain pickle cannot carry to another process.
-        return bytes(cloudpickle.dumps(self.__dict__))
-
-    def __setstate__(self, state: bytes) -> None:
-        super().__setstate__(cloudpickle.loads(state))
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the result and its report into a new or empty folder, or over an earlier result.
-
-        Whatever interrupts it, the folder holds the whole earlier result or the whole new one.
-        Only another model replaces a stored model: a run that failed to deliver one is refused,
-        and any other study moves the earlier result into the subfolder `earlier`.
-        """
-        path = Path(folder)
-        check_writable(path)
-        contents = self._contents()
-        files = {f"{name}.parquet": _parquet(table) for name, table in contents.tables.items()}
-        files |= contents.files
-        manifest = self.to_dict() | {
-            "format": FORMAT,
-            "written_by": "heldout",
-            "kind": self._kind,
-            "details": self._details_with_methods(contents.details),
-            "files": {name: _checksum(data) for name, data in files.items()},
-        }
-        files[MANIFEST] = json.dumps(manifest, indent=1, allow_nan=False).encode()
-        with claim(path):
-            try:
-                complete_move(path)
-                aside = None
-                if ESTIMATOR_FILE not in files and holds_a_model(path):
-                    if self._should_have_a_model:
-                        raise model_would_be_lost(path)
-                    aside = _unused_subfolder(path)
-                    files |= _files_under(aside)
-                replace_files(path, files | self._report(path))
-            except OSError as error:
-                raise unwritable(path, error) from error
-        if aside is not None:
-            warn(f"{path} held a run with a delivered model. That run is kept in {aside}.")
-
-    def _report(self, folder: Path) -> dict[str, bytes]:
-        """A report that cannot be made does not cost the results."""
+def write_folder(
+    path: Path, kind: str, summary: Json, contents: Contents, report: Callable[[], str]
+) -> None:
+    """Replace what the folder holds in one step. `summary` opens the manifest."""
+    files = {f"{name}.parquet": _parquet(table) for name, table in contents.tables.items()}
+    files |= contents.files
+    manifest = summary | {
+        "format": FORMAT,
+        "written_by": "heldout",
+        "kind": kind,
+        "details": contents.details,
+        "files": {name: _checksum(data) for name, data in files.items()},
+    }
+    files[MANIFEST] = json.dumps(manifest, indent=1, allow_nan=False).encode()
+    aside = None
+    with claim(path):
         try:
-            from heldout._studies.writing import page_of
+            complete_move(path)
+            if ESTIMATOR_FILE not in files and holds_a_model(path):
+                if contents.should_have_a_model:
+                    raise model_would_be_lost(path)
+                aside = _unused_subfolder(path)
+                files |= _files_under(aside)
+            replace_files(path, files | _report_file(path, report))
+        except OSError as error:
+            raise unwritable(path, error) from error
+    if aside is not None:
+        warn(f"{path} held a run with a delivered model. That run is kept in {aside}.")
 
-            if (folder / REPORT).is_dir():
-                raise InputError(f"{folder / REPORT} is a folder.")
-            return {REPORT: page_of([(None, self)]).encode(errors="replace")}
-        except Exception as error:
-            warn(f"The results are saved without a report ({describe_error(error)}).")
-            return {}
+
+def _report_file(folder: Path, report: Callable[[], str]) -> dict[str, bytes]:
+    """A report that cannot be made does not cost the other files."""
+    try:
+        if (folder / REPORT).is_dir():
+            raise InputError(f"{folder / REPORT} is a folder.")
+        return {REPORT: report().encode(errors="replace")}
+    except Exception as error:
+        warn(f"The results are saved without a report ({describe_error(error)}).")
+        return {}
 
 
 def is_stored_file(path: Path) -> bool:

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial, singledispatch
 from typing import Any
 
-from heldout._render.parts import Chapter, Plot, Section
-from heldout._results.frame import closing, split_screen, title, with_explanation
+from heldout._render.description import Description, Plot, Section
+from heldout._results.frame import split_screen
 from heldout._results.metric_words import explained
-from heldout._run.views.chapter import run_chapter
-from heldout._store.folder import Storable
+from heldout._results.tabled import Storable
 from heldout._studies.check.result import Checkup
 from heldout._studies.conditions.result import StudyResult
 from heldout._studies.curve.result import LearningCurve
@@ -21,11 +20,8 @@ from heldout._util.text import format_level
 
 
 @singledispatch
-def chapter_of(result: Storable) -> Chapter:
+def chapter_of(result: Storable) -> Description:
     raise NotImplementedError(f"a {type(result).__name__} has no chapter")
-
-
-chapter_of.register(run_chapter)
 
 
 def _study(
@@ -34,12 +30,24 @@ def _study(
     pictures: Sequence[Plot],
     explanation: str | None,
     models: Iterable[str] = (),
-) -> Chapter:
+) -> Description:
     """The result's own screen, with its pictures after the verdict."""
     opening, rest = split_screen(result._blocks())
-    opening = with_explanation(opening, explanation) if explanation else opening
-    sections = [Section("Results", [*pictures, *rest]), *closing(result.methods, result.provenance)]
-    return Chapter(title(name, result.provenance), opening, sections, list(models))
+    return _described(name, opening, [Section("Results", [*pictures, *rest])], explanation, models)
+
+
+def _described(
+    name: str, opening: Any, sections: Any, explanation: str | None, models: Iterable[str] = ()
+) -> Description:
+    return Description(
+        title=name,
+        verdict=next(one.text for one in opening if one.style == "verdict"),
+        findings=[one for one in opening if one.style != "verdict"],
+        findings_after=0 if opening[0].style == "verdict" else None,
+        explanation=explanation or "",
+        models=list(models),
+        build_sections=lambda _: sections,
+    )
 
 
 def _explained(study: StudyResult) -> str:
@@ -47,7 +55,7 @@ def _explained(study: StudyResult) -> str:
 
 
 @chapter_of.register
-def _curve(curve: LearningCurve) -> Chapter:
+def _curve(curve: LearningCurve) -> Description:
     reading = {
         "size": "A curve that is still improving at the right would gain from more rows.",
         "parameter": "A growing gap to the dashed line, which is on the training rows, is "
@@ -62,7 +70,7 @@ def _curve(curve: LearningCurve) -> Chapter:
 
 
 @chapter_of.register
-def _lesions(study: LesionStudy) -> Chapter:
+def _lesions(study: LesionStudy) -> Description:
     caption = (
         f"The change when a model is retrained without a part, with its "
         f"{format_level(study.level)} interval. {'Left' if study.higher_is_better else 'Right'} "
@@ -73,7 +81,7 @@ def _lesions(study: LesionStudy) -> Chapter:
 
 
 @chapter_of.register
-def _resources(study: ResourceStudy) -> Chapter:
+def _resources(study: ResourceStudy) -> Description:
     beaten = "Left is cheaper. A hollow dot is beaten by a model that is both cheaper and better."
     growth = "The steeper a line, the more each further row costs."
     pictures = [
@@ -90,7 +98,7 @@ def _resources(study: ResourceStudy) -> Chapter:
 
 
 @chapter_of.register
-def _simulation(study: Simulation) -> Chapter:
+def _simulation(study: Simulation) -> Description:
     caption = (
         "How far the estimates fall from the true loss, over all the simulated data sets. A good "
         "estimator is narrow and centred on zero; below zero it is optimistic."
@@ -100,7 +108,7 @@ def _simulation(study: Simulation) -> Chapter:
 
 
 @chapter_of.register
-def _permutations(test: PermutationTest) -> Chapter:
+def _permutations(test: PermutationTest) -> Description:
     caption = (
         "The grey bars are what the procedure scores when the labels mean nothing. The further "
         "the line stands from them on the better side, the less chance can explain it."
@@ -110,7 +118,7 @@ def _permutations(test: PermutationTest) -> Chapter:
 
 
 @chapter_of.register
-def _ranking(ranking: Ranking) -> Chapter:
+def _ranking(ranking: Ranking) -> Description:
     caption = (
         "Each model hangs from its mean rank, the best at the left. Two models are shown to "
         "differ only if no bar joins them."
@@ -120,8 +128,6 @@ def _ranking(ranking: Ranking) -> Chapter:
 
 
 @chapter_of.register
-def _checkup(checkup: Checkup) -> Chapter:
+def _checkup(checkup: Checkup) -> Description:
     opening, rest = split_screen(checkup._blocks(), leading=["error"])
-    ending = closing(checkup.methods, checkup.provenance)
-    sections = [Section("Findings", rest), *ending]
-    return Chapter(title("Data check", checkup.provenance), opening, sections)
+    return _described("Data check", opening, [Section("Findings", rest)], None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from heldout._data.dataset import Dataset
-from heldout._store.folder import Storable
+from heldout._results.base import StudyResult
 from heldout._store.lock import check_writable, claim, unwritable
 from heldout._util.arguments import check_jobs, check_timeout
 from heldout._util.errors import HeldoutError, SaveWarning, warn
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from heldout._engine.engine import Engine
     from heldout._engine.resume.journal import Journal
 
-R = TypeVar("R", bound=Storable)
+R = TypeVar("R", bound=StudyResult)
 
 
 class Execution:

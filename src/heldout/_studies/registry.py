@@ -5,8 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from heldout._results.base import StudyResult, restore
 from heldout._run.run import Run
-from heldout._store.folder import Storable, StoredFolder, damaged
+from heldout._store.folder import StoredFolder, damaged
 from heldout._studies.check.result import Checkup
 from heldout._studies.curve.result import LearningCurve
 from heldout._studies.lesion.result import LesionStudy
@@ -16,7 +17,7 @@ from heldout._studies.resources.result import ResourceStudy
 from heldout._studies.simulation.result import Simulation
 from heldout._util.errors import HeldoutError, InputError, describe_error
 
-_RESULTS: tuple[type[Storable], ...] = (
+_RESULTS: tuple[type[StudyResult], ...] = (
     Run,
     Checkup,
     LearningCurve,
@@ -45,7 +46,7 @@ def load(folder: str | PathLike[str], *, trust: str | type | Sequence[str | type
                 f"{folder} holds a result of the kind {kind!r}, which this heldout does not know. "
                 "Upgrade to a newer heldout."
             )
-        return KINDS[kind]._load(stored)
+        return restore(KINDS[kind], stored)
     except HeldoutError:
         raise
     except Exception as error:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import singledispatch
-from typing import Any
 
 from heldout._checks.finding import Finding
 from heldout._results import setup_text
@@ -10,8 +9,7 @@ from heldout._results.inference_text import interval_sentences
 from heldout._results.metric_words import spoken
 from heldout._results.setup import Setup
 from heldout._results.setup_text import data_words, named_models, sentences, some_of
-from heldout._run.views import methods as run_methods
-from heldout._store.folder import Storable
+from heldout._results.tabled import Storable
 from heldout._studies.check.result import Checkup
 from heldout._studies.conditions.result import StudyResult
 from heldout._studies.curve.result import LearningCurve
@@ -30,21 +28,9 @@ _POST_HOC = {
 }
 
 
-def methods_of(result: Any) -> str:
-    versions, seed = result.provenance.get("versions") or {}, result.provenance.get("seed")
-    software = None
-    if "heldout" in versions:
-        software = f"The analysis used heldout {versions['heldout']}"
-        software += "." if seed is None else f", with seed {seed}."
-    return sentences(_study(result), software)
-
-
 @singledispatch
 def _study(result: Storable) -> str:
     raise NotImplementedError(f"a {type(result).__name__} has no methods")
-
-
-_study.register(run_methods.methods_of)
 
 
 def _procedure(setup: Setup, *, whole_folds: bool = True, selecting: bool = False) -> str:

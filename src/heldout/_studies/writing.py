@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from heldout._render.page import render
 from heldout._render.summary import Summary
-from heldout._store.folder import Storable, is_stored_file
-from heldout._studies.chapters import chapter_of
+from heldout._results.base import StudyResult, page_of
+from heldout._store.folder import is_stored_file
 from heldout._studies.registry import load
 from heldout._util.errors import HeldoutError, InputError, describe_error
 from heldout._util.files import write_atomically
@@ -59,12 +57,12 @@ def _named(results: Any) -> _Named:
     if not given:
         raise InputError("there is nothing to report. Give at least one result or folder.")
     for _, result in given:
-        if not isinstance(result, Storable | str | PathLike):
+        if not isinstance(result, StudyResult | str | PathLike):
             raise InputError(
                 f"a report is made of results, such as evaluate's, or of their folders, and not "
                 f"of a {type(result).__name__}."
             )
-    return [(name, one if isinstance(one, Storable) else load(one)) for name, one in given]
+    return [(name, one if isinstance(one, StudyResult) else load(one)) for name, one in given]
 
 
 def _folder_name(result: object) -> str | None:
@@ -86,15 +84,6 @@ def _check_target(path: Path, named: _Named) -> None:
         raise InputError(f"{path} has the name of the result's data, and is left as it is. {cure}")
     if path.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"a report is .html, and a summary .md, .tex or .csv, not {path.suffix}.")
-
-
-def page_of(named: _Named) -> str:
-    chapters = []
-    for number, (name, result) in enumerate(named, 1):
-        chapter = chapter_of(result)
-        title = f"{name} · {chapter.title}" if name else chapter.title
-        chapters.append(replace(chapter, title=f"{number}. {title}" if named[1:] else title))
-    return render(chapters)
 
 
 def _table(named: _Named, export: str) -> str:

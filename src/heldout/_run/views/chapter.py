@@ -1,29 +1,46 @@
-"""The chapter of `evaluate` and of `score`."""
+"""The description of `evaluate` and of `score`."""
 
-from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.parts import Chapter, Section
-from heldout._results.frame import closing, split_screen, title, with_explanation
+from heldout._checks.finding import finding_paragraph
+from heldout._render.blocks import Block, Paragraph
+from heldout._render.description import Description, Section
 from heldout._results.metric_words import explained
+from heldout._run.optimistic import optimistic_blocks
 from heldout._run.run import Run
 from heldout._run.views import curves as run_curves
 from heldout._run.views import errors as run_errors
 from heldout._run.views import fits as run_fits
 from heldout._run.views import models as run_models
-from heldout._run.views import verdict
+from heldout._run.views import score_screen, verdict
 from heldout._run.views.plotted_models import plotted_models
 
 
-def run_chapter(run: Run) -> Chapter:
-    apart = run.subgroups._summary() if run.subgroups else ()
-    opening, rest = split_screen([block for block in run._blocks() if block not in apart])
-    higher = run._record.measure.higher_is_better
-    opening = with_explanation(opening, explained(run.metric, run.task, run.positive, higher))
-    tables: list[Block] = [block for block in rest if isinstance(block, TextTable)]
-    notes = [block for block in rest if not isinstance(block, TextTable)]
-    if run._record.study == "evaluate" and run._record.own_models:
-        # It explains the table, which the other notes stand far below.
-        tables.append(times := Paragraph(verdict.times(run._record)))
-        notes = [[p for p in b if p != times] if isinstance(b, list) else b for b in notes]
+def describe(run: Run) -> Description:
+    record = run._record
+    fitted = record.study == "evaluate"
+    tables: list[Block]
+    if fitted:
+        text, tables, notes = verdict.verdict(run), [verdict.table(run)], verdict.details(run)
+    else:
+        text, tables, notes = score_screen.screen(run)
+    # It explains the table, so the report keeps it there and not among the notes.
+    times = [Paragraph(verdict.times(record))] if fitted and record.own_models else []
+    optimistic = optimistic_blocks(run._estimates) if fitted else []
+    return Description(
+        title="Evaluation" if fitted else "Scored predictions",
+        verdict=text,
+        findings=[finding_paragraph(finding) for finding in run.findings],
+        tables=[*tables, *(run.subgroups._summary() if run.subgroups else ())],
+        notes=[*times, *notes],
+        appendix=optimistic,
+        explanation=explained(run.metric, run.task, run.positive, record.measure.higher_is_better),
+        models=list(run.models),
+        build_sections=lambda own: _sections(
+            run, [*tables, *times, *optimistic], [notes, own.findings_of("note")]
+        ),
+    )
+
+
+def _sections(run: Run, tables: list[Block], notes: list[Block]) -> list[Section]:
     sections = [run_models.models(run, tables)]
     if (plotted := plotted_models(run)) is not None:
         sections += [
@@ -36,7 +53,4 @@ def run_chapter(run: Run) -> Chapter:
             run_fits.settings(run),
             run_fits.usage(run),
         ]
-    sections.append(Section("Notes", notes))
-    sections += closing(run.methods, run.provenance)
-    study = "Evaluation" if run._record.study == "evaluate" else "Scored predictions"
-    return Chapter(title(study, run.provenance), opening, sections, list(run.models))
+    return [*sections, Section("Notes", notes)]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from heldout._render.blocks import Paragraph
-from heldout._render.parts import Part, Plot, Section
+from heldout._render.description import Part, Plot, Section
 from heldout._render.style import legend_below
 from heldout._run.analyses.hull import RocHull, hull_of
 from heldout._run.analyses.one_vs_rest import OneVsRest

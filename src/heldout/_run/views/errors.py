@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout._data.classes import label_text
 from heldout._render.blocks import Paragraph, TextTable
-from heldout._render.parts import Folded, Part, Plot, Section
+from heldout._render.description import Folded, Part, Plot, Section
 from heldout._results.metric_words import spoken
 from heldout._run.plots.residuals import MAX_DOTS, draw_residual_counts, draw_residuals
 from heldout._run.record import DELIVERED

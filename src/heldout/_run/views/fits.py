@@ -3,7 +3,7 @@
 from functools import partial
 
 from heldout._render.blocks import Paragraph, TextTable
-from heldout._render.parts import Folded, Part, Plot, Section
+from heldout._render.description import Folded, Part, Plot, Section
 from heldout._run.plots.fits import Chosen, draw_settings, draw_usage
 from heldout._run.record import Record
 from heldout._run.run import Run

@@ -8,11 +8,12 @@ import numpy as np
 
 from heldout._inference.values import Value
 from heldout._results import setup_text
-from heldout._results.inference_text import interval_sentences, refit_evidence
+from heldout._results.inference_text import interval_sentences
 from heldout._results.metric_words import spoken
-from heldout._results.setup import InferenceLog, Setup, setup_from_record
+from heldout._results.setup import InferenceLog, Setup
 from heldout._results.setup_text import named_models, sentences, some_of
 from heldout._run.record import BASELINE, DELIVERED, Record
+from heldout._run.record_setup import refit_evidence, setup_from_record
 from heldout._run.run import Run
 from heldout._run.scoring import threshold_text
 from heldout._run.views.behaviour import is_beyond_scores

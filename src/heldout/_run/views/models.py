@@ -5,14 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.parts import Folded, Part, Plot, Section
-from heldout._results.frame import direction
-from heldout._results.metric_words import spoken
+from heldout._render.description import Folded, Part, Plot, Section
+from heldout._results.metric_words import direction, spoken
+from heldout._results.verdict import is_better
 from heldout._run.plots.spans import Span, draw_spans
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._run.run import Run
 from heldout._run.views.plotted_models import PlottedModels
-from heldout._run.views.verdict import is_better
 from heldout._util.text import format_level, format_p, shorten
 from heldout.stats import Comparison, Estimate
 from heldout.stats._results import format_interval, format_value

@@ -1,10 +1,10 @@
 """Predictions made elsewhere on one screen. Nothing was fitted here, and no model was chosen."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._results.metric_words import spoken
+from heldout._results.verdict import distrust
 from heldout._run.record import BASELINE
 from heldout._run.scoring import threshold_text
 from heldout._run.views import behaviour, verdict
@@ -22,10 +22,11 @@ _OTHER_METRICS = {
 _MAX_FOLDS_LISTED = 10
 
 
-def screen(run: "Run") -> Sequence[Block]:
+def screen(run: "Run") -> tuple[str, list[Block], list[Paragraph]]:
+    """The verdict, the tables and the notes."""
     leader = _leader(run)
-    body = [Paragraph(_verdict(run, leader), "verdict"), _table(run), *_best_thresholds(run)]
-    return verdict.framed(run, body, [*_fold_lines(run), *_details(run, leader)])
+    notes = [*_fold_lines(run), *_details(run, leader)]
+    return _verdict(run, leader), [_table(run), *_best_thresholds(run)], notes
 
 
 def _leader(run: "Run") -> str:
@@ -51,7 +52,7 @@ def _verdict(run: "Run", leader: str) -> str:
         verdict.requirement(run, leader, run.models[leader].threshold),
         _cheapest(run),
     ]
-    return verdict.distrust(run.findings) + " ".join(filter(None, sentences))
+    return distrust(run.findings) + " ".join(filter(None, sentences))
 
 
 def _behaviour(run: "Run", name: str) -> str:

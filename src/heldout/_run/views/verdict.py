@@ -1,14 +1,13 @@
 """A run on one screen: the verdict in plain words, a table, and what the figures assume."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heldout._checks.finding import Finding, finding_paragraph
-from heldout._render.blocks import Block, Paragraph, TextTable
+from heldout._render.blocks import Paragraph, TextTable
 from heldout._results import split_text
 from heldout._results.metric_words import spoken
+from heldout._results.verdict import distrust, is_better
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.scoring import threshold_text
@@ -39,25 +38,6 @@ _SECOND_METRIC = {
 }
 
 
-def screen(run: "Run") -> Sequence[Block]:
-    return framed(run, [Paragraph(verdict(run), "verdict"), table(run)], details(run))
-
-
-def framed(run: "Run", body: Sequence[Block], remarks: list[Paragraph]) -> Sequence[Block]:
-    """Errors come before the figures that they put in doubt, and lesser findings last."""
-    errors = [finding_paragraph(finding) for finding in run.findings if finding.severity == "error"]
-    others = [finding_paragraph(finding) for finding in run.findings if finding.severity != "error"]
-    subgroups = run.subgroups._summary() if run.subgroups else ()
-    return [errors, *body, *subgroups, remarks, others]
-
-
-def distrust(findings: Sequence[Finding]) -> str:
-    """What a verdict opens with when a check found an error."""
-    if any(finding.severity == "error" for finding in findings):
-        return "Do not trust these figures until the errors above are fixed. "
-    return ""
-
-
 def verdict(run: "Run") -> str:
     if run.delivered.model is None:
         return f"No model is delivered, because {run.delivered.reason}"
@@ -71,14 +51,6 @@ def verdict(run: "Run") -> str:
         requirement(run, DELIVERED, run.delivered.threshold),
     )
     return distrust(run.findings) + " ".join(filter(None, sentences))
-
-
-def is_better(comparison: Comparison, higher_is_better: bool) -> bool | None:
-    """Whether a is better than b, or None when the data cannot tell."""
-    p = comparison.p_value if comparison.p_adjusted is None else comparison.p_adjusted
-    if p is None or not comparison.difference or p >= 1 - comparison.level:
-        return None
-    return (comparison.difference > 0) == higher_is_better
 
 
 def _beats_baseline(run: "Run") -> bool | None:
@@ -217,8 +189,7 @@ def _resources(run: "Run", name: str) -> list[str]:
 
 def details(run: "Run") -> list[Paragraph]:
     record = run._record
-    lines = [times(record)] if record.own_models else []
-    lines += _choices(run)
+    lines = _choices(run)
     if run.task == "multiclass" and run.delivered.confusion:
         lines += [paragraph.text for paragraph in run.delivered.confusion._mistakes(2)]
     if run.delivered.model is not None:

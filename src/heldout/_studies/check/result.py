@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import ClassVar, Self
 
 import pandas as pd
@@ -10,8 +10,8 @@ import pandas as pd
 from heldout._checks.finding import SEVERITIES, Finding, finding_paragraph
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.summary import Summary
-from heldout._results.setup import Setup
-from heldout._store.folder import FORMAT, Storable, StoredFolder
+from heldout._results.tabled import Storable
+from heldout._store.folder import StoredFolder
 from heldout._util.text import count_of, join_words
 from heldout._util.types import Json, Task
 
@@ -27,7 +27,6 @@ UNSEEN = (
 class Checkup(Storable):
     """What the checks found in some data and its plan, the worst first."""
 
-    format: int = field(default=FORMAT, init=False)
     task: Task
     rows: int
     positive: str | None
@@ -40,8 +39,7 @@ class Checkup(Storable):
     provenance: Json
     # What no check can see.
     limits: str = UNSEEN
-    # None in a stored result, which keeps the methods paragraph in its place.
-    _setup: Setup | None = None
+
     _kind: ClassVar[str] = "check"
 
     def summary(self) -> pd.DataFrame:

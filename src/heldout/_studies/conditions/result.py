@@ -14,7 +14,7 @@ from heldout._render.summary import Summary
 from heldout._results.metric_words import spoken
 from heldout._results.setup import Setup
 from heldout._results.tabled import Tabled
-from heldout._run.views.verdict import distrust
+from heldout._results.verdict import distrust
 from heldout._util.text import count_of, format_number, join_words, shorten
 from heldout._util.types import Json, Task
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from heldout._inference.estimating import with_holm
 from heldout._render.result import to_json
-from heldout._run.views.verdict import is_better
+from heldout._results.verdict import is_better
 from heldout._studies.conditions.draws import DRAWS_NOTE
 from heldout._studies.conditions.runner import ConditionResult, ConditionRunner
 from heldout._studies.curve.lines import Crossing, Point, Trend

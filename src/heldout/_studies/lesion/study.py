@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from heldout._engine.engine import Engine
 from heldout._inference.estimating import with_holm
-from heldout._run.views.verdict import is_better
+from heldout._results.verdict import is_better
 from heldout._studies.conditions.runner import Condition, ConditionResult, ConditionRunner
 from heldout._studies.experiment import Experiment
 from heldout._studies.lesion.parts import Part, columns_of, find_parts

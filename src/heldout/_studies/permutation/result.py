@@ -11,7 +11,6 @@ import pandas as pd
 from heldout._checks.finding import Finding, finding_paragraph
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.summary import Summary
-from heldout._results.setup import Setup
 from heldout._results.tabled import Tabled
 from heldout._store.folder import StoredFolder
 from heldout._studies.permutation.plot import draw_permutations
@@ -46,8 +45,6 @@ class PermutationTest(Tabled):
     notes: tuple[str, ...]
     findings: tuple[Finding, ...]
     provenance: Json
-    # None in a stored result, which keeps the methods paragraph in its place.
-    _setup: Setup | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """The metric's value on the real labels, in the first row, and on each permutation."""

@@ -1,7 +1,7 @@
 """The result of `rank`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
@@ -10,7 +10,8 @@ from heldout._render.blocks import Block, Paragraph
 from heldout._render.printable import printable
 from heldout._render.result import Result
 from heldout._render.summary import Summary
-from heldout._store.folder import FORMAT, Storable, StoredFolder
+from heldout._results.tabled import Storable
+from heldout._store.folder import StoredFolder
 from heldout._studies.rank.report import TEST_NAMES, screen
 from heldout._util.text import format_level, format_p
 from heldout._util.types import Json
@@ -52,7 +53,6 @@ class RankedPair(Result):
 class Ranking(Storable):
     """Models by their mean rank over data sets, best first. Rank 1 is best."""
 
-    format: int = field(default=FORMAT, init=False)
     metric: str | None
     higher_is_better: bool
     level: float

@@ -13,9 +13,9 @@ from heldout._data.outputs import Outputs
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method
 from heldout._results.provenance import provenance
-from heldout._results.setup import setup_from_record
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, Record
+from heldout._run.record_setup import setup_from_record
 from heldout._run.run import Run
 from heldout._run.scoring import Scoring
 from heldout._studies.execution import Execution

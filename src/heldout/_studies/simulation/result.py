@@ -13,7 +13,6 @@ from heldout._checks.finding import Finding, finding_paragraph
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.printable import printable
 from heldout._render.summary import Summary
-from heldout._results.setup import Setup
 from heldout._results.tabled import Tabled
 from heldout._store.folder import Contents, StoredFolder
 from heldout._studies.simulation.estimator_errors import (
@@ -69,8 +68,6 @@ class Simulation(Tabled):
     provenance: Json
     tuning_optimism: EstimatorErrors | None = None
     _readings: tuple[ReplicateEstimate, ...] = field(default=())
-    # None in a stored result, which keeps the methods paragraph in its place.
-    _setup: Setup | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = cloudpickle.dumps({"methods": self.methods})
