@@ -63,7 +63,9 @@ def test_each_commands_help_has_an_example_that_runs(name, cli):
     # A command that the manual quotes is run above.
     if len(example) > 1 or example[0] not in [words[: len(example[0])] for words in quoted]:
         for words in example:
-            pages.run_command(cli, words)
+            # An evaluation that only prepares a folder needs no 30 folds.
+            prepares = words[0] == "evaluate" != name and "--folds" not in words
+            pages.run_command(cli, [*words, "--folds", 3] if prepares else words)
 
 
 @each(PAGES)
