@@ -91,7 +91,7 @@ def test_times_in_text_are_ordered_as_dates():
         ({"weights": [1, "heavy", 1]}, "'heavy' at row 1"),
         ({"time": ["March", "April", "May"]}, "time is not a time at row 0"),
         ({"y": [0.5, np.inf, 1]}, "y is infinite at row 1"),
-        ({"y": np.eye(3)}, "one value a row"),
+        ({"y": np.eye(3)}, "one value per row"),
         ({"y": ["a", "b", "a"], "task": "regression"}, "'a' at row 0"),
         ({"y": ["bad", "good", "bad"], "positive": "bd"}, "Did you mean 'bad'"),
         ({"y": ["a", "b", "c"], "positive": "a"}, "needs two classes"),

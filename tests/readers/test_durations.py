@@ -62,9 +62,9 @@ def test_ratios_and_codes_are_no_durations(tmp_path, cells):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1:02:03", "59:30"], "'59:30' at line 3 is no duration"),
-        (["1:02:03", "1:10:00", "DNF"], "'DNF' at line 4 is no duration"),
-        (["2024Q1", "2024Q2", "2024Q5"], "'2024Q5' at line 4 is no period"),
+        (["1:02:03", "59:30"], "'59:30' at line 3 is not a duration"),
+        (["1:02:03", "1:10:00", "DNF"], "'DNF' at line 4 is not a duration"),
+        (["2024Q1", "2024Q2", "2024Q5"], "'2024Q5' at line 4 is not a period"),
     ],
 )
 def test_a_feature_with_an_open_or_stray_cell_stays_text(tmp_path, cells, message):

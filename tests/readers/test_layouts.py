@@ -85,5 +85,5 @@ def test_doubled_tabs_are_refused_with_the_flag_that_reads_them(tmp_path):
 
 
 def test_a_cost_matrix_whose_names_are_not_first_is_refused(tmp_path):
-    with pytest.raises(InputError, match="no cost matrix"):
+    with pytest.raises(InputError, match="not a cost matrix"):
         read_cost_matrix(save(tmp_path, "yes,no,truth\n1.5,0,no\n0,12,yes\n"))

@@ -8,7 +8,7 @@ import numpy as np
 from heldout._util.errors import InputError, listing, suggest
 from heldout._util.types import Array
 
-MAX_CLASSES = 1000
+MAX_CLASSES = 1000  # A target with more labels is an identifier or a quantity.
 # (negative, positive): pairs whose positive class needs no naming.
 CONVENTIONAL_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"))
 
@@ -92,7 +92,7 @@ class Classes:
         return None
 
     def with_positive(self, label: object, codes: Array) -> "Classes":
-        """Settle the positive class: the named one, the conventional one, or the rarer."""
+        """Choose the positive class: the named one, the conventional one, or the rarer."""
         if len(self) > 2 and label is not None:
             raise InputError(
                 f"a positive class needs two classes, but there are {len(self)}: "

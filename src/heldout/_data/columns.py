@@ -11,6 +11,10 @@ from heldout._data.rows import CodedColumn
 from heldout._util.errors import InputError, suggest
 from heldout._util.types import Array
 
+_TASKS = ("classification", "regression", "binary", "multiclass")
+MAX_WHOLE_NUMBER_CLASSES = 20  # A target with more distinct whole numbers is taken for a count.
+_MAX_WEIGHT = 1e290  # The sum of larger weights could overflow.
+
 
 def as_column(values: Any, name: str, length: int | None = None) -> Array:
     """A one-dimensional array. Rows pair by position, so an index is ignored."""
@@ -22,7 +26,7 @@ def as_column(values: Any, name: str, length: int | None = None) -> Array:
     try:
         column = np.asarray(values)
     except ValueError:
-        raise InputError(f"{name} must hold one value a row, not lists of values.") from None
+        raise InputError(f"{name} must hold one value per row, not lists of values.") from None
     if column.dtype.kind in "US" and not isinstance(values, np.ndarray):
         # NumPy has turned any NaN in a list of texts into the text "nan".
         column = np.asarray(values, dtype=object)
@@ -30,7 +34,7 @@ def as_column(values: Any, name: str, length: int | None = None) -> Array:
         column = column[:, 0]
     if column.ndim != 1:
         found = f"shape {column.shape}" if column.ndim else repr(values)
-        raise InputError(f"{name} must hold one value a row, but is {found}. Pass one column.")
+        raise InputError(f"{name} must hold one value per row, but is {found}. Pass one column.")
     if length is not None and len(column) != length:
         raise InputError(
             f"{name} has {len(column):,} rows where {length:,} are needed. "
@@ -50,7 +54,7 @@ def is_missing(column: Array) -> Array:
 
 
 def refuse_first(bad: Array, what: str, fix: str, origin: Origin, position: Array | None) -> None:
-    """Raise for the first row at fault, if there is one."""
+    """Raise for the first bad row, if there is one."""
     if bad.any():
         first = int(np.argmax(bad))
         row = origin.row(first if position is None else position[first])
@@ -83,8 +87,7 @@ def as_weights(column: Array, origin: Origin, position: Array | None = None) -> 
     refuse_first(weights < 0, f"{name} is negative", fix, origin, position)
     if not weights.any():
         raise InputError(f"{name} is 0 in every row. Some rows need a positive weight.")
-    # The sum of very large weights would overflow.
-    weights = weights / weights.max() if weights.max() > 1e290 else weights
+    weights = weights / weights.max() if weights.max() > _MAX_WEIGHT else weights
     return np.asarray(weights / weights.mean())
 
 
@@ -112,7 +115,7 @@ def as_time(
 ) -> CodedColumn:
     """Ordered categories, such as the names of months, count by their place among the `levels`."""
     name = origin.column("time")
-    refuse_first(is_missing(column), f"{name} is missing", "Every row needs one.", origin, position)
+    refuse_first(is_missing(column), f"{name} is missing", "Give every row one.", origin, position)
     if levels is not None and not _are_rising_times(levels):
         column = level_ranks(column, levels)
     if column.dtype.kind in "OUS":
@@ -146,16 +149,12 @@ def _parse_time(column: Array, name: str, origin: Origin, position: Array | None
     return np.asarray(parsed.tz_convert(None))
 
 
-TASKS = ("classification", "regression", "binary", "multiclass")
-MAX_WHOLE_NUMBER_CLASSES = 20
-
-
 def encode_target(
     y: Array, *, task: str | None, positive: object, origin: Origin, position: Array
 ) -> tuple[Array, Classes | None]:
     """The truth (class codes or numbers) and the classes of a column with no missing value."""
-    if task is not None and task not in TASKS:
-        raise InputError(f"unknown task {task!r}. {suggest(task, TASKS[:2])}")
+    if task is not None and task not in _TASKS:
+        raise InputError(f"unknown task {task!r}. {suggest(task, _TASKS[:2])}")
     name = origin.column("y")
     if y.dtype.kind in "Mmc":
         raise InputError(f"{name} holds {y.dtype} values. A target is labels or real numbers.")

@@ -1,4 +1,4 @@
-"""The table that users pass in."""
+"""The table that users pass in: the public face of a `Dataset`."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ class Data:
     Args:
         X: An array, a sparse matrix, a pandas or polars frame, or a list of texts.
         y: Labels or numbers. Rows without one are left out, with a warning.
-        groups: Rows of one group (a patient, a speaker) are never split across a fold's sides.
+        groups: Rows of one group (a patient, a speaker) are never split between training and test.
         time: Numbers, dates or ordered categories. Models then train on earlier rows than they
             are tested on.
         weights: Relative importance, for fitting and scoring. They are scaled to mean 1.

@@ -56,7 +56,7 @@ def is_frame(X: Any) -> bool:
 
 
 def is_texts(X: Any) -> bool:
-    """One document a row."""
+    """One document per row."""
     if isinstance(X, list) or getattr(X, "ndim", None) == 1:
         present = (x for x in X if not (pd.api.types.is_scalar(x) and pd.isna(x)))
         return isinstance(next(present, None), str)

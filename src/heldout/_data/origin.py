@@ -11,7 +11,7 @@ class ReadSettings:
     # All of its columns, in order, and the target among them.
     columns: tuple[str, ...] = ()
     target: str | None = None
-    # The user's own marks of a missing value. They hold for every later file.
+    # The user's own missing-value markers. They hold for every later file.
     missing: tuple[str, ...] = ()
     # The rest only settle what a later file leaves open.
     separator: str | None = None
@@ -41,5 +41,5 @@ class Origin:
         return self.locate(int(position)) if self.locate else f"row {position}"
 
     def option(self, flag: str, argument: str) -> str:
-        """The cure in the spelling that this user is likely to need."""
+        """The flag for data from a file, and the Python argument otherwise."""
         return flag if self.name else argument

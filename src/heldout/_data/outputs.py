@@ -1,4 +1,4 @@
-"""What a model said about some rows."""
+"""What a model predicted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from heldout._util.types import Array
 
 @dataclass(frozen=True, eq=False)
 class Outputs:
+    """The predictions and scores of one model for some rows."""
+
     # Class codes, or the numbers of a regression.
     prediction: Array | None = None
     # Binary: one number a row, higher for the positive class. Multiclass: one column a class.

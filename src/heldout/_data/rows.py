@@ -25,6 +25,8 @@ class CodedColumn:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """The target of each row, with any weight, group, time and subgroup."""
+
     # Class codes, or the numbers of a regression.
     truth: Array
     classes: Classes | None

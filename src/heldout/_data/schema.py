@@ -19,12 +19,14 @@ MISSING_MARKERS = frozenset(
     | {"NULL", "null", "Null", "\\N"}
     | {"#N/A", "#NA", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
 )
-MAX_SPELLINGS = 200
+MAX_SPELLINGS = 200  # A column with more distinct texts holds identifiers or prose.
 _DURATIONS = ("timedelta64", "timedelta", "time")
 
 
 @dataclass(frozen=True)
 class Column:
+    """A feature column as it was in training, so that new rows can be read alike."""
+
     name: str | int
     kind: ColumnKind
     # The levels of a pandas categorical, whose codes some learners rely on.
@@ -111,7 +113,7 @@ def _describe(name: object, values: pd.Series) -> Column:
 
 
 def _first_year(values: pd.Series) -> int:
-    """Of the hundred years round these dates. Some, such as 9999-12-31, may be far from all."""
+    """Of the hundred years around these dates. Some, such as 9999-12-31, may be far from all."""
     days = np.floor(as_days(values.dropna())).astype(np.int64)
     years = 1970 + days.astype("M8[D]").astype("M8[Y]").astype(np.int64)
     if not len(years):
@@ -155,7 +157,7 @@ def match_columns(X: Any, names: Sequence[Any], where: str) -> Any:
     if lacking := [name for name, match in zip(names, found, strict=True) if match is None]:
         raise InputError(
             f"{where} lacks the column{'s' * (len(lacking) > 1)} {listing(lacking, most=30)}, "
-            "which the model was fitted on. Add what is lacking; its cells may be empty."
+            "which the model was fitted on. Add each missing column; its cells may be empty."
         )
     if found == list(names):
         return select_columns(X, found)

@@ -1,4 +1,4 @@
-"""The built-in models. Grids are small, and list the simpler setting first so that it wins ties."""
+"""The built-in models. Each small grid lists the simpler candidate first, so that it wins ties."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,10 +17,15 @@ from heldout._util.types import Estimator
 
 _Grid = dict[str, list[Any]]
 _Recipe = tuple[Steps, Estimator, _Grid]
+_ROWS_PER_NEIGHBOUR = 5  # An inner fold may train on a small part of the rows.
+_MAX_FOREST_LEAVES = 20_000  # Fully grown trees on many rows take gigabytes.
+_MIN_ROWS_FOR_LARGE_TREES = 10_000  # Fewer rows leave too few for each of 31 leaves.
 
 
 @dataclass(frozen=True)
 class _DataShape:
+    """The facts about the data that shape a model. None depends on the values in a row."""
+
     layout: str
     classify: bool
     rows: int
@@ -46,8 +51,7 @@ def _tree(data: _DataShape) -> _Recipe:
 
 def _knn(data: _DataShape) -> _Recipe:
     kind = neighbors.KNeighborsClassifier if data.classify else neighbors.KNeighborsRegressor
-    # An inner fold may train on a small part of the rows.
-    counts = [k for k in (51, 25, 11, 5, 3, 1) if k == 1 or k <= data.rows // 5]
+    counts = [k for k in (51, 25, 11, 5, 3, 1) if k == 1 or k <= data.rows // _ROWS_PER_NEIGHBOUR]
     return for_distances(data.layout), kind(), {"n_neighbors": counts}
 
 
@@ -58,11 +62,8 @@ def _naive_bayes(data: _DataShape) -> _Recipe:
         kind = naive_bayes.MultinomialNB if data.layout == "texts" else naive_bayes.BernoulliNB
         return for_trees(data.layout), kind(), {"alpha": [1.0, 0.1]}
     # A category that one class never shows has no variance there, and needs much smoothing.
-    return (
-        for_distances(data.layout),
-        naive_bayes.GaussianNB(),
-        {"var_smoothing": [0.1, 1e-3, 1e-9]},
-    )
+    grid = {"var_smoothing": [0.1, 1e-3, 1e-9]}
+    return for_distances(data.layout), naive_bayes.GaussianNB(), grid
 
 
 def _svm(data: _DataShape) -> _Recipe:
@@ -83,31 +84,20 @@ def _forest(data: _DataShape) -> _Recipe:
         if data.classify
         else ensemble.RandomForestRegressor(max_features=1 / 3)
     )
-    # Fully grown trees on many rows take gigabytes.
-    least = max(data.rows // 20_000, 1)
-    return for_trees(data.layout), learner, {"min_samples_leaf": [5 * least, least]}
+    leaf_size = max(data.rows // _MAX_FOREST_LEAVES, 1)
+    return for_trees(data.layout), learner, {"min_samples_leaf": [5 * leaf_size, leaf_size]}
 
 
 def _boosting(data: _DataShape) -> _Recipe:
+    exact, binned = ensemble.GradientBoostingRegressor, ensemble.HistGradientBoostingRegressor
+    if data.classify:
+        exact, binned = ensemble.GradientBoostingClassifier, ensemble.HistGradientBoostingClassifier
     if data.sparse:
-        kind = (
-            ensemble.GradientBoostingClassifier
-            if data.classify
-            else ensemble.GradientBoostingRegressor
-        )
-        return for_trees(data.layout), kind(max_features="sqrt"), {"max_depth": [2, 4]}
-    kind = (
-        ensemble.HistGradientBoostingClassifier
-        if data.classify
-        else ensemble.HistGradientBoostingRegressor
-    )
-    # Its own early stopping would cut a random tuning set, blind to groups and time.
-    learner = kind(early_stopping=False, min_samples_leaf=min(max(data.rows // 20, 2), 20))
-    return (
-        for_trees(data.layout),
-        learner,
-        {"max_leaf_nodes": [4, 16 if data.rows < 10_000 else 31]},
-    )
+        return for_trees(data.layout), exact(max_features="sqrt"), {"max_depth": [2, 4]}
+    # Its own early stopping would cut a random validation set, blind to groups and time.
+    learner = binned(early_stopping=False, min_samples_leaf=min(max(data.rows // 20, 2), 20))
+    leaves = 16 if data.rows < _MIN_ROWS_FOR_LARGE_TREES else 31
+    return for_trees(data.layout), learner, {"max_leaf_nodes": [4, leaves]}
 
 
 CATALOGUE: dict[str, Callable[[_DataShape], _Recipe]] = {
@@ -126,7 +116,7 @@ def build_from_catalogue(
 ) -> tuple[Pipeline, _Grid]:
     """A pipeline whose last step is "model", and its grid. Only types and sizes shape them."""
     classify = data.task != "regression"
-    problem = _DataShape(layout_of(data.X), classify, len(data), needs_probabilities)
-    steps, learner, grid = CATALOGUE[name](problem)
+    shape = _DataShape(layout_of(data.X), classify, len(data), needs_probabilities)
+    steps, learner, grid = CATALOGUE[name](shape)
     pipeline = Pipeline([*steps, ("model", learner)])
     return pipeline, {f"model__{key}": values for key, values in grid.items()}

@@ -15,7 +15,7 @@ from heldout._models.table_encoder import TableEncoder
 from heldout._util.errors import listing
 from heldout._util.text import join_words, shorten, stable_repr
 
-MAX_VALUES_LISTED, MAX_VALUE_LENGTH = 6, 80
+MAX_VALUES_LISTED, MAX_VALUE_LENGTH = 6, 80  # More would swamp the sentence.
 # By scikit-learn's class name, less any "Classifier" or "Regressor".
 _LEARNERS = {
     "LogisticRegression": "logistic regression",
@@ -56,6 +56,8 @@ _CATALOGUE_COLUMNS = {"numbers": "the numeric columns", "levels": "the categoric
 
 @dataclass(frozen=True)
 class EstimatorDescription:
+    """The learner and its preprocessing steps, in words."""
+
     learner: str
     preprocessing: tuple[str, ...] = ()
     # Whether nothing stands before the learner that could fill in a missing number.
@@ -64,6 +66,8 @@ class EstimatorDescription:
 
 @dataclass(frozen=True)
 class EstimatorDescriber:
+    """Describes an estimator, with the hyperparameters that are searched or not the default."""
+
     # The values that the grid gives each hyperparameter, by its full name.
     grid: Mapping[str, Sequence[Any]]
     # What the catalogue's first step does to this table.
@@ -86,16 +90,14 @@ class EstimatorDescriber:
             searched = [f"{path}{name}__{key}" for key in _searched_by(estimator)]
             within = replace(self, varied=(*self.varied, *searched))
             inner = within.describe(getattr(estimator, name), f"{path}{name}__")
-            return EstimatorDescription(
-                inner.learner + addition, inner.preprocessing, inner.takes_missing
-            )
-        name, settings = type(estimator).__name__, self._settings(estimator, path)
+            return replace(inner, learner=inner.learner + addition)
+        name, params = type(estimator).__name__, self._params(estimator, path)
         own = type(estimator).__module__.startswith("sklearn.")
         words = _LEARNERS.get(name.removesuffix("Classifier").removesuffix("Regressor"))
         nests = any(hasattr(value, "fit") for value in estimator.get_params().values())
         if own and words and name != "RidgeClassifier":
-            return EstimatorDescription(f"{words} ({', '.join([name, *settings])})", (), not nests)
-        return EstimatorDescription(f"{name}({', '.join(settings)})", (), not nests)
+            return EstimatorDescription(f"{words} ({', '.join([name, *params])})", (), not nests)
+        return EstimatorDescription(f"{name}({', '.join(params)})", (), not nests)
 
     def _is_varied(self, name: str) -> bool:
         return any(f"__{name}".endswith(f"__{varied}") for varied in self.varied)
@@ -126,17 +128,16 @@ class EstimatorDescriber:
             return self._by_columns(step, path, catalogue)
         if isinstance(step, FrozenEstimator):
             return [f"{_value_text(step.estimator)}, fitted beforehand"]
-        name, settings = type(step).__name__, self._settings(step, path)
+        name, params = type(step).__name__, self._params(step, path)
         if isinstance(step, SimpleImputer) and not self._is_searched(path):
             strategy = _STRATEGIES.get(step.strategy) if isinstance(step.strategy, str) else None
             if strategy is not None and set(self._changed(step)) <= {"strategy", "add_indicator"}:
-                return [
-                    f"{strategy} imputation" + " with missing-value indicators" * step.add_indicator
-                ]
+                indicators = " with missing-value indicators" * step.add_indicator
+                return [f"{strategy} imputation{indicators}"]
         words = "imputation" if isinstance(step, SimpleImputer) else _STEPS.get(name)
         if words is None:
-            return [f"{name}({', '.join(settings)})"]
-        return [f"{words} ({', '.join(settings)})" if settings else words]
+            return [f"{name}({', '.join(params)})"]
+        return [f"{words} ({', '.join(params)})" if params else words]
 
     def _by_columns(self, step: ColumnTransformer, path: str, catalogue: bool) -> list[str]:
         found = []
@@ -151,12 +152,12 @@ class EstimatorDescriber:
         names = (f"{path}{name}" for name in ("strategy", "add_indicator", "fill_value"))
         return any(name in self.grid or self._is_varied(name) for name in names)
 
-    def _settings(self, estimator: Any, path: str) -> list[str]:
+    def _params(self, estimator: Any, path: str) -> list[str]:
         """The hyperparameters that are searched, or are not at their defaults."""
         values = {path + name: [value] for name, value in self._changed(estimator).items()}
         values |= {name: list(own) for name, own in self.grid.items() if name.startswith(path)}
         return [
-            _setting_text(name.removeprefix(path), own)
+            _param_text(name.removeprefix(path), own)
             for name, own in values.items()
             if not self._is_varied(name)
         ]
@@ -195,7 +196,7 @@ def _searched_by(estimator: Any) -> list[str]:
     return [key for own in grids if isinstance(own, Mapping) for key in own]
 
 
-def _setting_text(name: str, values: Sequence[Any]) -> str:
+def _param_text(name: str, values: Sequence[Any]) -> str:
     if len(values) == 1:
         return f"{name}={_value_text(values[0])}"
     if len(values) > MAX_VALUES_LISTED:

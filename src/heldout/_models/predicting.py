@@ -12,15 +12,15 @@ from heldout._data.outputs import Outputs
 from heldout._util.errors import ModelError
 from heldout._util.types import Array, Estimator
 
+_PROBABILITY_TOLERANCE = 1e-6  # Single-precision probabilities can lie just outside 0 to 1.
+
 
 def gives_probabilities(model: Estimator) -> bool:
     """Whether it has `predict_proba`, or will have once it is fitted."""
     last = model.steps[-1][1] if hasattr(model, "steps") else model
     # A stack shows the methods of its default final estimator only after fitting.
-    default_stack = getattr(last, "final_estimator", False) is None and hasattr(
-        last, "stack_method"
-    )
-    return default_stack or hasattr(model, "predict_proba")
+    stack = hasattr(last, "stack_method") and getattr(last, "final_estimator", False) is None
+    return stack or hasattr(model, "predict_proba")
 
 
 def gives_scores(model: Estimator, classes: Classes | None) -> bool:
@@ -60,7 +60,7 @@ def predict_outputs(
         probabilistic = hasattr(model, "predict_proba")
         raw = model.predict_proba(X) if probabilistic else model.decision_function(X)
         seconds = perf_counter() - started if prediction is None else seconds
-        read = read_probabilities if probabilistic else _read_margins
+        read = _read_probabilities if probabilistic else _read_margins
         score = read(np.asarray(raw, dtype=np.float64), _class_codes(model, classes), classes)
         if len(score) != count_rows(X) or np.isnan(score).any():
             raise ModelError("it did not return a score for every row")
@@ -79,7 +79,9 @@ def _read_prediction(raw: Any, size: int, classes: Classes | None) -> Array:
         return numbers
     codes = classes.codes(prediction)
     if (codes < 0).any():
-        raise ModelError(f"it predicted {str(prediction[np.argmin(codes)])!r}, which is no class")
+        raise ModelError(
+            f"it predicted {str(prediction[np.argmin(codes)])!r}, which is not a class"
+        )
     return codes
 
 
@@ -105,11 +107,11 @@ def in_class_order(raw: Any, model: Estimator, classes: Classes | None) -> Array
     return scores[:, np.argsort(codes)]
 
 
-def read_probabilities(raw: Array, codes: Array, classes: Classes) -> Array:
-    """One column a class of the data; for two classes, only the positive one's."""
+def _read_probabilities(raw: Array, codes: Array, classes: Classes) -> Array:
+    """One column per class of the data; for two classes, only the positive one's."""
     if raw.ndim != 2 or raw.shape[1] != len(codes):
         raise ModelError(f"predict_proba gave shape {raw.shape} for {len(codes)} classes")
-    if raw.min() < -1e-6 or raw.max() > 1 + 1e-6:
+    if raw.min() < -_PROBABILITY_TOLERANCE or raw.max() > 1 + _PROBABILITY_TOLERANCE:
         raise ModelError("predict_proba gave values outside 0 to 1")
     full = np.zeros((len(raw), len(classes)))
     full[:, codes] = np.clip(raw, 0, 1)

@@ -18,7 +18,7 @@ from heldout._models.table_encoder import TableEncoder
 from heldout._util.errors import InputError
 
 Steps = list[tuple[str, Any]]
-MAX_ONE_HOT_LEVELS = 50
+MAX_ONE_HOT_LEVELS = 50  # Rarer categories share a column, which bounds the width.
 
 
 def layout_of(X: Any) -> str:
@@ -47,7 +47,7 @@ def for_trees(layout: str) -> Steps:
 
 
 def for_distances(layout: str) -> Steps:
-    """Filled in, on one scale, and with a column for each category."""
+    """Imputed, standardised and one-hot encoded."""
     if layout == "texts":
         return for_trees(layout)
     if layout == "sparse":

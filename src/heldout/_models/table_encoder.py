@@ -1,7 +1,4 @@
-"""The first step of the catalogue's pipelines: any table as plain numbers.
-
-It lives here because stored models need it too. They keep it as JSON, never as an object.
-"""
+"""The first step of the catalogue's pipelines: any table as numbers. It is stored as JSON."""
 
 from typing import Any, Self
 

@@ -13,6 +13,9 @@ from heldout._util.errors import InputError, describe_error, suggest
 from heldout._util.libraries import is_library, source_file
 from heldout._util.types import Estimator
 
+# The files named as `file.py`, and the modules beside them that they import, with their source.
+_loaded: dict[str, tuple[Path, bytes]] = {}
+
 
 def load_estimator(reference: str) -> Estimator:
     """The name is an estimator, its class, or a function that returns one."""
@@ -34,10 +37,6 @@ def find_reference(reference: str) -> Any:
         public = [other for other in vars(module) if not other.startswith("_")]
         raise InputError(f"{source} has no {name!r}. {suggest(name, public)}")
     return getattr(module, name)
-
-
-# The files named as `file.py`, and the modules beside them that they import, with their source.
-_loaded: dict[str, tuple[Path, bytes]] = {}
 
 
 def import_users_code(source: str) -> ModuleType:

@@ -14,38 +14,57 @@ from heldout._readers.raw_table import SPACES, Cells, RawTable, as_mask, empty_r
 from heldout._util.errors import InputError, listing
 from heldout._util.text import count_of
 
-INDEX = "index"
-_MAX_INDEX_LEVELS = 10
+_MAX_INDEX_LEVELS = 10  # Further unnamed columns at the left are data without names.
+_TOTAL_RTOL = 1e-4  # A total may be rounded.
 # What pandas and R call an unnamed column once they have read it and saved it again.
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
-def refuse_long_cells(raw: RawTable, name: str) -> None:
+def clean_up(raw: RawTable, expected: ExpectedColumns) -> tuple[str, ...]:
+    """Edit the table in place, and return the names of its index columns."""
+    if raw.columns:
+        _refuse_long_cells(raw)
+        # In a lone column, a blank line is the only way to write a missing value.
+        lone = len(raw.columns) == 1 and any(len(layout) == 1 for layout in expected.layouts)
+        _drop_empty_rows(raw, keep_inner=lone)
+    if not raw.columns or not len(raw.lines):
+        below = f" below the names at {raw.line_noun} {raw.header_line}" if raw.header_line else ""
+        raise InputError(f"{raw.name} has no rows{below}. Save or export the table again.")
+    if raw.no_header:
+        _name_by_position(raw, expected)
+        return ()
+    row_names = _name_columns(raw)
+    if row_names and not expected.has_row_labels:
+        raw.guesses.append(f"the index column {listing(row_names)} as row names")
+    return row_names
+
+
+def _refuse_long_cells(raw: RawTable) -> None:
     for cells in raw.columns:
         if is_text(cells) and cells.nbytes > limits.MAX_CELL_LENGTH:
             if pc.max(pc.binary_length(cells)).as_py() <= limits.MAX_CELL_LENGTH:
                 continue
             long = as_mask(pc.greater(pc.utf8_length(cells), limits.MAX_CELL_LENGTH))
             if long.any():
-                raise limits.long_cell(name, f"{raw.line_noun} {raw.lines[np.argmax(long)]}")
+                raise limits.long_cell(raw.name, raw.locate(int(np.argmax(long))))
 
 
-def drop_empty_rows(raw: RawTable, *, keep_inner: bool) -> None:
+def _drop_empty_rows(raw: RawTable, *, keep_inner: bool) -> None:
     empty = empty_rows(raw.columns)
     end = 0 if empty.all() else len(empty) - int(np.argmin(empty[::-1]))
     raw.columns, raw.lines = [cells[:end] for cells in raw.columns], raw.lines[:end]
     if not keep_inner and (inner := empty[:end]).any():
-        first = f"{raw.line_noun} {raw.lines[np.argmax(inner)]}"
+        first = raw.locate(int(np.argmax(inner)))
         raw.guesses.append(f"{count_of(int(inner.sum()), 'empty row')} left out, from {first}")
         raw.columns = [cells.filter(pa.array(~inner)) for cells in raw.columns]
         raw.lines = raw.lines[~inner]
 
 
-def name_columns(raw: RawTable, name: str) -> tuple[str, ...]:
+def _name_columns(raw: RawTable) -> tuple[str, ...]:
     """Name each column, drop those with neither name nor value, and return the index columns."""
     written = [unicodedata.normalize("NFC", given.strip(SPACES)) for given in raw.names]
-    _refuse_repeated(written, raw, name)
+    _refuse_repeated(written, raw)
     columns: dict[str, Cells] = {}
     index: list[str] = []
     unnamed: list[str] = []
@@ -55,7 +74,7 @@ def name_columns(raw: RawTable, name: str) -> tuple[str, ...]:
             continue
         leading = len(index) == len(columns) < _MAX_INDEX_LEVELS
         if _SAVED_INDEX.fullmatch(given) or (leading and not given):
-            index.append(given := given or _claim(INDEX, taken))
+            index.append(given := given or _claim("index", taken))
         elif not given:
             unnamed.append(given := _claim(f"column_{position + 1}", taken))
         columns[given] = cells
@@ -74,40 +93,38 @@ def _claim(name: str, taken: set[str]) -> str:
     return free
 
 
-def _refuse_repeated(names: Sequence[str], raw: RawTable, file: str) -> None:
+def _refuse_repeated(names: Sequence[str], raw: RawTable) -> None:
     first: dict[str, int] = {}
     for position, name in enumerate(names, start=1):
         if name and first.setdefault(name, position) != position:
             where = f" at {raw.line_noun} {raw.header_line}" if raw.header_line else ""
             fix = ", or add --no-header if this is data" if raw.header_line else ""
             raise InputError(
-                f"{file} repeats the column name {quoted(name)}{where}, in columns {first[name]} "
-                f"and {position}. Rename one{fix}."
+                f"{raw.name} repeats the column name {quoted(name)}{where}, in columns "
+                f"{first[name]} and {position}. Rename one{fix}."
             )
 
 
-def refuse_totals(raw: RawTable, columns: Sequence[Cells], name: str) -> None:
+def refuse_totals(raw: RawTable) -> None:
     """A last row that is called a total, and is one, would pass for a huge observation."""
-    lasts = (cells[-1].as_py() for cells in columns if is_text(cells))
-    if len(raw.lines) < 3 or not any(last and _TOTAL.fullmatch(last) for last in lasts):
+    lasts = (cells[-1].as_py() for cells in raw.columns if is_text(cells))
+    if len(raw.lines) <= 2 or not any(last and _TOTAL.fullmatch(last) for last in lasts):
         return
-    for cells in columns:
+    for cells in raw.columns:
         if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
             values = np.asarray(cells, dtype=float)
-            if values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4):
-                raise InputError(
-                    f"{raw.line_noun} {raw.lines[-1]} of {name} is a row of totals, not data. "
-                    "Remove it."
-                )
+            if values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=_TOTAL_RTOL):
+                where = f"{raw.locate(-1)} of {raw.name}"
+                raise InputError(f"{where} is a row of totals, not data. Remove it.")
 
 
-def name_by_position(raw: RawTable, file: str, expected: ExpectedColumns) -> None:
+def _name_by_position(raw: RawTable, expected: ExpectedColumns) -> None:
     """Empty columns at the end may be missing values, or only separators too many."""
     width = filled = len(raw.columns)
     while filled > 1 and empty_rows([raw.columns[filled - 1]]).all():
         filled -= 1
     if expected.layouts:
-        raw.names = _only_layout(range(filled, width + 1), file, expected)
+        raw.names = _only_layout(range(filled, width + 1), raw.name, expected)
     else:
         raw.names = default_names(filled)
     del raw.columns[len(raw.names) :]

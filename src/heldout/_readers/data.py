@@ -49,30 +49,30 @@ def read_data(
 ) -> Data:
     """Read CSV, TSV, Excel, Parquet, JSON Lines or ARFF, plain or gzipped.
 
-    Whatever is guessed is said in a `HeldoutWarning`, which names the overriding flag. Each flag
+    Each guess is reported in a `HeldoutWarning`, which names the flag that overrides it. Each flag
     is a keyword here: `--skip-rows` is `skip_rows`, and `--no-header` is `header=False`.
 
     Args:
         path: A file, "-" for standard input, or an example such as "example:wine".
         target: The column to predict. "last" names the last one, unless one has that name.
-        group: The column whose groups are never split across a fold's sides.
+        group: The column of groups, whose rows are never split between training and test.
         time: The column of numbers or dates that orders the rows.
         weight: The column of each row's relative importance.
         positive: The positive class of two.
         task: "classification" or "regression". By default it is guessed.
-        drop: Columns that are no features. All others without a role are.
+        drop: Columns to leave out. Every other column without a role is a feature.
         header: Whether the first row holds names. If not, they are column_1, column_2, ...
-        separator: The mark between cells, such as ";", "tab" or "space".
-        decimal: "point" or "comma". The other one may set off thousands.
+        separator: The character between cells, such as ";", "tab" or "space".
+        decimal: "point" or "comma". The other one may separate thousands.
         encoding: Any that Python knows, such as "cp1250".
         skip_rows: The number of lines above the table.
         quotes: False if quotes are plain text.
         sheet: A workbook's sheet, by name or by number from 1.
-        missing: More marks of a missing value, such as "unknown" or "-999".
-        text: Columns to read as categories, in which marks such as "NA" are values too.
+        missing: Further missing-value markers, such as "unknown" or "-999".
+        text: Columns to read as categories, in which markers such as "NA" are values too.
         numbers: Columns to read as numbers, even with leading zeros.
         dates: "day-first" or "month-first" for 03/04/2020, or "year-first" for 24-01-31.
-        exact_labels: Merge no spellings of the target's labels.
+        exact_labels: Keep labels such as "yes" and "Yes" as different classes.
     """
     options = ReadOptions(
         header=header,
@@ -124,7 +124,7 @@ def table_as_data(
         table = replace(table, notes=(*table.notes, note))
         warn(note)
     if not features.shape[1]:
-        fix = "Drop fewer." if dropped else "If it has more columns, set --separator."
+        fix = "Drop fewer columns." if dropped else "If it has more columns, set --separator."
         raise InputError(f"{table.name} has no column left to learn from. {fix}")
     if positive is None and task != "regression" and roles["y"] == EXAMPLE_TARGET:
         positive = _EXAMPLE_POSITIVE.get(table.name)
@@ -140,7 +140,7 @@ def read_test_set(path: str | PathLike[str], table: Table, data: Dataset) -> tup
         describe_columns(table.frame) or (), replace(table.reading, missing=())
     )
     expected = replace(expected, layouts=list(layouts))
-    # Labels and groups may be spelled otherwise, and are then still no fault.
+    # Labels and groups may be spelled otherwise, and that is not an error.
     free = {roles.get("groups"), roles["y"]}
     kinds = {n: kind for n, kind in expected.kinds.items() if n not in free or kind == "text"}
     keep = [name for name in free if name is not None]

@@ -1,7 +1,7 @@
 """One spelling for each class.
 
 Labels that differ only by case can be different classes, such as the letters a and A. So only
-whole numbers, yes/no words and plain strays are merged.
+whole numbers, yes/no words and obvious typos are merged.
 """
 
 import re
@@ -27,7 +27,9 @@ from heldout._util.text import count_of
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
 _ANSWERS = _WORDS | {"y": True, "t": True, "1": True, "n": False, "f": False, "0": False}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,13})(\.[0-9]{1,14})?")
-_MIN_SIMILARITY = 0.65
+_MIN_SIMILARITY = 0.65  # Low enough for two swapped letters of three, as in 'yse'.
+_MAX_CLASSES_COMPARED = 50  # Typos are looked for among the commonest, as each pair is slow.
+_MAX_LISTED = 6
 
 
 def read_labels(
@@ -70,9 +72,9 @@ def _as_labels_or_numbers(
         cells = pa.array(table.as_written(names[0]).astype(str).str.strip())
         if twins := equivalent_spellings(cells):
             both = f"{listing(twins, most=3)} in {names[0]!r} as one number"
-            notes.append(f"Took {both}. If they are labels, add --task classification.")
+            notes.append(f"Read {both}. If they are labels, add --task classification.")
     if timed := [column.name for column in columns if column.dtype.kind == "m"]:
-        notes.append(f"Took the durations in {listing(timed, most=3)} as seconds.")
+        notes.append(f"Read the durations in {listing(timed, most=3)} as seconds.")
     return [c.dt.total_seconds() if c.dtype.kind == "m" else c for c in columns], notes
 
 
@@ -121,7 +123,7 @@ def _meanings(labels: Iterable[str]) -> dict[str, object]:
 def _merge(counts: Counter[str]) -> list[str]:
     """The labels of one column that are classes, the commonest first."""
     meanings = _meanings(counts)
-    # Of a and A alone, neither is a stray: there would be one class left.
+    # Of a and A alone, neither is a typo: there would be one class left.
     several = len(set(meanings.values())) > 1
     # Among codes such as 250.01, every digit counts.
     coded = any(_NUMBER.fullmatch(label) and "." in _folded(label) for label in counts)
@@ -155,8 +157,8 @@ def _notes(spelling: dict[str, str], known: bool) -> list[str]:
     merged = [f"{quoted(a)} as {quoted(b)}" for a, b in spelling.items() if a != b]
     notes = []
     if merged:
-        more = f" and {len(merged) - 6} more" if len(merged) > 6 else ""
-        notes.append(f"Took the label {', '.join(merged[:6])}{more} (--exact-labels).")
+        more = f" and {len(merged) - _MAX_LISTED} more" if len(merged) > _MAX_LISTED else ""
+        notes.append(f"Read the label {', '.join(merged[:_MAX_LISTED])}{more} (--exact-labels).")
     alike = defaultdict(list)
     for label in dict.fromkeys(spelling.values()):
         alike[_folded(label)].append(label)
@@ -166,11 +168,11 @@ def _notes(spelling: dict[str, str], known: bool) -> list[str]:
 
 
 def _suspect_classes(table: Table, columns: Sequence[pd.Series]) -> list[str]:
-    """Only the user can tell whether 'yse' is a slip for 'yes', so it is kept and said."""
+    """Only the user can tell whether 'yse' is a typo for 'yes', so it is kept and reported."""
     counts = sum(map(_count, columns), Counter[str]())
     ranked, suspects = counts.most_common(), {}
     for position, (label, count) in enumerate(ranked):
-        for usual, common in ranked[: min(position, 50)]:
+        for usual, common in ranked[: min(position, _MAX_CLASSES_COMPARED)]:
             if _folded(label) != _folded(usual) and _resembles(label, usual, count, common):
                 suspects[label] = f"is spelled nearly like {quoted(usual)}"
                 break
@@ -185,7 +187,9 @@ def _suspect_classes(table: Table, columns: Sequence[pd.Series]) -> list[str]:
     label, reason = next(iter(suspects.items()))
     hits = (column.map(label_text, na_action="ignore") == label for column in columns)
     row = next(int(hit.argmax()) for hit in hits if hit.any())
-    others = f" Likewise {listing(list(suspects)[1:], most=5)}." if len(suspects) > 1 else ""
+    others = (
+        f" The same holds for {listing(list(suspects)[1:], most=5)}." if len(suspects) > 1 else ""
+    )
     return [
         f"Kept {quoted(label)} ({count_of(counts[label], 'time')}, first at {table.locate(row)}) "
         f"as a class of its own, though it {reason}.{others}"

@@ -6,11 +6,11 @@ from typing import Literal, TypeAlias
 
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column, ColumnKind, match_name
-from heldout._readers.column_types.dates import ORDERS
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError
 
 FileKind: TypeAlias = ColumnKind | Literal["duration"]
+DATE_ORDERS = ("day-first", "month-first", "year-first")
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
@@ -46,7 +46,7 @@ class ReadOptions:
                 f"header must be True or False, not {self.header!r}. "
                 "To skip lines above the header, use skip_rows."
             )
-        if self.dates not in (None, *ORDERS):
+        if self.dates not in (None, *DATE_ORDERS):
             raise InputError(
                 f"dates are 'day-first', 'month-first' or 'year-first', not {self.dates!r}."
             )
@@ -66,7 +66,7 @@ def as_texts(values: object) -> tuple[str, ...]:
 def _separator(given: str) -> str:
     mark = _SEPARATORS.get(given, str(given))
     if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
-        raise InputError(f"the separator must be one mark, such as ';', or 'tab'; not {given!r}.")
+        raise InputError(f"the separator must be a character such as ';', or 'tab', not {given!r}.")
     return mark
 
 
@@ -81,10 +81,10 @@ def _check_encoding(encoding: str) -> None:
 
 @dataclass(frozen=True)
 class ExpectedColumns:
-    """The columns of an earlier table. A file of a few rows is too small to guess them from."""
+    """The columns of the training table. A file of a few rows is too small to infer them from."""
 
     kinds: Mapping[str, FileKind] = field(default_factory=dict)
-    # What else the earlier table knew of each of them.
+    # What else the training table knew of each of them.
     columns: Mapping[str, Column] = field(default_factory=dict)
     # The columns that a file without a header may have, from the fullest to the barest.
     layouts: Sequence[Sequence[str]] = ()

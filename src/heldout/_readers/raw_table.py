@@ -1,6 +1,6 @@
-"""A file's cells, whatever its format, before their kinds are settled."""
+"""A file's cells, whatever its format, before the types of its columns are inferred."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -17,10 +17,14 @@ Cells: TypeAlias = Any
 TEXT = pa.large_string()
 # Fixed-width exports pad with NUL, and DOS ends a file with \x1a.
 SPACES = " \t\r\n\xa0\u2009\u202f\u3000\ufeff\0\x1a"
+_PROBE_ROWS = 20  # A test or a cast that fails runs to the end, so a few cells are tried first.
 
 
 @dataclass(eq=False)
 class RawTable:
+    """The columns of a file, with what was found out and guessed while reading them."""
+
+    name: str
     # A column without a name has an empty one.
     names: list[str]
     columns: list[Cells]
@@ -41,16 +45,25 @@ class RawTable:
     separator: str | None = None
     # The cells such as 1.234 that a workbook holds as text. Its true numbers have no locale.
     ambiguous_text: set[str] = field(default_factory=set)
-    # The decimal marks of the columns that are numbers already.
+    # The decimal marks of the columns that are numbers already, and (on demand) of all columns.
     decimals: set[str] = field(default_factory=set)
-    # The missing marks in those columns.
+    shown_decimals: set[str] | None = None
+    # The standard missing-value markers that occurred, and the user's own.
     markers: set[str] = field(default_factory=set)
+    user_markers: set[str] = field(default_factory=set)
+    # The columns of numbers whose values keep all that their text said, or that got a note.
+    lossless: set[str] = field(default_factory=set)
+    date_orders: dict[str, str] = field(default_factory=dict)
     # The encoding, if it is not Unicode, and whether quotes were more than text.
     encoding: str | None = None
     quotes: bool = True
     guesses: list[str] = field(default_factory=list)
+    column_guesses: dict[str, list[str]] = field(default_factory=dict)
     # Why a column cannot be used, by its name.
     faults: dict[str, str] = field(default_factory=dict)
+
+    def locate(self, row: int) -> str:
+        return f"{self.line_noun} {self.lines[row]}"
 
     def has_locale(self, cells: Cells) -> bool:
         """Whether a point in this column could be a thousands mark."""
@@ -80,7 +93,7 @@ def is_text(cells: Cells) -> bool:
     return bool(cells.type == TEXT)
 
 
-def trimmed(cells: Cells) -> Cells:
+def trim(cells: Cells) -> Cells:
     return pc.utf8_trim(cells, SPACES)
 
 
@@ -93,8 +106,18 @@ def matches(cells: Cells, pattern: str) -> Cells:
 
 
 def all_match(cells: Cells, pattern: str) -> bool:
-    """True if there are only gaps. The first cells settle most columns."""
-    return all(pc.all(matches(part, pattern), min_count=0).as_py() for part in (cells[:20], cells))
+    """Also true if every cell is missing."""
+    parts = (cells[:_PROBE_ROWS], cells)
+    return all(pc.all(matches(part, pattern), min_count=0).as_py() for part in parts)
+
+
+def try_cast(cells: Cells, to: pa.DataType) -> Cells | None:
+    """None unless every cell converts."""
+    try:
+        cells[:_PROBE_ROWS].cast(to)
+        return cells.cast(to)
+    except pa.ArrowInvalid:
+        return None
 
 
 def even_sample(cells: Cells, size: int = 100) -> list[Any]:
@@ -106,11 +129,16 @@ def even_sample(cells: Cells, size: int = 100) -> list[Any]:
 def empty_rows(columns: Sequence[Cells]) -> Array:
     empty = np.ones(len(columns[0]), dtype=bool)
     for cells in sorted(columns, key=is_text):
-        blank = pc.equal(trimmed(cells), "").fill_null(True) if is_text(cells) else cells.is_null()
+        blank = pc.equal(trim(cells), "").fill_null(True) if is_text(cells) else cells.is_null()
         empty &= np.asarray(blank)
         if not empty.any():
             break
     return empty
+
+
+def suggests_type(count: int, sample: Sized) -> bool:
+    """A third is enough to try a type. Its parser then tells typos from a column of text."""
+    return 3 * count >= len(sample)
 
 
 def quoted(cell: object) -> str:

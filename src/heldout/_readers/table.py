@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 
 from heldout._data.origin import ReadSettings
-from heldout._data.schema import MISSING_MARKERS, find_column, match_name
-from heldout._readers import cleanup
-from heldout._readers.column_types.converter import ColumnConverter
+from heldout._data.schema import find_column, match_name
+from heldout._readers.cleanup import clean_up, default_names, refuse_totals
+from heldout._readers.column_types.converter import convert_columns
 from heldout._readers.formats.content import open_file
 from heldout._readers.formats.detection import read_raw_table
 from heldout._readers.options import ExpectedColumns, ReadOptions
 from heldout._readers.raw_table import TEXT, Cells, RawTable, quoted
-from heldout._util.errors import InputError, listing, suggest, warn
+from heldout._util.errors import InputError, suggest, warn
 
 EXAMPLE_PREFIX, EXAMPLE_TARGET = "example:", "target"
 _EXAMPLES = ("breast-cancer", "diabetes", "wine", "digits")
@@ -24,6 +24,8 @@ _EXAMPLES = ("breast-cancer", "diabetes", "wine", "digits")
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """A file as a frame of typed columns, with what is needed to report on its rows."""
+
     frame: pd.DataFrame
     name: str
     # Turns a row's position into words such as "line 12".
@@ -32,11 +34,11 @@ class Table:
     notes: tuple[str, ...] = ()
     # The index columns that pandas or R wrote. They are never features.
     row_names: tuple[str, ...] = ()
-    # Why a column could only be read as text: a stray word, or an ambiguous spelling.
+    # Why a column could only be read as text: a word among numbers, or an ambiguous spelling.
     faults: Mapping[str, str] = field(default_factory=dict)
     # Gives a column as the file has it. None if the table came from no file.
     written: Callable[[str], Cells] | None = None
-    # The columns of numbers that lost nothing of their spelling unsaid.
+    # The columns of numbers whose values keep all that their text said, or that got a note.
     lossless: Collection[str] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
     reading: ReadSettings = field(default_factory=ReadSettings)
@@ -50,12 +52,12 @@ class Table:
         return column.astype(pd.CategoricalDtype(self.levels[name], ordered=True))
 
     def find(self, name: str, *, as_text: bool = False) -> str:
-        """The column that a user means. One at fault is refused, unless text will do."""
+        """The column that a user means. One with an error is refused, unless text will do."""
         names = list(self.frame.columns)
         if len(names) == 1 and self.reading.separator and match_name(name, names) is None:
             raise InputError(
                 f"column {name!r} is not in {self.name}, whose only column is {quoted(names[0])}. "
-                "If it has more, name the mark between them, as in --separator space."
+                "If it has more, name their separator, as in --separator space."
             )
         found = str(find_column(name, names, self.name))
         if not as_text:
@@ -68,7 +70,7 @@ class Table:
         return self.written(column).cast(TEXT).to_pandas()
 
     def require(self, columns: Iterable[str]) -> None:
-        """Refuse the first of these columns that is at fault."""
+        """Refuse the first of these columns that has an error."""
         for column in columns:
             if column in self.faults:
                 raise InputError(f"in {self.name}, {self.faults[column]}")
@@ -86,12 +88,11 @@ def read_table(
     earlier = expected.earlier
     options = replace(options, missing=tuple(dict.fromkeys([*earlier.missing, *options.missing])))
     file = open_file(path)
-    name = file.name
 
     def read_and_clean(expected: ExpectedColumns) -> tuple[RawTable, tuple[str, ...]]:
         text = partial(_text_positions, options=options, expected=expected)
         raw = read_raw_table(file, options, earlier, text)
-        return raw, _clean(raw, name, expected)
+        return raw, clean_up(raw, expected)
 
     raw, row_names = read_and_clean(expected)
     kept = expected.kept(raw.names)
@@ -108,24 +109,36 @@ def read_table(
             held[column] = again.columns[again.names.index(column)]
         return held[column]
 
-    converter = ColumnConverter(raw, options, expected)
-    columns = _convert(converter, raw, name, options, expected)
-    cleanup.refuse_totals(raw, columns, name)
-    notes = (f"Read {name} with {'; '.join(raw.guesses)}.",) if raw.guesses else ()
+    convert_columns(raw, options, expected)
+    refuse_totals(raw)
+    notes = (f"Read {raw.name} with {'; '.join(raw.guesses)}.",) if raw.guesses else ()
     for note in notes:
         warn(note)
-    line_noun, lines = raw.line_noun, raw.lines
+    orders = set(raw.date_orders.values()) - {"year-first"}
+    settings = ReadSettings(
+        columns=tuple(raw.names),
+        missing=tuple(options.missing),
+        separator=raw.separator,
+        decimal=options.decimal or ("," if "," in raw.decimals else None),
+        dates=options.dates or (orders.pop() if len(orders) == 1 else None),
+        date_orders=raw.date_orders,
+        encoding=raw.encoding,
+        quotes=raw.quotes,
+    )
+    frame = pa.table(raw.columns, names=raw.names).to_pandas()
+    # The table keeps `raw.locate`, which must not keep a second copy of the data alive.
+    raw.columns, raw.ordinals = [], {}
     return Table(
-        pa.table(columns, names=raw.names).to_pandas(),
-        name,
-        lambda row: f"{line_noun} {lines[row]}",
+        frame,
+        raw.name,
+        raw.locate,
         notes,
         row_names,
         raw.faults,
         written,
-        converter.lossless,
+        raw.lossless,
         options,
-        converter.reading(),
+        settings,
         raw.levels,
     )
 
@@ -137,66 +150,13 @@ def _text_positions(
         if expected.layouts:
             # Which column is which is not known yet.
             return set(range(len(names)))
-        names = cleanup.default_names(len(names))
+        names = default_names(len(names))
     known = expected.names_for(names)
     asked = {match_name(name, names) for name in options.text} | expected.kept(names)
     asked |= {name for name in known if expected.kinds[known[name]] not in ("number", "boolean")}
     return {
         i for i, name in enumerate(names) if name in asked or (expected.has_row_labels and not i)
     }
-
-
-def _clean(raw: RawTable, name: str, expected: ExpectedColumns) -> tuple[str, ...]:
-    if raw.columns:
-        cleanup.refuse_long_cells(raw, name)
-        # In a lone column, a blank line is the only way to write a missing value.
-        lone = len(raw.columns) == 1 and any(len(layout) == 1 for layout in expected.layouts)
-        cleanup.drop_empty_rows(raw, keep_inner=lone)
-    if not raw.columns or not len(raw.lines):
-        below = f" below the names at {raw.line_noun} {raw.header_line}" if raw.header_line else ""
-        raise InputError(f"{name} has no rows{below}. Save or export the table again.")
-    if raw.no_header:
-        cleanup.name_by_position(raw, name, expected)
-        return ()
-    row_names = cleanup.name_columns(raw, name)
-    if row_names and not expected.has_row_labels:
-        raw.guesses.append(f"the index column {listing(row_names)} as row names")
-    return row_names
-
-
-def _convert(
-    converter: ColumnConverter,
-    raw: RawTable,
-    name: str,
-    options: ReadOptions,
-    expected: ExpectedColumns,
-) -> list[Cells]:
-    known = expected.names_for(raw.names)
-    kinds = {column: expected.kinds[known[column]] for column in known}
-    literal: dict[str, Collection[str]] = {
-        column: expected.columns[was].literal
-        for column, was in known.items()
-        if was in expected.columns
-    }
-    for column in _named(options.numbers, raw, name, expected):
-        kinds[column] = "number"
-    labels = raw.names[:1] if expected.has_row_labels else []
-    for column in (*labels, *_named(options.text, raw, name, expected)):
-        kinds[column], literal[column] = "text", MISSING_MARKERS
-    columns = [
-        converter.convert(column, cells, kinds.get(column), literal.get(column))
-        for column, cells in zip(raw.names, raw.columns, strict=True)
-    ]
-    raw.guesses += converter.guesses()
-    raw.columns = []
-    return columns
-
-
-def _named(names: Sequence[str], raw: RawTable, file: str, expected: ExpectedColumns) -> list[str]:
-    """A second file need not have the columns that were named for the first."""
-    if expected.layouts:
-        names = [name for name in names if match_name(name, raw.names) is not None]
-    return [find_column(name, raw.names, file) for name in names]
 
 
 def read_cost_matrix(path: str | PathLike[str]) -> pd.DataFrame:
@@ -206,7 +166,7 @@ def read_cost_matrix(path: str | PathLike[str]) -> pd.DataFrame:
     words = frame.iloc[:, 1:].select_dtypes(exclude="number")
     if frame.shape[1] != len(frame) + 1 or words.isin(list(frame.columns)).all().any():
         raise InputError(
-            f"{path} is no cost matrix. It needs a header of predicted classes, and a row for "
+            f"{path} is not a cost matrix. It needs a header of predicted classes, and a row for "
             "each true class that starts with its name."
         )
     table.require(frame.columns[1:])

@@ -7,9 +7,10 @@ import warnings
 from collections.abc import Iterable
 from types import FrameType
 
-from heldout._util.text import escape_controls
+from heldout._util.text import escape_controls, shorten
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_MAX_ERROR_LENGTH = 600  # Some libraries put a whole array or traceback in their message.
 
 
 class HeldoutError(Exception):
@@ -17,7 +18,7 @@ class HeldoutError(Exception):
 
 
 class InputError(HeldoutError, ValueError):
-    """Bad input. The message names the cause and the cure."""
+    """Bad input. The message names the cause and the fix."""
 
 
 class ModelError(HeldoutError):
@@ -41,13 +42,16 @@ def warn(message: str, category: type[HeldoutWarning] = HeldoutWarning) -> None:
     warnings.warn(escape_controls(message), category, stacklevel=depth)
 
 
-def suggest(name: object, known: Iterable[object]) -> str:
-    """The sentence that follows an unknown name: the nearest one, or else the choices."""
+def did_you_mean(name: object, known: Iterable[object]) -> str | None:
     names = {str(option).casefold(): str(option) for option in known}
     nearest = difflib.get_close_matches(str(name).casefold(), names, n=1)
-    if nearest:
-        return f"Did you mean {names[nearest[0]]!r}?"
-    return f"Choose from {listing(names.values())}."
+    return f"Did you mean {names[nearest[0]]!r}?" if nearest else None
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """The sentence that follows an unknown name: the nearest one, or else the choices."""
+    choices = {str(option).casefold(): option for option in known}.values()
+    return did_you_mean(name, choices) or f"Choose from {listing(choices)}."
 
 
 def listing(items: Iterable[object], *, most: int = 12) -> str:
@@ -59,6 +63,5 @@ def listing(items: Iterable[object], *, most: int = 12) -> str:
 
 def describe_error(error: BaseException) -> str:
     """Someone else's exception in one line."""
-    text = " ".join(str(error).split())
-    text = text if len(text) <= 600 else f"{text[:400]} … {text[-200:]}"
-    return f"{type(error).__name__}: {text}".removesuffix(": ")
+    text = shorten(" ".join(str(error).split()), _MAX_ERROR_LENGTH)
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

@@ -13,6 +13,8 @@ def _refuse(self: object, *arguments: Any, **options: Any) -> NoReturn:
 
 
 class FrozenDict(dict[Any, Any]):
+    """A dict that refuses every edit."""
+
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse
 
@@ -21,6 +23,8 @@ class FrozenDict(dict[Any, Any]):
 
 
 class FrozenList(list[Any]):
+    """A list that refuses every edit."""
+
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse
 

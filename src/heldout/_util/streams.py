@@ -8,10 +8,7 @@ from typing import Any
 
 
 class ShieldedStream:
-    """A stream whose writes never raise. It remembers the first failure, and drops what follows.
-
-    Without this, a model that prints would fail because nobody reads what it prints.
-    """
+    """A stream that records a failed write and drops the rest, so that printing fails no model."""
 
     def __init__(self, stream: Any, failures: list[OSError] | None = None) -> None:
         self._stream = stream

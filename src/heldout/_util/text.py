@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_MAX_PLACES, _MAX_FIXED = 7, 1e10  # Beyond these, scientific notation is easier to read.
+_MIN_P = 0.001  # The tests' approximations do not support the digits of a smaller p-value.
 
 
 def escape_controls(text: object) -> str:
@@ -53,32 +55,31 @@ def format_number(value: float | None, width: float | None = None) -> str:
     else:
         places = 2 - math.floor(math.log10(abs(value))) if value else 0
     rounded = round(value, places) + 0.0
-    if rounded and (places > 7 or abs(rounded) >= 1e10):
+    if rounded and (places > _MAX_PLACES or abs(rounded) >= _MAX_FIXED):
         digits = math.floor(math.log10(abs(rounded))) + places
         return f"{rounded:.{min(max(digits, 0), 15)}e}"
-    return f"{rounded:,.{max(places, 0) if places <= 7 else 0}f}"
+    return f"{rounded:,.{max(places, 0) if places <= _MAX_PLACES else 0}f}"
 
 
 def format_p(p: float | None) -> str:
     if p is None:
         return "n/a"
-    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    return f"<{_MIN_P}" if p < _MIN_P else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
 def p_text(p: float | None) -> str:
-    text = format_p(p)
-    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+    return f"p < {_MIN_P}" if p is not None and p < _MIN_P else f"p = {format_p(p)}"
 
 
 def format_level(level: float) -> str:
     return f"{100 * level:.10g}%"
 
 
-def format_proportion(share: float) -> str:
+def format_proportion(value: float) -> str:
     """A percentage that never rounds a few to none, or most to all."""
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "under 0.1%" if share < 0.5 else "over 99.9%"
-    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+    if 0 < value < 0.001 or 0.999 < value < 1:
+        return "under 0.1%" if value < 0.5 else "over 99.9%"
+    return f"{value:.1%}" if 0 < value < 0.01 or 0.99 < value < 1 else f"{value:.0%}"
 
 
 def format_seconds(seconds: float | None) -> str:
@@ -104,7 +105,7 @@ def _short(value: float) -> str:
 
 
 def format_params(params: Mapping[str, object]) -> str:
-    """Settings without their pipeline steps, where that leaves them distinct."""
+    """Hyperparameters without their pipeline steps, where that leaves them distinct."""
     names = [name.rsplit("__", 1)[-1] for name in params]
     if len(set(names)) < len(names):
         names = list(params)

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._readers.column_types.numbers import cast
-from heldout._readers.raw_table import Cells, all_match, matches
+from heldout._readers.column_types.context import ColumnContext, ColumnError
+from heldout._readers.options import DATE_ORDERS
+from heldout._readers.raw_table import Cells, all_match, matches, suggests_type, try_cast
+from heldout._util.text import join_words
 
-ORDERS = ("day-first", "month-first", "year-first")
 TIMESTAMP = pa.timestamp("us")
 _MONTHS = "january february march april may june july august september october november december"
 MONTH_OF = {"sept": 9} | {
@@ -55,12 +56,15 @@ _SPELLINGS = [
         r"(?P<month>0[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)",
     )
 ] + [re.compile(period, re.ASCII) for period in _PERIODS]
-# Spares most words and plain numbers the trial of each spelling.
+# Spares most words and plain numbers an attempt at each spelling.
 _MAYBE = re.compile(r"(?!-?\d*\.?\d*$).{0,40}\d\d")
 # Two-digit years start here: as in POSIX, and in ARFF near where Java's moving window does.
-FIRST_YEAR, FIRST_YEAR_IN_ARFF = 1969, 1950
+_FIRST_YEAR, _FIRST_YEAR_IN_ARFF = 1969, 1950
 # Years further apart are no series. 01/01/70 among recent dates stands for "unknown".
 _MAX_GAP_IN_SERIES = 40
+_MIN_DATES_AS_EVIDENCE = 8  # Fewer distinct dates may look like another order by chance.
+_DATES_PER_TYPO = 5  # A typo such as 31/04/20 is a date with the year first, so few prove nothing.
+_WHOLE_MONTH_SPAN = 27  # From the first to the last day of the shortest month.
 
 
 class _DateFields(NamedTuple):
@@ -83,8 +87,8 @@ class _DateFields(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ParsedDates:
-    """A column's different cells, read in one order."""
+class _ParsedDates:
+    """A column's distinct cells, read in one order."""
 
     # None where a cell is no date.
     dates: list[datetime | None]
@@ -98,7 +102,7 @@ class ParsedDates:
 
 
 class DateText:
-    """A column of text, with each different cell split into its fields once."""
+    """A column of text, with each distinct cell split into its fields once."""
 
     def __init__(self, cells: Cells) -> None:
         self.cells, self.distinct = cells, cells.drop_null().unique()
@@ -110,7 +114,7 @@ class DateText:
         year = any(found and found.year_may_lead for found in self._fields)
         return ["day-first", *["month-first"] * month, *["year-first"] * year]
 
-    def parse(self, order: str, start: int = FIRST_YEAR, *, fixed: bool = False) -> ParsedDates:
+    def parse(self, order: str, start: int = _FIRST_YEAR, *, fixed: bool = False) -> _ParsedDates:
         """Two-digit years fall in the century from `start`, unless that cuts a series in two."""
         ordered = [found and (*found.in_order(order), found.time) for found in self._fields]
         short = {found[0] for found in ordered if found and len(found[0]) == 2}
@@ -125,9 +129,9 @@ class DateText:
                 return None
 
         dates = [moment(*found) if found else None for found in ordered]
-        return ParsedDates(dates, sorted(years.values()), not fitting)
+        return _ParsedDates(dates, sorted(years.values()), not fitting)
 
-    def column(self, parsed: ParsedDates) -> Cells:
+    def column(self, parsed: _ParsedDates) -> Cells:
         return pa.array(parsed.dates, TIMESTAMP).take(pc.index_in(self.cells, self.distinct))
 
 
@@ -143,28 +147,14 @@ def _fitting_century(years: set[int], start: int) -> int | None:
 
 def looks_like_dates(sample: Collection[str]) -> bool:
     fields = [found for cell in sample if _MAYBE.match(cell) and (found := _split(cell))]
-    readings = (map(found.in_order, ORDERS) for found in fields)
+    readings = (map(found.in_order, DATE_ORDERS) for found in fields)
     dated = sum(any(0 < month <= 12 and 0 < day <= 31 for _, month, day in r) for r in readings)
-    return 3 * dated >= len(sample)
+    return suggests_type(dated, sample)
 
 
 def are_periods(cells: Cells) -> bool:
     first = cells.drop_null()[:1].to_pylist()
     return any(re.fullmatch(period, cell.lower()) for cell in first for period in _PERIODS)
-
-
-def may_lack_years(cells: Cells) -> bool:
-    """Whether the number in every cell such as Mar-24 could also be a day."""
-    short = cells.filter(matches(cells, r"[A-Za-z]+\.?-\d\d"))
-    return len(short) > 0 and all_match(short, r".*(?:0[1-9]|[12]\d|3[01])")
-
-
-def iso_dates(cells: Cells) -> Cells | None:
-    """None unless all cells are ISO 8601, and all or none have a zone."""
-    for kind in (TIMESTAMP, pa.timestamp("us", "UTC")):
-        if (dates := cast(cells, kind)) is not None:
-            return dates.cast(TIMESTAMP)
-    return None
 
 
 def _split(text: str) -> _DateFields | None:
@@ -207,48 +197,111 @@ def _since_midnight(parts: dict[str, str]) -> timedelta:
     return timedelta(0, seconds, clock.microsecond) - (clock.utcoffset() or timedelta())
 
 
-# Fewer different dates than this may look like another order by chance.
-_MIN_DATES_AS_EVIDENCE = 8
+def convert(column: ColumnContext, cells: Cells, *, required: bool) -> Cells | None:
+    """None if the column is text."""
+    # The fast route: all cells are ISO 8601, and all or none have a zone.
+    for kind in (TIMESTAMP, pa.timestamp("us", "UTC")):
+        if (values := try_cast(cells, kind)) is not None:
+            return values.cast(TIMESTAMP)
+    text, asked, known = DateText(cells), column.options.dates, column.known
+    # The number in Mar-24 may be a year or a day.
+    short = text.distinct.filter(matches(text.distinct, r"[A-Za-z]+\.?-\d\d"))
+    if not required and len(short) and all_match(short, r".*(?:0[1-9]|[12]\d|3[01])"):
+        column.note("{} as text, since a day or a year may follow its months")
+        return None
+    orders = text.orders()
+    if asked in orders:
+        orders = [asked]
+    elif asked == "month-first":
+        # The month has a name, so only the year's place was open.
+        orders = ["day-first"]
+    if known and known.first_release and not asked and "year-first" in orders:
+        orders.remove("year-first")
+        column.note("the year last in {}, as in training (--dates)")
+    usual = _FIRST_YEAR_IN_ARFF if column.raw.declared.get(column.name) == "date" else _FIRST_YEAR
+    start = known.first_year if known else usual
+    parses = {order: text.parse(order, start, fixed=bool(known)) for order in orders}
+    if (order := _choose_order(column, text, parses, required)) is None:
+        return None
+    if years := parses[order].short_years:
+        if parses[order].centuries_open:
+            raise ColumnError(
+                f"is ambiguous: its two-digit years, as in {column.first(cells, cells.is_valid())}"
+                ", do not show which century each is in. Write the years with four digits."
+            )
+        span = " to ".join(map(str, sorted({years[0], years[-1]})))
+        column.note(f"the two-digit years in {{}} as {span}")
+    if not required and are_periods(cells):
+        column.note("the periods in {} as their first days (--text)")
+    return text.column(parses[order])
 
 
-def likeliest_order(written: DateText, parses: Mapping[str, ParsedDates]) -> tuple[str, list[str]]:
+def _choose_order(
+    column: ColumnContext, text: DateText, parses: Mapping[str, _ParsedDates], required: bool
+) -> str | None:
+    """None if the column is text."""
+    name = str(column.known.name) if column.known else column.name
+    trained = column.training.date_orders.get(name, column.training.dates)
+    if (usual := parses.get(trained or "")) and not usual.failures:
+        if any(p.dates != usual.dates and not p.failures for p in parses.values()):
+            column.note(f"the dates in {{}} as {trained}, as in training (--dates)")
+        return trained
+    order, others = _likeliest_order(text, parses)
+    cells, values = text.cells, text.column(parses[order])
+    if parses[order].failures:
+        mixed = pc.coalesce(*map(text.column, parses.values())).null_count == cells.null_count
+        fix = " If the year comes first, add --dates year-first." if others else ""
+        kind = "period" if are_periods(cells.filter(values.is_valid())) else "date"
+        column.report_unparsed(cells, values.is_valid(), kind, required=required or mixed, fix=fix)
+        return None
+    if others:
+        example = column.first(cells, pc.not_equal(values, text.column(parses[others[0]])))
+        flags = join_words([f"--dates {option}" for option in (order, *others)], "or")
+        raise ColumnError(
+            f"is ambiguous: {example} can be read in more than one order, and no other date "
+            f"shows which is right. Add {flags}."
+        )
+    if any(parsed.dates != parses[order].dates for parsed in parses.values()):
+        column.raw.date_orders[column.name] = order
+        column.note(f"the dates in {{}} as {order} (--dates)")
+    return order
+
+
+def _likeliest_order(text: DateText, parses: Mapping[str, _ParsedDates]) -> tuple[str, list[str]]:
     """The order that fits best, and the others that fit and cannot be ruled out."""
     usual = [order for order in parses if order != "year-first"] or list(parses)
     order = min(usual, key=lambda order: parses[order].failures)
-    # A slip such as 31/04/20 is a date with the year first, so a few prove nothing.
     count = len(parses[order].dates)
-    if parses[order].failures >= min(count, 2 + count // 5):
+    if parses[order].failures >= min(count, 2 + count // _DATES_PER_TYPO):
         order = min(parses, key=lambda order: parses[order].failures)
     best = parses[order]
-    alternatives = [
-        o for o, other in parses.items() if not other.failures and other.dates != best.dates
-    ]
+    others = [o for o, other in parses.items() if not other.failures and other.dates != best.dates]
     if best.failures:
-        return order, alternatives
+        return order, others
     # Nobody puts the month first in 03.04.2020.
-    if "month-first" in alternatives and all_match(written.distinct, r"\d+\.\d+\..*"):
-        alternatives.remove("month-first")
-    if alternatives == ["year-first"] and _year_is_last(written, best, parses["year-first"]):
+    if "month-first" in others and all_match(text.distinct, r"\d+\.\d+\..*"):
+        others.remove("month-first")
+    if others == ["year-first"] and _year_is_last(text, best, parses["year-first"]):
         return order, []
-    return order, alternatives
+    return order, others
 
 
-def _year_is_last(written: DateText, last: ParsedDates, first: ParsedDates) -> bool:
+def _year_is_last(text: DateText, last: _ParsedDates, first: _ParsedDates) -> bool:
     """It takes a sign for it and none against. Before a month's name the year is rare."""
     (ours, years), (theirs, their_years) = _signs(last), _signs(first)
-    named = not all_match(written.distinct, r"\D*\d+[-/.]\d.*")
+    named = not all_match(text.distinct, r"\D*\d+[-/.]\d.*")
     evident = named or (bool(ours) and len(last.dates) >= _MIN_DATES_AS_EVIDENCE)
     better = ours > theirs or (ours == theirs and years < their_years)
     # No year has one digit.
-    return (evident and better) or not all_match(written.distinct, r"\D*\d\d.*")
+    return (evident and better) or not all_match(text.distinct, r"\D*\d\d.*")
 
 
-def _signs(parsed: ParsedDates) -> tuple[set[str], int]:
+def _signs(parsed: _ParsedDates) -> tuple[set[str], int]:
     """What real dates show and lose once days and years are swapped; and the number of years."""
     days = [found.date() for found in parsed.dates if found]
     signs = {
         "sorted": sorted(days) in (days, days[::-1]),
         "month ends": all(day.day in (1, monthrange(day.year, day.month)[1]) for day in days),
-        "whole months": max(day.day for day in days) - min(day.day for day in days) >= 27,
+        "whole months": max(d.day for d in days) - min(d.day for d in days) >= _WHOLE_MONTH_SPAN,
     }
     return {sign for sign, shown in signs.items() if shown}, len({day.year for day in days})

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout._readers.column_types.numbers import MAX_LEVELS
-from heldout._readers.raw_table import Cells, as_mask
+from heldout._readers.column_types.context import MAX_LEVELS, ColumnContext
+from heldout._readers.raw_table import Cells, as_mask, suggests_type
 
 DURATION = pa.duration("us")
 _SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
@@ -34,7 +34,20 @@ def looks_like_durations(sample: Collection[str]) -> bool:
     few = len(set(cells)) <= min(MAX_LEVELS, len(cells) // 2)
     if few and all(re.fullmatch(r"(?!.*00)\d\d:\d\d:\d\d", cell) for cell in cells):
         return False
-    return any(3 * sum(bool(re.fullmatch(s, c)) for c in cells) >= len(sample) for s in _SPELLINGS)
+    counts = (sum(bool(re.fullmatch(spelling, cell)) for cell in cells) for spelling in _SPELLINGS)
+    return suggests_type(max(counts), sample)
+
+
+def convert(column: ColumnContext, cells: Cells, *, required: bool) -> Cells | None:
+    """None if the column is text."""
+    values = parse_durations(cells)
+    if values.null_count > cells.null_count:
+        fix = " A duration is written as hours:minutes:seconds."
+        column.report_unparsed(cells, values.is_valid(), "duration", required=required, fix=fix)
+        return None
+    if not required:
+        column.note("the times in {} as durations (--text)")
+    return values
 
 
 def parse_durations(cells: Cells) -> Cells:

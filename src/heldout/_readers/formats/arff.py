@@ -14,6 +14,11 @@ from heldout._readers.formats.content import FileContent
 from heldout._readers.raw_table import SPACES, RawTable, SparseColumn, quoted
 from heldout._util.errors import InputError
 
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_TOKEN = re.compile(rf"""{_QUOTED}|[^\s,{{}}%'"][^\s,{{}}%]*|%.*|\S""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_MAX_DIGITS = 9  # Of a sparse row's index. int() refuses very long numbers.
 _PIECE = re.compile(r"'(?:[^']|'')*'|([A-Za-z])\1*|.")
 _ZONE = r"(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,5}"
 _WORDS = {"E": "[a-z]+", "G": "AD", "a": "[AP]M", "z": _ZONE, "Z": _ZONE, "X": _ZONE}
@@ -27,7 +32,7 @@ _HOURS = {"H": (0, 24), "k": (1, 24), "K": (0, 12), "h": (1, 12)}
 
 
 class _JavaDatePattern:
-    """Raises ValueError, with the reason, for a pattern or a date that cannot be read."""
+    """A SimpleDateFormat pattern. It raises ValueError for what it cannot read."""
 
     def __init__(self, pattern: str) -> None:
         pieces = [found[0] for found in _PIECE.finditer(pattern)]
@@ -103,18 +108,14 @@ def _offset(zone: str) -> str:
     return f"{_ZONES[zone.upper()]:+03}:00"
 
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_TOKEN = re.compile(rf"""{_QUOTED}|[^\s,{{}}%'"][^\s,{{}}%]*|%.*|\S""")
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-
-
-class _MalformedLineError(Exception):
+class _LineError(Exception):
     """What is wrong with the line that is being read."""
 
 
 @dataclass(frozen=True)
 class _Attribute:
+    """A column as an @attribute line declares it."""
+
     name: str
     kind: ColumnKind
     # What a sparse row means by leaving the attribute out.
@@ -127,15 +128,13 @@ class _Attribute:
             return None
         value = _unquote(token)
         if self.levels is not None and value not in self.levels:
-            raise _MalformedLineError(
-                f"has {quoted(value)}, which {quoted(self.name)} does not declare"
-            )
+            raise _LineError(f"has {quoted(value)}, which {quoted(self.name)} does not declare")
         if self.pattern is None:
             return value
         try:
             return self.pattern.standardise(value)
         except (ValueError, OverflowError) as error:
-            raise _MalformedLineError(
+            raise _LineError(
                 f"has {quoted(value)}, not a date as {quoted(self.name)} declares ({error})"
             ) from None
 
@@ -159,11 +158,12 @@ def read_arff(file: FileContent) -> RawTable:
                 columns[position].add(len(numbers), attributes[position].cell(token))
             numbers.append(number)
             limits.check_shape(file.name, len(numbers), len(columns), limits.MAX_SPARSE_CELLS)
-    except _MalformedLineError as fault:
-        raise InputError(f"line {number} of {file.name} {fault}. Correct the line.") from None
+    except _LineError as error:
+        raise InputError(f"line {number} of {file.name} {error}. Correct the line.") from None
     # Every row that leaves an attribute out gets a copy of its first value.
     limits.check_size(file.name, len(numbers) * sum(len(a.default or "") for a in attributes))
     return RawTable(
+        file.name,
         [attribute.name for attribute in attributes],
         [column.filled(len(numbers)) for column in columns],
         np.array(numbers),
@@ -179,11 +179,11 @@ def _header(lines: Iterator[str], name: str) -> list[_Attribute]:
         if found := _ATTRIBUTE.fullmatch(line):
             attribute = _attribute(_unquote(found[1]), _tokens(found[2]))
             if attributes.setdefault(attribute.name, attribute) is not attribute:
-                raise _MalformedLineError(f"repeats the column name {quoted(attribute.name)}")
+                raise _LineError(f"repeats the column name {quoted(attribute.name)}")
             limits.check_shape(name, 1, len(attributes))
         elif not line.lower().startswith("@relation"):
-            raise _MalformedLineError("should declare an @attribute with a name and a type")
-    raise _MalformedLineError("is the last, but no @data line has come, so the file may be cut off")
+            raise _LineError("should declare an @attribute with a name and a type")
+    raise _LineError("is the last, but no @data line has come, so the file may be cut off")
 
 
 def _attribute(name: str, tokens: list[str]) -> _Attribute:
@@ -196,22 +196,18 @@ def _attribute(name: str, tokens: list[str]) -> _Attribute:
         try:
             pattern = _JavaDatePattern(_unquote(tokens[1])) if tokens[1:] else None
         except ValueError as error:
-            raise _MalformedLineError(
-                f"gives {quoted(name)} a pattern of dates in which {error}"
-            ) from None
+            raise _LineError(f"gives {quoted(name)} a date pattern in which {error}") from None
         return _Attribute(name, "date", "1970-01-01T00:00:00Z", pattern=pattern)
     if word == "{" and "}" in tokens[2:]:
         levels = [_unquote(value) for value in _values(tokens[1 : tokens.index("}")])] or [""]
         return _Attribute(name, "text", levels[0], frozenset(levels))
-    raise _MalformedLineError(
-        f"gives {quoted(name)} a type that is not numeric, string, date or {{a,b}}"
-    )
+    raise _LineError(f"gives {quoted(name)} a type that is not numeric, string, date or {{a,b}}")
 
 
 def _tokens(text: str) -> list[str]:
     tokens = [token for token in _TOKEN.findall(text) if not token.startswith("%")]
     if "'" in tokens or '"' in tokens:
-        raise _MalformedLineError("opens a quote that is not closed")
+        raise _LineError("opens a quote that is not closed")
     return tokens
 
 
@@ -230,16 +226,15 @@ def _row(tokens: list[str], width: int) -> list[tuple[int, str]]:
     """Each value with the position of its attribute."""
     values = _values(tokens)
     if "{" in values[1:]:
-        raise _MalformedLineError(
-            "has a row weight in braces; weights belong in a column, for --weight"
-        )
+        raise _LineError("has a row weight in braces; weights belong in a column, for --weight")
     if values[:1] != ["{"]:
         if len(values) != width:
-            raise _MalformedLineError(f"has {len(values):,} values, but {width:,} are declared")
+            raise _LineError(f"has {len(values):,} values, but {width:,} are declared")
         return list(enumerate(values))
     if values[-1] != "}" or len(values) % 2:
-        raise _MalformedLineError("is no whole sparse row, such as {0 1.5, 3 yes}")
-    positions = [int(p) if p.isdecimal() and len(p) < 10 else width for p in values[1:-1:2]]
+        raise _LineError("is not a complete sparse row, such as {0 1.5, 3 yes}")
+    indexes = values[1:-1:2]
+    positions = [int(i) if i.isdecimal() and len(i) <= _MAX_DIGITS else width for i in indexes]
     if max(positions, default=0) >= width or len(set(positions)) < len(positions):
-        raise _MalformedLineError(f"must number its values from 0 to {width - 1}, each once")
+        raise _LineError(f"must number its values from 0 to {width - 1}, each once")
     return list(zip(positions, values[2:-1:2], strict=True))

@@ -18,15 +18,22 @@ from typing import Any
 import pyarrow as pa
 
 from heldout._readers.formats import limits
-from heldout._util.errors import InputError, suggest
+from heldout._util.errors import InputError, did_you_mean
 
 CHUNK_BYTES = 1 << 20
 # Larger files are read from the disk as they are parsed.
 _MAX_BYTES_HELD = 32_000_000
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+_PADDING = re.compile(rb'(?<=[ -~])\x00{1,255}(?=[,;\t|"\r\n])')
+_ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
+_FIX = "The file may be cut off or binary; if not, name its encoding with --encoding."
+_BYTES_PER_CONTROL_CODE = 50  # Text has a stray control code at most; binary data has many.
 
 
 @dataclass(frozen=True, eq=False)
 class FileContent:
+    """The bytes of a file, in memory or on disk, which can be read more than once."""
+
     name: str
     size: int
     # A path, or a buffer of pyarrow's own: its threads must not hold Python objects at exit.
@@ -107,42 +114,32 @@ def _file(path: Path) -> FileContent:
                 return FileContent(path.name, size, path, size)
             return FileContent.of(path.name, _chunks(stream))
     except FileNotFoundError:
-        raise InputError(f"there is no file {path}. {_nearest(path)}") from None
+        hint = did_you_mean(path.name, (other.name for other in path.parent.glob("*.*")))
+        raise InputError(f"there is no file {path}. {hint or 'Check the path.'}") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
 
 
-def _nearest(path: Path) -> str:
-    hint = suggest(path.name, (other.name for other in path.parent.glob("*.*")))
-    return hint if hint.startswith("Did") else "Check the path."
-
-
-def _decompress(stored_size: FileContent) -> FileContent:
+def _decompress(file: FileContent) -> FileContent:
     def chunks() -> Iterator[bytes]:
-        with stored_size.open() as stream, gzip.open(stream) as unpacked:
-            yield from _chunks(unpacked)
+        with file.open() as stream, gzip.open(stream) as decompressed:
+            yield from _chunks(decompressed)
 
     try:
         # The first pass keeps nothing, so a file that is too large takes no memory.
         size = 0
         for chunk in chunks():
             size += len(chunk)
-            limits.check_decompressed(stored_size.name, size, stored_size.size)
-        return FileContent.of(stored_size.name, chunks(), stored_size.size)
+            limits.check_decompressed(file.name, size, file.size)
+        return FileContent.of(file.name, chunks(), file.size)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
-            f"{stored_size.name} is a damaged or truncated gzip file ({error}). Copy it again."
+            f"{file.name} is a damaged or truncated gzip file ({error}). Copy it again."
         ) from error
 
 
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
-_PADDING = re.compile(rb'(?<=[ -~])\x00{1,255}(?=[,;\t|"\r\n])')
-_ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
-_FIX = "The file may be cut off or binary; if not, name its encoding with --encoding."
-
-
 def as_utf8(file: FileContent, encoding: str | None, legacy: str) -> tuple[FileContent, str]:
-    """The source as valid UTF-8, and its encoding. `legacy` is the one that is no Unicode."""
+    """The content as valid UTF-8, and its encoding. `legacy` is tried if it is not Unicode."""
     # A large file is not held whole: its first chunks that are not ASCII speak for it.
     accented = dropwhile(bytes.isascii, file.chunks())
     excerpt = b"".join(islice(accented, 2))
@@ -203,8 +200,8 @@ def _whole_characters(excerpt: bytes) -> bytes:
 
 def _refuse_binary(file: FileContent) -> None:
     head = _PADDING.sub(b"", file.head())
-    if (first := _CONTROL.search(head)) and len(_CONTROL.findall(head)) > len(head) / 50:
-        line = head.count(b"\n", 0, first.start()) + 1
+    if len(codes := list(_CONTROL.finditer(head))) > len(head) / _BYTES_PER_CONTROL_CODE:
+        line = head.count(b"\n", 0, codes[0].start()) + 1
         raise InputError(
             f"{file.name} is not a table: it holds binary data at line {line}. "
             "Save it as CSV, Excel, Parquet, JSON Lines or ARFF."

@@ -1,6 +1,6 @@
 """CSV and TSV.
 
-pyarrow reads a file whose every line is one full row. Any other file, and any fault, is left to
+pyarrow reads a file whose every line is one full row. Any other file, and any error, is left to
 the slower reader of `delimited_rows`, which knows the line of each row.
 """
 
@@ -15,7 +15,7 @@ from pyarrow import csv
 
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import MISSING_MARKERS
-from heldout._readers.column_types.numbers import evident_decimal, may_be_codes
+from heldout._readers.column_types.numbers import are_plain_floats
 from heldout._readers.formats import delimited_rows, limits
 from heldout._readers.formats.content import FileContent
 from heldout._readers.formats.header import TableStart, TextRow, find_start, usual_width
@@ -24,13 +24,16 @@ from heldout._readers.raw_table import SPACES, TEXT, Cells, RawTable, empty_rows
 from heldout._util.errors import InputError
 from heldout._util.text import count_of
 
-_BLOCK_BYTES, _BATCH_CELLS = 1 << 22, 500_000
+_BLOCK_BYTES, _BATCH_CELLS = 1 << 22, 500_000  # How much each reader holds at a time.
+_MAX_NARROW_COLUMNS = 200  # Converting more columns from text is slow, even in a small file.
 # Given a file's names, the positions of the columns that must stay text.
 TextColumns = Callable[[Sequence[str]], Collection[int]]
 
 
 @dataclass(frozen=True)
 class _CsvLayout:
+    """How a delimited file is split into rows and cells."""
+
     file: FileContent
     separator: str
     quotes: bool
@@ -42,7 +45,7 @@ class _CsvLayout:
 def read_delimited(
     file: FileContent, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
 ) -> RawTable:
-    """The source is valid UTF-8."""
+    """The content is valid UTF-8."""
     stated = delimited_rows.stated_separator(file)
     skip, quotes = max(options.skip_rows or 0, stated is not None), options.quotes
     separator = (
@@ -61,23 +64,22 @@ def read_delimited(
         start = find_start(head, options, file.name, "line")
         names = _names(start, file, separator)
         limits.check_shape(file.name, 1, len(names))
-        raw = RawTable(names, [pa.array([], TEXT)] * len(names), np.arange(0), separator=separator)
+        raw = RawTable(file.name, names, [pa.array([], TEXT)] * len(names), np.arange(0))
         if start.body:
             layout = _CsvLayout(file, separator, quotes, len(names), start.body[0].line - 1)
-            # A user's own missing marks, such as -999, must be seen as text.
+            # A user's own missing-value markers, such as -999, must be seen as text.
             text = range(len(names)) if options.missing else as_text(names)
-            if not _read_with_arrow(
-                raw, layout, _float_columns(start.body, layout, text, options.decimal)
-            ):
+            floats = _float_columns(start.body, layout, text, options.decimal)
+            if not _read_with_arrow(raw, layout, floats):
                 _read_row_by_row(raw, layout)
     raw.no_header, raw.header_line = not start.header, start.header.line if start.header else None
     if separator != "," and not (options.separator or stated):
-        markers = delimited_rows.SEPARATORS.get(separator, "spaces")
-        raw.guesses.append(f"{markers} between cells (--separator)")
+        name = delimited_rows.SEPARATORS.get(separator, "spaces")
+        raw.guesses.append(f"{name} between cells (--separator)")
     if quotes != options.quotes:
         raw.guesses.append("quotes as plain text, as in training")
     raw.guesses += start.guesses
-    raw.quotes = quotes
+    raw.separator, raw.quotes = separator, quotes
     return raw
 
 
@@ -126,25 +128,23 @@ def _float_columns(
 ) -> _FloatColumns:
     rows = [row.cells for row in body if len(row.cells) == layout.width]
     columns = {i: set(cells) for i, cells in enumerate(zip(*rows, strict=True)) if i not in text}
-    if layout.file.size <= _BLOCK_BYTES and layout.width <= 200:
+    if layout.file.size <= _BLOCK_BYTES and layout.width <= _MAX_NARROW_COLUMNS:
         # Values that recur may be codes, and in a small file their text costs little.
         columns = {i: cells for i, cells in columns.items() if 2 * len(cells) > len(rows)}
     for mark in decimal or ".,":
-        evident = (i for i in columns if evident_decimal(columns[i] - MISSING_MARKERS - {""}, mark))
-        positions = [i for i in evident if not may_be_codes(columns[i], mark)]
-        if positions:
+        if positions := [i for i, cells in columns.items() if are_plain_floats(cells, mark)]:
             markers = frozenset(cell for i in positions for cell in columns[i] & MISSING_MARKERS)
             return _FloatColumns(frozenset(positions), mark, markers)
     return _FloatColumns()
 
 
 def _read_with_arrow(raw: RawTable, layout: _CsvLayout, floats: _FloatColumns) -> bool:
-    """Fill the grid, if each line is one full row."""
+    """Fill the table, if each line is one full row."""
     line_count, has_quotes, plain = _scan(layout)
     if not plain:
         return False
     columns = _parse(layout, floats, has_quotes)
-    # A row of missing marks must not pass for an empty one.
+    # A row of missing-value markers must not pass for an empty one.
     if floats.positions and (columns is None or (floats.markers and empty_rows(columns).any())):
         columns = _parse(layout, floats := _FloatColumns(), has_quotes)
     if columns is None or (has_quotes and len(columns[0]) != line_count - layout.skip):
@@ -156,7 +156,7 @@ def _read_with_arrow(raw: RawTable, layout: _CsvLayout, floats: _FloatColumns) -
 
 
 def _scan(layout: _CsvLayout) -> tuple[int, bool, bool]:
-    """The number of lines, whether there are quotes, and whether pyarrow reads them rightly."""
+    """The number of lines, whether there are quotes, and whether pyarrow reads them correctly."""
     line_count, rows, has_quotes, spaced, before, last = 0, 0, False, False, b"", b""
     spaced_quote = re.compile(b'" +(?:%s|\n)' % re.escape(layout.separator.encode()))
     for chunk in layout.file.chunks():
@@ -213,10 +213,8 @@ def _read_row_by_row(raw: RawTable, layout: _CsvLayout) -> None:
     lines = []
     while batch := list(islice(rows, 1 + _BATCH_CELLS // layout.width)):
         lines.append(np.array([row.line for row in batch]))
-        for column, cells in zip(
-            chunks, zip(*(row.cells for row in batch), strict=True), strict=True
-        ):
-            column.append(pa.array(cells, TEXT))
+        for i, cells in enumerate(zip(*(row.cells for row in batch), strict=True)):
+            chunks[i].append(pa.array(cells, TEXT))
     raw.columns = [pa.chunked_array(column) for column in chunks]
     raw.lines = np.concatenate(lines)
 
@@ -241,7 +239,7 @@ def _full_rows(layout: _CsvLayout) -> Iterator[TextRow]:
 
 def _ragged(row: TextRow, layout: _CsvLayout, *, last: bool) -> InputError:
     if len(row.cells) > layout.width:
-        fix = f"Put quotes round a cell that holds {layout.separator!r}, or set --separator."
+        fix = f"Put quotes around a cell that holds {layout.separator!r}, or set --separator."
     elif last:
         fix = "The file may be cut off. Complete the line, or remove it."
     else:
@@ -249,7 +247,7 @@ def _ragged(row: TextRow, layout: _CsvLayout, *, last: bool) -> InputError:
     if layout.file.head(1) == b"#":
         fix += " Leave comments out with --skip-rows, and add --no-header if no names follow."
     if layout.separator == "\t":
-        fix += " If runs of tabs and spaces set the cells apart, add --separator space."
+        fix += " If runs of tabs and spaces separate the cells, add --separator space."
     return InputError(
         f"line {row.line} of {layout.file.name} has {count_of(len(row.cells), 'cell')}, "
         f"but the table has {count_of(layout.width, 'column')}. {fix}"

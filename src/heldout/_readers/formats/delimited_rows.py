@@ -18,7 +18,9 @@ _TAB = re.compile(r'("[^"]*")|\t')
 _ALIGNED = re.compile(r"[\d.]  +[-\d]")
 _DECIMAL = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 _FIELD = re.compile(r"[^ \t]+")
+# The sample from which the layout is guessed: this many rows, or fewer if they are long.
 _HEAD_ROWS, _HEAD_CHARACTERS, _MIN_HEAD_ROWS = 200, 500_000, 4
+_MIN_NUMERIC_COLUMNS = 3  # Prose does not have this many, so they need no header as evidence.
 
 
 @contextlib.contextmanager
@@ -115,17 +117,17 @@ def guess_separator(file: FileContent, *, quotes: bool, skip: int) -> str:
 
     best = max(SEPARATORS, key=agreement)
     if not agreement(best):
-        return " " if _set_apart_by_spaces(lines) else ","
+        return " " if _is_space_separated(lines) else ","
     # Classic files may align their numbers with spaces, yet hold a tab or decimal commas.
     aligned = best == "\t" and 2 * sum(bool(_ALIGNED.search(x)) for x in lines) > len(lines)
     level = len(_FIELD.findall(lines[0])) == len(_FIELD.findall(lines[-1]))
     commas = (field for line in lines for field in _FIELD.findall(line) if "," in field)
     decimal = best == "," and best not in lines[0] and all(map(_DECIMAL.fullmatch, commas))
     doubtful = level and (aligned or decimal)
-    return " " if doubtful and _set_apart_by_spaces(lines) else best
+    return " " if doubtful and _is_space_separated(lines) else best
 
 
-def _set_apart_by_spaces(lines: list[str]) -> bool:
+def _is_space_separated(lines: list[str]) -> bool:
     """Whether spaces cut the lines into equally many cells, of which some are numbers.
 
     A lone column of prose or of cells such as "36 months" must not pass.
@@ -139,4 +141,4 @@ def _set_apart_by_spaces(lines: list[str]) -> bool:
     numbers = sum(2 * sum(map(bool, map(NUMBER.fullmatch, c))) > len(c) for c in columns)
     # R gives its row names no header.
     named = len(first) == width or first == ["q"] * (width - 1)
-    return (named and numbers >= 1 + (width == 2)) or numbers >= 3
+    return (named and numbers >= 1 + (width == 2)) or numbers >= _MIN_NUMERIC_COLUMNS

@@ -32,7 +32,7 @@ def read_raw_table(
     if head.startswith(_WORKBOOKS):
         return read_workbook(file, options)
     if _OTHER_COMPRESSIONS.match(head):
-        raise InputError(f"{file.name} is packed, and not with gzip. Unpack it first.")
+        raise InputError(f"{file.name} is compressed, but not with gzip. Decompress it first.")
     file, encoding = as_utf8(file, options.encoding, earlier.encoding or "Windows-1252")
     text = file.head().decode("utf-8-sig", "ignore")
     if _MARKUP.match(text):

@@ -26,7 +26,7 @@ _FILLED_CELL = re.compile(
 _UNPLACED_CELL = re.compile(rb"c(?<=[<:]c)(?! r=)\b(?![^<>]*?\sr\s*=)")
 _ROW_NUMBER = re.compile(_TAG % b"row" + rb"""[^<>]*?\sr\s*=\s*["'](\d{1,12})""")
 _SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})<""")
-_POINTED = re.compile(r"\s*[+-]?\d{1,3}\.\d{3}\s*")
+_AMBIGUOUS_NUMBER = re.compile(r"\s*[+-]?\d{1,3}\.\d{3}\s*")
 # The first and the last row and column of a merged cell, from 0.
 _MergedRange = tuple[tuple[int, int], tuple[int, int]]
 
@@ -51,19 +51,16 @@ def read_workbook(file: FileContent, options: ReadOptions) -> RawTable:
     body = rows[start.body[0].line - 1 :] if start.body else []
     width = len(rows[0].cells)
     names = rows[start.header.line - 1].cells if start.header else [""] * width
+    texts = (cell for row in cells for cell in row if isinstance(cell, str))
     return RawTable(
+        file.name,
         [cell.strip(SPACES) for cell in names],
         [pa.array([row.cells[i] for row in body], TEXT) for i in range(width)],
         np.array([row.line for row in body]),
         line_noun="row",
         header_line=start.header.line if start.header else None,
         no_header=start.header is None,
-        ambiguous_text={
-            c.strip(SPACES)
-            for row in cells
-            for c in row
-            if isinstance(c, str) and _POINTED.fullmatch(c)
-        },
+        ambiguous_text={text.strip(SPACES) for text in texts if _AMBIGUOUS_NUMBER.fullmatch(text)},
         guesses=guesses,
     )
 
@@ -148,8 +145,8 @@ def _check_archive(content: bytes, file: FileContent) -> None:
         members = archive.infolist()
         if not any(member.filename.lower().endswith("workbook.xml") for member in members):
             raise InputError(
-                f"{name} is a zip archive, but no .xlsx workbook. "
-                "Unpack it, or save it as .xlsx or CSV."
+                f"{name} is a zip archive, but not an .xlsx workbook. "
+                "Extract it, or save it as .xlsx or CSV."
             )
         size = sum(member.file_size for member in members)
         limits.check_decompressed(name, size, file.stored_size)

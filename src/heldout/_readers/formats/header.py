@@ -13,11 +13,16 @@ from heldout._readers.raw_table import SPACES
 from heldout._util.errors import InputError
 from heldout._util.text import count_of
 
-_MAX_TITLE_ROWS = 50
+_MAX_TITLE_ROWS = 50  # No export has a longer preamble.
+_SAMPLE_ROWS = 50  # Enough to see whether a column holds numbers.
+_MIN_RISING_STEPS = 5  # Fewer numbers in a row of data may rise by chance.
+_BLANKS = NUMERIC_MISSING_MARKERS | {""}
 NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]{0,40}([eE][+-]?\d+)?", re.ASCII)
 
 
 class TextRow(NamedTuple):
+    """The cells of one row, and the line on which it starts."""
+
     line: int
     cells: Sequence[str]
 
@@ -28,8 +33,9 @@ class TextRow(NamedTuple):
 
 @dataclass(frozen=True)
 class TableStart:
+    """The header of a table, if it has one, and its first rows of data."""
+
     header: TextRow | None
-    # The first rows of data.
     body: list[TextRow]
     guesses: list[str]
 
@@ -151,19 +157,16 @@ def _is_header(
 
 def _columns(first: TextRow, rest: Sequence[TextRow]) -> list[tuple[str, list[str]]]:
     """Each cell of the first row, with the values below it."""
-    rows = [row.cells for row in rest[:50] if len(row.cells) == len(first.cells)]
+    rows = [row.cells for row in rest[:_SAMPLE_ROWS] if len(row.cells) == len(first.cells)]
     columns = (
         [cell.strip(SPACES) for cell in cells] for cells in zip(first.cells, *rows, strict=True)
     )
-    return [
-        (top, [c for c in below if c and c not in NUMERIC_MISSING_MARKERS])
-        for top, *below in columns
-    ]
+    return [(top, [c for c in below if c not in _BLANKS]) for top, *below in columns]
 
 
 def _above_numbers(columns: list[tuple[str, list[str]]]) -> list[str]:
     tops = (top for top, below in columns if below and all(map(NUMBER.fullmatch, below)))
-    return [top for top in tops if top and top not in NUMERIC_MISSING_MARKERS]
+    return [top for top in tops if top not in _BLANKS]
 
 
 def _looks_like_data(first: TextRow, rest: Sequence[TextRow]) -> bool:
@@ -184,6 +187,6 @@ def _could_be_names(first: TextRow, rest: Sequence[TextRow]) -> bool:
     if len(numeric) < 2 or not rest or len({top for top, _ in columns}) < len(columns):
         return False
     steps = [float(b) - float(a) for (a, _), (b, _) in pairwise(numeric)]
-    if set(steps) == {1} or (len(steps) >= 5 and min(steps) > 0):
+    if set(steps) == {1} or (len(steps) >= _MIN_RISING_STEPS and min(steps) > 0):
         return True
     return all("." not in top and not any(map(str.isdigit, below)) for top, below in numeric)

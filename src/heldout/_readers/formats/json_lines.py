@@ -1,11 +1,11 @@
 """JSON Lines: one object a line.
 
-pyarrow's reader would round long whole numbers, and refuse a column with a mark such as "NA"
+pyarrow's reader would round long whole numbers, and refuse a column with a marker such as "NA"
 among its numbers. So values stay text here, and are converted like the cells of a CSV file.
 """
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -37,17 +37,14 @@ def read_json_lines(file: FileContent) -> RawTable:
         lines.append(number)
         limits.check_shape(file.name, len(lines), len(columns), limits.MAX_SPARSE_CELLS)
     cells = [column.filled(len(lines)) for column in columns.values()]
-    return RawTable(list(columns), cells, np.array(lines), faults=faults)
+    return RawTable(file.name, list(columns), cells, np.array(lines), faults=faults)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
-        seen: set[str] = set()
-        for name, _ in pairs:
-            if name in seen:
-                raise ValueError(f"it repeats the name {quoted(name)}")
-            seen.add(name)
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"it repeats the name {quoted(name)}")
     return record
 
 

@@ -3,14 +3,14 @@
 from heldout._util.errors import InputError
 from heldout._util.text import format_bytes
 
-MAX_BYTES = 4_000_000_000
-# Real tables pack to a hundredth at best. Small files may expand as they like.
+# These lie beyond any table that fits in memory for cross-validation.
+MAX_BYTES, MAX_COLUMNS, MAX_CELLS = 4_000_000_000, 100_000, 500_000_000
+# Real tables compress to a hundredth at best. Small files may expand as they like.
 MAX_EXPANSION, FREE_BYTES = 200, 100_000_000
-MAX_COLUMNS = 100_000
-MAX_CELLS = 500_000_000
 # Of formats in which a few bytes can stand for many cells, each of which costs an object.
 MAX_SPARSE_CELLS = 100_000_000
 MAX_SHEET_CELLS = 50_000_000
+# In characters. Anything longer is an open quote, or a file without line ends.
 MAX_CELL_LENGTH = 1_000_000
 MAX_LINE_LENGTH = 20_000_000
 
@@ -27,8 +27,8 @@ def check_decompressed(name: str, size: int, stored_size: int, free: int = 0) ->
     check_size(name, size)
     if size > (limit := max(FREE_BYTES, MAX_EXPANSION * stored_size, free)):
         raise InputError(
-            f"{name} unpacks to more than {format_bytes(limit)}, the limit for a file of its size. "
-            "If it is a real table, save it as plain CSV."
+            f"{name} decompresses to more than {format_bytes(limit)}, the limit for a file of its "
+            "size. If it is a real table, save it as plain CSV."
         )
 
 

@@ -1,4 +1,4 @@
-"""Parquet. Its columns keep the kinds that it states."""
+"""Parquet. Its columns keep the types that it states."""
 
 import json
 from typing import Any
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from heldout._data.schema import period_starts
 from heldout._readers.column_types.dates import TIMESTAMP
+from heldout._readers.column_types.numbers import MAX_EXACT_INTEGER
 from heldout._readers.formats import limits
 from heldout._readers.formats.content import FileContent
 from heldout._readers.raw_table import TEXT, Cells, RawTable, is_text
@@ -17,9 +18,9 @@ from heldout._util.errors import InputError, describe_error
 
 # Texts that share their beginnings are measured this many rows at a time.
 _DELTA_ROWS = 256
-# Rare flags and sorted columns pack to almost nothing, but a real table's rows still differ. A
+# Rare flags and sorted columns compress to almost nothing, but a real table's rows still differ. A
 # file that spends a byte on this many rows may fill each cell with this many bytes.
-_ROWS_A_BYTE, _CELL_BYTES = 20, 64
+_ROWS_PER_BYTE, _CELL_BYTES = 20, 64
 
 
 def read_parquet(file: FileContent) -> RawTable:
@@ -40,12 +41,12 @@ def _read(file: FileContent) -> RawTable:
     metadata = parquet.read_metadata(file.open())
     limits.check_shape(file.name, metadata.num_rows, metadata.num_columns)
     schema = metadata.schema.to_arrow_schema()
-    # What cannot be used is never unpacked.
+    # What cannot be used is never decompressed.
     unusable = {field.name: field.type for field in schema if _storage(field.type).num_fields}
     unusable |= {c.name: "intervals" for c in metadata.schema if c.converted_type == "INTERVAL"}
     flat = set(schema.names) - unusable.keys()
     table = _decompress(file, metadata, [field for field in schema if field.name in flat])
-    raw = RawTable(schema.names, [], np.arange(metadata.num_rows) + 1, line_noun="row")
+    raw = RawTable(file.name, schema.names, [], np.arange(metadata.num_rows) + 1, line_noun="row")
     # Asking for a column named a.b also brings the field b of a record named a.
     columns = (i for i, name in enumerate(table.column_names) if name in flat)
     for name in raw.names:
@@ -64,9 +65,9 @@ def _read(file: FileContent) -> RawTable:
         raw.columns.append(cells)
         if is_text(cells):
             raw.declared[name] = "text"
-    for name, kind in unusable.items():
+    for name, dtype in unusable.items():
         raw.faults[name] = (
-            f"column {name!r} holds {kind}, which cannot be read as one number, date or text a "
+            f"column {name!r} holds {dtype}, which cannot be read as one number, date or text per "
             "row. Leave it out with --drop."
         )
     return raw
@@ -78,7 +79,7 @@ def _decompress(file: FileContent, metadata: Any, fields: list[Any]) -> Any:
 
     groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
     limits.check_decompressed(file.name, sum(g.total_byte_size for g in groups), file.stored_size)
-    real = metadata.num_rows <= _ROWS_A_BYTE * file.stored_size
+    real = metadata.num_rows <= _ROWS_PER_BYTE * file.stored_size
     free = real * _CELL_BYTES * metadata.num_rows * len(fields)
     size = metadata.num_rows * sum(_width(field.type) for field in fields)
     limits.check_decompressed(file.name, size, file.stored_size, free)
@@ -105,44 +106,44 @@ def _decompress(file: FileContent, metadata: Any, fields: list[Any]) -> Any:
     return table
 
 
-def _storage(kind: pa.DataType) -> pa.DataType:
-    return getattr(kind, "storage_type", kind)
+def _storage(dtype: pa.DataType) -> pa.DataType:
+    return getattr(dtype, "storage_type", dtype)
 
 
-def _width(kind: pa.DataType) -> int:
+def _width(dtype: pa.DataType) -> int:
     """The bytes of a value. A text has an offset, and its letters are counted apart."""
     try:
-        return max(1, int(_storage(kind).bit_width) // 8)
+        return max(1, int(_storage(dtype).bit_width) // 8)
     except ValueError:
         return 8
 
 
-def _is_string(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), TEXT, pa.string_view(), pa.binary(), pa.large_binary())
+def _is_string(dtype: pa.DataType) -> bool:
+    return dtype in (pa.string(), TEXT, pa.string_view(), pa.binary(), pa.large_binary())
 
 
 def _plain(column: Any) -> Cells:
     """A table's one column as numbers, booleans, durations, timestamps without a zone, or text."""
     field, cells, types = column.field(0), column.column(0), pa.types
-    kind = field.type
+    dtype = field.type
     if frequency := _frequency(field):
         ordinals = cells.cast(pa.int64()).fill_null(np.iinfo(np.int64).min)
         periods = pd.PeriodIndex.from_ordinals(np.asarray(ordinals), freq=frequency)
         return pa.array(period_starts(periods), from_pandas=True)
-    if types.is_decimal(kind) and kind.scale == 0:
+    if types.is_decimal(dtype) and dtype.scale == 0:
         # Databases export their keys so, and a float would round long ones.
         try:
-            cells, kind = cells.cast(pa.int64()), pa.int64()
+            cells, dtype = cells.cast(pa.int64()), pa.int64()
         except pa.ArrowInvalid:
             return cells.cast(TEXT)
-    if types.is_integer(kind):
-        rounded = cells.null_count and np.any(np.abs(np.asarray(cells, dtype=float)) >= 2**53)
+    if types.is_integer(dtype):
+        rounded = cells.null_count and np.any(abs(np.asarray(cells, float)) >= MAX_EXACT_INTEGER)
         return cells.cast(TEXT) if rounded else cells
-    if types.is_floating(kind) or types.is_boolean(kind) or types.is_duration(kind):
+    if types.is_floating(dtype) or types.is_boolean(dtype) or types.is_duration(dtype):
         return cells
-    if types.is_timestamp(kind) or types.is_date(kind):
+    if types.is_timestamp(dtype) or types.is_date(dtype):
         return pc.cast(cells, options=pc.CastOptions(TIMESTAMP, allow_time_truncate=True))
-    if types.is_decimal(kind) or types.is_null(kind):
+    if types.is_decimal(dtype) or types.is_null(dtype):
         return cells.cast(TEXT).cast(pa.float64())
     return cells.cast(TEXT)
 
