@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import heldout as ho
+from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._data.fingerprint import fingerprint
 
@@ -124,3 +125,39 @@ def test_the_fingerprint_follows_every_part_of_the_data():
     ]
     assert len({fingerprint(data) for data in variants}) == len(variants)
     assert fingerprint(Dataset(X.copy(), np.array(y))) == fingerprint(variants[0])
+
+
+@pytest.fixture
+def unlabelled():
+    """A frame in which every fifth row lacks a target, and its `Data`."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=100), "sex": rng.choice(["f", "m"], 100)})
+    y = np.where(np.arange(100) % 5, frame.x + rng.normal(size=100) > 0, np.nan)
+    with pytest.warns(ho.HeldoutWarning, match="20 rows with no target"):
+        return frame, ho.Data(frame, y)
+
+
+def subgroups_of(data, by):
+    return repr(ho.evaluate("naive_bayes", data, by=by, plan=ho.kfold(3), n_jobs=1).subgroups)
+
+
+def test_subgroups_may_cover_the_original_rows_or_the_kept_ones(unlabelled):
+    frame, data = unlabelled
+    kept = frame.sex[np.arange(100) % 5 > 0]
+    for by in ("sex", frame.sex, data.X["sex"], list(kept), kept.reset_index(drop=True)):
+        assert unwrap(data).with_subgroups(by).rows.by.decode().tolist() == kept.tolist()
+    assert subgroups_of(data, data.X["sex"]) == subgroups_of(data, "sex")
+
+
+def test_subgroups_of_the_kept_rows_in_another_order_get_a_warning(unlabelled):
+    _, data = unlabelled
+    with pytest.warns(ho.HeldoutWarning, match="index of by"):
+        unwrap(data).with_subgroups(data.X["sex"].sort_values())
+
+
+def test_subgroups_of_another_length_are_refused_with_both_lengths(unlabelled):
+    frame, data = unlabelled
+    with pytest.raises(ho.InputError, match=r"by has 90 rows.* 100 rows.* 80 that have a target"):
+        subgroups_of(data, frame.sex[:90])
+    with pytest.raises(ho.InputError, match=r"by has 90 rows.* 100 rows of the data\.$"):
+        subgroups_of(ho.Data(frame, frame.x > 0), frame.sex[:90])

@@ -145,26 +145,37 @@ class Dataset:
             changed.rows = rows
         return changed
 
-    def with_subgroups(self, by: Any, name: str = "by") -> "Dataset":
-        """`by` has a value for each of the user's rows, or names a column of X."""
+    def with_subgroups(self, by: Any) -> "Dataset":
+        """`by` names a column of X, or has a value for each original row or each kept row."""
         if isinstance(by, str):
             name = find_column(by, column_names(self.X) or [], "X")
             by = self.X[name]
             column, notes = columns.as_column(by, name), self.notes
         else:
-            name = str(getattr(by, "name", None) or name)
-            column = columns.as_column(by, "by", self.source_size)[self.rows.position]
-            notes = self.notes + check_index_order(self._index | indexes_of({"by": by}))
+            name = str(getattr(by, "name", None) or "by")
+            column, indexes = columns.as_column(by, "by"), self._index
+            if len(column) == self.source_size:
+                column = column[self.rows.position]
+            elif len(column) == len(self):
+                indexes = {key: index[self.rows.position] for key, index in indexes.items()}
+            else:
+                kept = f", or for each of the {len(self):,} that have a target"
+                raise InputError(
+                    f"by has {count_of(len(column), 'row')}. Rows pair by position, so pass a "
+                    f"value for each of the {self.source_size:,} rows of the data"
+                    f"{kept if len(self) < self.source_size else ''}."
+                )
+            notes = self.notes + check_index_order(indexes | indexes_of({"by": by}))
         subgroups = columns.as_subgroups(column, name, ordered_levels(by))
         changed = self.replace(rows=replace(self.rows, by=subgroups))
         changed.notes = notes
         return changed
 
-    def with_task(self, kind: str | None) -> "Dataset":
-        """The same data under an estimator's kind, unless the user named the task."""
-        if self.given_task or kind is None or (kind == "regression") == (self.task == "regression"):
+    def with_task(self, task: str | None) -> "Dataset":
+        """The same data for an estimator's task, unless the user named one."""
+        if self.given_task or task is None or (task == "regression") == (self.task == "regression"):
             return self
-        truth, classes = self._target(kind, self.rows.position)
+        truth, classes = self._target(task, self.rows.position)
         return self.replace(rows=replace(self.rows, truth=truth, classes=classes))
 
     def __getstate__(self) -> dict[str, Any]:
