@@ -63,13 +63,13 @@ def _drop_empty_rows(raw: RawTable, *, keep_inner: bool) -> None:
 
 def _name_columns(raw: RawTable) -> tuple[str, ...]:
     """Name each column, drop those with neither name nor value, and return the index columns."""
-    written = [unicodedata.normalize("NFC", given.strip(SPACES)) for given in raw.names]
-    _refuse_repeated(written, raw)
+    names = [unicodedata.normalize("NFC", given.strip(SPACES)) for given in raw.names]
+    _refuse_repeated(names, raw)
     columns: dict[str, Cells] = {}
     index: list[str] = []
     unnamed: list[str] = []
-    taken = set(written)
-    for position, (given, cells) in enumerate(zip(written, raw.columns, strict=True)):
+    taken = set(names)
+    for position, (given, cells) in enumerate(zip(names, raw.columns, strict=True)):
         if not given and empty_rows([cells]).all():
             continue
         leading = len(index) == len(columns) < _MAX_INDEX_LEVELS

@@ -24,7 +24,7 @@ def read_identifiers(table: Table, name: str) -> pd.Series:
     """A column of groups, subgroups or keys."""
     name = table.find(name, as_text=True)
     values = table.frame[name]
-    if values.dtype.kind == "f" and table.written and values.abs().max() >= _MIN_SHORTENED_KEY:
+    if values.dtype.kind == "f" and table.raw_column and values.abs().max() >= _MIN_SHORTENED_KEY:
         for row, cell in table.as_written(name).dropna().drop_duplicates().items():
             found = _SCIENTIFIC.fullmatch(cell.strip())
             if found and _MIN_SHORTENED_DECIMALS <= len(found[1] or "") < int(found[2]):
@@ -40,9 +40,9 @@ def as_spelled(table: Table, name: str) -> pd.Series:
     """The column as the file spells it, unless its values say the same."""
     values = table.frame[name]
     kind = values.dtype.kind
-    if kind not in "iufMm" or name in table.lossless or table.written is None:
+    if kind not in "iufMm" or name in table.lossless or table.raw_column is None:
         return values
-    if not is_text(cells := table.written(name)):
+    if not is_text(cells := table.raw_column(name)):
         return values
     cells = pc.if_else(values.notna().to_numpy(), trim(cells), None).cast(TEXT)
     if (kind == "M" and not are_periods(cells)) or (kind in "iuf" and _is_lossless(cells, values)):

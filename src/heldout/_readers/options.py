@@ -88,7 +88,7 @@ class ExpectedColumns:
     columns: Mapping[str, Column] = field(default_factory=dict)
     # The columns that a file without a header may have, from the fullest to the barest.
     layouts: Sequence[Sequence[str]] = ()
-    earlier: ReadSettings = field(default_factory=ReadSettings)
+    training: ReadSettings = field(default_factory=ReadSettings)
     # Columns that will be wanted as they were written. Naming them spares a second reading.
     keep: Sequence[str] = ()
     # The first column names the rows, whatever it holds and whether or not it has a name.
@@ -98,12 +98,12 @@ class ExpectedColumns:
 
     @classmethod
     def like(
-        cls, columns: Sequence[Column], earlier: ReadSettings, keep: Sequence[str] = ()
+        cls, columns: Sequence[Column], training: ReadSettings, keep: Sequence[str] = ()
     ) -> "ExpectedColumns":
         """New rows for a model of these columns. The target, or all the rest, may be absent."""
         kinds = {str(column.name): _kind_in_file(column) for column in columns}
         named = {str(column.name): column for column in columns}
-        full, target = earlier.columns, earlier.target
+        full, target = training.columns, training.target
         layouts = (
             full,
             tuple(name for name in full if name != target),
@@ -111,7 +111,7 @@ class ExpectedColumns:
             tuple(kinds),
         )
         distinct = [layout for layout in dict.fromkeys(layouts) if layout]
-        return cls(kinds, named, distinct, earlier, keep, array=not columns)
+        return cls(kinds, named, distinct, training, keep, array=not columns)
 
     def kept(self, present: Sequence[str]) -> set[str | None]:
         """The columns of a file that `keep` names. A target may be called "last"."""

@@ -60,7 +60,7 @@ class RawTable:
     guesses: list[str] = field(default_factory=list)
     column_guesses: dict[str, list[str]] = field(default_factory=dict)
     # Why a column cannot be used, by its name.
-    faults: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
 
     def locate(self, row: int) -> str:
         return f"{self.line_noun} {self.lines[row]}"

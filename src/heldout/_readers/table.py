@@ -35,9 +35,9 @@ class Table:
     # The index columns that pandas or R wrote. They are never features.
     row_names: tuple[str, ...] = ()
     # Why a column could only be read as text: a word among numbers, or an ambiguous spelling.
-    faults: Mapping[str, str] = field(default_factory=dict)
+    errors: Mapping[str, str] = field(default_factory=dict)
     # Gives a column as the file has it. None if the table came from no file.
-    written: Callable[[str], Cells] | None = None
+    raw_column: Callable[[str], Cells] | None = None
     # The columns of numbers whose values keep all that their text said, or that got a note.
     lossless: Collection[str] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -65,15 +65,15 @@ class Table:
         return found
 
     def as_written(self, column: str) -> pd.Series:
-        if self.written is None:
+        if self.raw_column is None:
             return self.frame[column]
-        return self.written(column).cast(TEXT).to_pandas()
+        return self.raw_column(column).cast(TEXT).to_pandas()
 
     def require(self, columns: Iterable[str]) -> None:
         """Refuse the first of these columns that has an error."""
         for column in columns:
-            if column in self.faults:
-                raise InputError(f"in {self.name}, {self.faults[column]}")
+            if column in self.errors:
+                raise InputError(f"in {self.name}, {self.errors[column]}")
 
 
 def read_table(
@@ -85,13 +85,13 @@ def read_table(
     if str(path).startswith(EXAMPLE_PREFIX):
         return _read_example(str(path))
     options, expected = options or ReadOptions(), expected or ExpectedColumns()
-    earlier = expected.earlier
-    options = replace(options, missing=tuple(dict.fromkeys([*earlier.missing, *options.missing])))
+    training = expected.training
+    options = replace(options, missing=tuple(dict.fromkeys([*training.missing, *options.missing])))
     file = open_file(path)
 
     def read_and_clean(expected: ExpectedColumns) -> tuple[RawTable, tuple[str, ...]]:
         text = partial(_text_positions, options=options, expected=expected)
-        raw = read_raw_table(file, options, earlier, text)
+        raw = read_raw_table(file, options, training, text)
         return raw, clean_up(raw, expected)
 
     raw, row_names = read_and_clean(expected)
@@ -103,7 +103,7 @@ def read_table(
         if column in kept or raw.separator is None
     }
 
-    def written(column: str) -> Cells:
+    def raw_column(column: str) -> Cells:
         if column not in held:
             again, _ = read_and_clean(replace(expected, keep=[column]))
             held[column] = again.columns[again.names.index(column)]
@@ -134,8 +134,8 @@ def read_table(
         raw.locate,
         notes,
         row_names,
-        raw.faults,
-        written,
+        raw.errors,
+        raw_column,
         raw.lossless,
         options,
         settings,

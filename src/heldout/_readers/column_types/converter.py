@@ -34,7 +34,7 @@ def convert_columns(raw: RawTable, options: ReadOptions, expected: ExpectedColum
     labels, converted = expected.kept(raw.names) - known.keys(), []
     for name, cells in zip(raw.names, raw.columns, strict=True):
         column = ColumnContext(
-            name, raw, options, expected.earlier, known.get(name), name in labels
+            name, raw, options, expected.training, known.get(name), name in labels
         )
         converted.append(
             _convert(column, cells, kinds.get(name), literal.get(name), expected.array)
@@ -44,7 +44,7 @@ def convert_columns(raw: RawTable, options: ReadOptions, expected: ExpectedColum
         raw.guesses.append("decimal commas (--decimal)")
     if markers := sorted(raw.markers - set(options.missing)):
         raw.guesses.append(f"{listing(markers)} as missing (--text)")
-    if markers := sorted(raw.user_markers & set(expected.earlier.missing)):
+    if markers := sorted(raw.user_markers & set(expected.training.missing)):
         raw.guesses.append(f"{listing(markers)} as missing, as in training")
     for guess, names in raw.column_guesses.items():
         raw.guesses.append(guess.replace("{}", listing(names, most=3), 1))
@@ -76,7 +76,7 @@ def _convert(
         if kind != "text" and (values := _parse(column, cells, kind, array)) is not None:
             return values
     except ColumnError as error:
-        raw.faults.setdefault(name, f"column {name!r} {error}")
+        raw.errors.setdefault(name, f"column {name!r} {error}")
     return text.convert(column, cells, MISSING_MARKERS if declared_text else literal)
 
 

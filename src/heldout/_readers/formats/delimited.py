@@ -43,7 +43,7 @@ class _CsvLayout:
 
 
 def read_delimited(
-    file: FileContent, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
+    file: FileContent, options: ReadOptions, training: ReadSettings, as_text: TextColumns
 ) -> RawTable:
     """The content is valid UTF-8."""
     stated = delimited_rows.stated_separator(file)
@@ -53,7 +53,7 @@ def read_delimited(
         or stated
         or delimited_rows.guess_separator(file, quotes=quotes, skip=skip)
     )
-    quotes = quotes and (earlier.quotes or separator != earlier.separator)
+    quotes = quotes and (training.quotes or separator != training.separator)
     with delimited_rows.long_cells_allowed():
         head = delimited_rows.first_rows(
             delimited_rows.read_rows(file, separator, quotes=quotes, skip=skip)

@@ -24,7 +24,7 @@ _MARKUP = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
 def read_raw_table(
-    file: FileContent, options: ReadOptions, earlier: ReadSettings, as_text: TextColumns
+    file: FileContent, options: ReadOptions, training: ReadSettings, as_text: TextColumns
 ) -> RawTable:
     head = file.head(8)
     if head.startswith(_PARQUET):
@@ -33,7 +33,7 @@ def read_raw_table(
         return read_workbook(file, options)
     if _OTHER_COMPRESSIONS.match(head):
         raise InputError(f"{file.name} is compressed, but not with gzip. Decompress it first.")
-    file, encoding = as_utf8(file, options.encoding, earlier.encoding or "Windows-1252")
+    file, encoding = as_utf8(file, options.encoding, training.encoding or "Windows-1252")
     text = file.head().decode("utf-8-sig", "ignore")
     if _MARKUP.match(text):
         raise InputError(f"{file.name} is a web page or XML, not a table. Export it as CSV.")
@@ -42,7 +42,7 @@ def read_raw_table(
     elif _JSON.match(text) or file.name.lower().endswith((".jsonl", ".ndjson")):
         raw = read_json_lines(file)
     else:
-        raw = read_delimited(file, options, earlier, as_text)
+        raw = read_delimited(file, options, training, as_text)
     if not options.encoding and encoding != "UTF-8":
         raw.guesses.insert(0, f"{encoding} text (--encoding)")
     raw.encoding = None if codecs.lookup(encoding).name.startswith("utf") else encoding

@@ -22,13 +22,13 @@ def read_json_lines(file: FileContent) -> RawTable:
     )
     columns: defaultdict[str, SparseColumn] = defaultdict(SparseColumn)
     lines: list[int] = []
-    faults: dict[str, str] = {}
+    errors: dict[str, str] = {}
     for number, line in enumerate(file.lines(), start=1):
         if not (line := line.strip(SPACES)):
             continue
         for name, value in _record(decoder, line, f"line {number} of {file.name}").items():
             if isinstance(value, list | dict):
-                faults.setdefault(
+                errors.setdefault(
                     name,
                     f"column {name!r} has a list or an object at line {number}, not one value. "
                     "Flatten it, or leave it out with --drop.",
@@ -37,7 +37,7 @@ def read_json_lines(file: FileContent) -> RawTable:
         lines.append(number)
         limits.check_shape(file.name, len(lines), len(columns), limits.MAX_SPARSE_CELLS)
     cells = [column.filled(len(lines)) for column in columns.values()]
-    return RawTable(file.name, list(columns), cells, np.array(lines), faults=faults)
+    return RawTable(file.name, list(columns), cells, np.array(lines), errors=errors)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

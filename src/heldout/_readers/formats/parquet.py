@@ -66,7 +66,7 @@ def _read(file: FileContent) -> RawTable:
         if is_text(cells):
             raw.declared[name] = "text"
     for name, dtype in unusable.items():
-        raw.faults[name] = (
+        raw.errors[name] = (
             f"column {name!r} holds {dtype}, which cannot be read as one number, date or text per "
             "row. Leave it out with --drop."
         )

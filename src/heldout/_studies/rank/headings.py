@@ -15,7 +15,7 @@ SPLIT = re.compile(r"(fold|split|seed|repeat|run)s?", re.IGNORECASE)
 def is_text(table: Table, name: str) -> bool:
     """Mostly text: a few bad cells in a column of scores must be refused, not hide the model."""
     cells = table.frame[name].dropna().astype(str)
-    return name not in table.faults and bool(
+    return name not in table.errors and bool(
         pd.to_numeric(cells, errors="coerce").isna().mean() > 0.5
     )
 
