@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heldout import HeldoutError
-from tests.readers.test_forms import FORMS
+from tests.readers.formats.test_formats import FORMS
 from tests.support.tables import delimited, read, values
 
 CELLS = {

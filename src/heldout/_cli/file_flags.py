@@ -83,7 +83,7 @@ def read_given_data(given: FlagValues) -> "tuple[Dataset, Dataset | None]":
 
 
 def _with_subgroups(data: "Dataset", table: "Table", given: FlagValues) -> "Dataset":
-    from heldout._readers.identifiers import read_identifiers
+    from heldout._readers.labels import read_identifiers
 
     if (by := given.get("by")) is None:
         return data

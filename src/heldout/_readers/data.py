@@ -10,8 +10,7 @@ from heldout._data.data import Data, wrap
 from heldout._data.dataset import Dataset
 from heldout._data.origin import Origin
 from heldout._data.schema import describe_columns, match_columns, match_name
-from heldout._readers.identifiers import read_identifiers
-from heldout._readers.labels import read_labels
+from heldout._readers.labels import read_identifiers, read_labels
 from heldout._readers.options import ExpectedColumns, ReadOptions, as_texts
 from heldout._readers.table import EXAMPLE_PREFIX, EXAMPLE_TARGET, Table, read_table
 from heldout._util.errors import InputError, listing, warn

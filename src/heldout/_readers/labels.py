@@ -1,4 +1,4 @@
-"""One spelling for each class.
+"""Columns whose spelling matters: class labels, and identifiers such as 250.1 and 250.10.
 
 Labels that differ only by case can be different classes, such as the letters a and A. So only
 whole numbers, yes/no words and obvious typos are merged.
@@ -13,15 +13,16 @@ from difflib import SequenceMatcher
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from heldout._data.classes import MAX_CLASSES, label_text
 from heldout._data.columns import MAX_WHOLE_NUMBER_CLASSES
-from heldout._readers.column_types.numbers import equivalent_spellings
+from heldout._readers.column_types.dates import are_periods
+from heldout._readers.column_types.numbers import MAX_EXACT_INTEGER, equivalent_spellings
 from heldout._readers.column_types.text import NUMERIC_MISSING_MARKERS, comparison_key, is_rare
-from heldout._readers.identifiers import as_spelled
-from heldout._readers.raw_table import quoted
+from heldout._readers.raw_table import TEXT, Cells, all_match, is_text, quoted, trim
 from heldout._readers.table import Table
-from heldout._util.errors import listing, warn
+from heldout._util.errors import InputError, listing, warn
 from heldout._util.text import count_of
 
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
@@ -30,6 +31,11 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,13})(\.[0-9]{1,14})?")
 _MIN_SIMILARITY = 0.65  # Low enough for two swapped letters of three, as in 'yse'.
 _MAX_CLASSES_COMPARED = 50  # Typos are looked for among the commonest, as each pair is slow.
 _MAX_LISTED = 6
+# Programs sign an exponent. A key such as 12E3 has no sign.
+_WHOLE = r"[-+−]?(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?(?:[eE][+-][0-9]+)?"
+_SCIENTIFIC = re.compile(r"-?[0-9](?:[.,]([0-9]+))?[eE]([+-][0-9]+)")
+# Spreadsheets shorten keys of twelve digits or more, as in 1.23457E+11. Round numbers are shorter.
+_MIN_SHORTENED_KEY, _MIN_SHORTENED_DECIMALS = 1e11, 4
 
 
 def read_labels(
@@ -65,7 +71,7 @@ def _as_labels_or_numbers(
         # Beside whole numbers, predictions with fractions are no labels.
         default_names = whole[0] and columns[0].dtype.kind in "iuf"
         columns = [
-            column if default_names and not is_whole else as_spelled(table, name)
+            column if default_names and not is_whole else _as_spelled(table, name)
             for name, column, is_whole in zip(names, columns, whole, strict=True)
         ]
     elif task is None and count <= MAX_CLASSES and not whole[0]:
@@ -209,3 +215,48 @@ def _resembles(label: str, usual: str, count: int, common: int) -> bool:
         return False
     shortened = bool(ours) and theirs.startswith(ours)
     return shortened or SequenceMatcher(None, ours, theirs).ratio() >= _MIN_SIMILARITY
+
+
+def read_identifiers(table: Table, name: str) -> pd.Series:
+    """A column of groups, subgroups or keys."""
+    name = table.find(name, as_text=True)
+    values = table.frame[name]
+    if values.dtype.kind == "f" and table.raw_column and values.abs().max() >= _MIN_SHORTENED_KEY:
+        for row, cell in table.as_written(name).dropna().drop_duplicates().items():
+            found = _SCIENTIFIC.fullmatch(cell.strip())
+            if found and _MIN_SHORTENED_DECIMALS <= len(found[1] or "") < int(found[2]):
+                raise InputError(
+                    f"column {name!r} has {quoted(cell)} at {table.locate(row)} of {table.name}, "
+                    "a key that has lost its last digits, so different keys may have become one. "
+                    "Export the keys as text."
+                )
+    return _as_spelled(table, name)
+
+
+def _as_spelled(table: Table, name: str) -> pd.Series:
+    """The column as the file spells it, unless its values say the same."""
+    values = table.frame[name]
+    kind = values.dtype.kind
+    if kind not in "iufMm" or name in table.lossless or table.raw_column is None:
+        return values
+    if not is_text(cells := table.raw_column(name)):
+        return values
+    cells = pc.if_else(values.notna().to_numpy(), trim(cells), None).cast(TEXT)
+    if (kind == "M" and not are_periods(cells)) or (kind in "iuf" and _is_lossless(cells, values)):
+        return values
+    return cells.to_pandas().rename(name)
+
+
+def _is_lossless(cells: Cells, values: pd.Series) -> bool:
+    """1 and 1.0 do, among whole numbers. Among codes such as 250.01, 250 and 250.0 do not."""
+    numbers = values.dropna().to_numpy()
+    if np.all(np.floor(numbers) == numbers):
+        exact = values.dtype.kind != "f" or np.all(np.abs(numbers) < MAX_EXACT_INTEGER)
+        return bool(exact and all_match(cells, _WHOLE))
+    spellings = cells.drop_null().unique().to_pylist()
+    distinct = pd.unique(numbers).tolist()
+    return len(spellings) == len(distinct) and all(
+        cell.replace(",", ".").replace("−", "-") in (label_text(number), repr(number))
+        or _SCIENTIFIC.fullmatch(cell)
+        for cell, number in zip(spellings, distinct, strict=True)
+    )

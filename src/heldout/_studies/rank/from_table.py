@@ -12,7 +12,7 @@ import pandas as pd
 from heldout._data.classes import label_text
 from heldout._data.columns import is_missing, refuse_first
 from heldout._data.origin import Origin
-from heldout._readers.identifiers import read_identifiers
+from heldout._readers.labels import read_identifiers
 from heldout._readers.options import ReadOptions
 from heldout._readers.table import Table, read_table
 from heldout._studies.rank.headings import SPLIT, is_id, is_text, label_columns

@@ -11,8 +11,7 @@ from heldout._data.classes import Classes, distinct_labels, label_text
 from heldout._data.columns import as_column, is_missing, refuse_first
 from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
-from heldout._readers.identifiers import read_identifiers
-from heldout._readers.labels import read_labels
+from heldout._readers.labels import read_identifiers, read_labels
 from heldout._readers.table import Table
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._studies.score.table import ModelColumns, PredictionTable

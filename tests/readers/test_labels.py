@@ -7,8 +7,7 @@ import pyarrow as pa
 import pytest
 
 import heldout as ho
-from heldout._readers.identifiers import read_identifiers
-from heldout._readers.labels import read_labels
+from heldout._readers.labels import read_identifiers, read_labels
 from heldout._util.errors import InputError
 from tests.support.tables import column_in, read, save, values
 
