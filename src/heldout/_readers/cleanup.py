@@ -43,7 +43,7 @@ def clean_up(raw: RawTable, expected: ExpectedColumns) -> tuple[str, ...]:
 def _refuse_long_cells(raw: RawTable) -> None:
     for cells in raw.columns:
         if is_text(cells) and cells.nbytes > limits.MAX_CELL_LENGTH:
-            if pc.max(pc.binary_length(cells)).as_py() <= limits.MAX_CELL_LENGTH:
+            if (pc.max(pc.binary_length(cells)).as_py() or 0) <= limits.MAX_CELL_LENGTH:
                 continue
             long = as_mask(pc.greater(pc.utf8_length(cells), limits.MAX_CELL_LENGTH))
             if long.any():

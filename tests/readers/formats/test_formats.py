@@ -20,7 +20,17 @@ from heldout._readers.formats import content as file_content
 from heldout._readers.options import ExpectedColumns
 from heldout._readers.table import read_cost_matrix, read_table
 from heldout._util.errors import InputError
-from tests.support.tables import CLEAN, ROWS, TWIN, delimited, read, save, values, workbook
+from tests.support.tables import (
+    CLEAN,
+    ROWS,
+    TWIN,
+    column_in,
+    delimited,
+    read,
+    save,
+    values,
+    workbook,
+)
 
 SEMICOLONS = delimited(ROWS, ";")
 COMMAS = SEMICOLONS.replace(".", ",")
@@ -322,3 +332,9 @@ def test_several_stray_words_do_not_turn_a_quantity_into_categories(tmp_path):
     cells = [*(f"{i}.5" for i in range(27)), "oops", "x", "tbd"]
     with pytest.raises(InputError, match="'oops' at line 29 and 2 more"):
         read(tmp_path, "a,y\n" + "".join(f"{cell},u\n" for cell in cells)).find("a")
+
+
+def test_a_long_column_of_text_may_be_wholly_missing(tmp_path):
+    frame = read(tmp_path, column_in("Parquet", pa.nulls(200_000, pa.string()))).frame
+    assert frame.shape == (200_000, 2)
+    assert frame.x.isna().all()
