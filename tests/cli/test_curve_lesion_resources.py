@@ -1,7 +1,7 @@
 import pytest
 
 import heldout as ho
-from heldout._cli.points import parse_points
+from heldout._cli.arguments import parse_points
 from tests.support.data import loans
 
 QUICK = ("--target", "status", "--holdout", 0.3, "--tuning-set", 0.3, "--jobs", 1)
@@ -14,7 +14,7 @@ def file(tmp_path):
 
 
 def test_points_are_read_as_python_reads_them():
-    assert parse_points("0, 1e-3,none,True,sqrt,(64,32),l2") == [
+    assert parse_points(["0, 1e-3,none,True,sqrt,(64,32),l2"]) == [
         *(0, 0.001, None, True, "sqrt", (64, 32), "l2")
     ]
 
@@ -81,5 +81,5 @@ def test_bad_input_exits_with_2(cli, file, arguments, message):
 
 
 def test_one_among_shares_is_a_share_and_among_counts_a_count():
-    assert repr(parse_points("0.5,1")) == "[0.5, 1.0]"
-    assert repr(parse_points("1,2")) == "[1, 2]"
+    assert repr(parse_points(["0.5,1"])) == "[0.5, 1.0]"
+    assert repr(parse_points(["1,2"])) == "[1, 2]"

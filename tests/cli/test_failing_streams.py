@@ -9,16 +9,17 @@ import pytest
 pytestmark = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 # The program with one more command, which prints from Python and C, warns, and saves a file.
 PROGRAM = """
-import ctypes, os, sys, types, click
-from heldout._cli import main, output
+import ctypes, os, sys, types
+from heldout._cli import commands, main, options
+from heldout._render.blocks import Paragraph
 from heldout._util.errors import warn
 
 class Result:
     findings = [types.SimpleNamespace(severity=sys.argv[1], code="")]
     __str__ = lambda self: "result " * int(sys.argv[2])
-    _blocks = lambda self: [output.Paragraph(str(self))]
+    _blocks = lambda self: [Paragraph(str(self))]
 
-def study():
+def study(values):
     with open("saved", "w") as file:
         print("epoch 1", flush=True)
         ctypes.CDLL(None).puts(b"epoch 2")
@@ -27,7 +28,7 @@ def study():
         file.write("whole")
     return Result()
 
-command = click.command("try")(lambda: output.run_and_show(study, as_json=False, strict=True))
+command = commands.define(*options.OUTPUT, strict=True)(study)
 main._Program.get_command = lambda *_: command
 main.main(["try"])
 """

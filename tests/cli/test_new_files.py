@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import heldout as ho
-from heldout._cli.csv_output import write_csv
+from heldout._cli.output import write_csv
 from tests.support.tables import delimited, save, workbook
 
 NAMES = ["country", "code", "size", "day", "blank", "y"]

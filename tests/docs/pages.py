@@ -45,7 +45,7 @@ def quoted_commands(text):
 
 
 def run_command(cli, words):
-    takes_jobs = "jobs" in {parameter.name for parameter in COMMANDS[words[0]].params}
+    takes_jobs = "n_jobs" in {parameter.name for parameter in COMMANDS[words[0]].params}
     done = cli(*words, *(["--jobs", 1] if takes_jobs else []))
     assert done.code == 0, done.err
     return done.out

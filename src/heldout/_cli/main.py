@@ -4,27 +4,20 @@ import importlib
 import pkgutil
 import sys
 import warnings
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
 from heldout import __version__
-from heldout._cli import commands
-from heldout._cli.flags import check_repeated_flags
-from heldout._cli.output import (
-    BAD_INPUT,
-    INTERRUPTED,
-    MODEL_FAILED,
-    complain,
-    show_warning,
-    truthful_exit,
-)
+from heldout._cli import commands, output
 from heldout._util.errors import HeldoutError, HeldoutWarning, ModelError
 
 
 class _Program(click.Group):
+    """The group of commands, which imports a command's file only when it is needed."""
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        with truthful_exit():
+        with output.truthful_exit():
             return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -36,14 +29,6 @@ class _Program(click.Group):
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        name, command, arguments = super().resolve_command(ctx, args)
-        if command is not None and not ctx.resilient_parsing:
-            check_repeated_flags(command, arguments)
-        return name, command, arguments
-
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = list(args)
         return super().parse_args(ctx, args)
@@ -51,28 +36,30 @@ class _Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
             warnings.simplefilter("always", HeldoutWarning)
-            warnings.showwarning = show_warning
+            warnings.showwarning = output.show_warning
             try:
                 return super().invoke(ctx)
             except HeldoutError as error:
-                _stop(
-                    f"error: {error}", MODEL_FAILED if isinstance(error, ModelError) else BAD_INPUT
-                )
+                output.print_error(f"error: {error}")
+                sys.exit(output.MODEL_FAILED if isinstance(error, ModelError) else output.BAD_INPUT)
             except KeyboardInterrupt:
-                _stop("interrupted", INTERRUPTED)
-
-
-def _stop(message: str, code: int) -> NoReturn:
-    complain(message)
-    sys.exit(code)
+                output.print_error("interrupted")
+                sys.exit(output.INTERRUPTED)
 
 
 @click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="heldout")
 def main() -> None:
-    """Find out how good a model will really be on new data.
+    """Estimate how well a machine-learning model will do on new data.
+
+    heldout tunes and compares models on a table by nested cross-validation, gives each estimate a
+    confidence interval, and checks for data leakage. Start with evaluate, or with score if you
+    already have predictions. Each command has its own --help.
 
     \b
     Example:
       heldout evaluate example:breast-cancer
+
+    The exit code is 0 for success, 1 if a model failed, 2 for bad input, and 3 if check or --strict
+    found an error.
     """

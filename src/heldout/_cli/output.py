@@ -2,21 +2,29 @@
 
 import contextlib
 import errno
-import json
 import os
-import shlex
+import re
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from heldout._render.blocks import Paragraph, to_text
 from heldout._util.errors import SaveWarning
 from heldout._util.streams import shield_streams
-from heldout._util.text import escape_controls
+from heldout._util.text import escape_controls, escape_formula
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MODEL_FAILED, BAD_INPUT, ERROR_FOUND, INTERRUPTED = 1, 2, 3, 130
+# Where a spreadsheet splits at semicolons or tabs, these too could start a cell.
+_NEEDS_QUOTES = re.compile('[",;\t\r\n]')
+_SIGNED_NUMBER = re.compile(r"[+-][0-9][0-9.,]*")
+_WITHIN_LINE = re.compile("(?:[^\t\r\n]|\r(?!\n))+")
+# Rows are formatted in batches, so that memory does not grow with the output.
+_BATCH_ROWS = 50_000
 
 
 @contextlib.contextmanager
@@ -29,7 +37,7 @@ def truthful_exit() -> Iterator[None]:
     except SystemExit as stop:
         out.flush()
         if out.failures and not _reader_has_left(failure := out.failures[0]):
-            complain(f"error: standard output could not be written: {failure.strerror}.")
+            print_error(f"error: standard output could not be written: {failure.strerror}.")
             raise SystemExit(stop.code or BAD_INPUT) from None
         raise
     finally:
@@ -42,7 +50,7 @@ def _reader_has_left(error: OSError) -> bool:
     return isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == errno.EINVAL)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     click.echo(escape_controls(message), err=True)
 
 
@@ -52,7 +60,7 @@ def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__:
         context.meta.setdefault("warned", set()).add(str(message))
         if issubclass(category, SaveWarning):
             context.meta["save_failed"] = True
-    complain(f"warning: {message}")
+    print_error(f"warning: {message}")
 
 
 def emit(text: str) -> None:
@@ -92,35 +100,52 @@ def _share_a_screen() -> bool:
         return False
 
 
-def _text(result: Any, context: click.Context) -> str:
-    """A result without the notes that stand just above it, as warnings."""
-    warned = context.meta.get("warned")
+def text(result: Any) -> str:
+    """A result without the notes that stand just above it on the screen, as warnings."""
+    from heldout._render.blocks import Paragraph, to_text
+
+    warned = tuple(click.get_current_context().meta.get("warned", ()))
     if not warned or not _share_a_screen():
         return str(result)
 
     def is_new(paragraph: Paragraph) -> bool:
-        return paragraph.text.removeprefix("Test set: ").removeprefix("note: ") not in warned
+        return paragraph.style in ("warning", "error") or not paragraph.text.endswith(warned)
 
     blocks = result._blocks()
     return to_text([list(filter(is_new, b)) if isinstance(b, list) else b for b in blocks])
 
 
-def run_and_show(study: Callable[[], Any], *, as_json: bool, strict: bool = False) -> None:
-    """Run a study, print its result, and exit with the code that the result calls for."""
-    from heldout._results.provenance import COMMAND
+def print_csv(frame: "pd.DataFrame") -> None:
+    """Control codes are shown, not sent: even a pipe tends to end in a terminal."""
+    encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+    sys.stdout.flush()
+    for text in _csv_lines(
+        frame, lambda cell: _WITHIN_LINE.sub(lambda m: escape_controls(m[0]), cell)
+    ):
+        sys.stdout.buffer.write(text.encode(encoding, "replace"))
+    sys.stdout.buffer.flush()
 
-    context = click.get_current_context()
-    token = COMMAND.set(shlex.join(["heldout", *context.meta["arguments"]]))
-    try:
-        with only_results_on_stdout():
-            result = study()
-    finally:
-        COMMAND.reset(token)
-    emit(json.dumps(result.to_dict(), allow_nan=False) if as_json else _text(result, context))
-    findings = getattr(result, "findings", ())
-    if strict and any(finding.severity == "error" for finding in findings):
-        sys.exit(ERROR_FOUND)
-    if any(finding.code == "model-failed" for finding in findings):
-        sys.exit(MODEL_FAILED)
-    if context.meta.get("save_failed"):
-        sys.exit(BAD_INPUT)
+
+def write_csv(frame: "pd.DataFrame", path: Path) -> None:
+    from heldout._util.files import write_atomically
+
+    write_atomically(path, _csv_lines(frame, str))
+
+
+def _csv_lines(frame: "pd.DataFrame", shown: Callable[[str], str]) -> Iterator[str]:
+    """CSV that a spreadsheet shows and never runs as formulas."""
+
+    def text(value: object) -> str:
+        cell = shown(str(value))
+        cell = cell if _SIGNED_NUMBER.fullmatch(cell) else escape_formula(cell)
+        return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+    def cells(column: "pd.Series") -> list[str]:
+        write = str if column.dtype.kind in "biufM" else text
+        pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
+        return ["" if missing else write(value) for value, missing in pairs]
+
+    yield ",".join(map(text, frame.columns)) + "\n"
+    for start in range(0, len(frame), _BATCH_ROWS):
+        columns = [cells(column) for _, column in frame.iloc[start : start + _BATCH_ROWS].items()]
+        yield "".join(",".join(row) + "\n" for row in zip(*columns, strict=True))

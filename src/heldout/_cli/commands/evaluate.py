@@ -1,39 +1,32 @@
 """`heldout evaluate`."""
 
-from typing import Any
-
-import click
-
-from heldout._cli.file_flags import by_flag
-from heldout._cli.output import run_and_show
-from heldout._cli.study_flags import interval_flag, study_arguments, study_flags
+import heldout
+from heldout._cli.arguments import fitting_arguments
+from heldout._cli.commands import define
+from heldout._cli.options import BY, DATA, FITTING, INTERVAL, Switch, Values
 
 
-@click.command("evaluate")
-@study_flags
-@interval_flag
-@by_flag
-@click.option("--no-select", is_flag=True, help="Make no choice; deliver the first model.")
-@click.option(
-    "--training-loss",
-    is_flag=True,
-    help="Also show the metric on the training rows, and each candidate's inner score in the "
-    "final choice. Both are optimistic.",
+@define(
+    DATA,
+    Switch("--no-select", "Do not select the best model; refit the first.", "select", False),
+    Switch(
+        "--training-loss",
+        "Also show the metric on the training rows, and the inner scores of the final model "
+        "selection. Both are optimistically biased.",
+    ),
+    *FITTING,
+    INTERVAL,
+    BY,
 )
-def command(**given: Any) -> None:
-    """Judge models on a table, and deliver the best.
+def command(values: Values) -> object:
+    """Estimate how well models do on new data, and refit the best.
 
-    DATA is a file, or example:breast-cancer, example:diabetes, example:wine or example:digits.
+    Hyperparameter tuning and model selection are repeated inside each outer fold (nested
+    cross-validation), and each estimate has a confidence interval. The selected model is refitted
+    on all rows. The output calls it the delivered model, and -o saves it for heldout predict.
 
     \b
     Example:
       heldout evaluate example:wine --models linear,tree --folds 5
     """
-
-    def study() -> Any:
-        from heldout._studies.evaluate.study import evaluate
-
-        own = {name: given[name] for name in ("interval", "training_loss")}
-        return evaluate(**study_arguments(given), **own, select=not given["no_select"])
-
-    run_and_show(study, as_json=given["as_json"], strict=given["strict"])
+    return heldout.evaluate(**fitting_arguments(values))

@@ -1,45 +1,40 @@
 """`heldout lesion`."""
 
-from typing import Any
-
-import click
-
-from heldout._cli.flags import split_list
-from heldout._cli.output import run_and_show
-from heldout._cli.study_flags import interval_flag, study_arguments, study_flags
+import heldout
+from heldout._cli.arguments import fitting_arguments
+from heldout._cli.commands import define
+from heldout._cli.options import DATA, FITTING, INTERVAL, ListFlag, Switch, Values, split_list
 
 
-@click.command("lesion")
-@click.option("--parts", metavar="a,b", multiple=True, help="By default, each column in turn.")
-@click.option("--hold-constant", is_flag=True, help="Make removed columns constant; keep them in.")
-@study_flags
-@interval_flag
-def command(**given: Any) -> None:
-    """Retrain without each part, to see which earn their place.
+@define(
+    DATA,
+    ListFlag(
+        "--parts",
+        "a,b",
+        "The parts to remove, one at a time. A part is a column (Age), several columns "
+        "(Income+Assets), a pipeline step (step:scale) or another model to compare with "
+        "(variant:file.py:name). Put NAME= in front to name it. Default: each column.",
+        parse=list,
+    ),
+    Switch("--hold-constant", "Set a removed column to a constant instead of dropping it."),
+    *FITTING,
+    INTERVAL,
+)
+def command(values: Values) -> object:
+    """Run an ablation study of features or pipeline steps.
 
-    \b
-    Each of --parts is one of these, and NAME= in front names it:
-      Age                   a column
-      money=Income+Assets   a set of columns
-      step:scale            a pipeline step
-      variant:file.py:name  another model to compare with the full one
+    Each model is tuned and trained again without each part (a lesion), and compared with the full
+    model on the same splits.
 
     \b
     Example:
       heldout lesion example:wine --models tree --parts proline,hue+ash --folds 3
     """
+    from heldout._data.features import column_names
 
-    def study() -> Any:
-        from heldout._data.features import column_names
-        from heldout._studies.lesion.study import lesion
-
-        arguments = study_arguments(given) | {"interval": given["interval"]}
+    arguments = fitting_arguments(values)
+    if uses := arguments.get("parts"):
         # A column with a comma in its name gets a --parts of its own.
         names = column_names(arguments["X"].X) or []
-        parts = [
-            p for text in given["parts"] for p in ([text] if text in names else split_list(text))
-        ]
-        hold = given["hold_constant"] or None
-        return lesion(**arguments, parts=parts if given["parts"] else None, hold_constant=hold)
-
-    run_and_show(study, as_json=given["as_json"], strict=given["strict"])
+        arguments["parts"] = [p for u in uses for p in ([u] if u in names else split_list([u]))]
+    return heldout.lesion(**arguments)

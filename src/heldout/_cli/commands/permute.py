@@ -1,30 +1,23 @@
 """`heldout permute`."""
 
-from typing import Any
-
-import click
-
-from heldout._cli.output import run_and_show
-from heldout._cli.study_flags import study_arguments, study_flags
+import heldout
+from heldout._cli.arguments import fitting_arguments
+from heldout._cli.commands import define
+from heldout._cli.options import DATA, FITTING, Flag, Values
 
 
-@click.command("permute")
-@study_flags
-@click.option("--permutations", type=int, default=99, metavar="N", help="Of the labels (99).")
-def command(**given: Any) -> None:
-    """Test whether the whole procedure has any skill.
+@define(
+    DATA, Flag("--permutations", "N", "Permute the target N times.", type=int, default=99), *FITTING
+)
+def command(values: Values) -> object:
+    """Run a permutation test of whether the models beat chance.
 
-    Tuning and the choice among models are done again for each permutation of the labels, by
-    default in 5 folds. Labels move between whole groups, and with --time they are shifted.
+    Tuning and model selection are repeated for each permutation of the target, so this command
+    defaults to 5 folds without repeats. With --group, labels move between whole groups, and with
+    --time they are shifted. The smallest possible p-value is 1 / (N + 1).
 
     \b
     Example:
       heldout permute example:diabetes --models linear --permutations 19 --folds 3
     """
-
-    def study() -> Any:
-        from heldout._studies.permutation.study import permutation_test
-
-        return permutation_test(**study_arguments(given), permutations=given["permutations"])
-
-    run_and_show(study, as_json=given["as_json"], strict=given["strict"])
+    return heldout.permutation_test(**fitting_arguments(values))

@@ -1,64 +1,60 @@
 """`heldout predict`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from heldout._cli.file_flags import file_flags, read_options
-from heldout._cli.flags import FlagValues, split_list
-from heldout._cli.output import only_results_on_stdout
+from heldout._cli.arguments import read_options
+from heldout._cli.commands import define
+from heldout._cli.options import FILE_FORMAT, Flag, ListFlag, Values
+from heldout._cli.output import only_results_on_stdout, print_csv, write_csv
 from heldout._util.errors import HeldoutError, InputError, ModelError, describe_error
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@click.command("predict")
-@click.argument("folder")
-@click.argument("new_data")
-@click.option("--keep", metavar="a,b", multiple=True, help="Columns to copy into the output.")
-@click.option(
-    "--trust",
-    metavar="MODULE.CLASS",
-    multiple=True,
-    help="A class of your own that the model may load; also file.py:Class.",
+@define(
+    click.Argument(["folder"]),
+    click.Argument(["new_data"]),
+    ListFlag("--keep", "a,b", "Copy these columns of NEW_DATA, such as an ID, into the output."),
+    ListFlag(
+        "--trust",
+        "MODULE.CLASS",
+        "Allow the saved model to load this class of your own. You may also give file.py:Class.",
+    ),
+    Flag("-o --out", "FILE", "Write the predictions to this CSV file. Default: standard output."),
+    *FILE_FORMAT,
 )
-@file_flags
-@click.option("-o", "--out", metavar="FILE", help="Write the CSV here.")
-def command(**given: Any) -> None:
-    """Apply a saved run's model to new rows.
+def command(values: Values) -> None:
+    """Predict new rows with the model that evaluate saved.
 
-    Prints CSV in the input's order. Columns are matched by name, and read as they were in
-    training, with the same --missing marks. NEW_DATA may be - for standard input.
+    FOLDER comes from evaluate -o, and NEW_DATA is a file, or - for standard input. Columns are
+    matched by name and read as in training, with the same missing-value markers. The predictions
+    are CSV, in the order of the input.
 
     \b
     Example:
       heldout evaluate example:wine --models linear -o wine
       heldout predict wine example:wine --keep target
     """
-    from heldout._cli.csv_output import print_csv, write_csv
     from heldout._store.folder import is_stored_file
 
-    out = given["out"] and Path(given["out"])
-    if (
-        out
-        and out.exists()
-        and Path(given["new_data"]).exists()
-        and out.samefile(given["new_data"])
-    ):
+    out, source = values.get("out") and Path(values["out"]), Path(values["new_data"])
+    if out and out.exists() and source.exists() and out.samefile(source):
         raise InputError(f"-o would overwrite the input, {out}. Name another file.")
     if out and is_stored_file(out):
         raise InputError(f"-o would overwrite {out}, part of a saved result. Name another file.")
     with only_results_on_stdout():
-        frame = _predict(given)
+        frame = _predict(values)
     if out:
         write_csv(frame, out)
     else:
         print_csv(frame)
 
 
-def _predict(given: FlagValues) -> "pd.DataFrame":
+def _predict(values: Values) -> "pd.DataFrame":
     import pandas as pd
 
     from heldout._data.origin import Origin
@@ -67,12 +63,12 @@ def _predict(given: FlagValues) -> "pd.DataFrame":
     from heldout._run.tables import output_columns
     from heldout._studies.registry import load
 
-    run = load(given["folder"], trust=split_list(given["trust"]))
+    run = load(values["folder"], trust=values.get("trust", []))
     if not hasattr(type(run), "model"):
-        raise InputError(f"{given['folder']} holds no model. Name a folder from `evaluate -o`.")
-    model, keep = run.model, split_list(given["keep"])
+        raise InputError(f"{values['folder']} holds no model. Name a folder from `evaluate -o`.")
+    model, keep = run.model, values.get("keep", [])
     expected = ExpectedColumns.like(model._inputs.columns or (), model._inputs.reading, keep)
-    table = read_table(given["new_data"], read_options(given), expected)
+    table = read_table(values["new_data"], read_options(values), expected)
     kept = [table.find(name, as_text=True) for name in keep]
     if expected.kinds:
         features = table.frame[list(expected.names_for(list(table.frame)))]

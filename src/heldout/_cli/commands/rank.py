@@ -1,35 +1,38 @@
 """`heldout rank`."""
 
 import os
-from typing import Any
 
 import click
 
-from heldout._cli.file_flags import file_flags, read_options
-from heldout._cli.flags import split_list
-from heldout._cli.output import run_and_show
-from heldout._cli.study_flags import json_flag, out_flag
+import heldout
+from heldout._cli.arguments import read_options
+from heldout._cli.commands import define
+from heldout._cli.options import FILE_FORMAT, OUTPUT, Flag, ListFlag, Switch, Values
 from heldout._util.errors import InputError
 
 
-@click.command("rank")
-@click.argument("sources", metavar="FILE | FOLDER...", nargs=-1, required=True)
-@click.option("--higher-is-better", is_flag=True, help="As with accuracy or AUC.")
-@click.option("--lower-is-better", is_flag=True, help="As with an error or a cost.")
-@click.option("--metric", metavar="M", help="The runs' metric, or a long table's column.")
-@click.option("--models", metavar="a,b", multiple=True, help="Rank only these.")
-@click.option("--dataset", metavar="COL", help="The column that names the data sets.")
-@click.option("--model", metavar="COL", help="The column that names the models.")
-@click.option("--post-hoc", metavar="nemenyi|wilcoxon", help="The test of pairs that decides.")
-@click.option("--level", type=float, default=0.95, help="Of the tests (0.95).")
-@file_flags
-@out_flag
-@json_flag
-def command(sources: tuple[str, ...], **given: Any) -> None:
-    """Rank models over several data sets.
+@define(
+    click.Argument(["sources"], metavar="FILE | FOLDER...", nargs=-1, required=True),
+    Switch("--higher-is-better", "Higher scores in FILE are better, as with accuracy or AUC."),
+    Switch("--lower-is-better", "Lower scores in FILE are better, as with an error or a cost."),
+    Flag("--metric", "NAME", "The saved metric to rank by, or a long table's column of scores."),
+    ListFlag("--models", "a,b", "Rank only these models. Default: all."),
+    Flag("--dataset", "COL", "The column of FILE that names the data sets."),
+    Flag("--model", "COL", "The column of FILE that names the models."),
+    Flag(
+        "--post-hoc",
+        "nemenyi|wilcoxon",
+        "The test that decides which pairs differ. Default: wilcoxon for two models, else nemenyi.",
+    ),
+    Flag("--level", "P", "Confidence level of the tests.", type=float, default=0.95),
+    *FILE_FORMAT,
+    *OUTPUT,
+)
+def command(values: Values) -> object:
+    """Rank models over several data sets, with the Friedman test.
 
-    FILE has a row for each data set and a column of scores for each model. Or each FOLDER holds
-    the run of one data set.
+    FILE has a row for each data set and a column of scores for each model; for a long table, give
+    --dataset, --model and --metric. Or each FOLDER holds what evaluate saved for one data set.
 
     \b
     Example:
@@ -37,23 +40,13 @@ def command(sources: tuple[str, ...], **given: Any) -> None:
       heldout evaluate example:digits --models knn,tree --folds 3 -o digits
       heldout rank wine digits
     """
+    from heldout._readers.table import read_table
 
-    def study() -> Any:
-        from heldout._readers.table import read_table
-        from heldout._studies.rank.study import rank
-
-        higher, lower = given["higher_is_better"], given["lower_is_better"]
-        if higher and lower:
+    if values.pop("lower_is_better", False):
+        if "higher_is_better" in values:
             raise InputError("give only one of --higher-is-better and --lower-is-better.")
-        scores: Any = sources if sources[1:] else sources[0]
-        if not sources[1:] and not os.path.isdir(sources[0]):
-            scores = read_table(sources[0], read_options(given))
-        passed = ("metric", "dataset", "model", "post_hoc", "level", "out")
-        return rank(
-            scores,
-            higher_is_better=higher if higher or lower else None,
-            models=split_list(given["models"]) or None,
-            **{name: given[name] for name in passed},
-        )
-
-    run_and_show(study, as_json=given["as_json"])
+        values["higher_is_better"] = False
+    scores, options = values.pop("sources"), read_options(values)
+    if len(scores) == 1:
+        scores = scores[0] if os.path.isdir(scores[0]) else read_table(scores[0], options)
+    return heldout.rank(scores, models=values.pop("models", None) or None, **values)

@@ -2,49 +2,48 @@
 
 from typing import Any
 
-import click
-
-from heldout._cli.flags import list_flag
-from heldout._cli.output import run_and_show
-from heldout._cli.points import parse_points
-from heldout._cli.study_flags import interval_flag, study_arguments, study_flags
+import heldout
+from heldout._cli.arguments import fitting_arguments, parse_points
+from heldout._cli.commands import define
+from heldout._cli.options import DATA, FITTING, INTERVAL, Flag, ListFlag, Values
 from heldout._util.errors import InputError
 
 
-@click.command("resources")
-@list_flag("--at", metavar="0.25,0.5,1", help="Sizes, as shares or row counts.")
-@click.option(
-    "--reference",
-    metavar="SECONDS|file.py:name",
-    help="The slow procedure that a model would replace: its time a use, or a function to time.",
+@define(
+    DATA,
+    ListFlag(
+        "--at",
+        "0.25,0.5,1",
+        "The training set sizes, as proportions or numbers of rows. Default: a range up to all.",
+        parse=parse_points,
+    ),
+    Flag(
+        "--reference",
+        "SECONDS|file.py:name",
+        "A slow procedure that the model would replace: its seconds per row, or a function to "
+        "time. The result then says after how many predictions training pays off.",
+    ),
+    *FITTING,
+    INTERVAL,
 )
-@study_flags
-@interval_flag
-def command(**given: Any) -> None:
-    """Measure what models cost in time and memory, and when that pays.
+def command(values: Values) -> object:
+    """Measure training time, prediction time, model size and memory.
 
     \b
     Example:
       heldout resources example:wine --models knn,tree --folds 3 --reference 0.5
     """
-
-    def study() -> Any:
-        from heldout._studies.resources.study import resources
-
-        own = {"at": parse_points(given["at"]), "reference": _reference(given["reference"])}
-        return resources(**study_arguments(given), **own, interval=given["interval"])
-
-    run_and_show(study, as_json=given["as_json"], strict=given["strict"])
+    if "reference" in values:
+        values["reference"] = _reference(values["reference"])
+    return heldout.resources(**fitting_arguments(values))
 
 
-def _reference(text: str | None) -> Any:
+def _reference(text: str) -> Any:
     from heldout._models.user_code import find_reference
 
-    if text is None:
-        return None
     if ":" in text:
         return find_reference(text)
     try:
         return float(text)
     except ValueError:
-        raise InputError(f"--reference is seconds or file.py:name, not {text!r}.") from None
+        raise InputError(f"--reference takes seconds or file.py:name, not {text!r}.") from None

@@ -1,51 +1,48 @@
 """`heldout simulate`."""
 
-from typing import Any
-
-import click
-
-from heldout._cli.flags import list_flag
-from heldout._cli.output import run_and_show
-from heldout._cli.points import parse_points
-from heldout._cli.study_flags import level_flag, running_arguments, running_flags
-
-_SETTINGS = ("problem", "models", "rows", "replicates", "folds", "test_size", "over", "metric")
+import heldout
+from heldout._cli.arguments import parse_points
+from heldout._cli.commands import define
+from heldout._cli.options import EXECUTION, OUTPUT, Flag, ListFlag, Values, join_uses
 
 
-@click.command("simulate")
-@click.option("--problem", metavar="NAME", help="polynomial (default), gaussians or file.py:name.")
-@list_flag("--models", metavar="a,b", help="As for evaluate; by default the problem's own.")
-@click.option("--rows", type=int, metavar="N", help="In each data set (40).")
-@click.option("--replicates", type=int, metavar="N", help="Data sets to draw (100).")
-@click.option("--folds", type=int, metavar="K", help="Of kfold and nested (10).")
-@click.option("--holdout", "test_size", type=float, metavar="SHARE", help="The test share (0.4).")
-@click.option("--over", metavar="test-size|folds", help="Also sweep the test share or the folds.")
-@list_flag("--at", metavar="a,b", help="The points of the sweep.")
-@click.option("--metric", metavar="M", help="By default mse or error.")
-@click.option("--test-rows", type=int, metavar="N", help="New rows behind each true loss.")
-@level_flag
-@running_flags
-def command(**given: Any) -> None:
-    """Measure ways of estimating risk against a known truth.
+@define(
+    Flag(
+        "--problem",
+        "NAME",
+        "The source of the data: polynomial, gaussians, or file.py:name for a function of "
+        "(rows, rng) that returns (X, y).",
+        default="polynomial",
+    ),
+    ListFlag(
+        "--models", "a,b", "The models, as in evaluate. Default: the problem's.", parse=join_uses
+    ),
+    Flag("--rows", "N", "The number of rows in each data set.", type=int, default=40),
+    Flag("--replicates", "N", "The number of data sets to draw.", type=int, default=100),
+    Flag("--folds", "K", "The number of cross-validation folds.", type=int, default=10),
+    Flag("--holdout", "P", "The holdout's test proportion.", "test_size", type=float, default=0.4),
+    Flag("--over", "test-size|folds", "Also vary the test proportion or the number of folds."),
+    ListFlag("--at", "a,b", "The values to try for --over. Default: a range.", parse=parse_points),
+    Flag("--metric", "NAME", "The metric, as in evaluate. Default: mse or error, by the task."),
+    Flag(
+        "--test-rows",
+        "N",
+        "Measure each true loss on N new rows. Default: 20 times --rows, and at least 10,000.",
+        type=int,
+    ),
+    Flag("--level", "P", "Confidence level of the intervals.", type=float, default=0.95),
+    *EXECUTION,
+    *OUTPUT,
+)
+def command(values: Values) -> object:
+    """Compare validation methods on data with a known truth.
 
-    Draws many data sets, and compares the training loss, a holdout, k-fold, the best tuning
-    score and nested cross-validation with the true loss of the delivered model. Your own problem
-    is a function of (rows, rng) that returns (X, y).
+    Simulates many data sets, and measures the bias and variance of five estimates of the final
+    model's loss on new data: the training loss, a holdout, k-fold cross-validation, the best
+    tuning score and nested cross-validation.
 
     \b
     Example:
       heldout simulate --problem polynomial --replicates 10 --folds 5
     """
-
-    def study() -> Any:
-        from heldout._studies.simulation.study import simulate
-
-        return simulate(
-            **{name: given[name] for name in _SETTINGS if given[name] is not None},
-            at=parse_points(given["at"]),
-            test_rows=given["test_rows"],
-            level=given["level"],
-            **running_arguments(given),
-        )
-
-    run_and_show(study, as_json=given["as_json"])
+    return heldout.simulate(**values)

@@ -1,0 +1,144 @@
+"""Translates the flags that are not yet a study's arguments: files, plans, costs and points.
+
+Each function removes the flags that it uses from `values`. What is left goes to the study as it is.
+"""
+
+import ast
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from heldout._cli.options import COLUMNS, FILE_FORMAT, Flag, Values, join_uses
+from heldout._util.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from heldout._data.dataset import Dataset
+    from heldout._plans.plan import Plan
+    from heldout._readers.options import ReadOptions
+    from heldout._readers.table import Table
+
+_COST_NAMES = ("fn", "fp", "tp", "tn")
+_WORDS = {"none": None, "null": None, "true": True, "false": False, "inf": float("inf")}
+# A comma within brackets belongs to one point, as in (64,32).
+_POINT = re.compile(r"(?:[(\[][^)\]]*[)\]]|[^,])+")
+
+
+def fitting_arguments(values: Values) -> Values:
+    """The keyword arguments of `evaluate` and the other studies that fit models."""
+    # In this order, a mistake in the costs is reported before a large file is read.
+    return {**cost_arguments(values), **data_arguments(values), **_tuning_plan(values), **values}
+
+
+def data_arguments(values: Values) -> Values:
+    """The data, any separate test set, and the plan."""
+    from heldout._readers.data import expect_labels, read_test_set, table_as_data
+    from heldout._readers.table import read_table
+
+    path, test_path, by = values.pop("data"), values.get("test"), values.pop("by", None)
+    if path == test_path == "-":
+        raise InputError("standard input holds one table. Name a file for DATA or for --test.")
+    columns = _take(values, COLUMNS)
+    labels = expect_labels(columns.get("target"), columns.get("group"), by)
+    table = read_table(path, read_options(values), labels)
+    data, test = table_as_data(table, **columns), None
+    if test_path is not None:
+        test = _with_subgroups(*read_test_set(test_path, table, data), by)
+    return {"X": _with_subgroups(table, data, by), "test": test, "plan": _plan(values, data)}
+
+
+def read_options(values: Values) -> "ReadOptions":
+    from heldout._readers.options import ReadOptions
+
+    options = _take(values, FILE_FORMAT)
+    if options.pop("no_header", False):
+        if "header" in options:
+            raise InputError("--header and --no-header contradict each other. Use one.")
+        options["header"] = False
+    return ReadOptions(**options)
+
+
+def _take(values: Values, flags: Iterable[Flag]) -> Values:
+    return {flag.name: values.pop(flag.name) for flag in flags if flag.name in values}
+
+
+def _with_subgroups(table: "Table", data: "Dataset", by: str | None) -> "Dataset":
+    from heldout._readers.labels import read_identifiers
+
+    if by is None:
+        return data
+    name = table.find(by, as_text=True)
+    return data.with_subgroups(table.with_order(name, read_identifiers(table, by)))
+
+
+def _plan(values: Values, data: "Dataset") -> "Plan | None":
+    from heldout import holdout, kfold
+    from heldout._plans.defaults import feasible_folds
+
+    given = {n: values.pop(n) for n in ("test", "holdout", "folds", "repeats") if n in values}
+    used, repeats = list(given), given.get("repeats", 1)
+    if len(used) > 1 and used != ["folds", "repeats"]:
+        raise InputError(f"--{used[0]} and --{used[1]} are different plans for splitting. Use one.")
+    if data.rows.time is not None and repeats != 1:
+        raise InputError("splits in time (--time) cannot be repeated. Leave out --repeats.")
+    if "holdout" in given:
+        return holdout(given["holdout"])
+    if "folds" in given:
+        return kfold(given["folds"], repeats=repeats)
+    return kfold(feasible_folds(data.rows), repeats=repeats) if "repeats" in given else None
+
+
+def _tuning_plan(values: Values) -> Values:
+    from heldout import holdout, kfold
+
+    if "tuning_folds" in values and "tuning_set" in values:
+        raise InputError("--tuning-folds and --tuning-set are different plans for tuning. Use one.")
+    if "tuning_set" in values:
+        return {"tuning_plan": holdout(values.pop("tuning_set"))}
+    return {"tuning_plan": kfold(values.pop("tuning_folds"))} if "tuning_folds" in values else {}
+
+
+def cost_arguments(values: Values) -> Values:
+    from heldout import Costs
+    from heldout._readers.table import read_cost_matrix
+
+    if "cost" in values and "cost_matrix" in values:
+        raise InputError("--cost and --cost-matrix both give costs. Use one.")
+    if "cost_matrix" in values:
+        return {"costs": Costs.from_matrix(read_cost_matrix(values.pop("cost_matrix")))}
+    return {"costs": Costs(**_parse_costs(values.pop("cost")))} if "cost" in values else {}
+
+
+def _parse_costs(items: list[str]) -> dict[str, float]:
+    costs: dict[str, float] = {}
+    for item in dict.fromkeys(items):
+        name, equals, value = (part.strip().casefold() for part in item.partition("="))
+        if not equals or name in costs:
+            text = join_uses(items)
+            raise InputError(f"--cost names each cost once, as in fn=5,fp=1; not {text!r}.")
+        if name not in _COST_NAMES:
+            raise InputError(f"--cost has no {name!r}. {suggest(name, _COST_NAMES)}")
+        try:
+            costs[name] = float(value)
+        except ValueError:
+            raise InputError(f"--cost {name} must be a number, not {value!r}.") from None
+    if not {"fn", "fp"} <= costs.keys():
+        raise InputError("--cost needs both fn and fp, as in fn=5,fp=1.")
+    return costs
+
+
+def parse_points(uses: Iterable[str]) -> list[Any]:
+    """Reads --at: numbers, None, True, False and tuples as in Python, and the rest as text."""
+    points = [_point(item.strip()) for item in _POINT.findall(join_uses(uses)) if item.strip()]
+    # Among proportions, 1 is one too: to scikit-learn, max_features=1 would be one column.
+    proportions = all(type(point) in (int, float) and 0 <= point <= 1 for point in points)
+    fractional = any(isinstance(point, float) for point in points)
+    return [float(point) for point in points] if proportions and fractional else points
+
+
+def _point(text: str) -> Any:
+    if text.casefold() in _WORDS:
+        return _WORDS[text.casefold()]
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        return text
