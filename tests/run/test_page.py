@@ -17,7 +17,7 @@ from sklearn.naive_bayes import GaussianNB
 import heldout as ho
 from heldout._render.style import distinct_labels, page_axes, plain_label
 from heldout._render.svg import draw_svg
-from heldout._run.plots.spans import Span, draw_spans
+from heldout._run.plots.spans import IntervalRow, draw_intervals
 from heldout._run.views import curves as run_curves
 from heldout._run.views import models as run_models
 from heldout._run.views.plotted_models import plotted_models
@@ -159,8 +159,11 @@ def test_the_mean_curve_of_many_classes_has_the_area_of_the_auc():
 
 @pytest.mark.parametrize(("baseline", "in_view"), [(0.5, False), (0.93, True)])
 def test_a_far_baseline_does_not_squeeze_the_models(baseline, in_view):
-    spans = {"a": Span(0.98, 0.97, 0.99, ""), "baseline": Span(baseline, None, None, "")}
-    ax = draw_spans(page_axes(), spans, "auc")
+    spans = {
+        "a": IntervalRow(0.98, 0.97, 0.99, ""),
+        "baseline": IntervalRow(baseline, None, None, ""),
+    }
+    ax = draw_intervals(page_axes(), spans, "auc")
     assert (ax.get_xlim()[0] < baseline) == in_view
     assert ("← off the scale" in [text.get_text() for text in ax.texts]) != in_view
 

@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold, cross_val_score
 
 import heldout as ho
 from heldout._results.metric_words import explained
-from heldout._run.views import final_choice
+from heldout._run.views import selection
 from heldout._util.text import format_proportion
 from heldout.metrics._registry import _BUILT_IN, _ON_REQUEST
 from tests.support.data import numbers, three_classes, two_classes
@@ -141,7 +141,7 @@ def test_an_unusual_final_choice_is_explained_by_its_inner_scores():
             assert [float(said[2]), float(said[3])] == pytest.approx(errors, abs=0.005)
             assert float(said[2]) < float(said[3])
             unscored = {n: replace(r, final=None) for n, r in run._record.results.items()}
-            assert f"on all rows chose {own}" in final_choice.of_model(
+            assert f"on all rows chose {own}" in selection.of_model(
                 replace(run._record, results=unscored)
             )
         if len(seen) == 2:

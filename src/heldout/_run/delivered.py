@@ -28,7 +28,7 @@ from heldout.metrics._decision import Decision
 
 
 @dataclass(frozen=True)
-class Inputs:
+class FeatureSchema:
     """The X that a model was fitted on: a frame's columns, or else texts or an array's width."""
 
     columns: tuple[Column, ...] | None = None
@@ -38,7 +38,7 @@ class Inputs:
     reading: ReadSettings = field(default_factory=ReadSettings)
 
     @classmethod
-    def of(cls, X: Any, origin: Origin | None = None) -> "Inputs":
+    def of(cls, X: Any, origin: Origin | None = None) -> "FeatureSchema":
         if is_frame(X):
             return cls(describe_columns(X), reading=(origin or Origin()).reading)
         return cls(texts=is_texts(X), width=X.shape[1] if getattr(X, "ndim", 0) == 2 else None)
@@ -128,7 +128,11 @@ class DeliveredModel:
     """
 
     def __init__(
-        self, estimator: Estimator, classes: Classes | None, decision: Decision, inputs: Inputs
+        self,
+        estimator: Estimator,
+        classes: Classes | None,
+        decision: Decision,
+        inputs: FeatureSchema,
     ) -> None:
         self._estimator, self._classes = estimator, classes
         self._decision, self._inputs = decision, inputs

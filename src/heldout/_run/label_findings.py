@@ -9,7 +9,7 @@ from heldout._checks.registry import check_labels
 from heldout._data.origin import Origin
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED
-from heldout._run.views.behaviour import dropped_class, is_beyond_scores
+from heldout._run.views.error_rates import dropped_class, predicts_one_class
 from heldout.metrics._decision import Decision
 
 
@@ -25,7 +25,7 @@ def label_findings(
         judged = {record.delivered: DELIVERED}
     for model, name in judged.items():
         sample, row, held_out = estimates.sample(name), record.design.row, True
-        if (fit := record.results[model].final) and is_beyond_scores(fit.tuning.threshold):
+        if (fit := record.results[model].final) and predicts_one_class(fit.tuning.threshold):
             # Whatever the folds' thresholds did, the one that will be used predicts one class.
             constant = Decision(fit.tuning.threshold).apply(sample.outputs, sample.classes)
             sample = replace(sample, outputs=constant)

@@ -17,17 +17,22 @@ from heldout._run import tables
 from heldout._run.analyses.calibration import Calibration, calibration_of
 from heldout._run.analyses.confusion import Confusion
 from heldout._run.analyses.cost_curve import CostCurve, cost_curve_of
-from heldout._run.analyses.hull import RocHull, hull_of
 from heldout._run.analyses.one_vs_rest import OneVsRest
 from heldout._run.analyses.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._run.analyses.roc import Roc, roc_of
+from heldout._run.analyses.roc_hull import RocHull, roc_hull_of
 from heldout._run.analyses.subgroups import Subgroups, subgroups_of
 from heldout._run.analyses.worst_rows import worst_rows_of
-from heldout._run.entries import DeliveredEntry, ModelEntry, delivered_entry, model_entry
 from heldout._run.estimates import RunEstimates
+from heldout._run.model_evaluations import (
+    DeliveredEvaluation,
+    ModelEvaluation,
+    delivered_evaluation,
+    model_evaluation,
+)
 from heldout._run.record import DELIVERED, Record
-from heldout._run.scoring import Scoring
 from heldout._run.stored_record import record_contents, restore_estimates
+from heldout._run.thresholds import Scoring
 from heldout._store.folder import ESTIMATOR_FILE, Contents, StoredFolder
 from heldout._util.errors import HeldoutError, InputError, ModelError, warn
 from heldout._util.types import Json, Task
@@ -113,13 +118,15 @@ class Run(StudyResult):
         }
 
     @cached_property
-    def models(self) -> Mapping[str, ModelEntry]:
+    def models(self) -> Mapping[str, ModelEvaluation]:
         names = self._record.results
-        return MappingProxyType({n: model_entry(self._estimates, n, self._scoring) for n in names})
+        return MappingProxyType(
+            {n: model_evaluation(self._estimates, n, self._scoring) for n in names}
+        )
 
     @cached_property
-    def delivered(self) -> DeliveredEntry:
-        return delivered_entry(self._estimates)
+    def delivered(self) -> DeliveredEvaluation:
+        return delivered_evaluation(self._estimates)
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:
@@ -199,7 +206,7 @@ class Run(StudyResult):
 
     def roc_hull(self, *, prevalence: float | None = None) -> RocHull:
         """For which ratios of the two costs each model is the cheapest."""
-        return hull_of(self._estimates, prevalence)
+        return roc_hull_of(self._estimates, prevalence)
 
     def cost_curve(
         self,
@@ -261,7 +268,7 @@ class Run(StudyResult):
         return {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
 
     def _describe(self) -> Description:
-        from heldout._run.views.chapter import describe
+        from heldout._run.views.description import describe
 
         return describe(self)
 

@@ -21,7 +21,7 @@ from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column
 from heldout._models.table_encoder import TableEncoder
 from heldout._models.user_code import import_users_code
-from heldout._run.delivered import DeliveredModel, Inputs
+from heldout._run.delivered import DeliveredModel, FeatureSchema
 from heldout._store.folder import ESTIMATOR_FILE
 from heldout._util.errors import HeldoutError, InputError, describe_error, listing, warn
 from heldout._util.libraries import is_library, source_file
@@ -188,7 +188,7 @@ def restore_model(files: dict[str, bytes], trust: Sequence[Any]) -> DeliveredMod
         estimator,
         details["classes"] and Classes(labels, details["positive"]),
         Decision(details["threshold"], None if costs is None else np.array(costs)),
-        Inputs(columns, inputs["texts"], inputs["width"], reading),
+        FeatureSchema(columns, inputs["texts"], inputs["width"], reading),
     )
 
 

@@ -12,7 +12,7 @@ from heldout._data.dataset import Dataset
 from heldout._data.features import StackedFeatures
 from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
-from heldout._run.delivered import Inputs
+from heldout._run.delivered import FeatureSchema
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
 
@@ -33,7 +33,7 @@ def as_test_data(test: Any, data: Dataset) -> Dataset:
         truth = Dataset(np.empty((len(test), 0)), test.labels, task="regression").rows.truth
     elif ((truth := classes.codes(test.labels)) < 0).any():
         raise _unknown_labels(test, truth < 0, classes.names)
-    X = Inputs.of(data.X).conform(test.X, test.origin)
+    X = FeatureSchema.of(data.X).conform(test.X, test.origin)
     return test.replace(X=X, rows=replace(own, truth=truth, classes=classes))
 
 

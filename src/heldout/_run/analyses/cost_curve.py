@@ -9,7 +9,7 @@ import pandas as pd
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
-from heldout._run.analyses.one_vs_rest import OneVsRest, some_points
+from heldout._run.analyses.one_vs_rest import OneVsRest, printed_points
 from heldout._run.estimates import RunEstimates
 from heldout._run.plots import classifier_curves
 from heldout._util.errors import InputError
@@ -48,7 +48,7 @@ class CostCurve(Result):
         if self.reason is not None:
             return [Paragraph(f"{self.model} has no cost curve: {self.reason}.")]
         best = int(self.costs.argmin())
-        shown = sorted({best, *some_points(len(self.costs))})
+        shown = sorted({best, *printed_points(len(self.costs))})
         rows = [[f"{self.thresholds[i]:.4g}", format_number(self.costs[i])] for i in shown]
         text = (
             f"On these rows {self.model} costs least, {format_number(self.costs[best])} a row, at "

@@ -24,7 +24,7 @@ C = TypeVar("C")
 
 
 @dataclass(frozen=True, eq=False)
-class Curves(Generic[C]):
+class WeightedCurves(Generic[C]):
     each: list[C]
     # What each counts for in their mean. The shares add up to 1.
     shares: list[float]
@@ -75,7 +75,7 @@ class OneVsRest:
 
     def curves(
         self, draw: Callable[[Array, Array, Array | None], C], measure: Measure = AUC
-    ) -> Curves[C]:
+    ) -> WeightedCurves[C]:
         """They are averaged exactly as the measure is. Raises `Undefined` if there is none."""
         design = self.estimates.record.design
         parts, sample = parts_of(measure, design), scaled_for_pooling(measure, self.sample, design)
@@ -84,7 +84,7 @@ class OneVsRest:
             raise Undefined("only one class is present" + ", in every fold" * (len(parts) > 1))
         shares = [1 / len(fold) / len(folds) for fold in folds for _ in fold]
         each = [curve for fold in folds for curve in fold]
-        return Curves(each, shares, len(folds), len(parts) - len(folds))
+        return WeightedCurves(each, shares, len(folds), len(parts) - len(folds))
 
 
 def _against_rest(sample: Sample, code: int) -> Sample:
@@ -111,11 +111,11 @@ def describe_curve(label: str | None, folds: int, undefined_folds: int) -> Parag
     return Paragraph(f"{text}.")
 
 
-def middle_of(columns: list[Array]) -> Array:
+def lower_median(columns: list[Array]) -> Array:
     """The median without interpolation, which infinite thresholds would not survive."""
     return np.asarray(np.sort(columns, axis=0)[(len(columns) - 1) // 2])
 
 
-def some_points(count: int, most: int = 11) -> list[int]:
+def printed_points(count: int, most: int = 11) -> list[int]:
     """Evenly spread positions, to print of a long curve."""
     return sorted(set(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()))

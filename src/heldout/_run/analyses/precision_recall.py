@@ -10,11 +10,11 @@ import pandas as pd
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
 from heldout._run.analyses.one_vs_rest import (
-    Curves,
     OneVsRest,
+    WeightedCurves,
     describe_curve,
-    middle_of,
-    some_points,
+    lower_median,
+    printed_points,
 )
 from heldout._run.plots import classifier_curves
 from heldout._util.types import Array
@@ -61,7 +61,7 @@ class PrecisionRecall(Result):
     def _blocks(self) -> Sequence[Block]:
         if self.reason is not None:
             return [Paragraph(f"{self.model} has no precision-recall curve: {self.reason}.")]
-        points = self.to_frame().iloc[some_points(len(self.recall))].to_numpy()
+        points = self.to_frame().iloc[printed_points(len(self.recall))].to_numpy()
         rows = [[f"{t:.4g}", f"{x:.3f}", f"{y:.3f}"] for t, x, y in points]
         shown = slice(1 if self.label is None else 0, None)
         return [
@@ -97,7 +97,7 @@ def precision_recall_of(one_vs_rest: OneVsRest) -> PrecisionRecall:
 
 
 def _mean_curve(
-    curves: Curves[PrecisionRecallPoints], *, with_thresholds: bool
+    curves: WeightedCurves[PrecisionRecallPoints], *, with_thresholds: bool
 ) -> PrecisionRecallPoints:
     if len(curves.each) == 1:
         return curves.each[0]
@@ -108,5 +108,5 @@ def _mean_curve(
         precision += share * curve.precision[first]
         if with_thresholds:
             thresholds.append(curve.thresholds[first])
-    middle = middle_of(thresholds) if thresholds else np.full(len(recall), np.nan)
+    middle = lower_median(thresholds) if thresholds else np.full(len(recall), np.nan)
     return PrecisionRecallPoints(np.minimum(precision, 1), recall, middle)

@@ -12,11 +12,11 @@ from heldout._inference.values import influence_of
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
 from heldout._run.analyses.one_vs_rest import (
-    Curves,
     OneVsRest,
+    WeightedCurves,
     describe_curve,
-    middle_of,
-    some_points,
+    lower_median,
+    printed_points,
 )
 from heldout._run.plots import classifier_curves
 from heldout._util.text import format_level
@@ -77,7 +77,7 @@ class Roc(Result):
     def _blocks(self) -> Sequence[Block]:
         if self.reason is not None:
             return [Paragraph(f"{self.model} has no ROC curve: {self.reason}.")]
-        points = self.to_frame().iloc[some_points(len(self.fpr))].to_numpy()
+        points = self.to_frame().iloc[printed_points(len(self.fpr))].to_numpy()
         rows = [
             [f"{t:.4g}", f"{x:.3f}", f"{y:.3f}", f"{low:.3f} to {high:.3f}"]
             for t, x, y, low, high in points
@@ -112,7 +112,7 @@ def roc_of(one_vs_rest: OneVsRest, *, corners: bool) -> Roc:
     return replace(roc, **vars(curve), low=low, high=high, **folds)  # type: ignore[arg-type]
 
 
-def mean_roc(curves: Curves[RocPoints], *, with_thresholds: bool = True) -> RocPoints:
+def mean_roc(curves: WeightedCurves[RocPoints], *, with_thresholds: bool = True) -> RocPoints:
     """The mean height at every rate where any curve has a point, so its area is the mean AUC."""
     if len(curves.each) == 1:
         return curves.each[0]
@@ -123,7 +123,7 @@ def mean_roc(curves: Curves[RocPoints], *, with_thresholds: bool = True) -> RocP
         for curve, share in zip(curves.each, curves.shares, strict=True):
             tpr[:, side] += share * height_at(curve.fpr, curve.tpr, grid, top=top)
         if with_thresholds:
-            thresholds[:, side] = middle_of([_threshold_at(c, grid, top) for c in curves.each])
+            thresholds[:, side] = lower_median([_threshold_at(c, grid, top) for c in curves.each])
     # The shares add up to 1 only to within rounding.
     tpr /= tpr[-1, 1]
     kept = np.column_stack([np.ones(len(grid), dtype=bool), tpr[:, 1] > tpr[:, 0]])

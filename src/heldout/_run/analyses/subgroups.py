@@ -14,8 +14,8 @@ from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
 from heldout._run.analyses.subgroup_estimates import SubgroupEstimates
-from heldout._run.entries import metrics_grid
 from heldout._run.estimates import MetricEstimates, RunEstimates
+from heldout._run.model_evaluations import metrics_table
 from heldout._run.plots import subgroups as pictures
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.text import count_of, format_level, join_words, shorten
@@ -47,7 +47,7 @@ class Subgroup(Result):
     def _blocks(self) -> Sequence[Block]:
         blocks: list[Block] = [Paragraph(f"{self.value}: {count_of(self.rows, 'row')}")]
         for name, metrics in self.models.items():
-            blocks += [Paragraph(name), metrics_grid(metrics)]
+            blocks += [Paragraph(name), metrics_table(metrics)]
         return blocks
 
 

@@ -24,7 +24,7 @@ _MAX_STRETCH = 4
 
 
 @dataclass(frozen=True)
-class Span:
+class IntervalRow:
     value: float | None
     low: float | None
     high: float | None
@@ -33,8 +33,8 @@ class Span:
     filled: bool = True
 
 
-def draw_spans(
-    ax: "Axes | None", spans: Mapping[str, Span], label: str, *, zero: bool = False
+def draw_intervals(
+    ax: "Axes | None", spans: Mapping[str, IntervalRow], label: str, *, zero: bool = False
 ) -> "Axes":
     """A baseline so far off that it would squeeze the models together is an arrow at the edge."""
     ax = new_axes(ax, (5.7, 1.1 + len(spans) * (0.36 if len(spans) < 10 else 0.26)))
@@ -61,7 +61,7 @@ def draw_spans(
     return ax
 
 
-def _far_side(spans: Mapping[str, Span], zero: bool) -> int:
+def _far_side(spans: Mapping[str, IntervalRow], zero: bool) -> int:
     """-1 or 1 if the baseline is far to the left or the right of the models, else 0."""
     others = [span for model, span in spans.items() if model != "baseline"]
     ends = [end for span in others for end in (span.value, span.low, span.high) if end is not None]

@@ -11,8 +11,8 @@ import numpy as np
 from heldout._render.blocks import Paragraph
 from heldout._render.description import Part, Plot, Section
 from heldout._render.style import legend_below
-from heldout._run.analyses.hull import RocHull, hull_of
 from heldout._run.analyses.one_vs_rest import OneVsRest
+from heldout._run.analyses.roc_hull import RocHull, roc_hull_of
 from heldout._run.estimates import RunEstimates
 from heldout._run.plots import classifier_curves, marks
 from heldout._run.record import BASELINE
@@ -103,7 +103,7 @@ def _hull(run: Run, plotted: PlottedModels) -> RocHull | None:
     record = run._record
     drawn = {name: record.results[name] for name in (*plotted.drawn, BASELINE)}
     try:
-        return hull_of(RunEstimates(replace(record, results=drawn)), None)
+        return roc_hull_of(RunEstimates(replace(record, results=drawn)), None)
     except InputError:
         return None
 

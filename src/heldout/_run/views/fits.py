@@ -7,7 +7,7 @@ from heldout._render.description import Folded, Part, Plot, Section
 from heldout._run.plots.fits import Chosen, draw_settings, draw_usage
 from heldout._run.record import Record
 from heldout._run.run import Run
-from heldout._run.scoring import threshold_text
+from heldout._run.thresholds import format_threshold
 from heldout._util.text import format_bytes, format_number, format_params, format_seconds, shorten
 
 _MAX_SETTINGS_DRAWN, _MAX_FOLDS_DRAWN, _MAX_FOLDS_UNFOLDED = 40, 100, 10
@@ -62,7 +62,7 @@ def _by_fold(run: Run) -> TextTable:
             name,
             _setting(record, name, record.results[name].winner(fit)),
         ]
-        row += [threshold_text(fit.tuning.threshold)] * calling
+        row += [format_threshold(fit.tuning.threshold)] * calling
         rows.append([*row, format_number(value)])
     header = ["repeat/" * repeated + "fold", "model", "settings", *["threshold"] * calling]
     return TextTable([*header, shorten(run.metric, 24)], rows, text_columns=3)

@@ -15,8 +15,8 @@ from heldout._results.setup_text import named_models, sentences, some_of
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.record_setup import refit_evidence, setup_from_record
 from heldout._run.run import Run
-from heldout._run.scoring import threshold_text
-from heldout._run.views.behaviour import is_beyond_scores
+from heldout._run.thresholds import format_threshold
+from heldout._run.views.error_rates import predicts_one_class
 from heldout._util.text import count_of, format_params
 from heldout.metrics._registry import is_built_in
 
@@ -152,8 +152,8 @@ def _delivery(record: Record) -> str:
         return ""
     choices = [record.delivered, format_params(final.tuning.params)]
     if final.tuning.threshold is not None:
-        at = "a threshold" if is_beyond_scores(final.tuning.threshold) else "threshold"
-        choices.append(f"{at} {threshold_text(final.tuning.threshold)}")
+        at = "a threshold" if predicts_one_class(final.tuning.threshold) else "threshold"
+        choices.append(f"{at} {format_threshold(final.tuning.threshold)}")
     text = f"The delivered model ({', '.join(filter(None, choices))})"
     if record.design.fixed:
         text += " is the one that was tested."

@@ -8,7 +8,7 @@ from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.description import Folded, Part, Plot, Section
 from heldout._results.metric_words import direction, spoken
 from heldout._results.verdict import is_better
-from heldout._run.plots.spans import Span, draw_spans
+from heldout._run.plots.spans import IntervalRow, draw_intervals
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._run.run import Run
 from heldout._run.views.plotted_models import PlottedModels
@@ -27,7 +27,9 @@ def models(run: Run, tables: Sequence[Block]) -> Section:
     record = run._record
     names = [*([DELIVERED] if record.selected else []), *run.models]
     estimates = {name: run.estimate(model=name) for name in names}
-    spans = {name: Span(e.value, e.low, e.high, format_value(e)) for name, e in estimates.items()}
+    spans = {
+        name: IntervalRow(e.value, e.low, e.high, format_value(e)) for name, e in estimates.items()
+    }
     caption = (
         f"A dot is the estimate on held-out rows, and its line the {format_level(run.level)} "
         f"interval. The baseline ignores the features, and always gives "
@@ -38,7 +40,9 @@ def models(run: Run, tables: Sequence[Block]) -> Section:
     if record.selected:
         caption += " 'delivered' is the whole procedure, with the choice of a model included."
     label = direction(spoken(run.metric), record.measure.higher_is_better)
-    picture = Plot("How good each model is", caption, partial(draw_spans, spans=spans, label=label))
+    picture = Plot(
+        "How good each model is", caption, partial(draw_intervals, spans=spans, label=label)
+    )
     described = [[name, entry.description] for name, entry in run.models.items()]
     return Section(
         "Models",
@@ -75,7 +79,9 @@ def differences(run: Run, plotted: PlottedModels) -> Section:
         return Section("Paired differences", [])
     higher, lead = run._record.measure.higher_is_better, shorten(plotted.lead, 24)
     spans = {
-        c.b: Span(c.difference, c.low, c.high, format_value(c), is_better(c, higher) is not None)
+        c.b: IntervalRow(
+            c.difference, c.low, c.high, format_value(c), is_better(c, higher) is not None
+        )
         for c in own
     }
     caption = (
@@ -84,7 +90,7 @@ def differences(run: Run, plotted: PlottedModels) -> Section:
         "the same rows, so a difference can be clear even where their own intervals overlap."
     )
     label = f"{shorten(spoken(run.metric), 24)}: {lead} minus the other"
-    draw = partial(draw_spans, spans=spans, label=label, zero=True)
+    draw = partial(draw_intervals, spans=spans, label=label, zero=True)
     parts: list[Part] = [Plot(f"{lead} against each other model", caption, draw)]
     others = [pair for pair in pairs if plotted.lead not in (pair.a, pair.b)]
     if len(pairs) <= _MAX_PAIRS_UNFOLDED:

@@ -10,8 +10,8 @@ from heldout._results.metric_words import spoken
 from heldout._results.verdict import distrust, is_better
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, DELIVERED, Record
-from heldout._run.scoring import threshold_text
-from heldout._run.views import behaviour, final_choice
+from heldout._run.thresholds import format_threshold
+from heldout._run.views import error_rates, selection
 from heldout._util.text import (
     count_of,
     format_bytes,
@@ -43,11 +43,11 @@ def verdict(run: "Run") -> str:
         return f"No model is delivered, because {run.delivered.reason}"
     sentences = (
         _advice(run),
-        behaviour.behaviour(run, DELIVERED, run.delivered.threshold),
+        error_rates.behaviour(run, DELIVERED, run.delivered.threshold),
         _expectation(run),
         against_baseline(run, run.delivered.versus_baseline),
         against_rivals(run, run.delivered.model),
-        final_choice.of_model(run._record),
+        selection.of_model(run._record),
         requirement(run, DELIVERED, run.delivered.threshold),
     )
     return distrust(run.findings) + " ".join(filter(None, sentences))
@@ -77,21 +77,21 @@ def _advice(run: "Run") -> str:
 def _misses_a_class(run: "Run") -> bool:
     if any(f.code == "rarely-predicted-class" and f.severity != "note" for f in run.findings):
         return True
-    if behaviour.is_beyond_scores(run.delivered.threshold):
+    if error_rates.predicts_one_class(run.delivered.threshold):
         return True
-    if behaviour.dropped_class(run._estimates, DELIVERED):
+    if error_rates.dropped_class(run._estimates, DELIVERED):
         return True
     # The checks may have been off.
     if run.positive is None or run._record.costs is not None or run.threshold_rule is not None:
         return False
     recall = run.estimate("recall").value
-    return recall is not None and recall < behaviour.MIN_RECALL
+    return recall is not None and recall < error_rates.MIN_RECALL
 
 
 def _calling(positive: str | None, threshold: float) -> str:
-    if behaviour.is_beyond_scores(threshold):
+    if error_rates.predicts_one_class(threshold):
         return f"predicting {positive!r} for {'no' if threshold > 0 else 'every'} row"
-    return f"predicting {positive!r} at a score of {threshold_text(threshold)} or more"
+    return f"predicting {positive!r} at a score of {format_threshold(threshold)} or more"
 
 
 def _expectation(run: "Run") -> str:
@@ -193,7 +193,7 @@ def details(run: "Run") -> list[Paragraph]:
     if run.task == "multiclass" and run.delivered.confusion:
         lines += [paragraph.text for paragraph in run.delivered.confusion._mistakes(2)]
     if run.delivered.model is not None:
-        lines += behaviour.rates(run, DELIVERED)
+        lines += error_rates.rates(run, DELIVERED)
     lines += [describe_data(record), *record.notes, f"Plan: {record.plan}."]
     if run.delivered.model is not None:
         estimate = run.estimate()
@@ -243,7 +243,7 @@ def _choices(run: "Run") -> list[str]:
             wins = "; ".join(f"{format_params(w.params)} in {w.folds}" for w in entry.settings[:3])
             rest = sum(w.folds for w in entry.settings[3:])
             lines.append(f"{name} chose {wins}{f'; others in {rest}' if rest else ''}.")
-    return [*lines, *filter(None, [final_choice.of_hyperparameters(record)])]
+    return [*lines, *filter(None, [selection.of_hyperparameters(record)])]
 
 
 def describe_data(record: Record) -> str:

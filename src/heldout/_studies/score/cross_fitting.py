@@ -9,7 +9,7 @@ from heldout._data.outputs import Outputs
 from heldout._inference import estimating
 from heldout._inference.design import Design
 from heldout._plans.stratification import assign_groups, rows_of_parts
-from heldout._run.scoring import BestThreshold
+from heldout._run.thresholds import BestThreshold
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
 from heldout.metrics._costs import CostTable

@@ -17,7 +17,7 @@ from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, Record
 from heldout._run.record_setup import setup_from_record
 from heldout._run.run import Run
-from heldout._run.scoring import Scoring
+from heldout._run.thresholds import Scoring
 from heldout._studies.execution import Execution
 from heldout._studies.options import (
     BaseOptions,

@@ -7,7 +7,7 @@ from functools import cached_property
 from heldout._data.outputs import Outputs
 from heldout._inference.baseline import Baseline
 from heldout._inference.design import Design
-from heldout._run.scoring import BestThreshold
+from heldout._run.thresholds import BestThreshold
 from heldout._studies.score.cross_fitting import CrossFitter
 from heldout._studies.score.table import ValidatedPredictions
 from heldout._util.errors import InputError, warn

@@ -34,7 +34,7 @@ class BestThreshold(Result):
             return [Paragraph(f"There is no best threshold: {self.reason}.")]
         return [
             Paragraph(
-                f"The threshold {threshold_text(self.threshold)} costs "
+                f"The threshold {format_threshold(self.threshold)} costs "
                 f"{format_estimate(self.cost)} a row. "
                 f"On the rows that chose it, it seems to cost {format_number(self.apparent_cost)}."
             )
@@ -95,7 +95,7 @@ class Scoring:
         )
 
 
-def threshold_text(threshold: float | None) -> str:
+def format_threshold(threshold: float | None) -> str:
     """The extremes stand for calling no row, and every row."""
     if threshold is None:
         return "n/a"

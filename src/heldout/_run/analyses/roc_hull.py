@@ -72,7 +72,7 @@ class RocHull(Result):
         return [TextTable(["cheapest", "cost of a miss, in false alarms"], rows), Paragraph(text)]
 
 
-def hull_of(estimates: RunEstimates, prevalence: float | None) -> RocHull:
+def roc_hull_of(estimates: RunEstimates, prevalence: float | None) -> RocHull:
     if estimates.record.design.rows.task != "binary":
         raise InputError("a ROC convex hull needs two classes. See run.summary().")
     share = _prevalence(estimates, prevalence)

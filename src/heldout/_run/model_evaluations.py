@@ -14,7 +14,7 @@ from heldout._run.analyses.confusion import Confusion
 from heldout._run.estimates import MetricEstimates, RunEstimates
 from heldout._run.optimistic import InnerScore, final_inner_scores, mean_training_value
 from heldout._run.record import BASELINE, DELIVERED
-from heldout._run.scoring import BestThreshold, FoldValues, Scoring
+from heldout._run.thresholds import BestThreshold, FoldValues, Scoring
 from heldout._tuning.results import ModelResult
 from heldout._util.text import format_level, format_params
 from heldout._util.types import Json
@@ -22,14 +22,14 @@ from heldout.stats import Comparison, Estimate
 from heldout.stats._results import format_interval, format_value
 
 
-def metrics_grid(metrics: Mapping[str, Estimate]) -> TextTable:
+def metrics_table(metrics: Mapping[str, Estimate]) -> TextTable:
     level = format_level(next(iter(metrics.values())).level)
     rows = [[name, format_value(e), format_interval(e)] for name, e in metrics.items()]
     return TextTable(["metric", "value", f"{level} interval"], rows)
 
 
 @dataclass(frozen=True)
-class Wins(Result):
+class SelectionCount(Result):
     """In how many outer folds a setting was chosen."""
 
     params: Mapping[str, Any]
@@ -40,13 +40,13 @@ class Wins(Result):
 
 
 @dataclass(frozen=True, eq=False)
-class ModelEntry(Result):
+class ModelEvaluation(Result):
     description: str
     metrics: Mapping[str, Estimate]
     confusion: Confusion | None
     # Means over the folds of the columns of `Run.fits` that measure time and size.
     resources: Mapping[str, float]
-    settings: tuple[Wins, ...]
+    settings: tuple[SelectionCount, ...]
     # In how many outer folds it was the choice among the models.
     chosen: int
     error: str | None
@@ -66,11 +66,11 @@ class ModelEntry(Result):
         if self.error:
             return [Paragraph(f"Failed: {self.error}")]
         extras = (extra for extra in (self.best_threshold, self.folds) if extra is not None)
-        return [metrics_grid(self.metrics), *(block for e in extras for block in e._blocks())]
+        return [metrics_table(self.metrics), *(block for e in extras for block in e._blocks())]
 
 
 @dataclass(frozen=True, eq=False)
-class DeliveredEntry(Result):
+class DeliveredEvaluation(Result):
     """Its metrics are those of the whole procedure, with every choice made inside each fold."""
 
     model: str | None
@@ -88,15 +88,17 @@ class DeliveredEntry(Result):
             return [Paragraph(f"Nothing is delivered: {self.reason}")]
         return [
             Paragraph(f"{self.model} {format_params(self.params)}"),
-            metrics_grid(self.metrics),
+            metrics_table(self.metrics),
         ]
 
 
-def model_entry(estimates: RunEstimates, name: str, scoring: Scoring | None) -> ModelEntry:
+def model_evaluation(
+    estimates: RunEstimates, name: str, scoring: Scoring | None
+) -> ModelEvaluation:
     result = estimates.record.results[name]
     keys = dict.fromkeys(key for fit in result.fits for key in fit.usage)
     means = {key: fmean(fit.usage[key] for fit in result.fits if key in fit.usage) for key in keys}
-    return ModelEntry(
+    return ModelEvaluation(
         result.description,
         MetricEstimates(estimates, name),
         _confusion(estimates, name),
@@ -122,10 +124,10 @@ def _fold_values(estimates: RunEstimates, name: str, scoring: Scoring) -> FoldVa
     return FoldValues._of(record.measure.name, labels, estimates.fold_values(name))
 
 
-def delivered_entry(estimates: RunEstimates) -> DeliveredEntry:
+def delivered_evaluation(estimates: RunEstimates) -> DeliveredEvaluation:
     record = estimates.record
     final, has_baseline = record.final, BASELINE in record.results
-    return DeliveredEntry(
+    return DeliveredEvaluation(
         record.delivered,
         dict(final.tuning.params) if final else {},
         final.tuning.threshold if final else None,
@@ -145,8 +147,10 @@ def _confusion(estimates: RunEstimates, name: str) -> Confusion | None:
     return None if sample.outputs.prediction is None else Confusion._of(sample, design.repeats)
 
 
-def _wins(result: ModelResult) -> tuple[Wins, ...]:
+def _wins(result: ModelResult) -> tuple[SelectionCount, ...]:
     if len(result.candidates) < 2:
         return ()
     counts = Counter(result.winners)
-    return tuple(Wins(dict(result.candidates[i]), count) for i, count in counts.most_common())
+    return tuple(
+        SelectionCount(dict(result.candidates[i]), count) for i, count in counts.most_common()
+    )

@@ -6,8 +6,8 @@ from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._results.metric_words import spoken
 from heldout._results.verdict import distrust
 from heldout._run.record import BASELINE
-from heldout._run.scoring import threshold_text
-from heldout._run.views import behaviour, verdict
+from heldout._run.thresholds import format_threshold
+from heldout._run.views import error_rates, verdict
 from heldout._util.text import count_of, format_level, format_number, shorten
 from heldout.stats._results import format_estimate, format_interval, format_value
 
@@ -57,7 +57,7 @@ def _verdict(run: "Run", leader: str) -> str:
 
 def _behaviour(run: "Run", name: str) -> str:
     threshold = run.models[name].threshold
-    text = behaviour.behaviour(run, name, threshold)
+    text = error_rates.behaviour(run, name, threshold)
     if not text or threshold is None or run._record.measure.needs == "prediction":
         return text
     return f"At {_threshold_words(run)}, {text[0].lower()}{text[1:]}"
@@ -83,7 +83,7 @@ def _cheapest(run: "Run") -> str:
         return ""
     _, name, best = min(found, key=lambda entry: entry[0])
     return (
-        f"At its best threshold, {threshold_text(best.threshold)}, expect {shorten(name, 40)} "
+        f"At its best threshold, {format_threshold(best.threshold)}, expect {shorten(name, 40)} "
         f"to cost {format_estimate(best.cost)} a row."
     )
 
@@ -108,7 +108,7 @@ def _best_thresholds(run: "Run") -> list[Block]:
     rows = [
         [
             name,
-            threshold_text(best.threshold),
+            format_threshold(best.threshold),
             format_value(best.cost),
             format_interval(best.cost),
             format_number(best.apparent_cost, (best.cost.high or 0) - (best.cost.low or 0)),
@@ -131,7 +131,7 @@ def _fold_lines(run: "Run") -> list[Paragraph]:
 
 def _details(run: "Run", leader: str) -> list[Paragraph]:
     record, estimate, entry = run._record, run.estimate(model=leader), run.models[leader]
-    lines = [*_calls(run), *behaviour.rates(run, leader), verdict.describe_data(record)]
+    lines = [*_calls(run), *error_rates.rates(run, leader), verdict.describe_data(record)]
     lines += [*record.notes, f"Plan: {record.plan}."]
     if estimate.low is not None and estimate.reason:
         lines.append(f"For {spoken(run.metric)}, {estimate.reason}.")
@@ -156,7 +156,7 @@ def _calls(run: "Run") -> list[str]:
         return [f"Rows are labelled {run.positive!r} at a score of {rule} or more."]
     if not (own := [name for name in own if run.models[name].threshold is not None]):
         return [f"The rule {rule} found no threshold, so no row is labelled."]
-    found = ", ".join(f"{threshold_text(run.models[n].threshold)} for {n}" for n in own[:5])
+    found = ", ".join(f"{format_threshold(run.models[n].threshold)} for {n}" for n in own[:5])
     rest = f" and {count_of(len(own) - 5, 'other')}" if len(own) > 5 else ""
     return [
         f"On all rows the rule {rule} picks the threshold {found}{rest}. The figures are "

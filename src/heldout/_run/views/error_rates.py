@@ -26,7 +26,7 @@ WIDE = 0.35
 MIN_RECALL = 0.1
 
 
-def is_beyond_scores(threshold: float | None) -> bool:
+def predicts_one_class(threshold: float | None) -> bool:
     """Whether a learned threshold stands for flagging no row, or every row."""
     if threshold is None:
         return False
@@ -71,13 +71,13 @@ def behaviour(run: "Run", name: str, threshold: float | None) -> str:
         return ""
     if sample.classes is None:
         return _of_regression(run, name)
-    if not is_beyond_scores(threshold) and (dropped := dropped_class(run._estimates, name)):
+    if not predicts_one_class(threshold) and (dropped := dropped_class(run._estimates, name)):
         return _of_dropped_class(sample, *dropped)
     if run.task == "multiclass":
         return _of_classes(run, sample)
     if run.positive is None:
         return ""
-    if is_beyond_scores(threshold):
+    if predicts_one_class(threshold):
         # The folds' models may have flagged some rows, but this one will not.
         return _of_constant(run, flags=(threshold or 0) < 0)
     return _of_binary(run, name, sample)

@@ -10,7 +10,7 @@ from heldout._run.views import curves as run_curves
 from heldout._run.views import errors as run_errors
 from heldout._run.views import fits as run_fits
 from heldout._run.views import models as run_models
-from heldout._run.views import score_screen, verdict
+from heldout._run.views import score_verdict, verdict
 from heldout._run.views.plotted_models import plotted_models
 
 
@@ -21,7 +21,7 @@ def describe(run: Run) -> Description:
     if fitted:
         text, tables, notes = verdict.verdict(run), [verdict.table(run)], verdict.details(run)
     else:
-        text, tables, notes = score_screen.screen(run)
+        text, tables, notes = score_verdict.screen(run)
     # It explains the table, so the report keeps it there and not among the notes.
     times = [Paragraph(verdict.times(record))] if fitted and record.own_models else []
     optimistic = optimistic_blocks(run._estimates) if fitted else []
