@@ -98,7 +98,7 @@ def test_two_logits_are_one_model_and_equal_infinities_are_level():
     run = ho.score([0, 0, 1, 1], logits)
     assert run.predictions.score[:4].tolist() == [-2, 0, 0, 3]
     assert run.estimate().value == 3.5 / 4
-    assert "two columns of model are taken as one model's" in said(run)
+    assert "two columns of model are read as one model" in said(run)
 
 
 @pytest.mark.parametrize("truth", [[2.5] * 4, [1.5, 2.5] * 2])
@@ -331,7 +331,7 @@ class TestFaultsOfOtherTools:
     ("truth", "arguments", "message"),
     [
         ([0, 1], {}, "exactly one of"),
-        ([0, 1], {"scores": {}}, "no predictions to judge"),
+        ([0, 1], {"scores": {}}, "no predictions to evaluate"),
         ([], {"scores": []}, "no rows"),
         ([0, 1], {"scores": {"m": [0.1, None]}}, "'m' is missing at row 1"),
         ([0, 1], {"scores": [0.1, "high"]}, "'high' at row 1"),

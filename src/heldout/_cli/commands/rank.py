@@ -15,7 +15,7 @@ from heldout._util.errors import InputError
     click.Argument(["sources"], metavar="FILE | FOLDER...", nargs=-1, required=True),
     Switch("--higher-is-better", "Higher scores in FILE are better, as with accuracy or AUC."),
     Switch("--lower-is-better", "Lower scores in FILE are better, as with an error or a cost."),
-    Flag("--metric", "NAME", "The saved metric to rank by, or a long table's column of scores."),
+    Flag("--metric", "NAME", "Rank by this metric or column. Default: the saved main metric."),
     ListFlag("--models", "a,b", "Rank only these models. Default: all."),
     Flag("--dataset", "COL", "The column of FILE that names the data sets."),
     Flag("--model", "COL", "The column of FILE that names the models."),

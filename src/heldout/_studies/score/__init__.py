@@ -1,1 +1,1 @@
-"""Judging predictions that were made elsewhere."""
+"""Evaluating predictions that were made elsewhere."""

@@ -1,4 +1,4 @@
-"""What to know before trusting the figures of predictions made elsewhere."""
+"""What to know before trusting the estimates from predictions made elsewhere."""
 
 from collections.abc import Iterator
 
@@ -9,10 +9,13 @@ from heldout._data.origin import Origin
 from heldout._inference.design import Design
 from heldout._run.estimates import RunEstimates
 from heldout._run.label_findings import label_findings
-from heldout._studies.score.cross_fitting import count_split_groups
+from heldout._studies.score.thresholding import count_split_groups
 from heldout._util.errors import listing, warn
 from heldout._util.text import count_of
 from heldout.stats._results import format_value
+
+# An AUC that is 0.5 but for rounding error is not below chance.
+_BELOW_CHANCE = 0.5 - 1e-12
 
 
 def findings_of(estimates: RunEstimates, origin: Origin) -> Iterator[Finding]:
@@ -40,7 +43,7 @@ def _absent_classes(design: Design, origin: Origin) -> Iterator[Finding]:
         message = (
             f"Only one class is present in {origin.column('y')}: "
             f"{rows.classes.names[sizes.argmax()]!r}, and no {listing(absent)}. "
-            "AUC and the other metrics that need two are undefined."
+            "AUC and the other metrics that need two classes are undefined."
         )
     else:
         message = (
@@ -56,7 +59,7 @@ def _reversed_scores(estimates: RunEstimates, origin: Origin) -> Iterator[Findin
     if classes is None:
         return
     if classes.positive is None:
-        hint = "Check that each column is that of its class."
+        hint = "Check that each column holds the probabilities of the class it stands for."
     else:
         hint = (
             f"A higher score is taken to mean {classes.names[classes.positive]!r}. If the "
@@ -65,7 +68,7 @@ def _reversed_scores(estimates: RunEstimates, origin: Origin) -> Iterator[Findin
         )
     for name in record.own_models:
         auc = estimates.estimate(name, estimates.measures["auc"])
-        if auc.value is not None and auc.value < 0.5 - 1e-12:
+        if auc.value is not None and auc.value < _BELOW_CHANCE:
             message = f"The AUC of {name} is {format_value(auc)}, below the 0.5 of chance. {hint}"
             evidence = {"model": name, "auc": auc.value}
             yield Finding("reversed-scores", "warning", message, evidence=evidence)
@@ -77,8 +80,8 @@ def _split_groups(design: Design, origin: Origin) -> Iterator[Finding]:
             "groups-across-folds",
             "warning",
             f"{count_of(count, 'group has', 'groups have')} rows in more than one fold, so the "
-            "models were trained on groups that they were tested on. For new groups the figures "
-            "are too good. Cross-validate again with each group in one fold.",
+            "models were trained on groups that they were tested on. For new groups the estimates "
+            "are optimistically biased. Cross-validate again with each group in one fold.",
             _columns(origin, "groups", "folds"),
             {"groups": count},
         )

@@ -44,7 +44,7 @@ def infer_repeats(row: Array, fold: Array, labels: Sequence[str]) -> Array | Non
 
 
 def assign_repeats(row: Array, fold: Array, group: Array | None, ties: Sequence[Array]) -> Array:
-    """Stand-in repeats, which hold each row once and do not depend on the order of the lines."""
+    """Arbitrary repeats, which hold each row once and do not depend on the order of the lines."""
     order = np.lexsort((*ties, fold, row))
     seen = np.empty(len(row), dtype=np.intp)
     seen[order] = times_seen(row[order])
@@ -55,7 +55,7 @@ def assign_repeats(row: Array, fold: Array, group: Array | None, ties: Sequence[
 
 
 def _has_even_folds(repeat: Array, fold: Array) -> bool:
-    """As in real folds, and not in lines that were shuffled or sorted by fold."""
+    """Real folds differ by one row at most; those of shuffled or sorted lines differ by more."""
     count = fold.max() + 1
     sizes = np.bincount(repeat * count + fold, minlength=(repeat.max() + 1) * count)
     return bool(np.ptp(sizes) <= 1)

@@ -1,6 +1,6 @@
 """The ways of handing predictions to `score`: arrays, a file's columns, or a run's own table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -38,12 +38,7 @@ def table_from_arrays(
     ((kind, values),) = outputs.items()
     labels = as_column(truth, "truth")
     named = {role: as_column(column, role, len(labels)) for role, column in roles.items()}
-    models = {
-        name: ModelColumns(
-            (RawOutputs.of(kind, what, column, len(labels)),), np.arange(len(labels))
-        )
-        for name, what, column in _name_models(kind, values, labels)
-    }
+    models = _models(kind, _name_models(kind, values, labels), len(labels))
     by = str(getattr(roles.get("by"), "name", None) or "by")
     parts: dict[str, Any] = {kind: values}
     if isinstance(values, Mapping):
@@ -51,6 +46,13 @@ def table_from_arrays(
     notes = check_index_order(indexes_of({"truth": truth, **parts, **roles}))
     origin, levels = Origin(columns={"y": "truth", "by": by}), _levels({"y": truth, **roles})
     return _checked(PredictionTable(origin, {"y": labels, **named}, models, notes, levels))
+
+
+def _models(
+    kind: OutputKind, named: Iterable[tuple[str, str, Any]], size: int
+) -> dict[str, ModelColumns]:
+    lines = np.arange(size)
+    return {n: ModelColumns((RawOutputs.of(kind, what, v, size),), lines) for n, what, v in named}
 
 
 def _levels(roles: Mapping[str, Any]) -> dict[str, Levels | None]:
@@ -106,25 +108,19 @@ def table_from_file(
     if implied := _implied_index_columns(frame, found):
         found |= implied
         named = join_words([repr(name) for name in implied.values()])
-        notes = (*notes, f"Also read from the file, by name: {named}.")
+        notes = (*notes, f"These columns were also used, because of their names: {named}.")
     for role, name in found.items():
         if role not in ("y", "weights") and name not in (*labelled, *columns):
             frame[name] = read_identifiers(table, name)
     for name in {*columns, *found.values()} & table.levels.keys():
         frame[name] = table.with_order(name, frame[name])
-    tables = {UNNAMED_MODEL: frame[columns]} if kind == "probabilities" else None
-    lines = np.arange(len(frame))
-    models = {
-        name: ModelColumns((RawOutputs.of(kind, f"column {name!r}", values, len(frame)),), lines)
-        for name, values in (tables or {name: frame[name] for name in columns}).items()
-    }
+    outputs = {UNNAMED_MODEL: frame[columns]} if kind == "probabilities" else frame[columns]
+    models = _models(kind, ((n, f"column {n!r}", v) for n, v in outputs.items()), len(frame))
     by_role = {role: as_column(frame[name], name) for role, name in found.items()}
     levels = _levels({role: frame[name] for role, name in found.items()})
-    predictions = PredictionTable(
-        Origin(table.name, found, table.locate), by_role, models, notes, levels
-    )
-    stacked = _is_run_table(frame) and len(models) == 1 and "model" not in columns
-    if stacked:
+    origin = Origin(table.name, found, table.locate)
+    predictions = PredictionTable(origin, by_role, models, notes, levels)
+    if _is_run_table(frame) and len(models) == 1 and "model" not in columns:
         predictions = _unstacked(predictions, as_column(read_identifiers(table, "model"), "model"))
     return _checked(predictions)
 
@@ -136,9 +132,7 @@ def _implied_index_columns(frame: Any, found: Mapping[str, str]) -> dict[str, st
     """
     if "folds" not in found and not _is_run_table(frame):
         return {}
-    return {
-        r: name for r, name in _INDEX_COLUMNS.items() if name in frame.columns and r not in found
-    }
+    return {role: n for role, n in _INDEX_COLUMNS.items() if n in frame and role not in found}
 
 
 def _check_distinct(columns: Sequence[str], truth: str) -> None:
@@ -154,7 +148,7 @@ def _is_run_table(frame: Any) -> bool:
 
 
 def _table_from_run(frame: Any, roles: Mapping[str, Any]) -> PredictionTable:
-    """The models keep their own calls, which may come from thresholds tuned inside each fold."""
+    """The models keep their own labels, which may come from thresholds tuned inside each fold."""
     size, names = len(frame), {"y": "truth", **_INDEX_COLUMNS}
     by_class = [name for name in frame.columns if str(name).startswith("p_")]
     raw_outputs = [RawOutputs.of("scores", "the scores", frame[by_class], size)] if by_class else []
@@ -173,16 +167,12 @@ def _table_from_run(frame: Any, roles: Mapping[str, Any]) -> PredictionTable:
         _levels(columns),
     )
     predictions = _unstacked(predictions, as_column(frame["model"], "model"), keep_names=True)
-    return _checked(
-        replace(
-            predictions,
-            models={n: _without_empty_columns(e) for n, e in predictions.models.items()},
-        )
-    )
+    models = {name: _without_empty_columns(model) for name, model in predictions.models.items()}
+    return _checked(replace(predictions, models=models))
 
 
 def _without_empty_columns(model: ModelColumns) -> ModelColumns:
-    """Without the columns that only other models have."""
+    """A run's table also has the columns that only other models fill."""
     raw_outputs = tuple(raw for raw in model.raw_outputs if not is_missing(raw.columns[0]).all())
     return replace(model, raw_outputs=raw_outputs or model.raw_outputs)
 
@@ -190,7 +180,7 @@ def _without_empty_columns(model: ModelColumns) -> ModelColumns:
 def _unstacked(
     predictions: PredictionTable, model_names: Array, *, keep_names: bool = False
 ) -> PredictionTable:
-    """From one model under another to models side by side. `score` makes its own baseline."""
+    """From long format to a column per model. `score` makes its own baseline."""
     what, fix = "column 'model' is missing", "Give every line a model."
     refuse_first(is_missing(model_names), what, fix, predictions.origin, None)
     (model,) = predictions.models.values()
@@ -208,16 +198,15 @@ def _unstacked(
                 f"{first!r} and {name!r} were not tested on the same rows in the same folds, so "
                 "they cannot be paired. Score each by itself."
             )
-    return replace(
-        predictions.take(lines[first]), models={n: model.take(i) for n, i in lines.items()}
-    )
+    models = {name: model.take(theirs) for name, theirs in lines.items()}
+    return replace(predictions.take(lines[first]), models=models)
 
 
 def _checked(predictions: PredictionTable) -> PredictionTable:
     if not predictions.models:
-        raise InputError("there are no predictions to judge. Give those of at least one model.")
+        raise InputError("there are no predictions to evaluate. Give those of at least one model.")
     if not len(predictions.position):
         raise InputError(f"{predictions.origin.name or 'truth'} holds no rows. Give at least one.")
-    # A column of this name is the user's own model, and the name belongs to the run's.
+    # A run reserves these names, so a user's model that has one is renamed.
     taken = {name: f"{name} (given)" for name in (BASELINE, DELIVERED)}
-    return replace(predictions, models={taken.get(n, n): e for n, e in predictions.models.items()})
+    return replace(predictions, models={taken.get(n, n): m for n, m in predictions.models.items()})

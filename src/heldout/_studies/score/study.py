@@ -1,7 +1,7 @@
-"""`score`: from a sheet of predictions to a run."""
+"""`score`: from a table of predictions to a run."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -10,6 +10,7 @@ import numpy as np
 from heldout._checks.finding import worst_first
 from heldout._data.columns import is_missing
 from heldout._data.outputs import Outputs
+from heldout._data.rows import Rows
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method
 from heldout._results.provenance import provenance
@@ -28,8 +29,8 @@ from heldout._studies.options import (
 )
 from heldout._studies.score.findings import findings_of
 from heldout._studies.score.sources import table_from_arrays
-from heldout._studies.score.table import PredictionTable, ValidatedPredictions, validate_predictions
-from heldout._studies.score.thresholder import ThresholdedModel, Thresholder
+from heldout._studies.score.table import PredictionTable, validate_predictions
+from heldout._studies.score.thresholding import ThresholdedModel, Thresholder, threshold_rule
 from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
@@ -61,28 +62,28 @@ def score(
     by: Any = None,
     **options: Unpack[ScoreOptions],
 ) -> Run:
-    """Judge held-out predictions from any source, with intervals, tests and a baseline.
+    """Evaluate held-out predictions from any source, with confidence intervals and tests.
 
     Give one of `scores`, `predictions` and `probabilities`: one model's, or a dict of several by
-    name. Rows pair by position. No model is chosen; where none is named, the first is meant.
+    name. Rows pair by position. No model is selected; where none is named, the first is meant.
 
     Args:
-        truth: Labels or numbers. Or, with nothing else, the `predictions` table of a run.
-        scores: A number a row, higher for the positive class. A frame has a column a model.
-        predictions: Labels, or the numbers of a regression. A frame has a column a model.
-        probabilities: A column a class, named after it or else in sorted order.
+        truth: The true labels or values. Or, with nothing else, the `predictions` table of a run.
+        scores: One number per row, higher for the positive class. A frame has a column per model.
+        predictions: Predicted labels or values. A frame has a column per model.
+        probabilities: One column per class, named after it or else in sorted order.
         positive: The positive class. Needed unless the labels are 0/1, -1/1, false/true or no/yes.
-        task: "classification" or "regression"; by default guessed.
+        task: "classification" or "regression"; by default inferred.
         groups: Rows of one group are not independent. Intervals and tests count groups.
-        weights: Each row's relative importance.
+        weights: The sample weights.
         folds: Each prediction's fold, if they come from cross-validation.
-        rows: What identifies a row that is predicted more than once. It then counts once.
+        rows: Row IDs, so that a row that is predicted more than once counts once.
         repeats: Each prediction's repeat of the cross-validation.
-        by: Each row's subgroup, to report apart.
-        costs: What each kind of call costs. Each model then gets its `best_threshold`.
-        threshold: A number (0.5), or a rule: "cost", "youden", "recall=0.9", "specificity=0.9"
-            or "precision=0.9". A rule calls each row at a threshold learned on the others.
-        random_state: The seed of the parts in which thresholds are cross-fitted.
+        by: Each row's subgroup, to report separately.
+        costs: What each kind of error costs. Each model then gets its `best_threshold`.
+        threshold: A number (by default 0.5), or a rule: "cost", "youden", "recall=0.9",
+            "specificity=0.9" or "precision=0.9". Each row's threshold is learned on other rows.
+        random_state: The seed of the folds in which thresholds are cross-fitted.
     """
     table = table_from_arrays(
         truth,
@@ -99,14 +100,13 @@ def score_table(
     execution, options = Execution(given), with_defaults(given)
     level, seed = options["level"], options["random_state"] or 0
     validated = validate_predictions(table, task, positive)
-    design = validated.design
+    design, outputs = validated.design, validated.outputs
     costs = resolve_costs(options["costs"], options["prevalence"], design.rows.classes)
-    measure = _measure(options["metric"], validated, costs)
+    measure = _measure(options["metric"], design.rows, outputs.values(), costs)
     interval = check_method(options["interval"], measure, design)
-    thresholder = Thresholder.of(validated, costs, options["threshold"], level, seed)
-    thresholded = {
-        name: thresholder.apply(name, outputs) for name, outputs in validated.outputs.items()
-    }
+    rule = threshold_rule(options["threshold"], design.rows, outputs, costs)
+    thresholder = Thresholder(design, costs, rule, level, seed)
+    thresholded = {name: thresholder.apply(name, own) for name, own in outputs.items()}
     thresholded[BASELINE] = thresholder.baseline(measure)
     first = next(iter(thresholded))
     record = Record(
@@ -118,12 +118,12 @@ def score_table(
         delivered=first,
         measure=measure,
         costs=costs,
-        threshold_rule=None if thresholder.rule is None else str(thresholder.rule),
+        threshold_rule=None if rule is None else str(rule),
         level=level,
         interval=interval,
-        notes=(*validated.notes, *thresholder.notes(validated.outputs)),
+        notes=(*validated.notes, *thresholder.notes(outputs)),
         provenance=provenance(
-            seed=seed, data=table.origin.name, fingerprint=_fingerprint(design, validated.outputs)
+            seed=seed, data=table.origin.name, fingerprint=_fingerprint(design, outputs)
         ),
     )
     estimates = RunEstimates(record)
@@ -138,18 +138,18 @@ def score_table(
 
 
 def _measure(
-    metric: str | Metric | None, validated: ValidatedPredictions, costs: CostTable | None
+    metric: str | Metric | None, rows: Rows, outputs: Collection[Outputs], costs: CostTable | None
 ) -> Measure:
-    rows, outputs = validated.design.rows, validated.outputs.values()
     if metric is None:
         metric = default_metric(rows.task, costs=costs is not None)
         if metric == "auc" and any(own.score is None for own in outputs):
             metric = "accuracy"
     measure = find_measure(metric, rows.task, costs)
     if measure.needs != "prediction" and all(own.score is None for own in outputs):
+        needs = "scores" if measure.needs == "score" else measure.needs
         raise InputError(
-            f"the metric {measure.name!r} needs {measure.needs.replace('score', 'scores')}, but "
-            "only predicted labels were given. Give those, or choose a metric such as 'accuracy'."
+            f"the metric {measure.name!r} needs {needs}, but only predicted labels were given. "
+            f"Give {needs}, or choose a metric such as 'accuracy'."
         )
     check_custom_metric(measure, rows)
     if isinstance(metric, Metric) and rows.weights is not None and not takes_weights(metric):

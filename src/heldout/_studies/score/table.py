@@ -29,7 +29,7 @@ from heldout.metrics._validation import OutputValidator
 
 @dataclass(frozen=True, eq=False)
 class ModelColumns:
-    """One model's columns: its scores, its calls, or both."""
+    """One model's columns: its scores, its predicted labels, or both."""
 
     raw_outputs: tuple[RawOutputs, ...]
     # Where each of its lines stands in the user's data.
@@ -43,7 +43,7 @@ class ModelColumns:
 
 @dataclass(frozen=True, eq=False)
 class PredictionTable:
-    """A line is one prediction of one row by every model."""
+    """Every model's predictions side by side. A line predicts one row, which may have several."""
 
     origin: Origin
     # "y", and any of "groups", "weights", "by", "folds", "repeats" and "rows".
@@ -74,8 +74,10 @@ class PredictionTable:
 
 @dataclass(frozen=True, eq=False)
 class ValidatedPredictions:
+    """A prediction table as splits, and each model's outputs on them."""
+
     design: Design
-    # For the design's observations. Scores have no calls yet.
+    # Scores have no predicted labels yet.
     outputs: Mapping[str, Outputs]
     fold_labels: tuple[object, ...]
     notes: tuple[str, ...]
@@ -108,7 +110,7 @@ def validate_predictions(
 
 def _ordinal_score_notes(table: PredictionTable) -> list[str]:
     return [
-        f"The scores of {name} are ordered categories, which count from 0 for "
+        f"The scores of {name} are ordered categories, numbered from 0 for "
         f"{label_text(levels[0])!r} to {len(levels) - 1} for {label_text(levels[-1])!r}. "
         "Thresholds are on that scale."
         for name, model in table.models.items()
@@ -123,16 +125,16 @@ def _rounding_notes(design: Design, outputs: Mapping[str, Outputs]) -> Iterator[
         if count := int(np.count_nonzero(probability_of_truth(design.sample(own)) == 0)):
             yield (
                 f"The probabilities of {name} have {count_of(decimals, 'decimal')}, and the true "
-                f"class has exactly 0 in {count_of(count, 'prediction')}. The log loss counts 36 "
-                "for each, so it is too high if they were rounded. Save more digits to avoid that."
+                f"class has exactly 0 in {count_of(count, 'prediction')}. Each has a log loss of "
+                "36, so the mean is too high if they were rounded. Save more digits to avoid that."
             )
 
 
 def _two_column_notes(table: PredictionTable, outputs: Mapping[str, Outputs]) -> list[str]:
-    """They could as well have been meant as two models."""
+    """Two columns of raw scores could as well have been meant as two models."""
     return [
-        f"The two columns of {name} are taken as one model's, a column a class. Its score is the "
-        "positive class's minus the other's. For two models, pass a dict."
+        f"The two columns of {name} are read as one model, one column per class. Its score "
+        "is the positive column minus the other. For two models, pass a dict."
         for name, model in table.models.items()
         if len(model.raw_outputs[0].columns) == 2 and not outputs[name].probabilistic
     ]
@@ -141,7 +143,7 @@ def _two_column_notes(table: PredictionTable, outputs: Mapping[str, Outputs]) ->
 def _with_truth(table: PredictionTable) -> PredictionTable:
     missing = columns.is_missing(table.roles["y"])
     if missing.all():
-        raise InputError(f"{table.origin.column('y')} holds no values. Some rows need a truth.")
+        raise InputError(f"{table.origin.column('y')} holds no values. Give the true values.")
     if not missing.any():
         return table
     first = table.origin.row(table.position[missing.argmax()])
@@ -175,7 +177,7 @@ def _outputs(model: ModelColumns, origin: Origin, lines: Rows) -> Outputs:
     first, *labels = (validator.outputs(raw, lines.classes) for raw in model.raw_outputs)
     if first.score is not None and first.score.dtype.kind in "iu":
         raise InputError(
-            f"{model.raw_outputs[0].name} holds whole numbers too large to tell apart as floats. "
+            f"{model.raw_outputs[0].name} holds integers too large to tell apart as floats. "
             "Subtract the smallest from them all, which keeps their order."
         )
     return replace(first, prediction=labels[0].prediction) if labels else first
@@ -239,7 +241,7 @@ def _repeats(
     ties = [part if part.ndim == 1 else part[:, 0] for part in arrays if part is not None]
     note = (
         f"The repeats share the labels in {table.origin.column('folds')}, and the order of the "
-        "lines does not tell them apart. Each row still counts once, but the values by fold mix "
+        "lines does not tell them apart. Each row still counts once, but the per-fold values mix "
         f"the repeats. Name them with {table.origin.option('--repeat', 'repeats=')}."
     )
     repeat = assign_repeats(row, fold, lines.groups.codes if lines.groups else None, ties)
@@ -251,13 +253,13 @@ def _repeats_without_rows(table: PredictionTable, fold_labels: Sequence[str]) ->
     if "repeats" in table.roles and table.coded("repeats").codes.any():
         raise InputError(
             f"{table.origin.column('repeats')} holds several repeats, which need {option} too: "
-            "what identifies a row, so that it counts once."
+            "the row IDs, so that each row counts once."
         )
     if (count := count_named_repeats(fold_labels)) < 2:
         return []
     return [
         f"The labels in {table.origin.column('folds')} name {count} repeats, but every line counts "
-        f"as a row of its own, so the intervals are too narrow. Identify the rows with {option}."
+        f"as a new row, so the confidence intervals are too narrow. Give row IDs with {option}."
     ]
 
 
@@ -265,6 +267,6 @@ def _named_repeats(table: PredictionTable, row: Array) -> Array:
     repeat = table.coded("repeats").codes
     twice = times_seen(repeat * (row.max() + 1) + row) > 0
     what = f"{table.origin.column('rows')} names a row for the second time in one repeat"
-    fix = "Give each model its own column, and each row one line a repeat."
+    fix = "Give each model its own column, and each row one line per repeat."
     columns.refuse_first(twice, what, fix, table.origin, table.position)
     return repeat
