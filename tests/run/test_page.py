@@ -17,10 +17,9 @@ from sklearn.naive_bayes import GaussianNB
 import heldout as ho
 from heldout._render.style import distinct_labels, page_axes, plain_label
 from heldout._render.svg import draw_svg
-from heldout._run.plots.spans import IntervalRow, draw_intervals
 from heldout._run.views import curves as run_curves
 from heldout._run.views import models as run_models
-from heldout._run.views.plotted_models import plotted_models
+from heldout._run.views.models import IntervalRow, draw_intervals
 from heldout._studies.resources.plot import draw_growth
 from heldout._util.text import escape_controls
 from tests.support.data import numbers, three_classes
@@ -71,13 +70,19 @@ def test_every_study_saves_a_page_that_stands_alone(kind, pages):
 
 def test_a_run_has_the_sections_that_apply(pages):
     assert pages("binary").texts("h2") == [
-        *("Models", "Paired differences", "Confusion", "ROC and precision-recall"),
-        *("Cost and calibration", "Subgroups", "Worst rows", "Settings by fold", "Time and size"),
+        *("Models", "Paired differences", "Confusion matrix", "ROC and precision-recall"),
+        *(
+            "Cost and calibration",
+            "Subgroups",
+            "Worst rows",
+            "Hyperparameters by fold",
+            "Time and size",
+        ),
         *("Notes", *CLOSING),
     ]
     assert {"convex hull", "operating point"} <= set(pages("binary").texts("text"))
     assert "Residuals" in pages("regression").texts("h2")
-    assert "Confusion" not in pages("regression").texts("h2")
+    assert "Confusion matrix" not in pages("regression").texts("h2")
 
 
 def test_errors_come_before_the_verdict(pages):
@@ -134,7 +139,7 @@ def _drawn(picture):
 def test_differences_are_turned_to_face_the_best_model():
     truth, scores = scored(300, ["good", "poor"])
     run = ho.score(truth, dict(reversed(scores.items())))
-    picture, table, _ = run_models.differences(run, plotted_models(run)).parts
+    picture, table, _ = run_models.differences(run._state).parts
     pair, (_, interval, dot, *_) = run.compare("good", "poor"), _drawn(picture).lines
     assert [*interval.get_xdata(), *dot.get_xdata()] == pytest.approx(
         [pair.low, pair.high, pair.difference]
@@ -142,10 +147,10 @@ def test_differences_are_turned_to_face_the_best_model():
     assert table.rows[0][:2] + table.rows[0][-1:] == ["good", "poor", "better"]
 
 
-def test_the_operating_point_is_that_of_the_calls():
+def test_the_operating_point_is_that_of_the_predicted_labels():
     truth, scores = scored(200, ["a"])
     run = ho.score(truth, scores, threshold=0.4)
-    ax = _drawn(run_curves.sections(run, plotted_models(run))[0].parts[0])
+    ax = _drawn(run_curves.sections(run._state)[0].parts[0])
     dot = next(line for line in ax.lines if line.get_marker() == "o")
     rates = confusion_matrix(truth, scores["a"] >= 0.4, normalize="true")
     assert dot.get_xydata()[0] == pytest.approx(rates[:, 1])
@@ -153,7 +158,7 @@ def test_the_operating_point_is_that_of_the_calls():
 
 def test_the_mean_curve_of_many_classes_has_the_area_of_the_auc():
     run = ho.evaluate(GaussianNB(), *three_classes(), plan=PLAN)
-    x, y = _drawn(run_curves.sections(run, plotted_models(run))[0].parts[0]).lines[-1].get_data()
+    x, y = _drawn(run_curves.sections(run._state)[0].parts[0]).lines[-1].get_data()
     assert np.trapezoid(y, x) == pytest.approx(run.estimate("auc").value, abs=0.003)
 
 

@@ -141,7 +141,7 @@ def test_an_unusual_final_choice_is_explained_by_its_inner_scores():
             assert [float(said[2]), float(said[3])] == pytest.approx(errors, abs=0.005)
             assert float(said[2]) < float(said[3])
             unscored = {n: replace(r, final=None) for n, r in run._record.results.items()}
-            assert f"on all rows chose {own}" in selection.of_model(
+            assert f"on all rows chose {own}" in selection.unusual_model(
                 replace(run._record, results=unscored)
             )
         if len(seen) == 2:

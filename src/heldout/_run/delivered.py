@@ -21,6 +21,7 @@ from heldout._data.origin import Origin, ReadSettings
 from heldout._data.outputs import Outputs
 from heldout._data.schema import Column, column_kind, describe_columns, match_columns
 from heldout._models.predicting import in_class_order, predict_outputs
+from heldout._run.tables import output_columns
 from heldout._util.errors import InputError
 from heldout._util.text import stable_repr
 from heldout._util.types import Array, Estimator
@@ -44,16 +45,16 @@ class FeatureSchema:
         return cls(texts=is_texts(X), width=X.shape[1] if getattr(X, "ndim", 0) == 2 else None)
 
     def conform(self, X: Any, origin: Origin) -> Any:
-        """New rows in the shape of the old."""
+        """New rows with the columns and types of the training rows."""
         X, where = accept_features(X), origin.name or "X"
         if self.columns is not None:
             X = self._conform_frame(X, self.columns, origin)
         elif is_frame(X):
-            self._check_width(X.shape[1], 1 if self.texts else self.width, where)
+            _check_width(X, 1 if self.texts else self.width, where)
             frame = as_pandas(X)
             X = frame.iloc[:, 0].fillna("").tolist() if self.texts else frame.to_numpy()
         elif self.width is not None:
-            self._check_width(X.shape[1] if getattr(X, "ndim", 0) == 2 else 1, self.width, where)
+            _check_width(X, self.width, where)
         refuse_infinite(X, origin)
         return X
 
@@ -62,7 +63,7 @@ class FeatureSchema:
         if isinstance(X, list) and X and isinstance(X[0], dict):
             X = pd.DataFrame(X)
         if not is_frame(X):
-            self._check_width(X.shape[1] if getattr(X, "ndim", 0) == 2 else 1, len(names), where)
+            _check_width(X, len(names), where)
             X = as_pandas(X).set_axis(names, axis="columns")
         # A name that is neither text nor a whole number, such as a tuple, is known by its text.
         labels = {str(n): n for n in column_names(X) or [] if not isinstance(n, str | int)}
@@ -74,13 +75,14 @@ class FeatureSchema:
                 X[name] = _conform_column(X[name], column, origin)
         return X
 
-    @staticmethod
-    def _check_width(found: int, wanted: int | None, where: str) -> None:
-        if wanted is not None and found != wanted:
-            raise InputError(
-                f"the model takes {wanted} columns by position, but {where} has {found}. "
-                "Pass rows with the same columns, in the same order, as it was fitted on."
-            )
+
+def _check_width(X: Any, wanted: int | None, where: str) -> None:
+    found = X.shape[1] if is_frame(X) or getattr(X, "ndim", 0) == 2 else 1
+    if wanted is not None and found != wanted:
+        raise InputError(
+            f"the model takes {wanted} columns by position, but {where} has {found}. "
+            "Pass rows with the same columns, in the same order, as it was fitted on."
+        )
 
 
 def _conform_column(values: pd.Series, column: Column, origin: Origin) -> pd.Series:
@@ -122,7 +124,7 @@ def _as_known_text(values: pd.Series, column: Column) -> pd.Series:
 
 
 class DeliveredModel:
-    """Refitted on all rows, with its preprocessing and its threshold.
+    """The chosen model, refitted on all rows, with its preprocessing and its threshold.
 
     A frame's columns are matched by name, and any others are ignored.
     """
@@ -144,7 +146,7 @@ class DeliveredModel:
 
     @property
     def threshold(self) -> float | None:
-        """A row is called positive when its score is at least this."""
+        """A row is predicted positive when its score is at least this."""
         return self._decision.threshold
 
     @property
@@ -154,7 +156,7 @@ class DeliveredModel:
         return self._classes.values.copy()
 
     def predict(self, X: Any) -> Array:
-        """Labels, or numbers."""
+        """Predicted labels, or the numbers of a regression."""
         prediction = self._outputs(X, Origin(), scores=False).prediction
         assert prediction is not None
         return prediction if self._classes is None else self._classes.values[prediction]
@@ -183,3 +185,13 @@ class DeliveredModel:
     def __repr__(self) -> str:
         threshold = "" if self.threshold is None else f", threshold {self.threshold:.4g}"
         return f"<DeliveredModel: {stable_repr(self._estimator)}{threshold}>"
+
+
+def parts_of_model(model: DeliveredModel) -> tuple[Classes | None, Decision, FeatureSchema]:
+    """All that it holds beside its estimator."""
+    return model._classes, model._decision, model._inputs
+
+
+def prediction_columns(model: DeliveredModel, X: Any, origin: Origin) -> dict[str, Array]:
+    """Predicted labels as text, and scores. Errors name the rows as `origin` does."""
+    return output_columns(model._outputs(X, origin), model._classes, labels_as_text=True)

@@ -23,11 +23,15 @@ from heldout.metrics._registry import find_measure, measures_for
 from heldout.metrics._sample import Sample
 from heldout.stats import Comparison, Estimate
 
+_CHANCE_AUC = 0.5
+
 
 class RunEstimates:
+    """Computes and keeps the estimates and comparisons of a record's models."""
+
     def __init__(self, record: Record) -> None:
         self.record = record
-        self.measures = measures_for(record.design.rows.task, record.costs)
+        self.measures = measures_for(record.task, record.costs)
         self.measures[record.measure.name] = record.measure
         if record.first_release and (pooled := self.measures.get("average_precision")):
             self.measures[pooled.name] = replace(pooled, by_fold=True)
@@ -38,18 +42,18 @@ class RunEstimates:
         self._estimates: dict[tuple[str, Measure, str], Estimate] = {}
         self._comparisons: dict[tuple[str, str, Measure, str], Comparison] = {}
 
-    def adopt(self, reported: Json, fold_values: dict[str, list[float]]) -> None:
+    def keep_reported(self, reported: Json, fold_values: dict[str, list[float]]) -> None:
         """Keep the numbers that a stored run reported, whatever today's methods would give."""
         self._fold_values = fold_values
         for name, entry in (*reported["models"].items(), (DELIVERED, reported["delivered"])):
             for metric, stored in entry["metrics"].items():
                 if metric in self.measures:
                     measure = self.measures[metric]
-                    own = (self._same_as(name), measure, self._method(measure))
+                    own = (self._resolve(name), measure, self._method(measure))
                     self._estimates[own] = Estimate(**stored)
         for stored in (*reported["comparisons"], reported["delivered"]["versus_baseline"]):
             if stored is not None:
-                pair = (self._same_as(stored["a"]), stored["b"])
+                pair = (self._resolve(stored["a"]), stored["b"])
                 key = (*pair, self.record.measure, self.record.interval)
                 self._comparisons[key] = Comparison(**stored | {"p_adjusted": None})
 
@@ -58,7 +62,7 @@ class RunEstimates:
             return self.record.measure
         if isinstance(metric, str) and metric in self.measures:
             return self.measures[metric]
-        found = find_measure(metric, self.record.design.rows.task, self.record.costs)
+        found = find_measure(metric, self.record.task, self.record.costs)
         return found if isinstance(metric, Metric) else self.measures.get(found.name, found)
 
     def name(self, model: str | None) -> str:
@@ -76,7 +80,8 @@ class RunEstimates:
         chosen |= {record.delivered} if record.delivered else set()
         return chosen.pop() if len(chosen) == 1 else None
 
-    def _same_as(self, name: str) -> str:
+    def _resolve(self, name: str) -> str:
+        """Where every fold chose the same model, the delivered one is that model."""
         return (self._always_chosen or name) if name == DELIVERED else name
 
     def error(self, name: str) -> str | None:
@@ -90,14 +95,13 @@ class RunEstimates:
     def sample(self, name: str) -> Sample:
         if (error := self.error(name)) is not None:
             raise ModelError(error)
-        name, design = self._same_as(name), self.record.design
+        name, design = self._resolve(name), self.record.design
         if name not in self._samples:
-            if name == DELIVERED:
-                outputs = _joined([self.sample(n).outputs for n in self.record.choices], design)
+            if name != DELIVERED:
+                outputs = self.record.results[name].outputs
             else:
-                stored = self.record.results[name].outputs
-                assert stored is not None
-                outputs = stored
+                outputs = _joined([self.sample(n).outputs for n in self.record.choices], design)
+            assert outputs is not None
             self._samples[name] = design.sample(outputs)
         return self._samples[name]
 
@@ -107,12 +111,8 @@ class RunEstimates:
 
     def sample_for(self, name: str, measure: Measure) -> Sample:
         """The baseline is another constant in each metric. Its stored one is for the run's."""
-        record = self.record
-        if (
-            name != BASELINE
-            or record.first_release
-            or measure is self.measures[record.measure.name]
-        ):
+        own = self.measures[self.record.measure.name]
+        if name != BASELINE or self.record.first_release or measure is own:
             return self.sample(name)
         return self._baseline.sample(measure)
 
@@ -124,10 +124,9 @@ class RunEstimates:
         if name == DELIVERED and record.delivered is not None:
             name = record.delivered
         result = record.results[name]
-        if record.study == "evaluate" and record.design.fixed:
+        if record.has_test_set:
             return None
-        # The cost is flat near its best threshold, and biased low on the rows that chose that.
-        learned = (rule := record.rule) is not None and rule.name not in ("fixed", measure.family)
+        learned = record.threshold_adds_variance(measure)
         if (name, learned) not in self._refits:
             # The first release's intervals knew nothing of the final fit.
             final = None if record.first_release else result.final
@@ -158,7 +157,7 @@ class RunEstimates:
         return self._fold_values[name]
 
     def _extra(self, name: str) -> ExtraPredictions | None:
-        record, name = self.record, self._same_as(name)
+        record, name = self.record, self._resolve(name)
         names = record.extra_choices if name == DELIVERED else [name]
         outputs = [own for n in names if (own := record.results[n].extra_outputs) is not None]
         if (design := record.extra_design) is None or len(outputs) < len(names):
@@ -177,12 +176,12 @@ class RunEstimates:
         return estimating.check_method(interval, measure, record.design, own_splits=fitted)
 
     def _design(self, measure: Measure, method: str) -> Design:
-        """Calls at cross-fitted thresholds are cross-validated, though the scores are not."""
+        """Labels at cross-fitted thresholds are cross-validated, though the scores are not."""
         record = self.record
-        scored = record.study == "score" and record.design.rows.task == "binary"
-        learned = scored and (rule := record.rule) is not None and rule.name != "fixed"
-        calls = learned and measure.needs == "prediction" and method == estimating.DEFAULT
-        return self._refitted if calls else record.design
+        scored = not record.fitted_here and record.task == "binary"
+        learned = scored and record.rule is not None and record.rule.learned
+        cross_fitted = learned and measure.needs == "prediction" and method == estimating.DEFAULT
+        return self._refitted if cross_fitted else record.design
 
     @cached_property
     def _refitted(self) -> Design:
@@ -192,7 +191,7 @@ class RunEstimates:
         record, method = self.record, self._method(measure, interval)
         if (error := self.error(name)) is not None:
             return Estimate(None, None, None, record.level, "none", error)
-        if (key := (self._same_as(name), measure, method)) not in self._estimates:
+        if (key := (self._resolve(name), measure, method)) not in self._estimates:
             sample, design = self.sample_for(name, measure), self._design(measure, method)
             known = self._extra(name), self._refit(name, measure)
             self._estimates[key] = estimating.estimate(
@@ -206,7 +205,7 @@ class RunEstimates:
         if (error := self.error(a) or self.error(b)) is not None:
             nothing = (None, None, None, None)
             return Comparison(*nothing, "none", record.level, a, b, measure.name, reason=error)
-        if (key := (self._same_as(a), self._same_as(b), measure, method)) not in self._comparisons:
+        if (key := (self._resolve(a), self._resolve(b), measure, method)) not in self._comparisons:
             samples = self.sample_for(a, measure), self.sample_for(b, measure)
             extras = self._extra(a), self._extra(b)
             refits = self._refit(a, measure), self._refit(b, measure)
@@ -222,10 +221,17 @@ class RunEstimates:
             [self.compare(a, b, measure, interval) for a, b in combinations(finished, 2)]
         )
 
+    def informative_auc(self, name: str) -> Estimate | None:
+        """The model's AUC, where that shows skill that the run's own metric may not."""
+        if "auc" not in self.measures or self.record.measure.name == "auc":
+            return None
+        auc = self.estimate(name, self.measures["auc"])
+        return auc if auc.low is not None and auc.low > _CHANCE_AUC else None
+
     def interval_findings(self) -> list[Finding]:
-        """Why the headline intervals may not keep their level. No switch turns this off."""
+        """Why the main confidence intervals may cover too rarely. No switch turns this off."""
         record = self.record
-        names = [DELIVERED] if record.study == "evaluate" else record.own_models
+        names = [DELIVERED] if record.fitted_here else record.own_models
         names = [name for name in names if self.error(name) is None]
         return unreliable_intervals(
             record.measure,

@@ -1,5 +1,6 @@
 """What a run says about each model, and about the delivered one."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,13 +11,12 @@ from typing import Any
 from heldout._data.classes import label_text
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
-from heldout._run.analyses.confusion import Confusion
+from heldout._run.analyses.confusion import Confusion, confusion_of
 from heldout._run.estimates import MetricEstimates, RunEstimates
-from heldout._run.optimistic import InnerScore, final_inner_scores, mean_training_value
-from heldout._run.record import BASELINE, DELIVERED
-from heldout._run.thresholds import BestThreshold, FoldValues, Scoring
-from heldout._tuning.results import ModelResult
-from heldout._util.text import format_level, format_params
+from heldout._run.record import BASELINE, DELIVERED, Record
+from heldout._run.thresholds import BestThreshold, best_threshold_sentence
+from heldout._tuning.results import training_values
+from heldout._util.text import format_level, format_number, format_params
 from heldout._util.types import Json
 from heldout.stats import Comparison, Estimate
 from heldout.stats._results import format_interval, format_value
@@ -30,7 +30,7 @@ def metrics_table(metrics: Mapping[str, Estimate]) -> TextTable:
 
 @dataclass(frozen=True)
 class SelectionCount(Result):
-    """In how many outer folds a setting was chosen."""
+    """In how many outer folds these hyperparameters were chosen."""
 
     params: Mapping[str, Any]
     folds: int
@@ -39,8 +39,38 @@ class SelectionCount(Result):
         return [Paragraph(f"{format_params(self.params)} in {self.folds}")]
 
 
+@dataclass(frozen=True)
+class FoldValues(Result):
+    """The run's metric in each fold, and its mean over the folds where it is defined."""
+
+    metric: str
+    labels: tuple[str, ...]
+    values: tuple[float | None, ...]
+    mean: float | None
+    reason: str | None = None
+
+    def _blocks(self) -> Sequence[Block]:
+        return [Paragraph(f"{self.metric} by fold: {format_fold_values(self, len(self.values))}.")]
+
+
+@dataclass(frozen=True)
+class InnerScore(Result):
+    """A candidate's score in the tuning on all the rows, which made the final choice."""
+
+    model: str
+    params: Mapping[str, Any]
+    metric: str
+    inner_score: float | None
+    chosen: bool
+
+    def _blocks(self) -> Sequence[Block]:
+        return [inner_scores_table([self])]
+
+
 @dataclass(frozen=True, eq=False)
 class ModelEvaluation(Result):
+    """One model's estimates, with its tuning inside each fold, and what its fits took."""
+
     description: str
     metrics: Mapping[str, Estimate]
     confusion: Confusion | None
@@ -65,13 +95,13 @@ class ModelEvaluation(Result):
     def _blocks(self) -> Sequence[Block]:
         if self.error:
             return [Paragraph(f"Failed: {self.error}")]
-        extras = (extra for extra in (self.best_threshold, self.folds) if extra is not None)
-        return [metrics_table(self.metrics), *(block for e in extras for block in e._blocks())]
+        best = [best_threshold_sentence(self.best_threshold)] if self.best_threshold else []
+        return [metrics_table(self.metrics), *best, *(self.folds._blocks() if self.folds else ())]
 
 
 @dataclass(frozen=True, eq=False)
 class DeliveredEvaluation(Result):
-    """Its metrics are those of the whole procedure, with every choice made inside each fold."""
+    """The delivered model. Its estimates are those of the whole procedure that chose it."""
 
     model: str | None
     params: Mapping[str, Any]
@@ -85,43 +115,29 @@ class DeliveredEvaluation(Result):
 
     def _blocks(self) -> Sequence[Block]:
         if self.model is None:
-            return [Paragraph(f"Nothing is delivered: {self.reason}")]
-        return [
-            Paragraph(f"{self.model} {format_params(self.params)}"),
-            metrics_table(self.metrics),
-        ]
+            return [Paragraph(f"No model is delivered, because {self.reason}")]
+        heading = Paragraph(f"{self.model} {format_params(self.params)}")
+        return [heading, metrics_table(self.metrics)]
 
 
-def model_evaluation(
-    estimates: RunEstimates, name: str, scoring: Scoring | None
-) -> ModelEvaluation:
-    result = estimates.record.results[name]
+def model_evaluation(estimates: RunEstimates, name: str) -> ModelEvaluation:
+    record, result = estimates.record, estimates.record.results[name]
     keys = dict.fromkeys(key for fit in result.fits for key in fit.usage)
     means = {key: fmean(fit.usage[key] for fit in result.fits if key in fit.usage) for key in keys}
+    counts = Counter(result.winners if len(result.candidates) > 1 else ()).most_common()
     return ModelEvaluation(
         result.description,
         MetricEstimates(estimates, name),
         _confusion(estimates, name),
         MappingProxyType(means),
-        _wins(result),
-        estimates.record.choices.count(name) if scoring is None else 0,
+        tuple(SelectionCount(dict(result.candidates[i]), count) for i, count in counts),
+        record.choices.count(name) if record.fitted_here else 0,
         result.error,
-        scoring.thresholds[name] if scoring else None,
-        scoring.best.get(name) if scoring else None,
-        _fold_values(estimates, name, scoring) if scoring else None,
-        mean_training_value(result),
+        None if record.fitted_here else record.threshold(name),
+        record.best_thresholds.get(name),
+        _fold_values(estimates, name) if record.fold_labels else None,
+        fmean(values) if (values := training_values(result.fits)) else None,
     )
-
-
-def _fold_values(estimates: RunEstimates, name: str, scoring: Scoring) -> FoldValues | None:
-    record, design = estimates.record, estimates.record.design
-    if not scoring.folds:
-        return None
-    labels = [
-        f"{split.repeat}/" * (design.repeats > 1) + label_text(scoring.folds[split.fold])
-        for split in design.splits
-    ]
-    return FoldValues._of(record.measure.name, labels, estimates.fold_values(name))
 
 
 def delivered_evaluation(estimates: RunEstimates) -> DeliveredEvaluation:
@@ -130,27 +146,67 @@ def delivered_evaluation(estimates: RunEstimates) -> DeliveredEvaluation:
     return DeliveredEvaluation(
         record.delivered,
         dict(final.tuning.params) if final else {},
-        final.tuning.threshold if final else None,
+        record.threshold(DELIVERED),
         MetricEstimates(estimates, DELIVERED),
         _confusion(estimates, DELIVERED),
         estimates.compare(DELIVERED, BASELINE, record.measure) if final and has_baseline else None,
         estimates.error(DELIVERED),
-        final_inner_scores(record),
+        _final_inner_scores(record),
     )
 
 
 def _confusion(estimates: RunEstimates, name: str) -> Confusion | None:
-    design = estimates.record.design
-    if design.rows.classes is None or estimates.error(name):
-        return None
-    sample = estimates.sample(name)
-    return None if sample.outputs.prediction is None else Confusion._of(sample, design.repeats)
+    repeats = estimates.record.design.repeats
+    return None if estimates.error(name) else confusion_of(estimates.sample(name), repeats)
 
 
-def _wins(result: ModelResult) -> tuple[SelectionCount, ...]:
-    if len(result.candidates) < 2:
-        return ()
-    counts = Counter(result.winners)
-    return tuple(
-        SelectionCount(dict(result.candidates[i]), count) for i, count in counts.most_common()
+def _fold_values(estimates: RunEstimates, name: str) -> FoldValues:
+    record, design = estimates.record, estimates.record.design
+    labels = tuple(
+        f"{split.repeat}/" * (design.repeats > 1) + label_text(record.fold_labels[split.fold])
+        for split in design.splits
     )
+    values = tuple(None if math.isnan(value) else value for value in estimates.fold_values(name))
+    defined, undefined = [value for value in values if value is not None], values.count(None)
+    mean = fmean(defined) if defined else None
+    reason = f"undefined in {undefined} of {len(values)} folds" if undefined else None
+    return FoldValues(record.measure.name, labels, values, mean, reason)
+
+
+def format_fold_values(folds: FoldValues, most: int) -> str:
+    text = ", ".join(map(format_number, folds.values[:most]))
+    if len(folds.values) > most:
+        text += f" and {len(folds.values) - most:,} more"
+    mean = f"mean {format_number(folds.mean)}"
+    if folds.reason is None:
+        return f"{text}; {mean}"
+    return f"{text}; {folds.reason}" + ("" if folds.mean is None else f", the others' {mean}")
+
+
+def _final_inner_scores(record: Record) -> tuple[InnerScore, ...]:
+    return tuple(
+        InnerScore(
+            name,
+            dict(params),
+            record.results[name].tuning_metric or record.measure.name,
+            None if math.isnan(score) else score,
+            name == record.delivered and i == tuning.best,
+        )
+        for name, tuning in record.final_tunings.items()
+        for i, (params, score) in enumerate(zip(tuning.candidates, tuning.scores, strict=True))
+    )
+
+
+def inner_scores_table(lines: Sequence[InnerScore]) -> TextTable:
+    rows = [
+        [
+            line.model,
+            format_params(line.params),
+            line.metric,
+            # Close candidates need a digit more than an estimate does.
+            format_number(line.inner_score, abs(line.inner_score or 0) / 100),
+            "yes" if line.chosen else "",
+        ]
+        for line in lines
+    ]
+    return TextTable(["model", "hyperparameters", "metric", "inner score", "chosen"], rows, 3)

@@ -1,15 +1,17 @@
-"""The facts of a run. Every figure, table and picture is a pure function of them."""
+"""The facts of a run. Every estimate, table and plot is a pure function of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from heldout._checks.finding import Finding
+from heldout._data.classes import Classes
 from heldout._inference.design import Design
+from heldout._run.thresholds import BestThreshold
 from heldout._tuning.results import FoldResult, ModelResult, TuningResult
-from heldout._util.types import Json
+from heldout._util.types import Json, Task
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
-from heldout.metrics._thresholds import Rule, parse_rule
+from heldout.metrics._thresholds import Rule
 
 BASELINE = "baseline"
 # The whole procedure: tuning, and the choice among models, made afresh in each fold.
@@ -20,8 +22,8 @@ DELIVERED = "delivered"
 class Record:
     """The held-out predictions of every model, and how they came about."""
 
-    # "evaluate" or "score".
-    study: str
+    # True of `evaluate`. False of `score`, which takes predictions that were made elsewhere.
+    fitted_here: bool
     design: Design
     # The plan, in words.
     plan: str
@@ -32,7 +34,7 @@ class Record:
     delivered: str | None
     measure: Measure
     costs: CostTable | None = None
-    threshold_rule: str | None = None
+    rule: Rule | None = None
     # Whether a choice among models was made inside each fold.
     selected: bool = False
     level: float = 0.95
@@ -50,6 +52,33 @@ class Record:
     # Whether the first release stored it. That had one baseline for all metrics, and averaged
     # average precision over the folds; what is computed now must agree with what it reported.
     first_release: bool = False
+    # Only of predictions made elsewhere: by model, where there are costs, and the user's own
+    # names of the folds.
+    best_thresholds: Mapping[str, BestThreshold] = field(default_factory=dict)
+    fold_labels: tuple[object, ...] = ()
+
+    @property
+    def task(self) -> Task:
+        return self.design.rows.task
+
+    @property
+    def classes(self) -> Classes | None:
+        return self.design.rows.classes
+
+    @property
+    def positive(self) -> str | None:
+        classes = self.classes
+        return None if not classes or classes.positive is None else classes.names[classes.positive]
+
+    @property
+    def has_test_set(self) -> bool:
+        """Whether the models were tested on a separate test set, and not refitted afterwards."""
+        return self.fitted_here and self.design.fixed
+
+    @property
+    def names(self) -> list[str]:
+        """All that has an estimate of its own, with the whole procedure if that chose a model."""
+        return [DELIVERED] * self.selected + [*self.results]
 
     @property
     def final(self) -> FoldResult | None:
@@ -70,16 +99,23 @@ class Record:
     @property
     def row_count(self) -> int:
         """The rows of the data, without those of a separate test set."""
-        separate = self.study == "evaluate" and self.design.fixed
-        return self.design.splits[0].train_size if separate else len(self.design.rows)
+        return self.design.splits[0].train_size if self.has_test_set else len(self.design.rows)
 
     @property
     def training_share(self) -> float | None:
-        """The folds' training rows, as a share of the delivered model's. Each counts once."""
-        if self.study != "evaluate":
+        """The folds' training rows, as a proportion of the delivered model's. Each counts once."""
+        if not self.fitted_here:
             return None
         return 1.0 if self.design.fixed else self.design.training_share
 
-    @property
-    def rule(self) -> Rule | None:
-        return None if self.threshold_rule is None else parse_rule(self.threshold_rule)
+    def threshold_adds_variance(self, measure: Measure) -> bool:
+        """Whether the threshold is learned, and for another aim than this metric.
+
+        The cost is flat near its best threshold, and biased low on the rows that chose that.
+        """
+        return self.rule is not None and self.rule.learned and self.rule.name != measure.family
+
+    def threshold(self, name: str) -> float | None:
+        """The one that was given, or that the rule picks on all the rows."""
+        final = self.final if name == DELIVERED else self.results[name].final
+        return final.tuning.threshold if final else None

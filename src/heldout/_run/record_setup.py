@@ -19,7 +19,7 @@ def setup_from_record(record: Record, *, without_target: int = 0) -> Setup:
         data, test = (DataSummary(rows.take(p)) for p in np.split(np.arange(len(rows)), [size]))
     models = {
         name: ModelSummary(
-            result.description if record.study == "evaluate" else None,
+            result.description if record.fitted_here else None,
             gives_scores=result.outputs is None or result.outputs.score is not None,
             candidates=len(result.candidates),
             tuning_metric=result.tuning_metric,
@@ -28,19 +28,20 @@ def setup_from_record(record: Record, *, without_target: int = 0) -> Setup:
         for name, result in record.results.items()
         if name != BASELINE
     }
-    rule = record.threshold_rule
+    rule = None if record.rule is None else str(record.rule)
     return Setup(design, record.plan, record.measure, record.costs, rule, data, test, models)
 
 
 def refit_evidence(record: Record) -> list[str]:
     """What the default intervals of the run's metric knew of the models fitted on all rows."""
-    if record.interval != DEFAULT or (record.study == "evaluate" and record.design.fixed):
+    if record.interval != DEFAULT or record.has_test_set:
         return []
     results = [record.results[name] for name in record.own_models]
-    rule = "fixed" if record.rule is None else record.rule.name
-    cut = record.measure.needs == "prediction" and rule not in ("fixed", record.measure.family)
+    thresholded = record.measure.needs == "prediction" and record.threshold_adds_variance(
+        record.measure
+    )
     found = {
-        "the held-out scores at the final threshold": cut
+        "the held-out scores at the final threshold": thresholded
         and not record.first_release
         and any(one.final and one.final.tuning.threshold is not None for one in results),
         "the models' predictions of their own training rows": any(

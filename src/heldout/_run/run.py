@@ -1,9 +1,8 @@
 """The result of `evaluate` and of `score`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
@@ -15,29 +14,27 @@ from heldout._render.result import to_json
 from heldout._results.base import StudyResult
 from heldout._run import tables
 from heldout._run.analyses.calibration import Calibration, calibration_of
-from heldout._run.analyses.confusion import Confusion
+from heldout._run.analyses.confusion import Confusion, confusion_of
 from heldout._run.analyses.cost_curve import CostCurve, cost_curve_of
 from heldout._run.analyses.one_vs_rest import OneVsRest
 from heldout._run.analyses.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._run.analyses.roc import Roc, roc_of
 from heldout._run.analyses.roc_hull import RocHull, roc_hull_of
-from heldout._run.analyses.subgroups import Subgroups, subgroups_of
+from heldout._run.analyses.subgroups import Subgroups, restore_subgroups
 from heldout._run.analyses.worst_rows import worst_rows_of
 from heldout._run.estimates import RunEstimates
-from heldout._run.model_evaluations import (
-    DeliveredEvaluation,
-    ModelEvaluation,
-    delivered_evaluation,
-    model_evaluation,
-)
+from heldout._run.model_evaluations import DeliveredEvaluation, ModelEvaluation
 from heldout._run.record import DELIVERED, Record
+from heldout._run.state import RunState
 from heldout._run.stored_record import record_contents, restore_estimates
-from heldout._run.thresholds import Scoring
+from heldout._run.views.description import describe
+from heldout._run.views.methods import methods_of
 from heldout._store.folder import ESTIMATOR_FILE, Contents, StoredFolder
 from heldout._util.errors import HeldoutError, InputError, ModelError, warn
 from heldout._util.types import Json, Task
 from heldout.metrics._costs import Costs
 from heldout.metrics._custom import Metric
+from heldout.metrics._measure import Measure
 from heldout.stats import Comparison, Estimate
 
 if TYPE_CHECKING:
@@ -54,26 +51,28 @@ _JSON_KEYS = (
 class Run(StudyResult):
     """An immutable record of held-out predictions, and all that follows from them.
 
-    Wherever `model` is left out, it means the delivered model, judged with its tuning and with
-    the choice among models included. Of predictions made elsewhere, it means the first model.
+    Wherever `model` is left out, it means the delivered model, evaluated with its tuning and
+    model selection included. Of predictions made elsewhere, it means the first model.
     """
 
-    _estimates: RunEstimates
+    _state: RunState
     # The fitted model, or the folder that may hold one.
     _model: "DeliveredModel | StoredFolder | None" = None
-    _scoring: Scoring | None = None
-    # As a stored run reported them.
-    _subgroups: Subgroups | None = None
+    # As a stored run reported it.
     _plan: Json | None = None
     _kind: ClassVar[str] = "run"
 
     @property
+    def _estimates(self) -> RunEstimates:
+        return self._state.estimates
+
+    @property
     def _record(self) -> Record:
-        return self._estimates.record
+        return self._state.record
 
     @property
     def task(self) -> Task:
-        return self._record.design.rows.task
+        return self._record.task
 
     @property
     def rows(self) -> int:
@@ -81,13 +80,11 @@ class Run(StudyResult):
 
     @property
     def classes(self) -> tuple[str, ...] | None:
-        classes = self._record.design.rows.classes
-        return None if classes is None else classes.shown_names
+        return None if self._record.classes is None else self._record.classes.shown_names
 
     @property
     def positive(self) -> str | None:
-        classes = self._record.design.rows.classes
-        return None if not classes or classes.positive is None else classes.names[classes.positive]
+        return self._record.positive
 
     @property
     def metric(self) -> str:
@@ -103,7 +100,7 @@ class Run(StudyResult):
 
     @property
     def threshold_rule(self) -> str | None:
-        return self._record.threshold_rule
+        return None if self._record.rule is None else str(self._record.rule)
 
     @property
     def plan(self) -> Mapping[str, Any]:
@@ -117,26 +114,23 @@ class Run(StudyResult):
             "training_share": record.training_share,
         }
 
-    @cached_property
+    @property
     def models(self) -> Mapping[str, ModelEvaluation]:
-        names = self._record.results
-        return MappingProxyType(
-            {n: model_evaluation(self._estimates, n, self._scoring) for n in names}
-        )
+        return self._state.models
 
-    @cached_property
+    @property
     def delivered(self) -> DeliveredEvaluation:
-        return delivered_evaluation(self._estimates)
+        return self._state.delivered
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:
         """Every pair of models in the run's metric, with Holm's correction."""
-        return self._estimates.all_pairs(self._record.measure)
+        return self._state.comparisons
 
-    @cached_property
+    @property
     def subgroups(self) -> Subgroups | None:
         """Every metric for each value of `by`, or None if that was not given."""
-        return self._subgroups or subgroups_of(self._estimates)
+        return self._state.subgroups
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -159,9 +153,8 @@ class Run(StudyResult):
         *,
         interval: str | None = None,
     ) -> Estimate:
-        """A value and its interval. `interval` names another method that needs no new fits."""
-        estimates = self._estimates
-        return estimates.estimate(estimates.name(model), estimates.measure(metric), interval)
+        """A value and its confidence interval. `interval` may name a method without new fits."""
+        return self._state.estimate(model, metric, interval)
 
     def compare(
         self, a: str, b: str, metric: str | Metric | None = None, *, interval: str | None = None
@@ -171,20 +164,18 @@ class Run(StudyResult):
         It is about the two fitted models on new rows. It does not say that one algorithm is
         better than the other when they are trained on other rows, or with other seeds.
         """
-        estimates = self._estimates
-        measure = estimates.measure(metric)
-        comparison = estimates.compare(estimates.name(a), estimates.name(b), measure, interval)
-        family = estimates.all_pairs(measure, interval) if DELIVERED not in (a, b) else ()
-        adjusted = next((c.p_adjusted for c in family if {c.a, c.b} == {a, b}), None)
-        return replace(comparison, p_adjusted=adjusted)
+        return self._state.compare(a, b, metric, interval)
 
     def confusion(self, model: str | None = None) -> Confusion:
+        """The confusion matrix of the held-out predictions."""
         if self.task == "regression":
             raise InputError("a regression has no confusion matrix. See run.worst_rows().")
         sample = self._estimates.sample(self._estimates.name(model))
-        if sample.outputs.prediction is None:
-            raise InputError("no threshold could be learned, so no row is called. Give a number.")
-        return Confusion._of(sample, self._record.design.repeats)
+        if (confusion := confusion_of(sample, self._record.design.repeats)) is None:
+            raise InputError(
+                "no threshold could be learned, so there are no predicted labels. Give a number."
+            )
+        return confusion
 
     def roc(self, model: str | None = None, *, label: object = None, corners: bool = False) -> Roc:
         """The ROC curve: a point for each distinct score, or with `corners` only where it bends.
@@ -196,16 +187,17 @@ class Run(StudyResult):
     def precision_recall(
         self, model: str | None = None, *, label: object = None
     ) -> PrecisionRecall:
+        """The precision-recall curve. `label` is as for `roc`."""
         return precision_recall_of(OneVsRest.of(self._estimates, model, label))
 
     def calibration(
         self, model: str | None = None, *, label: object = None, bins: int = 10
     ) -> Calibration:
-        """How often rows with about the same probability came true."""
+        """The calibration curve: observed proportions in bins of predicted probability."""
         return calibration_of(OneVsRest.of(self._estimates, model, label), bins)
 
     def roc_hull(self, *, prevalence: float | None = None) -> RocHull:
-        """For which ratios of the two costs each model is the cheapest."""
+        """The ROC convex hull: for which ratios of the two costs each model is the cheapest."""
         return roc_hull_of(self._estimates, prevalence)
 
     def cost_curve(
@@ -223,7 +215,7 @@ class Run(StudyResult):
         return printable(worst_rows_of(self._estimates, self._estimates.name(model), n))
 
     def summary(self) -> pd.DataFrame:
-        """A row a model: the run's metric with its interval, then every other metric."""
+        """For each model, the run's metric with its confidence interval, and the other metrics."""
         return tables.summary_table(self._estimates)
 
     @property
@@ -244,8 +236,8 @@ class Run(StudyResult):
     def _table(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         if (key := f"_{name}_table") not in self.__dict__:
             table = build()
-            if self._scoring and self._scoring.folds:
-                table["fold"] = table["fold"].map(dict(enumerate(self._scoring.folds)))
+            if labels := self._record.fold_labels:
+                table["fold"] = table["fold"].map(dict(enumerate(labels)))
             self.__dict__[key] = printable(table)
         return self.__dict__[key].copy()
 
@@ -254,8 +246,8 @@ class Run(StudyResult):
         """The delivered model, refitted on all rows. A stored one is loaded at first use."""
         if (error := self._estimates.error(DELIVERED)) is not None:
             raise ModelError(f"there is no delivered model, because {error}")
-        if self._model is None or self._record.study != "evaluate":
-            raise InputError("this run judged predictions made elsewhere, so it holds no model.")
+        if self._model is None:
+            raise InputError("this run scored predictions made elsewhere, so it holds no model.")
         if not isinstance(self._model, StoredFolder):
             return self._model
         from heldout._run.stored_model import restore_model
@@ -268,20 +260,14 @@ class Run(StudyResult):
         return {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
 
     def _describe(self) -> Description:
-        from heldout._run.views.description import describe
-
-        return describe(self)
+        return describe(self._state)
 
     def _methods(self) -> str:
-        from heldout._run.views.methods import methods_of
-
-        return methods_of(self)
+        return methods_of(self._state, self._setup)
 
     def _contents(self) -> Contents:
-        contents = record_contents(self._estimates)
-        labels = {"fold_labels": to_json(self._scoring.folds)} if self._scoring else {}
-        fitted = self._record.study == "evaluate"
-        return Contents(contents.details | labels, contents.tables, self._model_files(), fitted)
+        own = record_contents(self._estimates)
+        return Contents(own.details, own.tables, self._model_files(), self._record.fitted_here)
 
     def _model_files(self) -> dict[str, bytes]:
         if self._model is None:
@@ -299,10 +285,11 @@ class Run(StudyResult):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        estimates = restore_estimates(stored)
         reported = stored.manifest.get("subgroups")
-        subgroups = Subgroups._from_dict(reported) if reported else None
-        plan = stored.manifest["plan"]
-        if estimates.record.study == "score":
-            return cls(estimates, None, Scoring.restore(stored.manifest), subgroups, plan)
-        return cls(estimates, stored, None, subgroups, plan)
+        state = RunState(restore_estimates(stored), reported and restore_subgroups(reported))
+        return cls(state, stored if state.record.fitted_here else None, stored.manifest["plan"])
+
+
+def measure_of(run: Run, metric: str | Metric | None) -> Measure:
+    """The metric by this name as the run computes it, or with None the run's own."""
+    return run._estimates.measure(metric)

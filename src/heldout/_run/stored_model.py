@@ -21,7 +21,7 @@ from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column
 from heldout._models.table_encoder import TableEncoder
 from heldout._models.user_code import import_users_code
-from heldout._run.delivered import DeliveredModel, FeatureSchema
+from heldout._run.delivered import DeliveredModel, FeatureSchema, parts_of_model
 from heldout._store.folder import ESTIMATOR_FILE
 from heldout._util.errors import HeldoutError, InputError, describe_error, listing, warn
 from heldout._util.libraries import is_library, source_file
@@ -145,7 +145,7 @@ def _warn_of_changed_code(saved: Mapping[str, str]) -> None:
 
 
 def why_unsavable(estimator: Estimator) -> str | None:
-    """What can be told before fitting."""
+    """The reason why a model could not be stored, as far as it shows before fitting."""
     try:
         _dump(_without_heldout(estimator)[0])
     except HeldoutError as error:
@@ -154,8 +154,8 @@ def why_unsavable(estimator: Estimator) -> str | None:
 
 
 def model_files(model: DeliveredModel) -> dict[str, bytes]:
-    estimator, encoder = _without_heldout(model._estimator)
-    classes, decision = model._classes, model._decision
+    estimator, encoder = _without_heldout(model.estimator)
+    classes, decision, inputs = parts_of_model(model)
     dumped, foreign = _dump(estimator)
     details = {
         "classes": classes and classes.values.tolist(),
@@ -163,7 +163,7 @@ def model_files(model: DeliveredModel) -> dict[str, bytes]:
         "positive": classes and classes.positive,
         "threshold": decision.threshold,
         "costs": None if decision.costs is None else decision.costs.tolist(),
-        "inputs": asdict(model._inputs),
+        "inputs": asdict(inputs),
         "encoder": encoder,
         "code": _code_digests({name.rpartition(".")[0] for name in foreign}),
     }
@@ -204,11 +204,11 @@ def _load(dumped: bytes, trust: Sequence[Any]) -> Estimator:
     except Exception as error:
         raise InputError(f"{ESTIMATOR_FILE} is damaged: {describe_error(error)}") from error
     sources = dict(_trusted(entry) for entry in trust)
-    if doubtful := [name for name in foreign if name not in sources and not _is_known(name)]:
+    if untrusted := [name for name in foreign if name not in sources and not _is_known(name)]:
         raise InputError(
-            f"the model holds {listing(doubtful)}, and loading it runs that code. If you trust "
-            f"where the folder came from, add --trust {','.join(doubtful)} (trust=[...] in Python)."
-            + "".join(dict.fromkeys(map(_how_to_find, doubtful)))
+            f"the model holds {listing(untrusted)}, and loading it runs that code. If you trust "
+            f"the folder's source, add --trust {','.join(untrusted)} (trust=[...] in Python)."
+            + "".join(dict.fromkeys(map(_how_to_find, untrusted)))
         )
     for name in foreign:
         if sources.get(name):

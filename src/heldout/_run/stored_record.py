@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -18,6 +17,7 @@ from heldout._inference.design import Design
 from heldout._render.result import to_json
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED, Record
+from heldout._run.thresholds import BestThreshold
 from heldout._store.folder import Contents, StoredFolder
 from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._util.types import Array, Json, Params
@@ -26,7 +26,10 @@ from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import find_measure, is_built_in
 from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._thresholds import parse_rule
+from heldout.stats import Estimate
 
+_ByModel = Mapping[str, Outputs | None]
 _CODED = ("groups", "time", "by")
 _FITS = pa.schema(
     {
@@ -52,10 +55,10 @@ _TUNING = pa.schema(
 
 def record_contents(estimates: RunEstimates) -> Contents:
     record = estimates.record
-    design, classes, costs = record.design, record.design.rows.classes, record.costs
+    design, classes, costs = record.design, record.classes, record.costs
     finals = record.final_tunings
     details = {
-        "study": record.study,
+        "study": "evaluate" if record.fitted_here else "score",
         "classes": classes and classes.values.tolist(),
         "class_type": classes and classes.float_type,
         "class_order": classes and classes.order,
@@ -72,27 +75,21 @@ def record_contents(estimates: RunEstimates) -> Contents:
         "choices": record.choices,
         "extra_choices": record.extra_choices,
         "final_inner_scores": {name: tuning.scores for name, tuning in finals.items()},
-        "final_best_inner_scores": {
-            name: tuning.best_inner_score for name, tuning in finals.items()
-        },
+        "final_best_inner_scores": {name: own.best_inner_score for name, own in finals.items()},
         "models": {name: _model_details(result) for name, result in record.results.items()},
     }
+    if not record.fitted_here:
+        details["fold_labels"] = record.fold_labels
     results = record.results.items()
-    tables = {
-        "rows": _rows_table(design.rows),
-        "splits": _splits_table(design),
-        "predictions": _predictions_table(design, {n: t.outputs for n, t in results}),
-        **_fit_tables(estimates),
-    }
+    tables = {"rows": _rows_table(design.rows), **_fit_tables(estimates)}
+    tables |= _prediction_tables("", design, {name: result.outputs for name, result in results})
     extra = {name: result.extra_outputs for name, result in results}
     if record.extra_design is not None and any(extra.values()):
-        tables["extra_splits"] = _splits_table(record.extra_design)
-        tables["extra_predictions"] = _predictions_table(record.extra_design, extra)
+        tables |= _prediction_tables("extra_", record.extra_design, extra)
     in_sample = {name: result.in_sample_outputs for name, result in results}
     if record.in_sample_design is not None and any(in_sample.values()):
         in_sample[DELIVERED] = record.final.in_sample_outputs if record.final else None
-        tables["in_sample_splits"] = _splits_table(record.in_sample_design)
-        tables["in_sample_predictions"] = _predictions_table(record.in_sample_design, in_sample)
+        tables |= _prediction_tables("in_sample_", record.in_sample_design, in_sample)
     return Contents(to_json(details), tables)
 
 
@@ -126,19 +123,14 @@ def _rows_table(rows: Rows) -> pa.Table:
     return pa.table(columns)
 
 
-def _splits_table(design: Design) -> pa.Table:
+def _prediction_tables(prefix: str, design: Design, by_model: _ByModel) -> dict[str, pa.Table]:
     positions = pa.large_list(pa.int64())
-    return pa.table(
-        {
-            "repeat": [split.repeat for split in design.splits],
-            "fold": [split.fold for split in design.splits],
-            "test": pa.array([split.test for split in design.splits], positions),
-            "train": pa.array([split.listed_train for split in design.splits], positions),
-        }
-    )
-
-
-def _predictions_table(design: Design, by_model: Mapping[str, Outputs | None]) -> pa.Table:
+    splits = {
+        "repeat": [split.repeat for split in design.splits],
+        "fold": [split.fold for split in design.splits],
+        "test": pa.array([split.test for split in design.splits], positions),
+        "train": pa.array([split.listed_train for split in design.splits], positions),
+    }
     blocks = []
     for name, outputs in by_model.items():
         if outputs is None:
@@ -150,7 +142,8 @@ def _predictions_table(design: Design, by_model: Mapping[str, Outputs | None]) -
             scores = outputs.score.reshape(len(outputs.score), -1).T
             columns |= {f"score_{i}": score for i, score in enumerate(scores)}
         blocks.append(pa.table(columns))
-    return pa.concat_tables(blocks, promote_options="permissive")
+    predictions = pa.concat_tables(blocks, promote_options="permissive")
+    return {f"{prefix}splits": pa.table(splits), f"{prefix}predictions": predictions}
 
 
 def _fit_tables(estimates: RunEstimates) -> dict[str, pa.Table]:
@@ -169,24 +162,26 @@ def _fit_tables(estimates: RunEstimates) -> dict[str, pa.Table]:
 def restore_estimates(stored: StoredFolder) -> RunEstimates:
     reported, details = stored.manifest, stored.manifest["details"]
     rows = _restore_rows(stored.table("rows"), details)
-    splits = _restore_splits(stored.table("splits"), len(rows))
-    design = Design(rows, splits, details["fixed"], details["pooled"])
+    flags = {"fixed": details["fixed"], "pooled": details["pooled"]}
+    design, outputs = _restore_predictions(stored, "", rows, **flags)
+    extra_design, extra = _restore_predictions(stored, "extra_", rows)
+    in_sample_design, in_sample = _restore_predictions(stored, "in_sample_", rows)
+    assert design is not None
     costs = details["costs"] and CostTable(
         np.array(details["costs"]), details["cost_shares"] and np.array(details["cost_shares"])
     )
-    fits = _restore_fits(stored)
-    fold_values = {name: [line["value"] for line in own] for name, own in fits.items()}
+    fits, rule = _restore_fits(stored), reported["threshold_rule"]
     record = Record(
-        study=details["study"],
+        fitted_here=details["study"] == "evaluate",
         design=design,
         plan=reported["plan"]["description"],
-        results=_restore_models(stored, design, fits),
+        results=_restore_models(reported, fits, outputs, extra, in_sample),
         choices=tuple(details["choices"]),
         extra_choices=tuple(details["extra_choices"]),
         delivered=reported["delivered"]["model"],
         measure=_restore_measure(reported["metric"], details["higher_is_better"], rows, costs),
         costs=costs,
-        threshold_rule=reported["threshold_rule"],
+        rule=None if rule is None else parse_rule(rule),
         selected=details["selected"],
         first_release=details.get("first_release", True),
         level=reported["level"],
@@ -194,14 +189,45 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
         findings=tuple(Finding(**finding) for finding in reported["findings"]),
         notes=tuple(reported["notes"]),
         provenance=reported["provenance"],
+        extra_design=extra_design,
+        in_sample_design=in_sample_design,
+        best_thresholds={
+            name: BestThreshold(**best | {"cost": Estimate(**best["cost"])})
+            for name, model in reported["models"].items()
+            if (best := model.get("best_threshold"))
+        },
+        fold_labels=tuple(details.get("fold_labels", ())),
     )
-    if stored.has("extra_splits.parquet"):
-        record = _with_extra_fits(record, stored)
-    if stored.has("in_sample_splits.parquet"):
-        record = _with_in_sample_outputs(record, stored)
     estimates = RunEstimates(record)
-    estimates.adopt(reported, fold_values)
+    estimates.keep_reported(reported, {n: [fit["value"] for fit in fits[n]] for n in fits})
     return estimates
+
+
+def _restore_models(
+    reported: Json,
+    fits: dict[str, list[Json]],
+    outputs: _ByModel,
+    extra: _ByModel,
+    in_sample: _ByModel,
+) -> dict[str, ModelResult]:
+    results = {}
+    for name, own in reported["details"]["models"].items():
+        candidates, final = tuple(own["candidates"]), None
+        if tuning := _restore_final_tuning(name, candidates, reported):
+            seen = in_sample.get(DELIVERED) if name == reported["delivered"]["model"] else None
+            final = FoldResult(tuning, in_sample_outputs=seen)
+        results[name] = ModelResult(
+            reported["models"][name]["description"],
+            outputs.get(name),
+            tuple(_restore_fold(candidates, line) for line in fits.get(name, ())),
+            final,
+            own["tuning_metric"],
+            own["tuning_plan"],
+            reported["models"][name]["error"],
+            extra.get(name),
+            in_sample.get(name),
+        )
+    return results
 
 
 def _restore_tuning(candidates: tuple[Params, ...], line: Json, **more: Any) -> TuningResult:
@@ -209,18 +235,27 @@ def _restore_tuning(candidates: tuple[Params, ...], line: Json, **more: Any) -> 
     return TuningResult(own, line["winner"], Decision(line["threshold"]), **more)
 
 
-def _restore_final(name: str, candidates: tuple[Params, ...], manifest: Json) -> FoldResult | None:
+def _restore_fold(candidates: tuple[Params, ...], line: Json) -> FoldResult:
+    tuning = _restore_tuning(candidates, line, scores=tuple(line["inner_scores"]))
+    return FoldResult(tuning, json.loads(line["usage"]), line["training_value"])
+
+
+def _restore_final_tuning(
+    name: str, candidates: tuple[Params, ...], manifest: Json
+) -> TuningResult | None:
     details, delivered = manifest["details"], manifest["delivered"]
     line = details["models"][name].get("final_fit")
-    if line is None and name == delivered["model"]:
-        # The first release kept the delivered model's choice alone.
+    # The first release kept only the thresholds of `score`, and the delivered model's choice.
+    if line is None and details["study"] == "score":
+        line = {"winner": 0, "threshold": manifest["models"][name].get("threshold")}
+    elif line is None and name == delivered["model"]:
         line = delivered | {"winner": candidates.index(delivered["params"])}
     if line is None:
         return None
     scores = (details.get("final_inner_scores") or {}).get(name, ())
     best = _restore_float((details.get("final_best_inner_scores") or {}).get(name))
     scores = tuple(map(_restore_float, scores))
-    return FoldResult(_restore_tuning(candidates, line, scores=scores, best_inner_score=best))
+    return _restore_tuning(candidates, line, scores=scores, best_inner_score=best)
 
 
 def _restore_float(value: float | str | None) -> float:
@@ -267,61 +302,20 @@ def _restore_fits(stored: StoredFolder) -> dict[str, list[Json]]:
     return lines
 
 
-def _restore_models(
-    stored: StoredFolder, design: Design, lines: dict[str, list[Json]]
-) -> dict[str, ModelResult]:
-    predictions, size = stored.table("predictions"), len(design.row)
-    results, start = {}, 0
-    for name, details in stored.manifest["details"]["models"].items():
-        entry, outputs = stored.manifest["models"][name], None
-        if entry["error"] is None:
-            outputs = _restore_outputs(predictions.slice(start, size), details)
-            start += size
-        candidates = tuple(details["candidates"])
-        fits = tuple(
-            FoldResult(
-                _restore_tuning(candidates, line, scores=tuple(line["inner_scores"])),
-                json.loads(line["usage"]),
-                line["training_value"],
-            )
-            for line in lines.get(name, ())
-        )
-        results[name] = ModelResult(
-            entry["description"],
-            outputs,
-            fits,
-            _restore_final(name, candidates, stored.manifest),
-            details["tuning_metric"],
-            details["tuning_plan"],
-            entry["error"],
-        )
-    return results
-
-
-def _with_extra_fits(record: Record, stored: StoredFolder) -> Record:
-    rows, models = record.design.rows, stored.manifest["details"]["models"]
-    design = Design(rows, _restore_splits(stored.table("extra_splits"), len(rows)))
-    predictions, size, results = stored.table("extra_predictions"), len(design.row), {}
-    for i, name in enumerate(name for name in models if models[name]["has_extra"]):
-        outputs = _restore_outputs(predictions.slice(i * size, size), models[name])
-        results[name] = replace(record.results[name], extra_outputs=outputs)
-    return replace(record, results={**record.results, **results}, extra_design=design)
-
-
-def _with_in_sample_outputs(record: Record, stored: StoredFolder) -> Record:
-    rows, models = record.design.rows, stored.manifest["details"]["models"]
-    design = Design(rows, _restore_splits(stored.table("in_sample_splits"), len(rows)))
-    predictions, size = stored.table("in_sample_predictions"), len(design.row)
-    results = dict(record.results)
+def _restore_predictions(
+    stored: StoredFolder, prefix: str, rows: Rows, **flags: Any
+) -> tuple[Design | None, _ByModel]:
+    """`flags` are the design's. Only the tables with a prefix are optional."""
+    if prefix and not stored.has(f"{prefix}splits.parquet"):
+        return None, {}
+    design = Design(rows, _restore_splits(stored.table(f"{prefix}splits"), len(rows)), **flags)
+    predictions, size, outputs = stored.table(f"{prefix}predictions"), len(design.row), {}
     for start in range(0, len(predictions), size):
-        block = predictions.slice(start, size)
-        if (name := block["model"][0].as_py()) != DELIVERED:
-            outputs = _restore_outputs(block, models[name])
-            results[name] = replace(results[name], in_sample_outputs=outputs)
-        elif (name := record.delivered) is not None and record.final is not None:
-            final = replace(record.final, in_sample_outputs=_restore_outputs(block, models[name]))
-            results[name] = replace(results[name], final=final)
-    return replace(record, results=results, in_sample_design=design)
+        name = predictions["model"][start].as_py()
+        model = stored.manifest["delivered"]["model"] if name == DELIVERED else name
+        details = stored.manifest["details"]["models"][model]
+        outputs[name] = _restore_outputs(predictions.slice(start, size), details)
+    return design, outputs
 
 
 def _restore_outputs(block: pa.Table, details: Json) -> Outputs:
@@ -338,6 +332,6 @@ def _restore_measure(name: str, higher: bool, rows: Rows, costs: CostTable | Non
         return find_measure(name, rows.task, costs)
 
     def not_stored(sample: Sample) -> NoReturn:
-        raise Undefined("a stored run keeps this metric's figures, but not its function")
+        raise Undefined("a stored run keeps this metric's estimates, but not its function")
 
     return Measure(name, not_stored, higher, bounds=(-math.inf, math.inf), family="bootstrap")

@@ -7,7 +7,7 @@ from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
 from heldout._render.summary import Summary
 from heldout._run.estimates import RunEstimates
-from heldout._run.record import DELIVERED, Record
+from heldout._run.record import Record
 from heldout._util.frozen import freeze
 from heldout._util.types import Array
 
@@ -55,13 +55,10 @@ def fits_table(estimates: RunEstimates) -> pd.DataFrame:
         for i, fit in enumerate(result.fits):
             split = design.splits[i]
             line = {"model": name, "repeat": split.repeat, "fold": split.fold}
-            line |= {
-                "params": freeze(fit.tuning.params),
-                "threshold": fit.tuning.threshold,
-            }
+            line |= {"params": freeze(fit.tuning.params), "threshold": fit.tuning.threshold}
             line |= dict.fromkeys(USAGE_COLUMNS) | dict(fit.usage)
             line[measure.name] = values[i]
-            line["chosen"] = record.study != "score" and record.choices[i : i + 1] == (name,)
+            line["chosen"] = record.fitted_here and record.choices[i : i + 1] == (name,)
             if fit.training_value is not None:
                 line[f"training_{measure.name}_optimistic"] = fit.training_value
             lines.append(line)
@@ -71,34 +68,22 @@ def fits_table(estimates: RunEstimates) -> pd.DataFrame:
 
 
 def tuning_table(record: Record) -> pd.DataFrame:
-    lines = [
-        (
-            name,
-            split.repeat,
-            split.fold,
-            freeze(params),
-            result.tuning_metric,
-            score,
-            i == fit.tuning.best,
-        )
-        for name, result in record.results.items()
-        for split, fit in zip(record.design.splits, result.fits, strict=False)
-        for i, (params, score) in enumerate(
-            zip(fit.tuning.candidates, fit.tuning.scores, strict=False)
-        )
-    ]
+    lines = []
+    for name, result in record.results.items():
+        for split, fit in zip(record.design.splits, result.fits, strict=False):
+            for i, score in enumerate(fit.tuning.scores):
+                candidate = (name, split.repeat, split.fold, freeze(fit.tuning.candidates[i]))
+                lines.append((*candidate, result.tuning_metric, score, i == fit.tuning.best))
     columns = ["model", "repeat", "fold", "params", "metric", "inner_score", "chosen"]
     return pd.DataFrame(lines, columns=columns)
 
 
 def summary_table(estimates: RunEstimates) -> pd.DataFrame:
-    record = estimates.record
-    names = [*([DELIVERED] if record.selected else []), *record.results]
-    lines = []
-    for name in names:
+    record, lines = estimates.record, []
+    for name in record.names:
         own = estimates.estimate(name, record.measure)
         line = {record.measure.name: own.value, "low": own.low, "high": own.high}
         lines.append(
             line | {m: estimates.estimate(name, x).value for m, x in estimates.measures.items()}
         )
-    return Summary(lines, index=pd.Index(names, name="model"), dtype=float)
+    return Summary(lines, index=pd.Index(record.names, name="model"), dtype=float)

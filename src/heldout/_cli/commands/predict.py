@@ -60,14 +60,15 @@ def _predict(values: Values) -> "pd.DataFrame":
     from heldout._data.origin import Origin
     from heldout._readers.options import ExpectedColumns
     from heldout._readers.table import read_table
-    from heldout._run.tables import output_columns
+    from heldout._run.delivered import parts_of_model, prediction_columns
     from heldout._studies.registry import load
 
     run = load(values["folder"], trust=values.get("trust", []))
     if not hasattr(type(run), "model"):
         raise InputError(f"{values['folder']} holds no model. Name a folder from `evaluate -o`.")
     model, keep = run.model, values.get("keep", [])
-    expected = ExpectedColumns.like(model._inputs.columns or (), model._inputs.reading, keep)
+    *_, schema = parts_of_model(model)
+    expected = ExpectedColumns.like(schema.columns or (), schema.reading, keep)
     table = read_table(values["new_data"], read_options(values), expected)
     kept = [table.find(name, as_text=True) for name in keep]
     if expected.kinds:
@@ -76,13 +77,12 @@ def _predict(values: Values) -> "pd.DataFrame":
         features = table.frame.drop(columns=[*kept, *table.row_names])
     table.require(features.columns)
     try:
-        outputs = model._outputs(features, Origin(table.name, locate=table.locate))
+        predicted = prediction_columns(model, features, Origin(table.name, locate=table.locate))
     except HeldoutError:
         raise
     except Exception as error:
         raise ModelError(f"the model failed on these rows: {describe_error(error)}") from error
-    predicted = pd.DataFrame(output_columns(outputs, model._classes, labels_as_text=True))
     copies = {
         f"{name}_kept" if name in predicted else name: table.as_written(name) for name in kept
     }
-    return pd.DataFrame({**copies, **dict(predicted.items())})
+    return pd.DataFrame({**copies, **predicted})

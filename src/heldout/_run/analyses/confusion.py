@@ -1,4 +1,4 @@
-"""A confusion matrix."""
+"""A confusion matrix, as a table and as a heat map."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,20 +10,30 @@ import pandas as pd
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
-from heldout._run.plots.confusion import draw_confusion
+from heldout._render.style import (
+    INK,
+    distinct_labels,
+    new_axes,
+)
 from heldout._util.arguments import whole_number
 from heldout._util.text import shorten
+from heldout._util.types import Array
 from heldout.metrics._sample import Sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MAX_CLASSES_PRINTED = 20
+# With more classes, the counts fit neither a line of text nor a plot's cells.
+_MAX_CLASSES_WITH_COUNTS = 20
+# With more, the names on an axis overlap, so only some are written.
+_MAX_CLASSES_NAMED = 60
+# Up to this many, a cell has room for every digit, and zeros do not crowd the plot.
+FEW_CLASSES = 5
 
 
 @dataclass(frozen=True)
 class Confusion(Result):
-    """Counts with true classes as rows and called classes as columns.
+    """Counts with true classes as rows and predicted classes as columns.
 
     With weights, the counts are sums of weights. A row counts each time that it was tested.
     """
@@ -31,13 +41,6 @@ class Confusion(Result):
     labels: tuple[str, ...]
     counts: tuple[tuple[float, ...], ...]
     repeats: int = 1
-
-    @classmethod
-    def _of(cls, sample: Sample, repeats: int) -> "Confusion":
-        assert sample.classes is not None
-        codes = sample.classes.shown_codes
-        counts = sample.confusion[np.ix_(codes, codes)].tolist()
-        return cls(sample.classes.shown_names, tuple(map(tuple, counts)), repeats)
 
     def to_frame(self) -> pd.DataFrame:
         return printable(
@@ -51,57 +54,113 @@ class Confusion(Result):
     def rates(self) -> pd.DataFrame:
         """Each class against the rest: its count, recall, precision, specificity and F1."""
         counts = np.array(self.counts)
-        right, actual, called = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+        right, actual, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
         others = actual.sum() - actual
         with np.errstate(divide="ignore", invalid="ignore"):
             columns = {
                 "count": actual,
                 "recall": right / actual,
-                "precision": right / called,
-                "specificity": 1 - (called - right) / others,
-                "f1": 2 * right / (actual + called),
+                "precision": right / predicted,
+                "specificity": 1 - (predicted - right) / others,
+                "f1": 2 * right / (actual + predicted),
             }
         return printable(pd.DataFrame(columns, index=pd.Index(self.labels, name="class")))
 
     def most_confused(self, n: int = 10) -> pd.DataFrame:
-        """The commonest mistakes. `share` is of the true class's rows."""
+        """The commonest mistakes. `share` is the proportion of the true class's rows."""
         counts, labels = np.array(self.counts), np.array(self.labels)
-        true, called = np.nonzero(counts * ~np.eye(len(counts), dtype=bool))
-        count = counts[true, called]
-        table = pd.DataFrame({"truth": labels[true], "prediction": labels[called], "count": count})
+        true, predicted = np.nonzero(counts * ~np.eye(len(counts), dtype=bool))
+        count = counts[true, predicted]
+        table = pd.DataFrame(
+            {"truth": labels[true], "prediction": labels[predicted], "count": count}
+        )
         table["share"] = count / counts.sum(axis=1)[true]
         table = table.sort_values(["count", "share"], ascending=False, ignore_index=True)
         return printable(table.head(whole_number(n, "the number of pairs", least=1)))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """A cell's shade is its share of the true class."""
-        return draw_confusion(ax, self.labels, np.array(self.counts))
-
-    def _mistakes(self, most: int) -> list[Paragraph]:
-        pairs = [
-            f"{shorten(true, 20)!r} called {shorten(called, 20)!r} ({share:.0%})"
-            for true, called, _, share in self.most_confused(most).itertuples(index=False)
-        ]
-        return [Paragraph(f"Most confused: {', '.join(pairs)}.")] if pairs else []
+        """A cell's shade is its proportion of the true class."""
+        return _draw(ax, self.labels, np.array(self.counts))
 
     def _blocks(self) -> Sequence[Block]:
-        matrix = len(self.labels) <= _MAX_CLASSES_PRINTED
-        rates = self.rates()
-        header = ["truth \\ called", *(shorten(label, 20) for label in self.labels)]
-        header = header if matrix else ["class", "count"]
-        counts = self.counts if matrix else rates[["count"]].to_numpy()
-        rows = [
-            [label, *map(_count_text, cells), *(f"{r:.3f}".replace("nan", "n/a") for r in shares)]
-            for label, cells, shares in zip(
-                self.labels, counts, rates[["recall", "precision"]].to_numpy(), strict=True
-            )
-        ]
-        remarks = self._mistakes(5) if len(self.labels) > 2 else []
-        if self.repeats > 1:
-            text = f"A row is counted in each of the {self.repeats} repeats that tested it."
-            remarks.append(Paragraph(text))
-        return [TextTable([*header, "recall", "precision"], rows), remarks]
+        return [confusion_table(self), confusion_notes(self)]
+
+
+def confusion_of(sample: Sample, repeats: int) -> Confusion | None:
+    """None where there are no predicted labels."""
+    if sample.classes is None or sample.outputs.prediction is None:
+        return None
+    codes = sample.classes.shown_codes
+    counts = sample.confusion[np.ix_(codes, codes)].tolist()
+    return Confusion(sample.classes.shown_names, tuple(map(tuple, counts)), repeats)
+
+
+def confusion_table(confusion: Confusion) -> TextTable:
+    rates, labels = confusion.rates(), confusion.labels
+    header, counts = ["class", "count"], rates[["count"]].to_numpy()
+    if len(labels) <= _MAX_CLASSES_WITH_COUNTS:
+        header = ["true \\ predicted", *(shorten(label, 20) for label in labels)]
+        counts = np.array(confusion.counts)
+    lines = zip(labels, counts, rates[["recall", "precision"]].to_numpy(), strict=True)
+    rows = [
+        [label, *map(_count_text, cells), *("n/a" if np.isnan(r) else f"{r:.3f}" for r in own)]
+        for label, cells, own in lines
+    ]
+    return TextTable([*header, "recall", "precision"], rows)
+
+
+def confusion_notes(confusion: Confusion) -> list[Paragraph]:
+    notes = commonest_mistakes(confusion, 5)
+    if confusion.repeats > 1:
+        notes.append(f"A row is counted in each of the {confusion.repeats} repeats that tested it.")
+    return [Paragraph(note) for note in notes]
+
+
+def commonest_mistakes(confusion: Confusion | None, most: int) -> list[str]:
+    """A sentence, where there are more than two classes."""
+    if confusion is None or len(confusion.labels) <= 2:
+        return []
+    pairs = [
+        f"{shorten(true, 20)!r} predicted as {shorten(predicted, 20)!r} ({proportion:.0%})"
+        for true, predicted, _, proportion in confusion.most_confused(most).itertuples(index=False)
+    ]
+    return [f"Most confused: {', '.join(pairs)}."] if pairs else []
 
 
 def _count_text(count: float) -> str:
     return f"{count:,.0f}" if count >= 100 or count == int(count) else f"{count:.3g}"
+
+
+def _draw(ax: "Axes | None", labels: Sequence[str], counts: Array) -> "Axes":
+    from matplotlib.colors import PowerNorm
+    from matplotlib.ticker import PercentFormatter
+
+    k = len(labels)
+    side = min(3.6 + 0.2 * k, 10)
+    ax = new_axes(ax, (side + 1, side))
+    ax.grid(False)
+    totals = counts.sum(axis=1, keepdims=True)
+    proportions = counts / np.where(totals > 0, totals, 1)
+    # Mistakes are small proportions, which a linear scale would leave white.
+    image = ax.imshow(proportions, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="nearest")
+    bar = ax.figure.colorbar(image, ax=ax, shrink=0.7, format=PercentFormatter(1, 0))
+    bar.set_label("Proportion of the true class")
+    bar.set_ticks([0, 0.01, 0.05, 0.1, 0.25, 0.5, 1])
+    ticks, size = range(0, k, -(-k // _MAX_CLASSES_NAMED)), 10 if k <= 10 else 8 if k <= 30 else 7
+    names = distinct_labels(labels, 18)[:: ticks.step]
+    upright = max(map(len, names)) * len(names) > 40
+    ax.set_xticks(ticks, names, fontsize=size, rotation=90 if upright else 0)
+    ax.set_yticks(ticks, names, fontsize=size)
+    ax.set(xlabel="Predicted label", ylabel="True label")
+    if k <= _MAX_CLASSES_WITH_COUNTS:
+        for (i, j), count in np.ndenumerate(counts):
+            if count or k <= FEW_CLASSES:
+                colour = "white" if proportions[i, j] > 0.4 else INK
+                ax.text(j, i, _cell(count, k), ha="center", va="center", color=colour, size=size)
+    return ax
+
+
+def _cell(count: float, classes: int) -> str:
+    if classes > FEW_CLASSES and count >= 1000:
+        return f"{count / 1e6:.3g}M" if count >= 999_500 else f"{count / 1e3:.3g}k"
+    return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"

@@ -9,9 +9,18 @@ import pandas as pd
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
+from heldout._render.style import (
+    add_legend,
+    new_axes,
+)
+from heldout._run.analyses.curve_plot import (
+    REFERENCE_LINE,
+    line_style,
+    thinned,
+    write_reason,
+)
 from heldout._run.analyses.one_vs_rest import OneVsRest, printed_points
 from heldout._run.estimates import RunEstimates
-from heldout._run.plots import classifier_curves
 from heldout._util.errors import InputError
 from heldout._util.text import format_number
 from heldout._util.types import Array
@@ -25,9 +34,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class CostCurve(Result):
-    """What each threshold would have cost on the held-out rows, from calling none to calling all.
+    """What each threshold would have cost on the held-out rows, from the highest to the lowest.
 
-    Its lowest point is chosen on the rows that judge it, and looks better than it is.
+    Its lowest point is chosen on the same rows, so it is optimistically biased.
     """
 
     model: str
@@ -41,8 +50,18 @@ class CostCurve(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Pass the axes of another model's curve to draw both together."""
-        line = classifier_curves.Line(self.model, self._models, self.thresholds, self.costs)
-        return classifier_curves.draw_costs(ax, line, self.reason)
+        ax = new_axes(ax, (6.4, 4.4))
+        ax.set(xlabel="Threshold", ylabel="Cost per row, on these rows")
+        if self.reason is not None:
+            return write_reason(ax, self.model, self.reason)
+        if not ax.lines:
+            ax.axhline(self.costs[[0, -1]].min(), **REFERENCE_LINE, label="best constant label")
+        finite, style = np.isfinite(self.thresholds), line_style(self.model, self._models)
+        # Thresholds fall, and a cost holds down to the next of them.
+        ax.step(*thinned(self.thresholds[finite], self.costs[finite]), where="post", **style)
+        if finite[best := int(self.costs.argmin())]:
+            ax.plot(self.thresholds[best], self.costs[best], "o", color=style["color"], ms=5)
+        return add_legend(ax)
 
     def _blocks(self) -> Sequence[Block]:
         if self.reason is not None:
@@ -51,8 +70,8 @@ class CostCurve(Result):
         shown = sorted({best, *printed_points(len(self.costs))})
         rows = [[f"{self.thresholds[i]:.4g}", format_number(self.costs[i])] for i in shown]
         text = (
-            f"On these rows {self.model} costs least, {format_number(self.costs[best])} a row, at "
-            f"a threshold of {self.thresholds[best]:.4g}. On new rows expect that to cost more."
+            f"On these rows {self.model} costs least, {format_number(self.costs[best])} per row, "
+            f"at a threshold of {self.thresholds[best]:.4g}. On new rows expect that to cost more."
         )
         return [Paragraph(text), TextTable(["threshold", "cost"], rows, text_columns=0)]
 
@@ -60,22 +79,24 @@ class CostCurve(Result):
 def cost_curve_of(
     estimates: RunEstimates, model: str | None, costs: Costs | None, prevalence: float | None
 ) -> CostCurve:
-    table, one_vs_rest = _table(estimates, costs, prevalence), OneVsRest.of(estimates, model)
-    sample, names = one_vs_rest.sample, tuple(estimates.record.results)
+    table, one_vs_rest = _cost_table(estimates, costs, prevalence), OneVsRest.of(estimates, model)
+    sample, names = one_vs_rest.sample, one_vs_rest.models
     try:
         curve = roc_points(sample.truth == sample.positive, sample.score, sample.weights)
     except Undefined as reason:
         return CostCurve(one_vs_rest.model, np.empty(0), np.empty(0), str(reason), names)
     p, n = sample.positive, 1 - sample.positive
-    share = sample.mean(sample.truth == p) if table.shares is None else table.shares[p]
+    proportion = sample.mean(sample.truth == p) if table.shares is None else table.shares[p]
     of_positives = table.matrix[p, p] * curve.tpr + table.matrix[p, n] * (1 - curve.tpr)
     of_negatives = table.matrix[n, p] * curve.fpr + table.matrix[n, n] * (1 - curve.fpr)
-    per_row = share * of_positives + (1 - share) * of_negatives
+    per_row = proportion * of_positives + (1 - proportion) * of_negatives
     return CostCurve(one_vs_rest.model, curve.thresholds, per_row, None, names)
 
 
-def _table(estimates: RunEstimates, costs: Costs | None, prevalence: float | None) -> CostTable:
-    record, classes = estimates.record, estimates.record.design.rows.classes
+def _cost_table(
+    estimates: RunEstimates, costs: Costs | None, prevalence: float | None
+) -> CostTable:
+    record, classes = estimates.record, estimates.record.classes
     if classes is None or classes.positive is None:
         raise InputError("a threshold needs two classes, so this run has no cost curve.")
     table = record.costs

@@ -25,9 +25,10 @@ C = TypeVar("C")
 
 @dataclass(frozen=True, eq=False)
 class WeightedCurves(Generic[C]):
+    """The curves of each fold and class, with their weights in the mean, which add up to 1."""
+
     each: list[C]
-    # What each counts for in their mean. The shares add up to 1.
-    shares: list[float]
+    weights: list[float]
     folds: int
     undefined_folds: int
 
@@ -43,15 +44,17 @@ class OneVsRest:
 
     @classmethod
     def of(cls, estimates: RunEstimates, model: str | None, label: object = None) -> "OneVsRest":
-        classes, name = estimates.record.design.rows.classes, estimates.name(model)
+        classes, name = estimates.record.classes, estimates.name(model)
         if classes is None:
-            raise InputError("a regression has no classes to draw this for. See run.worst_rows().")
+            raise InputError(
+                "a regression has no classes, so it has no such curve. See run.worst_rows()."
+            )
         # Every curve pools the baseline's folds as this metric does.
         sample = estimates.sample_for(name, AVERAGE_PRECISION)
         if classes.positive is not None:
             if label is not None and classes.find(label, what="the label") != classes.positive:
                 raise InputError(
-                    f"the scores are those of the positive class, "
+                    "the scores are those of the positive class, "
                     f"{classes.names[classes.positive]!r}. Leave the label out."
                 )
             return cls(estimates, name, classes.names[classes.positive], sample)
@@ -62,29 +65,33 @@ class OneVsRest:
 
     @property
     def model(self) -> str:
-        """Its name for people. Where no choice was made, the delivered model is a named one."""
+        """The name to show. Where no choice was made, the delivered model is a named one."""
         record = self.estimates.record
         alias = self.name == DELIVERED and not record.selected
         return record.delivered if alias and record.delivered else self.name
 
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(self.estimates.record.results)
+
     def estimate(self, measure: Measure) -> Estimate:
         record = self.estimates.record
-        if self.sample.classes is record.design.rows.classes:
+        if self.sample.classes is record.classes:
             return self.estimates.estimate(self.name, measure)
         return estimating.estimate(measure, self.sample, record.design, record.level)
 
     def curves(
-        self, draw: Callable[[Array, Array, Array | None], C], measure: Measure = AUC
+        self, curve_of: Callable[[Array, Array, Array | None], C], measure: Measure = AUC
     ) -> WeightedCurves[C]:
         """They are averaged exactly as the measure is. Raises `Undefined` if there is none."""
         design = self.estimates.record.design
         parts, sample = parts_of(measure, design), scaled_for_pooling(measure, self.sample, design)
-        folds = [fold for part in parts if (fold := _draw_each(sample.take(part), draw))]
+        folds = [fold for part in parts if (fold := _curve_per_class(sample.take(part), curve_of))]
         if not folds:
             raise Undefined("only one class is present" + ", in every fold" * (len(parts) > 1))
-        shares = [1 / len(fold) / len(folds) for fold in folds for _ in fold]
+        weights = [1 / len(fold) / len(folds) for fold in folds for _ in fold]
         each = [curve for fold in folds for curve in fold]
-        return WeightedCurves(each, shares, len(folds), len(parts) - len(folds))
+        return WeightedCurves(each, weights, len(folds), len(parts) - len(folds))
 
 
 def _against_rest(sample: Sample, code: int) -> Sample:
@@ -93,13 +100,15 @@ def _against_rest(sample: Sample, code: int) -> Sample:
     return Sample((sample.truth == code).astype(np.intp), outputs, TWO_CLASSES, sample.weights)
 
 
-def _draw_each(sample: Sample, draw: Callable[[Array, Array, Array | None], C]) -> list[C]:
+def _curve_per_class(
+    sample: Sample, curve_of: Callable[[Array, Array, Array | None], C]
+) -> list[C]:
     score, present = sample.score, np.flatnonzero(np.bincount(sample.truth, sample.weights))
     if len(present) < 2:
         return []
     if score.ndim == 1:
-        return [draw(sample.truth == sample.positive, score, sample.weights)]
-    return [draw(sample.truth == code, score[:, code], sample.weights) for code in present]
+        return [curve_of(sample.truth == sample.positive, score, sample.weights)]
+    return [curve_of(sample.truth == code, score[:, code], sample.weights) for code in present]
 
 
 def describe_curve(label: str | None, folds: int, undefined_folds: int) -> Paragraph:
@@ -107,7 +116,7 @@ def describe_curve(label: str | None, folds: int, undefined_folds: int) -> Parag
     if folds > 1 or undefined_folds:
         text += f", averaged over {count_of(folds, 'fold')}"
     if undefined_folds:
-        text += f"; {undefined_folds} more held one class only"
+        text += f"; {undefined_folds} more had only one class"
     return Paragraph(f"{text}.")
 
 
@@ -116,6 +125,6 @@ def lower_median(columns: list[Array]) -> Array:
     return np.asarray(np.sort(columns, axis=0)[(len(columns) - 1) // 2])
 
 
-def printed_points(count: int, most: int = 11) -> list[int]:
-    """Evenly spread positions, to print of a long curve."""
-    return sorted(set(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()))
+def printed_points(count: int) -> list[int]:
+    """The evenly spread positions that are printed of a long curve."""
+    return sorted(set(np.linspace(0, count - 1, 11).round().astype(int).tolist()))

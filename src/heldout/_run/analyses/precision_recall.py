@@ -9,6 +9,16 @@ import pandas as pd
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
+from heldout._render.style import (
+    add_legend,
+)
+from heldout._run.analyses.curve_plot import (
+    REFERENCE_LINE,
+    line_style,
+    thinned,
+    unit_square,
+    write_reason,
+)
 from heldout._run.analyses.one_vs_rest import (
     OneVsRest,
     WeightedCurves,
@@ -16,7 +26,6 @@ from heldout._run.analyses.one_vs_rest import (
     lower_median,
     printed_points,
 )
-from heldout._run.plots import classifier_curves
 from heldout._util.types import Array
 from heldout.metrics._curves import PrecisionRecallPoints, precision_recall_points
 from heldout.metrics._ranking import AVERAGE_PRECISION
@@ -30,9 +39,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class PrecisionRecall(Result):
-    """Steps: each precision holds back to the recall before it. Their area is `average_precision`.
+    """Precision against recall, as steps whose area is `average_precision`.
 
-    `chance` is the precision of calling every row. The other fields are as in a ROC curve.
+    Each precision holds back to the previous recall. `chance` is the precision of predicting
+    every row positive. The other fields are as in a ROC curve.
     """
 
     model: str
@@ -54,9 +64,14 @@ class PrecisionRecall(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Pass the axes of another model's curve to draw both together."""
-        remark = f"AP {format_value(self.average_precision)}"
-        line = classifier_curves.Line(self.model, self._models, self.recall, self.precision, remark)
-        return classifier_curves.draw_precision_recall(ax, line, self.chance, self.reason)
+        ax = unit_square(ax, "Recall", "Precision", diagonal=False)
+        if self.chance is None:
+            return write_reason(ax, self.model, str(self.reason))
+        ax.axhline(self.chance, **REFERENCE_LINE)
+        style = line_style(self.model, self._models, f"AP {format_value(self.average_precision)}")
+        x, y = thinned(np.append(0, self.recall), np.append(self.precision[0], self.precision))
+        ax.step(x, y, where="pre", **style)
+        return add_legend(ax)
 
     def _blocks(self) -> Sequence[Block]:
         if self.reason is not None:
@@ -78,19 +93,17 @@ class PrecisionRecall(Result):
 
 def precision_recall_of(one_vs_rest: OneVsRest) -> PrecisionRecall:
     measure = one_vs_rest.estimates.measures[AVERAGE_PRECISION.name]
-    estimate, nothing = one_vs_rest.estimate(measure), np.empty(0)
-    result = PrecisionRecall(
-        one_vs_rest.model, one_vs_rest.label, estimate, nothing, nothing, nothing
-    )
-    result = replace(result, _models=tuple(one_vs_rest.estimates.record.results))
+    model, label, empty = one_vs_rest.model, one_vs_rest.label, np.empty(0)
+    estimate, models = one_vs_rest.estimate(measure), one_vs_rest.models
+    result = PrecisionRecall(model, label, estimate, empty, empty, empty, _models=models)
     try:
         curves = one_vs_rest.curves(precision_recall_points, measure)
     except Undefined as reason:
         return replace(result, reason=str(reason))
     return replace(
         result,
-        **vars(_mean_curve(curves, with_thresholds=one_vs_rest.label is not None)),
-        chance=float(np.dot(curves.shares, [curve.precision[-1] for curve in curves.each])),
+        **vars(_mean_curve(curves, with_thresholds=label is not None)),
+        chance=float(np.dot(curves.weights, [curve.precision[-1] for curve in curves.each])),
         folds=curves.folds,
         undefined_folds=curves.undefined_folds,
     )
@@ -103,9 +116,9 @@ def _mean_curve(
         return curves.each[0]
     recall = np.unique(np.concatenate([curve.recall[curve.recall > 0] for curve in curves.each]))
     precision, thresholds = np.zeros(len(recall)), []
-    for curve, share in zip(curves.each, curves.shares, strict=True):
+    for curve, weight in zip(curves.each, curves.weights, strict=True):
         first = np.searchsorted(curve.recall, recall)
-        precision += share * curve.precision[first]
+        precision += weight * curve.precision[first]
         if with_thresholds:
             thresholds.append(curve.thresholds[first])
     middle = lower_median(thresholds) if thresholds else np.full(len(recall), np.nan)

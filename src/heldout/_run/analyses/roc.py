@@ -1,4 +1,4 @@
-"""A run's ROC curve and its band."""
+"""A run's ROC curve and its confidence band."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,15 @@ from heldout._inference.design import Design
 from heldout._inference.values import influence_of
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
+from heldout._render.style import (
+    add_legend,
+)
+from heldout._run.analyses.curve_plot import (
+    line_style,
+    thinned,
+    unit_square,
+    write_reason,
+)
 from heldout._run.analyses.one_vs_rest import (
     OneVsRest,
     WeightedCurves,
@@ -18,7 +27,6 @@ from heldout._run.analyses.one_vs_rest import (
     lower_median,
     printed_points,
 )
-from heldout._run.plots import classifier_curves
 from heldout._util.text import format_level
 from heldout._util.types import Array
 from heldout.metrics import _curves
@@ -31,6 +39,9 @@ from heldout.stats._results import format_estimate, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# A variance below this is rounding error.
+_ZERO_VARIANCE = 1e-24
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,16 +74,20 @@ class Roc(Result):
         return _curves.partial_area(self.fpr, self.tpr, limit, mcclish=mcclish)
 
     def to_frame(self) -> pd.DataFrame:
-        names = ("thresholds", "fpr", "tpr", "low", "high")
-        return pd.DataFrame({name.removesuffix("s"): getattr(self, name) for name in names})
+        rates = {name: getattr(self, name) for name in ("fpr", "tpr", "low", "high")}
+        return pd.DataFrame({"threshold": self.thresholds, **rates})
 
     def plot(self, ax: "Axes | None" = None, *, band: bool = True) -> "Axes":
         """Pass the axes of another model's curve to draw both together."""
-        line = classifier_curves.Line(
-            self.model, self._models, self.fpr, self.tpr, f"AUC {format_value(self.auc)}"
-        )
-        bounds = (self.low, self.high) if band else None
-        return classifier_curves.draw_roc(ax, line, bounds, self.reason)
+        ax = roc_axes(ax)
+        if self.reason is not None:
+            return write_reason(ax, self.model, self.reason)
+        fpr, tpr, low, high = thinned(self.fpr, self.tpr, self.low, self.high)
+        style = line_style(self.model, self._models, f"AUC {format_value(self.auc)}")
+        ax.plot(fpr, tpr, **style)
+        if band:
+            ax.fill_between(fpr, low, high, color=style["color"], alpha=0.14, lw=0)
+        return add_legend(ax, "lower right")
 
     def _blocks(self) -> Sequence[Block]:
         if self.reason is not None:
@@ -94,10 +109,14 @@ class Roc(Result):
         ]
 
 
+def roc_axes(ax: "Axes | None") -> "Axes":
+    return unit_square(ax, "False positive rate", "True positive rate")
+
+
 def roc_of(one_vs_rest: OneVsRest, *, corners: bool) -> Roc:
     record, nothing = one_vs_rest.estimates.record, np.empty(0)
     roc = Roc(one_vs_rest.model, one_vs_rest.label, one_vs_rest.estimate(AUC), *[nothing] * 5)  # type: ignore[arg-type]
-    roc = replace(roc, _models=tuple(record.results))
+    roc = replace(roc, _models=one_vs_rest.models)
     try:
         curves = one_vs_rest.curves(_curves.roc_points)
     except Undefined as reason:
@@ -120,11 +139,11 @@ def mean_roc(curves: WeightedCurves[RocPoints], *, with_thresholds: bool = True)
     # Two points for each rate: the foot and the top of any vertical rise.
     tpr, thresholds = np.zeros((len(grid), 2)), np.full((len(grid), 2), np.nan)
     for side, top in enumerate((False, True)):
-        for curve, share in zip(curves.each, curves.shares, strict=True):
-            tpr[:, side] += share * height_at(curve.fpr, curve.tpr, grid, top=top)
+        for curve, weight in zip(curves.each, curves.weights, strict=True):
+            tpr[:, side] += weight * height_at(curve.fpr, curve.tpr, grid, top=top)
         if with_thresholds:
             thresholds[:, side] = lower_median([_threshold_at(c, grid, top) for c in curves.each])
-    # The shares add up to 1 only to within rounding.
+    # The weights add up to 1 only to within rounding.
     tpr /= tpr[-1, 1]
     kept = np.column_stack([np.ones(len(grid), dtype=bool), tpr[:, 1] > tpr[:, 0]])
     return RocPoints(np.repeat(grid, 2)[kept.ravel()], tpr[kept], thresholds[kept])
@@ -137,7 +156,7 @@ def _threshold_at(curve: RocPoints, fpr: Array, top: bool) -> Array:
 
 
 def _band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tuple[Array, Array]:
-    """Both rates are uncertain. The false one's error counts through the curve's rise across it.
+    """Both rates are uncertain. The error in fpr counts through the curve's rise across it.
 
     Each has a Wilson interval, and the two distances add in squares (MOVER).
     """
@@ -161,13 +180,15 @@ def _effective_size(design: Design, among: Array, contributions: Array | None) -
     size = design.size(among)
     if contributions is not None:
         by_row = design.row_variance(contributions * among)
-        alike = design.variance(contributions * among) / by_row if by_row > 1e-24 else np.inf
-        size = max(size / max(alike, 1), min(size, design.unit_count(among)))
+        design_effect = (
+            design.variance(contributions * among) / by_row if by_row > _ZERO_VARIANCE else np.inf
+        )
+        size = max(size / max(design_effect, 1), min(size, design.unit_count(among)))
     return size / design.variance_inflation
 
 
-def _wilson_distances(share: Array, size: float, z: float) -> tuple[Array, Array]:
-    pull = z * z / size
-    shift = pull * (0.5 - share) / (1 + pull)
-    half = np.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
+def _wilson_distances(rate: Array, size: float, z: float) -> tuple[Array, Array]:
+    shrinkage = z * z / size
+    shift = shrinkage * (0.5 - rate) / (1 + shrinkage)
+    half = np.sqrt(shrinkage * rate * (1 - rate) + shrinkage * shrinkage / 4) / (1 + shrinkage)
     return np.maximum(half - shift, 0), np.maximum(half + shift, 0)

@@ -1,7 +1,7 @@
 """The ROC convex hull of several models: which is cheapest at which costs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -10,10 +10,18 @@ import numpy as np
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
+from heldout._render.style import (
+    INK,
+    add_legend,
+    model_styles,
+)
+from heldout._run.analyses.curve_plot import (
+    line_style,
+    thinned,
+)
 from heldout._run.analyses.one_vs_rest import OneVsRest
-from heldout._run.analyses.roc import mean_roc
+from heldout._run.analyses.roc import mean_roc, roc_axes
 from heldout._run.estimates import RunEstimates
-from heldout._run.plots import classifier_curves
 from heldout._run.record import BASELINE
 from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
@@ -28,7 +36,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CostRange(Result):
-    """The model is cheapest while a miss costs from `low` to `high` times a false alarm."""
+    """The model is cheapest while a false negative costs `low` to `high` false positives."""
 
     model: str
     low: float
@@ -48,8 +56,8 @@ class CostRange(Result):
 class RocHull(Result):
     """The hull's vertices from (0, 0) to (1, 1), each with its model and threshold.
 
-    The two ends are the baseline's constant calls. The hull is chosen on the rows that judge it,
-    so it looks somewhat better than it is.
+    The two ends are the baseline's constant labels. The hull is chosen on the rows that it is
+    measured on, so it is optimistically biased.
     """
 
     fpr: Array
@@ -58,24 +66,36 @@ class RocHull(Result):
     models: tuple[str, ...]
     prevalence: float
     ranges: tuple[CostRange, ...]
-    _lines: tuple[classifier_curves.Line, ...] = ()
+    _curves: Mapping[str, RocPoints]
+    _all_models: tuple[str, ...]
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        return classifier_curves.draw_hull(ax, self._lines, self.fpr, self.tpr, self.models)
+        ax = roc_axes(ax)
+        for model, curve in self._curves.items():
+            own, style = np.array(self.models) == model, line_style(model, self._all_models)
+            ax.plot(*thinned(curve.fpr, curve.tpr), **style, alpha=1 if own.any() else 0.4, lw=1.2)
+            marker = model_styles(self._all_models)[model]["marker"]
+            ax.plot(self.fpr[own], self.tpr[own], marker, color=style["color"], ms=4.5, zorder=4)
+        ax.plot(self.fpr, self.tpr, "--", color=INK, linewidth=1, label="convex hull", zorder=3)
+        return add_legend(ax, "lower right")
 
     def _blocks(self) -> Sequence[Block]:
-        best = {span.model for span in self.ranges}
-        never = [line.model for line in self._lines if line.model not in best]
-        text = f"Never cheapest: {join_words(never)}. " if never else ""
-        text += f"At a prevalence of {self.prevalence:.3g}, and as it appears on these rows."
-        rows = [[span.model, span._text()] for span in self.ranges]
-        return [TextTable(["cheapest", "cost of a miss, in false alarms"], rows), Paragraph(text)]
+        return cost_ranges(self)
+
+
+def cost_ranges(hull: RocHull) -> list[Block]:
+    rows = [[cost_range.model, cost_range._text()] for cost_range in hull.ranges]
+    never = [model for model in hull._curves if all(model != row[0] for row in rows)]
+    text = f"Never cheapest: {join_words(never)}. " if never else ""
+    text += f"The ranges are for a prevalence of {hull.prevalence:.3g}, and for these rows."
+    header = ["cheapest model", "cost of a false negative, in false positives"]
+    return [TextTable(header, rows), Paragraph(text)]
 
 
 def roc_hull_of(estimates: RunEstimates, prevalence: float | None) -> RocHull:
-    if estimates.record.design.rows.task != "binary":
+    if estimates.record.task != "binary":
         raise InputError("a ROC convex hull needs two classes. See run.summary().")
-    share = _prevalence(estimates, prevalence)
+    prevalence = _prevalence(estimates, prevalence)
     try:
         curves = {
             name: _curve(OneVsRest.of(estimates, name)) for name in estimates.record.own_models
@@ -89,9 +109,8 @@ def roc_hull_of(estimates: RunEstimates, prevalence: float | None) -> RocHull:
     vertices = list(dict.fromkeys([0, *upper_hull(points.fpr, points.tpr).tolist(), 1]))
     hull, names = take_points(points, np.array(vertices)), tuple(estimates.record.results)
     models = tuple(list(every)[i] for i in owner[vertices])
-    lines = tuple(classifier_curves.Line(name, names, c.fpr, c.tpr) for name, c in curves.items())
-    ranges = _ranges(hull, models, share)
-    return RocHull(hull.fpr, hull.tpr, hull.thresholds, models, share, ranges, lines)
+    ranges = _ranges(hull, models, prevalence)
+    return RocHull(hull.fpr, hull.tpr, hull.thresholds, models, prevalence, ranges, curves, names)
 
 
 def _prevalence(estimates: RunEstimates, given: float | None) -> float:
@@ -106,19 +125,18 @@ def _prevalence(estimates: RunEstimates, given: float | None) -> float:
 def _curve(one_vs_rest: OneVsRest) -> RocPoints:
     sample = one_vs_rest.sample
     if sample.outputs.score is not None:
-        curve = mean_roc(one_vs_rest.curves(roc_points))
-        return corners_of(curve)
-    # A model that gives only calls is one point, with no threshold.
-    calls = (sample.prediction == sample.positive).astype(np.float64)
-    point = roc_points(sample.truth == sample.positive, calls, sample.weights)
+        return corners_of(mean_roc(one_vs_rest.curves(roc_points)))
+    # A model that gives only labels is one point, with no threshold.
+    labels = (sample.prediction == sample.positive).astype(np.float64)
+    point = roc_points(sample.truth == sample.positive, labels, sample.weights)
     return RocPoints(point.fpr, point.tpr, np.full(len(point.fpr), np.nan))
 
 
-def _ranges(hull: RocPoints, models: Sequence[str], share: float) -> tuple[CostRange, ...]:
-    """Two neighbours cost the same when the misses saved pay for the false alarms added."""
+def _ranges(hull: RocPoints, models: Sequence[str], prevalence: float) -> tuple[CostRange, ...]:
+    """Two neighbours cost the same when the false negatives saved pay for the false positives."""
     with np.errstate(divide="ignore"):
-        even = (1 - share) * np.diff(hull.fpr) / (share * np.diff(hull.tpr))
-    limits = [0.0, *even.tolist(), math.inf]
+        break_even = (1 - prevalence) * np.diff(hull.fpr) / (prevalence * np.diff(hull.tpr))
+    limits = [0.0, *break_even.tolist(), math.inf]
     useful = [i for i in range(len(models)) if limits[i] < limits[i + 1]]
     runs = [(model, list(run)) for model, run in groupby(useful, key=models.__getitem__)]
     return tuple(CostRange(model, limits[run[0]], limits[run[-1] + 1]) for model, run in runs)

@@ -20,9 +20,10 @@ _ONE_GROUP = "the interval is for new rows of that group, not for other groups"
 
 
 class SubgroupEstimates(RunEstimates):
-    """A fold holds too few of a subgroup's rows for an AUC of its own, so the folds are pooled.
+    """The estimates on one subgroup's rows.
 
-    Not where the classes drift in time, which pooling would count as skill.
+    A fold holds too few of them for an AUC of its own, so the folds are pooled, except where the
+    classes drift in time, which pooling would count as skill.
     """
 
     def __init__(self, whole: RunEstimates, member: Array) -> None:
@@ -45,7 +46,7 @@ class SubgroupEstimates(RunEstimates):
 
 
 def _within(record: Record, member: Array) -> Record:
-    design, rows, seen = record.design, record.design.rows, record.in_sample_design
+    design, rows, in_sample = record.design, record.design.rows, record.in_sample_design
     kept = np.array([member[split.test].any() for split in design.splits])
     if rows.groups is not None and not np.ptp(rows.groups.codes[design.row[member[design.row]]]):
         # One group has no variance between groups, so its rows are the units.
@@ -67,9 +68,9 @@ def _within(record: Record, member: Array) -> Record:
             result,
             outputs=taken(result.outputs, design),
             fits=tuple(fit for fit, keep in zip(result.fits, kept, strict=False) if keep),
-            in_sample_outputs=taken(result.in_sample_outputs, seen),
+            in_sample_outputs=taken(result.in_sample_outputs, in_sample),
             final=(final := result.final)
-            and replace(final, in_sample_outputs=taken(final.in_sample_outputs, seen)),
+            and replace(final, in_sample_outputs=taken(final.in_sample_outputs, in_sample)),
         )
         for name, result in record.results.items()
     }
@@ -77,9 +78,9 @@ def _within(record: Record, member: Array) -> Record:
         record,
         design=part(design),
         results=results,
-        in_sample_design=seen and part(seen),
+        in_sample_design=in_sample and part(in_sample),
         # Further fits, and the methods that rest on them, describe all the rows.
-        interval=record.interval if record.study == "score" else DEFAULT,
+        interval=DEFAULT if record.fitted_here else record.interval,
         extra_design=None,
         extra_choices=(),
         choices=tuple(name for name, keep in zip(record.choices, kept, strict=False) if keep),

@@ -13,10 +13,16 @@ from heldout._data.rows import CodedColumn
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
+from heldout._render.style import (
+    distinct_labels,
+    legend_below,
+    model_styles,
+    new_axes,
+    plain_label,
+)
 from heldout._run.analyses.subgroup_estimates import SubgroupEstimates
 from heldout._run.estimates import MetricEstimates, RunEstimates
 from heldout._run.model_evaluations import metrics_table
-from heldout._run.plots import subgroups as pictures
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.text import count_of, format_level, join_words, shorten
 from heldout._util.types import Array, Json
@@ -26,7 +32,9 @@ from heldout.stats._results import format_interval, format_value
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Each subgroup costs every model's intervals again, so only the largest are kept.
 MAX_SUBGROUPS = 100
+# More would push a run's verdict off the screen.
 _MAX_ON_SCREEN = 12
 # Many groups that are smaller on average are patients or the like, and tell nothing one by one.
 _MIN_CENTRE_ROWS = 20
@@ -34,6 +42,8 @@ _MIN_CENTRE_ROWS = 20
 
 @dataclass(frozen=True, eq=False)
 class Subgroup(Result):
+    """The estimates on the rows that share one value of the column."""
+
     value: str
     rows: int
     # Estimates by model, then by metric.
@@ -53,7 +63,7 @@ class Subgroup(Result):
 
 @dataclass(frozen=True, eq=False)
 class Subgroups(Result):
-    """The same predictions, judged apart for each value of the column `by`.
+    """The same predictions, evaluated separately for each value of the column `by`.
 
     Only the 100 largest subgroups are kept; `omitted` counts the others.
     """
@@ -62,17 +72,6 @@ class Subgroups(Result):
     metric: str
     entries: tuple[Subgroup, ...]
     omitted: int = 0
-
-    @classmethod
-    def _from_dict(cls, stored: Json) -> "Subgroups":
-        def estimates(metrics: Json) -> Mapping[str, Estimate]:
-            return MappingProxyType({name: Estimate(**e) for name, e in metrics.items()})
-
-        entries = tuple(
-            Subgroup(**e | {"models": {n: estimates(m) for n, m in e["models"].items()}})
-            for e in stored["entries"]
-        )
-        return cls(stored["by"], stored["metric"], entries, stored["omitted"])
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each subgroup, model and metric."""
@@ -87,55 +86,74 @@ class Subgroups(Result):
         return printable(frame.astype(dict.fromkeys(numbers, float)))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The run's metric with its interval."""
-        spans = {
-            model: np.array([(e.value, e.low, e.high) for e in self._of(model)], dtype=float)
-            for model in self._shown_models()
-        }
-        labels = [(entry.value, entry.rows) for entry in self.entries]
-        return pictures.draw_subgroups(ax, self.by, self.metric, labels, spans)
-
-    def _of(self, model: str) -> list[Estimate]:
-        return [entry.models[model][self.metric] for entry in self.entries]
-
-    def _shown_models(self) -> list[str]:
-        return [name for name in self.entries[0].models if name != BASELINE]
+        """The run's metric with its confidence interval."""
+        models, count = _without_baseline(self), len(self.entries)
+        height = 1.2 + count * max(0.25, 0.11 * (len(models) + 1))
+        ax = new_axes(ax, (5.6, min(max(height, 2.4, 0.2 * len(models) + 1), 24)))
+        styles, names = model_styles(models), distinct_labels(models, 22)
+        for i, model in enumerate(models):
+            own = (entry.models[model][self.metric] for entry in self.entries)
+            value, low, high = np.array([(e.value, e.low, e.high) for e in own], dtype=float).T
+            y, style = np.arange(count) + 0.7 * ((i + 0.5) / len(models) - 0.5), styles[model]
+            ax.hlines(y, low, high, color=style["color"], linewidth=1.2)
+            ax.plot(value, y, style["marker"], color=style["color"], ms=4, label=names[i])
+        labels = distinct_labels([entry.value for entry in self.entries], 22)
+        ticks = [f"{labels[i]} ({entry.rows:,})" for i, entry in enumerate(self.entries)]
+        ax.set_yticks(range(count), ticks)
+        ax.set(xlabel=plain_label(self.metric), ylabel=f"{plain_label(self.by)} (rows)")
+        ax.set_ylim(count - 0.5, -0.5)
+        ax.grid(False, axis="y")
+        return legend_below(ax)
 
     def _blocks(self) -> Sequence[Block]:
-        return self._table(self._shown_models(), len(self.entries))
+        return subgroups_table(self, _without_baseline(self))
 
-    def _summary(self) -> Sequence[Block]:
-        """What fits on a run's screen: the delivered procedure, or else the first models."""
-        models = self._shown_models()
-        return self._table(models[: 1 if DELIVERED in models else 2], _MAX_ON_SCREEN)
 
-    def _table(self, models: list[str], most: int) -> Sequence[Block]:
-        shown = _largest(np.array([entry.rows for entry in self.entries]), most)
-        header = [f"{self.metric} by {shorten(self.by, 24)}", "rows"]
-        rows = [[shorten(self.entries[i].value, 30), f"{self.entries[i].rows:,}"] for i in shown]
-        if self.entries[0].events is not None:
-            header.append("events")
-            for row, i in zip(rows, shown, strict=True):
-                row.append(f"{self.entries[i].events:,}")
-        for model in models:
-            estimates = self._of(model)
-            header += [shorten(model, 18), f"{format_level(estimates[0].level)} interval"]
-            for row, i in zip(rows, shown, strict=True):
-                row += [format_value(estimates[i]), format_interval(estimates[i])]
-        rest = self.omitted + len(self.entries) - len(shown)
-        more = [Paragraph(f"Not shown: {count_of(rest, 'smaller subgroup')}.")] if rest else []
-        return [TextTable(header, rows), [*self._remarks(models, shown), *more]]
+def _without_baseline(subgroups: Subgroups) -> list[str]:
+    return [name for name in subgroups.entries[0].models if name != BASELINE]
 
-    def _remarks(self, models: list[str], shown: list[int]) -> list[Paragraph]:
-        """Why a value or an interval is missing, or what it is about."""
-        values: dict[str, dict[str, None]] = {}
-        for entry in (self.entries[i] for i in shown):
-            for model in models:
-                if reason := entry.models[model][self.metric].reason:
-                    values.setdefault(reason, {})[shorten(entry.value, 30)] = None
-        return [
-            Paragraph(f"For {join_words(list(own))}: {reason}.") for reason, own in values.items()
-        ]
+
+def short_subgroups_table(subgroups: Subgroups) -> list[Block]:
+    """What fits on a run's screen: the delivered procedure, or else the first models."""
+    models = _without_baseline(subgroups)
+    return subgroups_table(subgroups, models[: 1 if DELIVERED in models else 2], _MAX_ON_SCREEN)
+
+
+def subgroups_table(found: Subgroups, models: list[str], most: int = MAX_SUBGROUPS) -> list[Block]:
+    """The table, then why a value or an interval is missing, or what it is about."""
+    shown = largest_subgroups(found, most)
+    header = [f"{found.metric} by {shorten(found.by, 24)}", "rows"]
+    header += ["events"] * (shown[0].events is not None)
+    for model in models:
+        level = format_level(shown[0].models[model][found.metric].level)
+        header += [shorten(model, 18), f"{level} interval"]
+    rows, by_reason = [], dict[str, dict[str, None]]()
+    for entry in shown:
+        value = shorten(entry.value, 30)
+        rows.append([value, *(f"{n:,}" for n in (entry.rows, entry.events) if n is not None)])
+        for estimate in (entry.models[model][found.metric] for model in models):
+            rows[-1] += [format_value(estimate), format_interval(estimate)]
+            if estimate.reason:
+                by_reason.setdefault(estimate.reason, {})[value] = None
+    notes = [f"For {join_words(list(values))}: {reason}." for reason, values in by_reason.items()]
+    if rest := found.omitted + len(found.entries) - len(shown):
+        notes.append(f"Not shown: {count_of(rest, 'smaller subgroup')}.")
+    return [TextTable(header, rows), [Paragraph(note) for note in notes]]
+
+
+def largest_subgroups(found: Subgroups, most: int) -> list[Subgroup]:
+    return [found.entries[i] for i in _largest(np.array([e.rows for e in found.entries]), most)]
+
+
+def restore_subgroups(stored: Json) -> Subgroups:
+    def estimates(metrics: Json) -> Mapping[str, Estimate]:
+        return MappingProxyType({name: Estimate(**e) for name, e in metrics.items()})
+
+    entries = tuple(
+        Subgroup(**e | {"models": {n: estimates(m) for n, m in e["models"].items()}})
+        for e in stored["entries"]
+    )
+    return Subgroups(stored["by"], stored["metric"], entries, stored["omitted"])
 
 
 def _largest(sizes: Array, most: int) -> list[int]:
@@ -150,10 +168,9 @@ def subgroups_of(estimates: RunEstimates) -> Subgroups | None:
     sizes, entries = np.bincount(by.codes[tested]), []
     positive = None if classes is None else classes.positive
     events = np.bincount(by.codes[tested], design.rows.truth[tested] == positive)
-    names = [*([DELIVERED] if record.selected else []), *record.results]
     for code in _largest(sizes, MAX_SUBGROUPS):
         own = SubgroupEstimates(estimates, by.codes == code)
-        models = MappingProxyType({name: MetricEstimates(own, name) for name in names})
+        models = MappingProxyType({name: MetricEstimates(own, name) for name in record.names})
         count = None if positive is None else int(events[code])
         entries.append(Subgroup(label_text(by.values[code]), int(sizes[code]), models, count))
     unnamed = "group" if design.rows.by is None else "subgroup"

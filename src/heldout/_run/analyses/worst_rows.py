@@ -49,8 +49,5 @@ def _errors(sample: Sample, costs: CostTable | None) -> Array:
     try:
         return 1 - placements(sample.truth == sample.positive, sample.score, sample.weights)
     except Undefined:
-        return _errors(Sample(sample.truth, _calls_only(sample), sample.classes), costs)
-
-
-def _calls_only(sample: Sample) -> Outputs:
-    return Outputs(sample.truth if sample.outputs.prediction is None else sample.prediction)
+        labels = sample.truth if sample.outputs.prediction is None else sample.prediction
+        return _errors(Sample(sample.truth, Outputs(labels), sample.classes), costs)

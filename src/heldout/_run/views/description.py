@@ -1,56 +1,38 @@
-"""The description of `evaluate` and of `score`."""
+"""The description of a run, from which both its screen and its report are rendered."""
 
 from heldout._checks.finding import finding_paragraph
-from heldout._render.blocks import Block, Paragraph
+from heldout._render.blocks import Paragraph
 from heldout._render.description import Description, Section
 from heldout._results.metric_words import explained
-from heldout._run.optimistic import optimistic_blocks
-from heldout._run.run import Run
-from heldout._run.views import curves as run_curves
-from heldout._run.views import errors as run_errors
-from heldout._run.views import fits as run_fits
-from heldout._run.views import models as run_models
-from heldout._run.views import score_verdict, verdict
-from heldout._run.views.plotted_models import plotted_models
+from heldout._run.analyses.subgroups import short_subgroups_table
+from heldout._run.state import RunState
+from heldout._run.views import curves, errors, fits, models, score_verdict, selection, verdict
 
 
-def describe(run: Run) -> Description:
-    record = run._record
-    fitted = record.study == "evaluate"
-    tables: list[Block]
-    if fitted:
-        text, tables, notes = verdict.verdict(run), [verdict.table(run)], verdict.details(run)
-    else:
-        text, tables, notes = score_verdict.screen(run)
+def describe(run: RunState) -> Description:
+    record, view = run.record, verdict if run.record.fitted_here else score_verdict
+    tables, notes = view.tables(run), [Paragraph(note) for note in view.notes(run)]
     # It explains the table, so the report keeps it there and not among the notes.
-    times = [Paragraph(verdict.times(record))] if fitted and record.own_models else []
-    optimistic = optimistic_blocks(run._estimates) if fitted else []
+    times = [Paragraph(verdict.times(record))] if record.fitted_here and record.own_models else []
+    training = selection.training_scores(run)
+
+    def sections(description: Description) -> list[Section]:
+        found = [models.estimates(run, [*tables, *times, *training])]
+        if record.own_models:
+            found += [models.differences(run), errors.confusion(run), *curves.sections(run)]
+            found += [errors.residuals(run), errors.subgroups(run), errors.worst_rows(run)]
+            found += [fits.hyperparameters(run), fits.time_and_size(run)]
+        return [*found, Section("Notes", [notes, description.findings_of("note")])]
+
+    higher = record.measure.higher_is_better
     return Description(
-        title="Evaluation" if fitted else "Scored predictions",
-        verdict=text,
-        findings=[finding_paragraph(finding) for finding in run.findings],
-        tables=[*tables, *(run.subgroups._summary() if run.subgroups else ())],
+        title="Evaluation" if record.fitted_here else "Scored predictions",
+        verdict=view.verdict(run),
+        findings=[finding_paragraph(finding) for finding in record.findings],
+        tables=[*tables, *(short_subgroups_table(run.subgroups) if run.subgroups else ())],
         notes=[*times, *notes],
-        appendix=optimistic,
-        explanation=explained(run.metric, run.task, run.positive, record.measure.higher_is_better),
-        models=list(run.models),
-        build_sections=lambda own: _sections(
-            run, [*tables, *times, *optimistic], [notes, own.findings_of("note")]
-        ),
+        appendix=training,
+        explanation=explained(run.metric, record.task, record.positive, higher),
+        models=list(record.results),
+        build_sections=sections,
     )
-
-
-def _sections(run: Run, tables: list[Block], notes: list[Block]) -> list[Section]:
-    sections = [run_models.models(run, tables)]
-    if (plotted := plotted_models(run)) is not None:
-        sections += [
-            run_models.differences(run, plotted),
-            run_errors.confusion(run, plotted),
-            *run_curves.sections(run, plotted),
-            run_errors.residuals(run, plotted),
-            run_errors.subgroups(run, plotted),
-            run_errors.worst_rows(run, plotted),
-            run_fits.settings(run),
-            run_fits.usage(run),
-        ]
-    return [*sections, Section("Notes", notes)]

@@ -2,132 +2,204 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from heldout._data.classes import label_text
-from heldout._render.blocks import Paragraph, TextTable
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.description import Folded, Part, Plot, Section
+from heldout._render.style import (
+    GREY,
+    INK,
+    legend_below,
+    model_styles,
+    new_axes,
+    plain_numbers,
+)
 from heldout._results.metric_words import spoken
-from heldout._run.plots.residuals import MAX_DOTS, draw_residual_counts, draw_residuals
+from heldout._run.analyses.confusion import FEW_CLASSES, confusion_notes, confusion_table
+from heldout._run.analyses.subgroups import largest_subgroups, subgroups_table
+from heldout._run.analyses.worst_rows import worst_rows_of
 from heldout._run.record import DELIVERED
-from heldout._run.run import Run
-from heldout._run.views.plotted_models import PlottedModels
+from heldout._run.state import RunState
 from heldout._util.text import count_of, format_level, format_number, shorten
+from heldout._util.types import Array
 
-_MAX_CLASSES_UNFOLDED = 5
-_MAX_SUBGROUPS_DRAWN = 25
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# With more subgroups or more models, the rows of the plot are too close to read.
+_MAX_SUBGROUPS_PLOTTED, _MAX_MODELS_PER_SUBGROUP = 25, 3
+# More dots hide each other and swell the report, so their density is shaded instead.
+_MAX_DOTS = 3000
+# A bin of predictions needs this many rows to have two beyond its 5% quantile.
+_MIN_ROWS_PER_BIN, _MAX_BINS = 40, 20
+_RESIDUAL = "Residual (true minus predicted)"
 
 
-def confusion(run: Run, plotted: PlottedModels) -> Section:
-    own = (run.delivered if plotted.judged == DELIVERED else run.models[plotted.judged]).confusion
-    if own is None:
-        return Section("Confusion", [])
+def _subject(run: RunState) -> str:
+    name = run.main_predictions
+    return "the delivered model" if name == DELIVERED else shorten(name, 40)
+
+
+def confusion(run: RunState) -> Section:
+    main = run.main_predictions
+    if (own := (run.delivered if main == DELIVERED else run.models[main]).confusion) is None:
+        return Section("Confusion matrix", [])
     caption = (
-        "Each row is a true class, and shows what its members were called. The diagonal is right; "
-        "a dark cell off it is a common mistake."
+        "Each row is a true class, and each column a predicted label. The diagonal holds the "
+        "correct predictions; a dark cell off it is a common mistake."
     )
-    parts: list[Part] = [Plot(f"The confusion matrix of {plotted.judged_name}", caption, own.plot)]
-    *tables, remarks = own._blocks()
-    few = len(own.labels) <= _MAX_CLASSES_UNFOLDED
-    parts += [*tables, remarks] if few else [remarks, Folded("As a table", tables)]
-    for name in plotted.drawn:
-        if name != plotted.judged and (other := run.models[name].confusion) is not None:
-            parts.append(Folded(f"The matrix of {shorten(name, 60)}", other._blocks()))
-    return Section("Confusion", parts)
+    parts: list[Part] = [Plot(f"The confusion matrix of {_subject(run)}", caption, own.plot)]
+    table, notes = confusion_table(own), confusion_notes(own)
+    few = len(own.labels) <= FEW_CLASSES
+    parts += [table, notes] if few else [notes, Folded("As a table", [table])]
+    for name in run.plotted_models:
+        if name != main and (other := run.models[name].confusion) is not None:
+            blocks: list[Block] = [confusion_table(other), confusion_notes(other)]
+            parts.append(Folded(f"The confusion matrix of {shorten(name, 60)}", blocks))
+    return Section("Confusion matrix", parts)
 
 
-def residuals(run: Run, plotted: PlottedModels) -> Section:
-    if run.task != "regression":
+def residuals(run: RunState) -> Section:
+    if run.record.task != "regression":
         return Section("Residuals", [])
-    sample = run._estimates.sample(plotted.judged)
+    sample = run.estimates.sample(run.main_predictions)
     counted = sample.weight > 0
     predicted, errors = sample.prediction[counted], (sample.truth - sample.prediction)[counted]
     marks = "A dot is a prediction."
-    if len(errors) > MAX_DOTS:
+    if len(errors) > _MAX_DOTS:
         marks = "Darker cells hold more predictions, and the outermost also those beyond."
     spread = (
         f"{marks} Above zero, it was too low. A bend in the median is a pattern that the model "
         "misses, and a funnel means that some predictions are less sure than others."
     )
     counts = (
-        "A heap centred on zero has no bias, and long tails are rare large errors. The outermost "
+        "A peak at zero means no bias, and long tails are rare large errors. The outermost "
         "bars also count all that lies beyond them."
     )
-    dots = partial(draw_residuals, model=plotted.lead, predicted=predicted, residuals=errors)
-    bars = partial(draw_residual_counts, model=plotted.lead, residuals=errors)
+    model = run.main_model
+    dots = partial(_draw_residuals, model=model, predicted=predicted, residuals=errors)
+    bars = partial(_draw_histogram, model=model, residuals=errors)
     parts: list[Part] = [
-        Plot(f"The errors of {plotted.judged_name}", spread, dots),
-        Plot("How often each error occurs", counts, bars),
+        Plot(f"The residuals of {_subject(run)}", spread, dots),
+        Plot("The distribution of the residuals", counts, bars),
     ]
-    if run._record.design.weighted:
-        parts.append(Paragraph("In these pictures every row counts once, whatever its weight."))
+    if run.record.design.weighted:
+        parts.append(Paragraph("In these plots every row counts once, whatever its weight."))
     return Section("Residuals", parts)
 
 
-def subgroups(run: Run, plotted: PlottedModels) -> Section:
+def subgroups(run: RunState) -> Section:
     if (found := run.subgroups) is None:
         return Section("Subgroups", [])
-    models = (
-        [DELIVERED]
-        if plotted.judged == DELIVERED
-        else [*dict.fromkeys([plotted.lead, *plotted.drawn])]
-    )
-    largest = sorted(found.entries, key=lambda entry: -entry.rows)[:_MAX_SUBGROUPS_DRAWN]
+    models = [*dict.fromkeys([run.main_model, *run.plotted_models])][:_MAX_MODELS_PER_SUBGROUP]
+    models = [DELIVERED] if run.main_predictions == DELIVERED else models
     drawn = tuple(
-        replace(entry, models={name: entry.models[name] for name in models[:3]})
-        for entry in found.entries
-        if entry in largest
+        replace(entry, models={name: entry.models[name] for name in models})
+        for entry in largest_subgroups(found, _MAX_SUBGROUPS_PLOTTED)
     )
     caption = (
-        f"The same predictions, judged apart for each subgroup, with {format_level(run.level)} "
-        "intervals. Small subgroups have wide ones, and among many a few stand out by chance."
+        f"The estimate in each subgroup, with its {format_level(run.record.level)} confidence "
+        "interval. Small subgroups have wide intervals, and among many a few stand out by chance."
     )
     if len(drawn) < len(found.entries):
         caption += f" The {len(drawn)} largest are drawn."
     heading = f"{shorten(spoken(run.metric), 40)} by {shorten(found.by, 40)}"
-    picture = Plot(f"The {heading}", caption, replace(found, entries=drawn).plot)
-    return Section("Subgroups", [picture, *found._table(models[:3], len(found.entries))])
+    plot = Plot(f"The {heading}", caption, replace(found, entries=drawn).plot)
+    return Section("Subgroups", [plot, *subgroups_table(found, models)])
 
 
-def worst_rows(run: Run, plotted: PlottedModels) -> Section:
-    table = run.worst_rows(plotted.judged)
+def worst_rows(run: RunState) -> Section:
+    table = worst_rows_of(run.estimates, run.main_predictions, 10)
     if table.empty:
         return Section("Worst rows", [])
     labels = [name for name in ("truth", "prediction") if name in table]
     numbers = [name for name in ("score", "error") if name in table]
     columns = [[str(row) for row in table["row"]]]
-    if run.task == "regression":
+    if run.record.task == "regression":
         smallest = float(np.min(table["error"])) / 1000
         columns += [[format_number(v, smallest) for v in table[name]] for name in labels + numbers]
     else:
         columns += [[label_text(label) for label in table[name].tolist()] for name in labels]
         columns += [[format_number(value) for value in table[name]] for name in numbers]
+    repeated = run.record.design.times_tested > 1
     text = (
-        f"The {count_of(len(table), 'row')} that {plotted.judged_name} got most wrong. "
-        "Look at them "
-        f"in the data, since a wrong label often shows here. 'row' counts from 0, and 'error' is "
-        f"{_meaning_of_error(run, plotted)}"
+        f"The {count_of(len(table), 'row')} that {_subject(run)} got most wrong. Look at them in "
+        "the data, since a wrong label often shows here. 'row' counts from 0, and 'error' is "
+        f"{_meaning_of_error(run)}{', averaged over the times that a row was tested' * repeated}."
     )
-    text += (
-        ", averaged over the times that a row was tested."
-        if run._record.design.times_tested > 1
-        else "."
-    )
-    text_columns = 1 if run.task == "regression" else 1 + len(labels)
+    text_columns = 1 if run.record.task == "regression" else 1 + len(labels)
     rows = list(zip(*columns, strict=True))
-    grid = TextTable(["row", *labels, *numbers], rows, text_columns)
-    return Section("Worst rows", [Paragraph(text), grid])
+    shown = TextTable(["row", *labels, *numbers], rows, text_columns)
+    return Section("Worst rows", [Paragraph(text), shown])
 
 
-def _meaning_of_error(run: Run, plotted: PlottedModels) -> str:
-    outputs = run._estimates.sample(plotted.judged).outputs
-    if run.task == "regression":
+def _meaning_of_error(run: RunState) -> str:
+    outputs = run.estimates.sample(run.main_predictions).outputs
+    if run.record.task == "regression":
         return "the distance from the truth"
     if outputs.score is None:
-        return "1 for a wrong call" if run._record.costs is None else "what the mistake costs"
+        return "1 for a wrong label" if run.record.costs is None else "what the mistake costs"
     if outputs.probabilistic:
         return "the probability that was given to the wrong classes"
-    if run.task == "multiclass":
+    if run.record.task == "multiclass":
         return "how far the true class's score falls short of the highest"
-    return "the share of the other class's rows that its score is on the wrong side of"
+    return "the proportion of the other class's rows that its score is on the wrong side of"
+
+
+def _draw_residuals(ax: "Axes", model: str, predicted: Array, residuals: Array) -> "Axes":
+    """Dots, or for many rows shaded cells, under the median and the middle 90%."""
+    ax, colour = new_axes(ax, (6.0, 4.0)), _colour(model)
+    if len(residuals) <= _MAX_DOTS:
+        faint = {"alpha": 0.6 if len(residuals) < 500 else 0.3, "linewidths": 0}
+        ax.scatter(predicted, residuals, 11, colour, rasterized=True, **faint)  # type: ignore[arg-type]
+    else:
+        _shade(ax, predicted, residuals, colour)
+    ax.axhline(0, color=GREY, linewidth=1)
+    if (bins := min(len(residuals) // _MIN_ROWS_PER_BIN, _MAX_BINS)) > 1:
+        parts = np.array_split(np.argsort(predicted), bins)
+        x = [np.median(predicted[part]) for part in parts]
+        quantiles = [np.quantile(residuals[part], [0.05, 0.5, 0.95]) for part in parts]
+        low, middle, high = np.array(quantiles).T
+        ax.plot(x, middle, color=INK, linewidth=1.6, label="median")
+        ax.plot(x, low, color=INK, linewidth=0.9, linestyle="--", label="middle 90%")
+        ax.plot(x, high, color=INK, linewidth=0.9, linestyle="--")
+        legend_below(ax)
+    ax.set(xlabel="Prediction", ylabel=_RESIDUAL)
+    plain_numbers(ax.xaxis, ax.yaxis)
+    return ax
+
+
+def _draw_histogram(ax: "Axes", model: str, residuals: Array) -> "Axes":
+    """The outermost bars also hold all that lies beyond them."""
+    ax, ends = new_axes(ax, (6.0, 4.0)), _bulk(residuals)
+    bins = int(np.clip(np.sqrt(len(residuals)), 5, 60))
+    counts, edges = np.histogram(np.clip(residuals, *ends), bins, ends)
+    ax.stairs(counts, edges, fill=True, color=_colour(model), alpha=0.75)
+    ax.axvline(0, color=INK, linewidth=0.9)
+    ax.set(xlabel=_RESIDUAL, ylabel="Predictions")
+    plain_numbers(ax.xaxis, ax.yaxis)
+    return ax
+
+
+def _colour(model: str) -> str:
+    return str(model_styles([model])[model]["color"])
+
+
+def _bulk(values: Array) -> tuple[float, float]:
+    """The range of all but the last thousandth at each end. It is never too narrow to cut up."""
+    low, high = np.quantile(values, [0.001, 0.999], method="nearest").tolist()
+    margin = max(abs(low), abs(high)) * 1e-6 or 1
+    return (low, high) if high - low > margin else (low - margin, high + margin)
+
+
+def _shade(ax: "Axes", x: Array, y: Array, colour: str) -> None:
+    from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
+
+    across, up = _bulk(x), _bulk(y)
+    counts, *edges = np.histogram2d(np.clip(x, *across), np.clip(y, *up), (70, 50), (across, up))
+    shades = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.15), to_rgba(colour)])
+    scale = LogNorm(1, max(counts.max(), 2))
+    ax.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), cmap=shades, norm=scale, rasterized=True)

@@ -1,75 +1,96 @@
 """What a run chose in each fold, and what its fits took."""
 
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from heldout._render.blocks import Paragraph, TextTable
 from heldout._render.description import Folded, Part, Plot, Section
-from heldout._run.plots.fits import Chosen, draw_settings, draw_usage
+from heldout._render.style import (
+    INK,
+    distinct_labels,
+    model_styles,
+    new_axes,
+    plain_label,
+)
 from heldout._run.record import Record
-from heldout._run.run import Run
+from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold
 from heldout._util.text import format_bytes, format_number, format_params, format_seconds, shorten
 
-_MAX_SETTINGS_DRAWN, _MAX_FOLDS_DRAWN, _MAX_FOLDS_UNFOLDED = 40, 100, 10
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Beyond these the dots are too close to read, as with leave-one-out.
+_MAX_CANDIDATES_PLOTTED, _MAX_FOLDS_PLOTTED = 40, 100
+# The usual ten folds stand open; a longer table folds away.
+_MAX_FOLDS_UNFOLDED = 10
 
 
-def settings(run: Run) -> Section:
-    record = run._record
-    if record.study != "evaluate":
-        return Section("Settings by fold", [])
-    parts: list[Part] = []
-    folds = min(len(record.design.splits), _MAX_FOLDS_DRAWN)
-    if (lines := _chosen(record, folds)) and folds > 1:
+def hyperparameters(run: RunState) -> Section:
+    record, parts = run.record, list[Part]()
+    folds = min(len(record.design.splits), _MAX_FOLDS_PLOTTED)
+    if (chosen := _chosen_candidates(record, folds)) and folds > 1:
         caption = (
             "Each fold tunes on its own training rows. One full line of dots is a stable choice; "
-            "scattered dots mean that the data does not single out a setting."
+            "scattered dots mean that several candidates do about equally well."
         )
-        if len(lines) > _MAX_SETTINGS_DRAWN or folds < len(record.design.splits):
-            caption += f" At most {_MAX_SETTINGS_DRAWN} settings and {folds} folds are drawn."
-        label = "Fold, repeat after repeat" if record.design.repeats > 1 else "Fold"
-        draw = partial(draw_settings, lines=lines[:_MAX_SETTINGS_DRAWN], folds=folds, label=label)
-        parts.append(Plot("The settings that won", caption, draw))
-    if record.final is not None and (lines or record.selected or record.threshold_rule):
+        if len(chosen) > _MAX_CANDIDATES_PLOTTED or folds < len(record.design.splits):
+            caption += f" At most {_MAX_CANDIDATES_PLOTTED} candidates and {folds} folds are drawn."
+        draw = partial(_draw_choices, record, chosen[:_MAX_CANDIDATES_PLOTTED], folds)
+        parts.append(Plot("The hyperparameters that each fold chose", caption, draw))
+    if record.fitted_here and record.final and (chosen or record.selected or record.rule):
         heading, table = "What the procedure chose in each fold", _by_fold(run)
         few = len(table.rows) <= _MAX_FOLDS_UNFOLDED
         parts += [Paragraph(f"{heading}:"), table] if few else [Folded(heading, [table])]
-    return Section("Settings by fold", parts)
+    return Section("Hyperparameters by fold", parts)
 
 
-def _chosen(record: Record, folds: int) -> list[Chosen]:
-    lines = []
-    for name in record.own_models:
-        result = record.results[name]
-        winners = result.winners[:folds] if len(result.candidates) > 1 else []
-        for winner in sorted(set(winners)):
-            won = [fold for fold, own in enumerate(winners) if own == winner]
-            lines.append(Chosen(name, _setting(record, name, winner), won))
-    return lines
+def _chosen_candidates(record: Record, folds: int) -> list[tuple[str, int]]:
+    """Each model's candidates that won in any of the first folds."""
+    tuned = [name for name in record.own_models if len(record.results[name].candidates) > 1]
+    return [(name, i) for name in tuned for i in sorted(set(record.results[name].winners[:folds]))]
 
 
-def _setting(record: Record, name: str, winner: int) -> str:
-    return format_params(record.results[name].candidates[winner]) or "as given"
+def _params(record: Record, name: str, candidate: int) -> str:
+    return format_params(record.results[name].candidates[candidate]) or "as given"
 
 
-def _by_fold(run: Run) -> TextTable:
-    record, rows = run._record, []
-    repeated, calling = record.design.repeats > 1, run.delivered.threshold is not None
+def _draw_choices(record: Record, chosen: list[tuple[str, int]], folds: int, ax: "Axes") -> None:
+    new_axes(ax, (4.7 if folds <= 12 else 5.7, 1.0 + 0.25 * len(chosen)))
+    styles, labels = model_styles(dict.fromkeys(name for name, _ in chosen)), []
+    for y, (name, candidate) in enumerate(chosen):
+        won = np.flatnonzero(np.array(record.results[name].winners[:folds]) == candidate)
+        style: dict[str, Any] = styles[name] | {"linestyle": "none"}
+        ax.plot(won, [y] * len(won), markersize=6 if folds <= 30 else 3, **style)
+        params = plain_label(_params(record, name, candidate), 36)
+        labels.append(f"{plain_label(name, 16)}: {params}")
+    ax.set_yticks(range(len(chosen)), labels, fontsize=9)
+    ax.set(xlim=(-0.6, folds - 0.4), ylim=(len(chosen) - 0.5, -0.5))
+    ax.set_xlabel("Fold, repeat after repeat" if record.design.repeats > 1 else "Fold")
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    ax.grid(False, axis="x")
+
+
+def _by_fold(run: RunState) -> TextTable:
+    record, rows = run.record, []
+    repeated, thresholded = record.design.repeats > 1, run.delivered.threshold is not None
     for fold, name in enumerate(record.choices):
-        fit, value = record.results[name].fits[fold], run._estimates.fold_values(name)[fold]
+        fit, value = record.results[name].fits[fold], run.estimates.fold_values(name)[fold]
         split = record.design.splits[fold]
-        row = [
-            f"{split.repeat}/" * repeated + str(split.fold),
-            name,
-            _setting(record, name, record.results[name].winner(fit)),
-        ]
-        row += [format_threshold(fit.tuning.threshold)] * calling
+        params = _params(record, name, record.results[name].winner(fit))
+        row = [f"{split.repeat}/" * repeated + str(split.fold), name, params]
+        row += [format_threshold(fit.tuning.threshold)] * thresholded
         rows.append([*row, format_number(value)])
-    header = ["repeat/" * repeated + "fold", "model", "settings", *["threshold"] * calling]
-    return TextTable([*header, shorten(run.metric, 24)], rows, text_columns=3)
+    header = ["repeat/" * repeated + "fold", "model", "hyperparameters"]
+    header += [*["threshold"] * thresholded, shorten(run.metric, 24)]
+    return TextTable(header, rows, text_columns=3)
 
 
-def usage(run: Run) -> Section:
-    used = {name: own for name in run._record.own_models if (own := run.models[name].resources)}
+def time_and_size(run: RunState) -> Section:
+    used = {name: own for name in run.record.own_models if (own := run.models[name].resources)}
     if not used:
         return Section("Time and size", [])
     learning: list[float | None] = [
@@ -77,17 +98,38 @@ def usage(run: Run) -> Section:
     ]
     panels = {
         "Tune and fit": (learning, format_seconds),
-        "Batch, per row": (
-            [own.get("predict_seconds") for own in used.values()],
-            format_seconds,
-        ),
+        "Predict, per row": ([own.get("predict_seconds") for own in used.values()], format_seconds),
         "Size": ([own.get("size") for own in used.values()], format_bytes),
     }
-    means = "Means over the folds. " * (len(run._record.design.splits) > 1)
+    means = "Means over the folds. " * (len(run.record.design.splits) > 1)
     caption = (
         f"{means}Shorter is cheaper. In the middle is the time to predict a test batch, divided by "
         "its rows, which is not the latency of a single row. Each column has its own scale, and "
         "the times are those of the machine that ran it."
     )
-    draw = partial(draw_usage, models=list(used), panels=panels)
+    draw = partial(_draw_bars, models=list(used), panels=panels)
     return Section("Time and size", [Plot("What each model takes", caption, draw)])
+
+
+def _draw_bars(
+    ax: "Axes",
+    models: Sequence[str],
+    panels: Mapping[str, tuple[Sequence[float | None], Callable[[float | None], str]]],
+) -> "Axes":
+    """Each panel has a heading, an amount for each model, and the way to write one."""
+    ax = new_axes(ax, (6.2, 1.2 + 0.28 * len(models)))
+    styles, places = model_styles(models), range(len(models))
+    colours = [styles[model]["color"] for model in models]
+    for left, (heading, (amounts, show)) in enumerate(panels.items()):
+        known = np.nan_to_num(np.array(amounts, dtype=float))
+        lengths = 0.56 * known / (known.max() or 1)
+        ax.barh(places, lengths, 0.6, left, color=colours)
+        ax.axvline(left, color=INK, linewidth=0.6)
+        ax.text(left, 1.04, heading, transform=ax.get_xaxis_transform(), va="bottom")
+        for y, length, amount in zip(places, lengths, amounts, strict=True):
+            ax.text(left + length + 0.03, y, show(amount), va="center", fontsize=9)
+    ax.set_yticks(places, distinct_labels(models, 24))
+    ax.set(xticks=[], xlim=(0, len(panels)), ylim=(len(models) - 0.5, -0.5))
+    ax.spines["bottom"].set_visible(False)
+    ax.grid(False)
+    return ax

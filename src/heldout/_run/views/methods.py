@@ -14,45 +14,42 @@ from heldout._results.setup import InferenceLog, Setup
 from heldout._results.setup_text import named_models, sentences, some_of
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.record_setup import refit_evidence, setup_from_record
-from heldout._run.run import Run
-from heldout._run.thresholds import format_threshold
-from heldout._run.views.error_rates import predicts_one_class
+from heldout._run.state import RunState
+from heldout._run.thresholds import format_threshold, predicts_one_class
 from heldout._util.text import count_of, format_params
 from heldout.metrics._registry import is_built_in
 
 
-def methods_of(run: Run) -> str:
-    record = run._record
-    fitted, known = record.study == "evaluate", run._setup is not None
-    setup = run._setup or setup_from_record(record)
+def methods_of(run: RunState, known: Setup | None) -> str:
+    """`known` is None for a run that was stored without its methods."""
+    record, setup = run.record, known or setup_from_record(run.record)
     finished = replace(setup, models={name: setup.models[name] for name in record.own_models})
     failed = [name for name in setup.models if name not in finished.models]
     return sentences(
-        _setting(setup, record),
+        _opening(setup, record),
         setup_text.data(setup),
         # A run stored without its methods kept what it left out in these words alone.
         *(() if known else record.notes),
-        setup_text.splits(setup) if fitted else _repeated_rows(setup),
+        setup_text.splits(setup) if record.fitted_here else _repeated_rows(setup),
         setup_text.models(setup),
         setup_text.weights(finished),
         setup_text.failed(failed),
-        _evaluation(run, finished) if finished.models else None,
+        _evaluation(run, finished, stored=known is None) if finished.models else None,
     )
 
 
-def _evaluation(run: Run, setup: Setup) -> str:
-    record = run._record
-    fitted = record.study == "evaluate"
+def _evaluation(run: RunState, setup: Setup, *, stored: bool) -> str:
+    record, fitted = run.record, run.record.fitted_here
     names = [*([DELIVERED] if record.final else []), *record.own_models]
     return sentences(
         setup_text.tuning(setup),
-        _passed_over(record),
+        _failed_candidates(record),
         setup_text.selection(setup) if record.selected and len(setup.models) > 1 else None,
-        _metric(run, setup, names) if run._setup else _stored_metric(run),
+        _stored_metric(run) if stored else _metric(run, setup, names),
         setup_text.costs(setup),
         setup_text.threshold(_with_thresholds(run, setup), cross_fitted=not fitted),
         interval_sentences(
-            [run.estimate(model=name) for name in names], record.design, refit_evidence(record)
+            [run.estimate(name) for name in names], record.design, refit_evidence(record)
         ),
         _tests(run),
         _subgroups(run),
@@ -60,8 +57,8 @@ def _evaluation(run: Run, setup: Setup) -> str:
     )
 
 
-def _setting(setup: Setup, record: Record) -> str:
-    if record.study == "evaluate":
+def _opening(setup: Setup, record: Record) -> str:
+    if record.fitted_here:
         return setup_text.setting(setup)
     models = named_models(setup.models)
     text = f"We evaluated existing predictions of {models} on {setup_text.rows_words(setup)}"
@@ -71,7 +68,7 @@ def _setting(setup: Setup, record: Record) -> str:
     return f"{text}, which came from {count_of(len(record.design.splits), 'fold')}{repeats}."
 
 
-def _passed_over(record: Record) -> str:
+def _failed_candidates(record: Record) -> str:
     names = [
         name
         for name, result in record.results.items()
@@ -87,29 +84,29 @@ def _repeated_rows(setup: Setup) -> str:
     return setup_text.tested(setup.design) if setup.design.times_tested > 1 else ""
 
 
-def _with_thresholds(run: Run, setup: Setup) -> Setup:
+def _with_thresholds(run: RunState, setup: Setup) -> Setup:
     """`score` goes on without labels where its rule finds no threshold."""
-    labelled = (run._estimates.sample(name).outputs.prediction is not None for name in setup.models)
+    labelled = (run.estimates.sample(name).outputs.prediction is not None for name in setup.models)
     return setup if any(labelled) else replace(setup, threshold_rule=None)
 
 
-def _metric(run: Run, setup: Setup, names: list[str]) -> str:
+def _metric(run: RunState, setup: Setup, names: list[str]) -> str:
     log = InferenceLog()
     for name in names:
-        log.add(run.estimate(model=name), setup.measure, run._estimates.sample(name), setup.design)
+        log.add(run.estimate(name), setup.measure, run.estimates.sample(name), setup.design)
     return setup_text.metric(replace(setup, log=log))
 
 
-def _stored_metric(run: Run) -> str:
+def _stored_metric(run: RunState) -> str:
     """The release that stored a run may have averaged what this one pools. Its numbers tell."""
-    design, measure = run._record.design, run._record.measure
+    design, measure = run.record.design, run.record.measure
     text, values = f"The primary metric was {spoken(run.metric)}", []
     if len(design.splits) == 1:
         return f"{text}."
     averaged = not design.pooled and (measure.needs == "score" or not is_built_in(measure.name))
-    for name in run._record.own_models if averaged else ():
-        folds = np.array(run._estimates.fold_values(name), dtype=float)
-        if (value := run.estimate(model=name).value) is not None:
+    for name in run.record.own_models if averaged else ():
+        folds = np.array(run.estimates.fold_values(name), dtype=float)
+        if (value := run.estimate(name).value) is not None:
             defined = folds[~np.isnan(folds)]
             averaged &= bool(len(defined)) and math.isclose(fmean(defined), value, abs_tol=1e-12)
             values.append(Value(value, left_out=tuple(np.flatnonzero(np.isnan(folds)).tolist())))
@@ -121,8 +118,8 @@ def _stored_metric(run: Run) -> str:
     )
 
 
-def _tests(run: Run) -> str:
-    record = run._record
+def _tests(run: RunState) -> str:
+    record = run.record
     tested = [pair for pair in run.comparisons if pair.p_value is not None]
     if not tested:
         return ""
@@ -135,16 +132,16 @@ def _tests(run: Run) -> str:
         return f"{text}."
     text += f", with Holm's correction for {count_of(len(tested), 'pair')}."
     alone = run.delivered.versus_baseline
-    if record.study == "evaluate" and alone is not None and alone.p_value is not None:
+    if record.fitted_here and alone is not None and alone.p_value is not None:
         text += " The delivered model's own test against the baseline had no correction."
     return text
 
 
-def _subgroups(run: Run) -> str:
+def _subgroups(run: RunState) -> str:
     if (found := run.subgroups) is None:
         return ""
     count = count_of(len(found.entries), "subgroup")
-    return f"The same predictions were also judged apart in {count}, by {found.by!r}."
+    return f"The same predictions were also evaluated separately in {count}, by {found.by!r}."
 
 
 def _delivery(record: Record) -> str:

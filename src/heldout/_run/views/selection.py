@@ -1,19 +1,48 @@
-"""Why the choice made on all the rows is not the one that the folds usually made."""
+"""What the folds chose, and why the choice made on all the rows may be another."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
+from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import to_json
 from heldout._results.metric_words import spoken
+from heldout._run.model_evaluations import inner_scores_table
 from heldout._run.record import Record
-from heldout._util.text import format_number, format_params, shorten
+from heldout._run.state import RunState
+from heldout._util.text import count_of, format_number, format_params, shorten
 
 T = TypeVar("T")
+# A larger grid would bury the rest of the screen. The JSON has every candidate.
+_MAX_CANDIDATES_PRINTED = 60
 
 
-def of_model(record: Record) -> str:
+def fold_choices(run: RunState) -> list[str]:
+    """How often each model, and each model's hyperparameters, were chosen."""
+    record, lines = run.record, []
+    folds = len(record.design.splits)
+    if record.selected and record.final:
+        entries = sorted(run.models.items(), key=lambda item: -item[1].chosen)
+        wins = ", ".join(f"{name} in {entry.chosen}" for name, entry in entries if entry.chosen)
+        lines.append(
+            f"'delivered' selects a model inside each of the {folds} folds: {wins}."
+            if folds > 1
+            else f"'delivered' selects a model on the training rows: {record.choices[0]}."
+        )
+    elif record.final and len(record.own_models) > 1:
+        lines.append(f"{record.delivered} is delivered as the first model; no choice was made.")
+    for name, entry in run.models.items():
+        if entry.settings and folds == 1:
+            lines.append(f"{name} chose {format_params(entry.settings[0].params)}.")
+        elif entry.settings:
+            wins = "; ".join(f"{format_params(w.params)} in {w.folds}" for w in entry.settings[:3])
+            rest = sum(w.folds for w in entry.settings[3:])
+            lines.append(f"{name} chose {wins}{f'; others in {rest}' if rest else ''}.")
+    return [*lines, *filter(None, [_unusual_hyperparameters(record)])]
+
+
+def unusual_model(record: Record) -> str:
     """Empty where no model won more folds than the delivered one."""
     if (own := record.delivered) is None or not record.selected:
         return ""
@@ -28,7 +57,7 @@ def of_model(record: Record) -> str:
     )
 
 
-def of_hyperparameters(record: Record) -> str:
+def _unusual_hyperparameters(record: Record) -> str:
     """The same for the delivered model's own grid."""
     if record.delivered is None or (final := record.final) is None:
         return ""
@@ -73,3 +102,27 @@ def _on_all_rows(own: str, usual: str, metric: str, score: float, other: float) 
         f"on all rows {own} has the better inner {spoken(metric)} "
         f"({format_number(score, width)} against {format_number(other, width)})"
     )
+
+
+def training_scores(run: RunState) -> list[Block]:
+    """Scores on the rows that were fitted or tuned on, if `training_loss` asked for them."""
+    rows = [
+        [name, format_number(model.training), format_number(run.estimate(name).value)]
+        for name, model in run.models.items()
+        if model.training is not None
+    ]
+    if not rows:
+        return []
+    metric = shorten(run.metric, 18)
+    blocks: list[Block] = [
+        Paragraph("The folds' models on their own training rows, which is optimistically biased:"),
+        TextTable(["model", f"training {metric}", f"held-out {metric}"], rows),
+    ]
+    if not (lines := run.delivered.inner_scores):
+        return blocks
+    shown = [line for i, line in enumerate(lines) if i < _MAX_CANDIDATES_PRINTED or line.chosen]
+    text = "The inner scores on all rows, which made the final choice. The best is optimistic:"
+    blocks += [Paragraph(text), inner_scores_table(shown)]
+    if rest := len(lines) - len(shown):
+        blocks.append(Paragraph(f"The JSON has the other {count_of(rest, 'candidate')}."))
+    return blocks

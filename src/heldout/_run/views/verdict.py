@@ -1,16 +1,16 @@
-"""A run on one screen: the verdict in plain words, a table, and what the figures assume."""
-
-from typing import TYPE_CHECKING
+"""A run on one screen: the verdict in plain words, a table, and what the estimates assume."""
 
 import numpy as np
 
-from heldout._render.blocks import Paragraph, TextTable
+from heldout._render.blocks import TextTable
 from heldout._results import split_text
 from heldout._results.metric_words import spoken
 from heldout._results.verdict import distrust, is_better
-from heldout._run.estimates import RunEstimates
+from heldout._run.analyses.confusion import commonest_mistakes
+from heldout._run.label_findings import MIN_RECALL, dropped_class
 from heldout._run.record import BASELINE, DELIVERED, Record
-from heldout._run.thresholds import format_threshold
+from heldout._run.state import RunState
+from heldout._run.thresholds import format_threshold, predicts_one_class
 from heldout._run.views import error_rates, selection
 from heldout._util.text import (
     count_of,
@@ -23,14 +23,15 @@ from heldout._util.text import (
     p_text,
     shorten,
 )
-from heldout.stats import Comparison, Estimate
+from heldout.stats import Comparison
 from heldout.stats._results import format_estimate, format_interval, format_value
 
-if TYPE_CHECKING:
-    from heldout._run.run import Run
-
-# Training on more of the rows than this costs a fold's model nothing worth a remark.
-MIN_UNBIASED_SHARE = 0.98
+# Training on a larger proportion of the rows costs a fold's model nothing worth a remark.
+_MIN_UNBIASED_SHARE = 0.98
+# Below this, as with two or three folds, the pessimistic bias can be large.
+_MIN_SLIGHTLY_BIASED_SHARE = 0.75
+# More names than this would bury the sentence that lists them.
+MAX_NAMES = 5
 _SECOND_METRIC = {
     "binary": ("auc", "accuracy"),
     "multiclass": ("accuracy", "f1"),
@@ -38,84 +39,79 @@ _SECOND_METRIC = {
 }
 
 
-def verdict(run: "Run") -> str:
+def verdict(run: RunState) -> str:
     if run.delivered.model is None:
         return f"No model is delivered, because {run.delivered.reason}"
     sentences = (
-        _advice(run),
-        error_rates.behaviour(run, DELIVERED, run.delivered.threshold),
+        _recommendation(run),
+        error_rates.in_plain_words(run, DELIVERED),
         _expectation(run),
         against_baseline(run, run.delivered.versus_baseline),
-        against_rivals(run, run.delivered.model),
-        selection.of_model(run._record),
-        requirement(run, DELIVERED, run.delivered.threshold),
+        against_other_models(run, run.delivered.model),
+        selection.unusual_model(run.record),
+        required_rate(run, DELIVERED),
     )
-    return distrust(run.findings) + " ".join(filter(None, sentences))
+    return distrust(run.record.findings) + " ".join(filter(None, sentences))
 
 
-def _beats_baseline(run: "Run") -> bool | None:
-    comparison = run.delivered.versus_baseline
-    higher = run._record.measure.higher_is_better
-    return None if comparison is None else is_better(comparison, higher)
-
-
-def _advice(run: "Run") -> str:
-    delivered, record = run.delivered, run._record
+def _recommendation(run: RunState) -> str:
+    delivered, record = run.delivered, run.record
     text = f"{delivered.model}"
     if delivered.params:
         text += f" ({format_params(delivered.params)})"
     if delivered.threshold is not None:
-        text += f", {_calling(run.positive, delivered.threshold)}"
-    elif record.threshold_rule == "cost" and run.task == "multiclass":
-        scored = run._estimates.sample(str(delivered.model)).outputs.score is not None
+        text += f", {_decision(record.positive, delivered.threshold)}"
+    elif record.rule is not None and record.task == "multiclass":
+        scored = run.estimates.sample(str(delivered.model)).outputs.score is not None
         text += ", predicting the class of least expected cost" * scored
-    if distrust(run.findings) or not _beats_baseline(run) or _misses_a_class(run):
+    versus = delivered.versus_baseline
+    beats_baseline = versus is not None and is_better(versus, record.measure.higher_is_better)
+    if distrust(record.findings) or not beats_baseline or _misses_a_class(run):
         return f"The delivered model is {text}."
     return f"Use {text}."
 
 
-def _misses_a_class(run: "Run") -> bool:
-    if any(f.code == "rarely-predicted-class" and f.severity != "note" for f in run.findings):
+def _misses_a_class(run: RunState) -> bool:
+    record = run.record
+    if any(f.code == "rarely-predicted-class" and f.severity != "note" for f in record.findings):
         return True
-    if error_rates.predicts_one_class(run.delivered.threshold):
-        return True
-    if error_rates.dropped_class(run._estimates, DELIVERED):
+    if predicts_one_class(run.delivered.threshold) or dropped_class(run.estimates, DELIVERED):
         return True
     # The checks may have been off.
-    if run.positive is None or run._record.costs is not None or run.threshold_rule is not None:
+    if record.positive is None or record.costs is not None or record.rule is not None:
         return False
-    recall = run.estimate("recall").value
-    return recall is not None and recall < error_rates.MIN_RECALL
+    recall = run.estimate(DELIVERED, "recall").value
+    return recall is not None and recall < MIN_RECALL
 
 
-def _calling(positive: str | None, threshold: float) -> str:
-    if error_rates.predicts_one_class(threshold):
+def _decision(positive: str | None, threshold: float) -> str:
+    if predicts_one_class(threshold):
         return f"predicting {positive!r} for {'no' if threshold > 0 else 'every'} row"
     return f"predicting {positive!r} at a score of {format_threshold(threshold)} or more"
 
 
-def _expectation(run: "Run") -> str:
-    estimate, metric = run.estimate(), spoken(run.metric)
+def _expectation(run: RunState) -> str:
+    estimate, metric = run.estimate(DELIVERED), spoken(run.metric)
     if estimate.value is None:
         return f"Its {metric} is {format_estimate(estimate)}."
     return f"On new data, expect {metric} {format_estimate(estimate)}."
 
 
-def requirement(run: "Run", name: str, threshold: float | None) -> str:
+def required_rate(run: RunState, name: str) -> str:
     """A rate that was required of the rows that chose the threshold may be missed on others."""
-    rate, _, required = (run.threshold_rule or "").partition("=")
-    if not required or threshold is None:
+    rule = run.record.rule
+    if rule is None or not (rate := rule.required_rate) or run.record.threshold(name) is None:
         return ""
-    reached = format_estimate(run.estimate(rate, name))
-    return f"Its threshold aims at a {rate} of {required}; on held-out rows that is {reached}."
+    reached = format_estimate(run.estimate(name, rate))
+    return f"Its threshold aims at a {rate} of {rule.value}; on held-out rows that is {reached}."
 
 
-def against_baseline(run: "Run", comparison: Comparison | None) -> str:
+def against_baseline(run: RunState, comparison: Comparison | None) -> str:
     if comparison is None or comparison.p_value is None:
         return "It could not be tested against the baseline."
-    baseline = f"the baseline's {format_value(run.estimate(model=BASELINE))}"
+    baseline = f"the baseline's {format_value(run.estimate(BASELINE))}"
     p = p_text(comparison.p_value if comparison.p_adjusted is None else comparison.p_adjusted)
-    better = is_better(comparison, run._record.measure.higher_is_better)
+    better = is_better(comparison, run.record.measure.higher_is_better)
     if better:
         return f"That beats {baseline} ({p})."
     if better is not None:
@@ -127,26 +123,15 @@ def against_baseline(run: "Run", comparison: Comparison | None) -> str:
             f"That is not shown to beat {baseline} ({p}); the difference could be "
             f"anything from {format_interval(comparison)}."
         )
-    if (auc := informative_auc(run._estimates, comparison.a)) is not None:
-        text += (
-            f" Its scores do rank the cases better than chance, with AUC {format_estimate(auc)}."
-        )
+    if (auc := run.estimates.informative_auc(comparison.a)) is not None:
+        text += f" Its scores do rank cases better than chance, with AUC {format_estimate(auc)}."
     return text
 
 
-def informative_auc(estimates: RunEstimates, name: str) -> Estimate | None:
-    """The model's AUC where that shows skill that the run's own metric may not."""
-    measure = estimates.measures.get("auc")
-    if measure is None or measure.name == estimates.record.measure.name:
-        return None
-    auc = estimates.estimate(name, measure)
-    return auc if auc.low is not None and auc.low > 0.5 else None
-
-
-def against_rivals(run: "Run", own: str) -> str:
-    higher = run._record.measure.higher_is_better
-    rivals = [run.compare(own, name) for name in run._record.own_models if name != own]
-    tested = [(c, is_better(c, higher)) for c in rivals if c.p_value is not None]
+def against_other_models(run: RunState, own: str) -> str:
+    higher = run.record.measure.higher_is_better
+    pairs = [run.compare(own, name) for name in run.record.own_models if name != own]
+    tested = [(c, is_better(c, higher)) for c in pairs if c.p_value is not None]
     sentences = []
     if beaten := [c.b for c, better in tested if better]:
         sentences.append(f"It is better than {_names(beaten)}.")
@@ -161,50 +146,53 @@ def against_rivals(run: "Run", own: str) -> str:
 
 
 def _names(names: list[str], last: str = "and") -> str:
-    shown = names if len(names) <= 5 else [*names[:4], f"{len(names) - 4} others"]
-    return join_words([shorten(name, 40) for name in shown], last)
+    shown = [shorten(name, 40) for name in names]
+    if len(names) > MAX_NAMES:
+        shown[MAX_NAMES - 1 :] = [f"{len(names) - MAX_NAMES + 1} others"]
+    return join_words(shown, last)
 
 
-def table(run: "Run") -> TextTable:
-    second = next(metric for metric in _SECOND_METRIC[run.task] if metric != run.metric)
-    level = format_level(run.level)
-    header = ["model", shorten(run.metric, 18), f"{level} interval", second]
-    rows = []
-    for name in (*([DELIVERED] if run._record.selected else []), *run.models):
-        own: Estimate = run.estimate(model=name)
-        if name in run.models and run.models[name].error is not None:
-            rows.append([name, "failed", *[""] * 6])
-            continue
-        row = [name, format_value(own), format_interval(own)]
-        row.append(format_value(run.estimate(second, model=name)))
-        rows.append(row + ([""] * 4 if name in (DELIVERED, BASELINE) else _resources(run, name)))
-    return TextTable([*header, "fit", "tune", "predict", "size"], rows)
+def tables(run: RunState) -> list[TextTable]:
+    second = next(metric for metric in _SECOND_METRIC[run.record.task] if metric != run.metric)
+    header, rows = estimates_table(run, [second])
+    for name, row in zip(run.record.names, rows, strict=True):
+        if name != DELIVERED and run.models[name].error is not None:
+            row[1:] = ["failed", *[""] * 6]
+        else:
+            row += [""] * 4 if name in (DELIVERED, BASELINE) else _resources(run, name)
+    return [TextTable([*header, "fit", "tune", "predict", "size"], rows)]
 
 
-def _resources(run: "Run", name: str) -> list[str]:
+def estimates_table(run: RunState, others: list[str]) -> tuple[list[str], list[list[str]]]:
+    """The header, and for each model the run's metric, its interval and the other metrics."""
+    level, rows = format_level(run.record.level), []
+    for name in run.record.names:
+        own, more = run.estimate(name), (run.estimate(name, metric) for metric in others)
+        rows.append([name, format_value(own), format_interval(own), *map(format_value, more)])
+    return ["model", shorten(run.metric, 18), f"{level} interval", *others], rows
+
+
+def _resources(run: RunState, name: str) -> list[str]:
     used = run.models[name].resources
     seconds = (used.get(key) for key in ("fit_seconds", "tuning_seconds", "predict_seconds"))
     return [*(format_seconds(s) if s else "-" for s in seconds), format_bytes(used.get("size"))]
 
 
-def details(run: "Run") -> list[Paragraph]:
-    record = run._record
-    lines = _choices(run)
-    if run.task == "multiclass" and run.delivered.confusion:
-        lines += [paragraph.text for paragraph in run.delivered.confusion._mistakes(2)]
-    if run.delivered.model is not None:
-        lines += error_rates.rates(run, DELIVERED)
-    lines += [describe_data(record), *record.notes, f"Plan: {record.plan}."]
-    if run.delivered.model is not None:
-        estimate = run.estimate()
-        if estimate.low is not None and estimate.reason:
-            lines.append(f"For {spoken(run.metric)}, {estimate.reason}.")
-        lines += [*scope_of_comparisons(record), assumption(record)]
-    return [Paragraph(line) for line in lines]
+def notes(run: RunState) -> list[str]:
+    if run.delivered.model is None:
+        return [*selection.fold_choices(run), *data_and_plan(run.record)]
+    return [
+        *selection.fold_choices(run),
+        *commonest_mistakes(run.delivered.confusion, 2),
+        *error_rates.recall_and_precision(run, DELIVERED),
+        *data_and_plan(run.record),
+        *caveats(run, DELIVERED),
+        _assumption(run.record),
+    ]
 
 
 def times(record: Record) -> str:
-    """What the table's times are."""
+    """A note on what the table's times mean."""
     splits = record.design.splits
     means = "Times are means over the folds. " if len(splits) > 1 else ""
     batch = round(len(record.design.row) / len(splits))
@@ -217,37 +205,17 @@ def times(record: Record) -> str:
     )
 
 
-def scope_of_comparisons(record: Record) -> list[str]:
-    if len(record.own_models) < 2:
-        return []
-    return ["Comparisons are of these fitted models, not of their algorithms in general."]
+def caveats(run: RunState, name: str) -> list[str]:
+    estimate, lines = run.estimate(name), []
+    if estimate.low is not None and estimate.reason:
+        lines.append(f"For {spoken(run.metric)}, {estimate.reason}.")
+    if len(run.record.own_models) > 1:
+        lines.append("Comparisons are of these fitted models, not of their algorithms in general.")
+    return lines
 
 
-def _choices(run: "Run") -> list[str]:
-    record, lines = run._record, []
-    folds = len(record.design.splits)
-    if record.selected and record.final:
-        entries = sorted(run.models.items(), key=lambda item: -item[1].chosen)
-        wins = ", ".join(f"{name} in {entry.chosen}" for name, entry in entries if entry.chosen)
-        lines.append(
-            f"'delivered' picks a model inside each fold (of {folds}): {wins}."
-            if folds > 1
-            else f"'delivered' picks a model on the training rows: {record.choices[0]}."
-        )
-    elif record.final and len(record.own_models) > 1:
-        lines.append(f"{record.delivered} is delivered as the first model; no choice was made.")
-    for name, entry in run.models.items():
-        if entry.settings and folds == 1:
-            lines.append(f"{name} chose {format_params(entry.settings[0].params)}.")
-        elif entry.settings:
-            wins = "; ".join(f"{format_params(w.params)} in {w.folds}" for w in entry.settings[:3])
-            rest = sum(w.folds for w in entry.settings[3:])
-            lines.append(f"{name} chose {wins}{f'; others in {rest}' if rest else ''}.")
-    return [*lines, *filter(None, [selection.of_hyperparameters(record)])]
-
-
-def describe_data(record: Record) -> str:
-    rows, classes = record.design.rows, record.design.rows.classes
+def data_and_plan(record: Record) -> list[str]:
+    rows, classes = record.design.rows, record.classes
     text = f"Data: {count_of(record.row_count, 'row')}"
     if classes is None:
         text += ", regression"
@@ -262,24 +230,23 @@ def describe_data(record: Record) -> str:
         text += ", weighted"
     if record.costs is not None and record.costs.shares is not None and classes is not None:
         text += f"; the cost is at a prevalence of {record.costs.shares[classes.positive]:.4g}"
-    return text + "."
+    return [f"{text}.", *record.notes, f"Plan: {record.plan}."]
 
 
-def assumption(record: Record) -> str:
+def _assumption(record: Record) -> str:
     text, design = "Assumes new data from the same distribution", record.design
     if design.fixed or (share := record.training_share) is None:
         return f"{text} as the test rows."
-    effect = "slightly pessimistic" if share >= 0.75 else "pessimistic, perhaps by much"
-    effect = f", so the figure tends to be {effect}"
+    slight = share >= _MIN_SLIGHTLY_BIASED_SHARE
+    effect = ", so the estimate tends to be "
+    effect += "slightly pessimistic" if slight else "pessimistic, perhaps by much"
     if split_text.splits_testing_training_rows(design):
-        effect = ", among them rows that were then tested, so the figure is optimistic"
+        effect = ", among them rows that were then tested, so the estimate is optimistic"
     elif split_text.splits_sharing_groups(design):
-        effect = (
-            ", among them rows of the tested groups, so for new groups the figure is optimistic"
-        )
+        effect = ", among them rows of tested groups, so for new groups the estimate is optimistic"
     elif split_text.splits_training_on_later_rows(design):
-        effect = ", among them rows later than those tested, so the figure may be optimistic"
-    elif share >= MIN_UNBIASED_SHARE:
+        effect = ", among them rows later than those tested, so the estimate may be optimistic"
+    elif share >= _MIN_UNBIASED_SHARE:
         effect = ""
     subject = "Folds" if len(design.splits) > 1 else "The tested model"
     return f"{text}. {subject} trained on {split_text.trained_on(design)}{effect}."

@@ -17,8 +17,8 @@ from heldout._run.estimates import RunEstimates
 from heldout._run.label_findings import label_findings
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.run import Run
+from heldout._run.state import RunState
 from heldout._run.stored_model import why_unsavable
-from heldout._run.views.verdict import informative_auc
 from heldout._store.folder import holds_a_model, model_would_be_lost
 from heldout._studies.evaluate.extra_fits import (
     extra_design,
@@ -91,7 +91,7 @@ def evaluate(
             findings += label_findings(estimates, experiment.train.origin, post_fit.from_catalogue)
         estimates.record = replace(record, findings=worst_first(findings))
         model = _delivered_model(experiment, nested.best(folds[-1])) if nested.selected else None
-        return execution.finish(Run(estimates, model, _setup=setup))
+        return execution.finish(Run(RunState(estimates), model, _setup=setup))
 
 
 def _count_jobs(experiment: Experiment, select: bool, extra: Design | None) -> int:
@@ -137,7 +137,7 @@ def _record(
             results[name] = replace(result, final=FoldResult(fit.tuning, in_sample_outputs=outputs))
     results[BASELINE] = baseline_result(experiment, training_loss=training_loss)
     return Record(
-        study="evaluate",
+        fitted_here=True,
         design=experiment.design,
         plan=experiment.describe_plan(),
         results=results,
@@ -145,7 +145,7 @@ def _record(
         delivered=delivered,
         measure=objective.measure,
         costs=objective.costs,
-        threshold_rule=None if objective.rule is None else str(objective.rule),
+        rule=objective.rule,
         selected=select,
         level=experiment.level,
         interval=experiment.interval,
@@ -166,7 +166,7 @@ def _post_fit(estimates: RunEstimates, given: Mapping[str, Any]) -> PostFitConte
         {name: [result.scores(fit) for fit in result.fits] for name, result in results.items()},
         record.delivered,
         from_catalogue=[name for name, model in given.items() if isinstance(model, str)],
-        informative_auc=informative_auc(estimates, DELIVERED),
+        informative_auc=estimates.informative_auc(DELIVERED),
     )
 
 

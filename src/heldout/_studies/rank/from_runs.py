@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from heldout._run.record import BASELINE
-from heldout._run.run import Run
+from heldout._run.run import Run, measure_of
 from heldout._studies.rank.scores import Scores, chosen_models, first_repeated
 from heldout._studies.registry import load
 from heldout._util.errors import InputError, listing
@@ -21,7 +21,7 @@ def scores_from_runs(
     higher_is_better: bool | None,
 ) -> Scores:
     runs = _named_runs(given)
-    measures = {name: run._estimates.measure(metric) for name, run in runs.items()}
+    measures = {name: measure_of(run, metric) for name, run in runs.items()}
     if len(names := dict.fromkeys(measure.name for measure in measures.values())) > 1:
         raise InputError(
             f"the runs were judged by different metrics: {listing(names)}. Name one with --metric."

@@ -18,7 +18,7 @@ from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, Record
 from heldout._run.record_setup import setup_from_record
 from heldout._run.run import Run
-from heldout._run.thresholds import Scoring
+from heldout._run.state import RunState
 from heldout._studies.execution import Execution
 from heldout._studies.options import (
     BaseOptions,
@@ -110,7 +110,7 @@ def score_table(
     thresholded[BASELINE] = thresholder.baseline(measure)
     first = next(iter(thresholded))
     record = Record(
-        study="score",
+        fitted_here=False,
         design=design,
         plan=_describe_plan(design),
         results={name: _result(own, design) for name, own in thresholded.items()},
@@ -118,23 +118,20 @@ def score_table(
         delivered=first,
         measure=measure,
         costs=costs,
-        threshold_rule=None if rule is None else str(rule),
+        rule=rule,
         level=level,
         interval=interval,
         notes=(*validated.notes, *thresholder.notes(outputs)),
         provenance=provenance(
             seed=seed, data=table.origin.name, fingerprint=_fingerprint(design, outputs)
         ),
+        best_thresholds={name: own.best for name, own in thresholded.items() if own.best},
+        fold_labels=validated.fold_labels,
     )
     estimates = RunEstimates(record)
     estimates.record = replace(record, findings=worst_first(findings_of(estimates, table.origin)))
-    scoring = Scoring(
-        {name: own.threshold for name, own in thresholded.items()},
-        {name: own.best for name, own in thresholded.items() if own.best is not None},
-        validated.fold_labels,
-    )
     setup = setup_from_record(record, without_target=int(is_missing(table.roles["y"]).sum()))
-    return execution.finish(Run(estimates, _scoring=scoring, _setup=setup))
+    return execution.finish(Run(RunState(estimates), _setup=setup))
 
 
 def _measure(

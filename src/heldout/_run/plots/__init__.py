@@ -1,1 +1,0 @@
-"""A run's plots, drawn from plain arrays. matplotlib loads only when one is drawn."""

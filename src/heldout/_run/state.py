@@ -1,0 +1,101 @@
+"""What a run's text and report are made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+
+from heldout._render.style import COLOUR_COUNT
+from heldout._run.analyses.subgroups import Subgroups, subgroups_of
+from heldout._run.estimates import RunEstimates
+from heldout._run.model_evaluations import (
+    DeliveredEvaluation,
+    ModelEvaluation,
+    delivered_evaluation,
+    model_evaluation,
+)
+from heldout._run.record import DELIVERED, Record
+from heldout.metrics._custom import Metric
+from heldout.stats import Comparison, Estimate
+
+# Curves sort every score. Beyond this many in all, fewer models are plotted.
+MAX_PLOTTED_SCORES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class RunState:
+    """A run's record and all that is derived from it, by name. `Run` is its public face."""
+
+    estimates: RunEstimates
+    # As a stored run reported them.
+    stored_subgroups: Subgroups | None = None
+
+    @property
+    def record(self) -> Record:
+        return self.estimates.record
+
+    @property
+    def metric(self) -> str:
+        return self.record.measure.name
+
+    @cached_property
+    def models(self) -> Mapping[str, ModelEvaluation]:
+        names = self.record.results
+        return MappingProxyType({name: model_evaluation(self.estimates, name) for name in names})
+
+    @cached_property
+    def delivered(self) -> DeliveredEvaluation:
+        return delivered_evaluation(self.estimates)
+
+    @cached_property
+    def subgroups(self) -> Subgroups | None:
+        return self.stored_subgroups or subgroups_of(self.estimates)
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return self.estimates.all_pairs(self.record.measure)
+
+    def estimate(
+        self, model: str | None, metric: str | Metric | None = None, interval: str | None = None
+    ) -> Estimate:
+        estimates = self.estimates
+        return estimates.estimate(estimates.name(model), estimates.measure(metric), interval)
+
+    def compare(
+        self, a: str, b: str, metric: str | Metric | None = None, interval: str | None = None
+    ) -> Comparison:
+        """With Holm's correction for all pairs, of which the whole procedure is in none."""
+        estimates, measure = self.estimates, self.estimates.measure(metric)
+        comparison = estimates.compare(estimates.name(a), estimates.name(b), measure, interval)
+        family = estimates.all_pairs(measure, interval) if DELIVERED not in (a, b) else ()
+        adjusted = next((c.p_adjusted for c in family if {c.a, c.b} == {a, b}), None)
+        return replace(comparison, p_adjusted=adjusted)
+
+    @cached_property
+    def ranked_models(self) -> list[str]:
+        """The user's models that finished, from the best estimate to the worst."""
+        values = {name: self.estimate(name).value for name in self.record.own_models}
+        sign = self.record.measure.sign
+        return sorted(values, key=lambda name: (values[name] is None, -sign * (values[name] or 0)))
+
+    @property
+    def main_model(self) -> str:
+        """The model that the verdict is about: the delivered one, or else the best."""
+        return (self.record.fitted_here and self.record.delivered) or self.ranked_models[0]
+
+    @property
+    def main_predictions(self) -> str:
+        """Whose predictions stand for it: with a choice in each fold, the whole procedure's."""
+        return DELIVERED if self.record.selected and self.record.delivered else self.main_model
+
+    @property
+    def scores_per_model(self) -> int:
+        columns = len(self.record.classes or ()) if self.record.task == "multiclass" else 1
+        return len(self.record.design.row) * columns
+
+    @cached_property
+    def plotted_models(self) -> list[str]:
+        """The main model and the best others, in the run's order."""
+        most = min(COLOUR_COUNT, max(MAX_PLOTTED_SCORES // self.scores_per_model, 1))
+        best = list(dict.fromkeys([self.main_model, *self.ranked_models]))[:most]
+        return [name for name in self.record.own_models if name in best]
