@@ -10,7 +10,7 @@ import sklearn
 
 import heldout as ho
 from heldout._store.folder import FORMAT
-from heldout._studies.registry import KINDS
+from heldout._studies.registry import STUDIES
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 SAMPLES = [path.parent for folder in FORMATS for path in sorted(folder.glob("*/run.json"))]
@@ -35,7 +35,8 @@ def assert_contains(found, stored):
 
 def test_todays_format_has_a_sample_of_every_kind():
     own = [manifest(folder) for folder in SAMPLES]
-    assert {stored["kind"] for stored in own if stored["format"] == FORMAT} == set(KINDS)
+    kinds = {stored["kind"] for stored in own if stored["format"] == FORMAT}
+    assert kinds == {study.kind for study in STUDIES}
 
 
 @pytest.mark.parametrize("folder", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.name}")

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import heldout as ho
-from heldout._studies.curve.result import LearningCurve
+from heldout._studies.curve.report import LearningCurve
 from tests.support.reported import KINDS, Page, page_of, result_of
 
 

@@ -111,7 +111,9 @@ def text(result: Any) -> str:
     def is_new(paragraph: Paragraph) -> bool:
         return paragraph.style in ("warning", "error") or not paragraph.text.endswith(warned)
 
-    blocks = result._blocks()
+    from heldout._results.base import description_of
+
+    blocks = description_of(result).screen()
     return to_text([list(filter(is_new, b)) if isinstance(b, list) else b for b in blocks])
 
 

@@ -34,10 +34,30 @@ def named_models(names: Iterable[str]) -> str:
     return f"{counted} ({join_words(own)})" if len(own) <= MAX_NAMED else counted
 
 
+def task_words(task: str) -> str:
+    return task if task == "regression" else f"{task} classification"
+
+
 def data_words(rows: int, task: str, positive: str | None = None) -> str:
-    kind = task if task == "regression" else f"{task} classification"
+    kind = task_words(task)
     kind += "" if positive is None else f", with {positive!r} as the positive class"
     return f"{count_of(rows, 'row')} ({kind})"
+
+
+def procedure(setup: Setup, *, whole_folds: bool = True, selecting: bool = False) -> str:
+    """How the models were fitted and measured, from the data to the decision threshold."""
+    return sentences(
+        setting(setup),
+        data(setup),
+        splits(setup, training=whole_folds),
+        models(setup),
+        weights(setup),
+        tuning(setup),
+        selection(setup) if selecting else None,
+        metric(setup),
+        costs(setup),
+        threshold(setup),
+    )
 
 
 def setting(setup: Setup) -> str:

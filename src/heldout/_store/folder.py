@@ -66,6 +66,13 @@ class StoredFolder:
         # The model is read at first use, when the working directory may be another.
         return cls(path.absolute(), manifest, trust)
 
+    @property
+    def kind(self) -> str:
+        """Which study wrote it."""
+        if not isinstance(kind := self.manifest.get("kind"), str):
+            raise damaged(self.path, f"{MANIFEST} does not name its kind of result")
+        return kind
+
     def has(self, name: str) -> bool:
         return name in self.manifest["files"]
 

@@ -1,53 +1,92 @@
-"""Opening a stored result of any kind."""
+"""Every study, and opening the stored result of any of them.
 
+`heldout` takes the studies' public names from here. Nothing heavy is imported until it is used.
+"""
+
+import importlib
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from heldout._results.base import StudyResult, restore
-from heldout._run.run import Run
-from heldout._store.folder import StoredFolder, damaged
-from heldout._studies.check.result import Checkup
-from heldout._studies.curve.result import LearningCurve
-from heldout._studies.lesion.result import LesionStudy
-from heldout._studies.permutation.result import PermutationTest
-from heldout._studies.rank.result import Ranking
-from heldout._studies.resources.result import ResourceStudy
-from heldout._studies.simulation.result import Simulation
-from heldout._util.errors import HeldoutError, InputError, describe_error
+from heldout._util.errors import InputError
 
-_RESULTS: tuple[type[StudyResult], ...] = (
-    Run,
-    Checkup,
-    LearningCurve,
-    LesionStudy,
-    ResourceStudy,
-    Simulation,
-    PermutationTest,
-    Ranking,
+if TYPE_CHECKING:
+    # The names in `STUDIES` again, for type checkers.
+    from heldout._run.run import Run as Run
+    from heldout._studies.check.report import Checkup as Checkup
+    from heldout._studies.check.study import check as check
+    from heldout._studies.curve.report import LearningCurve as LearningCurve
+    from heldout._studies.curve.study import learning_curve as learning_curve
+    from heldout._studies.evaluate.study import evaluate as evaluate
+    from heldout._studies.lesion.report import LesionStudy as LesionStudy
+    from heldout._studies.lesion.study import lesion as lesion
+    from heldout._studies.permutation.report import PermutationTest as PermutationTest
+    from heldout._studies.permutation.study import permutation_test as permutation_test
+    from heldout._studies.rank.report import Ranking as Ranking
+    from heldout._studies.rank.study import rank as rank
+    from heldout._studies.resources.report import ResourceStudy as ResourceStudy
+    from heldout._studies.resources.study import resources as resources
+    from heldout._studies.score.study import score as score
+    from heldout._studies.simulation.report import Simulation as Simulation
+    from heldout._studies.simulation.study import simulate as simulate
+
+_AnyResult: TypeAlias = """(
+    Checkup | LearningCurve | LesionStudy | PermutationTest | Ranking | ResourceStudy | Run
+    | Simulation
+)"""
+
+
+class Study(NamedTuple):
+    """Where a study's function and result class are, and the kind that its results are saved as."""
+
+    folder: str
+    function: str
+    result: str
+    kind: str
+    # Only for a result class that is not in the folder's report.py.
+    result_module: str | None = None
+
+    def modules(self) -> dict[str, str]:
+        """The module of each public name, below `heldout`."""
+        result_module = self.result_module or f"_studies.{self.folder}.report"
+        return {self.function: f"_studies.{self.folder}.study", self.result: result_module}
+
+
+STUDIES = (
+    Study("check", "check", "Checkup", "check"),
+    Study("curve", "learning_curve", "LearningCurve", "curve"),
+    Study("evaluate", "evaluate", "Run", "run", "_run.run"),
+    Study("lesion", "lesion", "LesionStudy", "lesion"),
+    Study("permutation", "permutation_test", "PermutationTest", "permutation_test"),
+    Study("rank", "rank", "Ranking", "ranking"),
+    Study("resources", "resources", "ResourceStudy", "resources"),
+    Study("score", "score", "Run", "run", "_run.run"),
+    Study("simulation", "simulate", "Simulation", "simulation"),
 )
-KINDS = {result._kind: result for result in _RESULTS}
 
 
-def load(folder: str | PathLike[str], *, trust: str | type | Sequence[str | type] = ()) -> Any:
+def load(
+    folder: str | PathLike[str], *, trust: str | type | Sequence[str | type] = ()
+) -> _AnyResult:
     """The result that `out=`, `-o` or `save` wrote. Loading runs no code from the folder.
 
     A model that holds classes from outside scikit-learn opens only if `trust` lists each, as the
     class itself, as "module.Class" or as "file.py:Class".
     """
+    from heldout._results.base import restore
+    from heldout._store.folder import StoredFolder
+
     if trust and isinstance(trust, bool):
         raise InputError("trust takes the classes that you trust, as in trust=[MyModel].")
     trusted = [trust] if isinstance(trust, str | type) else list(trust or ())
     stored = StoredFolder.open(Path(folder), trusted)
-    try:
-        if (kind := stored.manifest["kind"]) not in KINDS:
-            raise InputError(
-                f"{folder} holds a result of the kind {kind!r}, which this heldout does not know. "
-                "Upgrade to a newer heldout."
-            )
-        return restore(KINDS[kind], stored)
-    except HeldoutError:
-        raise
-    except Exception as error:
-        raise damaged(stored.path, f"it cannot be understood ({describe_error(error)})") from error
+    study = next((study for study in STUDIES if study.kind == stored.kind), None)
+    if study is None:
+        raise InputError(
+            f"{folder} holds a result of the kind {stored.kind!r}, which this heldout does not "
+            "know. Upgrade to a newer heldout."
+        )
+    module = importlib.import_module(f"heldout.{study.modules()[study.result]}")
+    result: _AnyResult = restore(getattr(module, study.result), stored)
+    return result

@@ -18,7 +18,7 @@ from heldout._util.files import write_atomically
 _TABLE_FORMATS = {".md": "to_markdown", ".tex": "to_latex", ".csv": "to_csv"}
 _OTHER_FORMATS = (".pdf", ".docx", ".xlsx", ".json", ".parquet", ".png", ".svg")
 
-_Named = list[tuple[str | None, Any]]
+_Named = list[tuple[str | None, StudyResult]]
 
 
 def write_report(results: Any, path: str | PathLike[str]) -> None:
@@ -47,7 +47,7 @@ def write_report(results: Any, path: str | PathLike[str]) -> None:
 
 
 def _named(results: Any) -> _Named:
-    given: _Named
+    given: list[tuple[str | None, Any]]
     if isinstance(results, Mapping):
         given = [(str(name), result) for name, result in results.items()]
     else:
@@ -70,31 +70,31 @@ def _folder_name(result: object) -> str | None:
 
 
 def _check_target(path: Path, named: _Named) -> None:
-    cure = "Name a file such as report.html."
+    fix = "Name a file such as report.html."
     if os.path.isdir(path):
-        raise InputError(f"{path} is a folder. {cure}")
+        raise InputError(f"{path} is a folder. {fix}")
     if not os.path.isdir(path.parent):
         raise InputError(
             f"there is no folder {path.parent} to write {path.name} in. Make it first."
         )
     if is_stored_file(path):
-        raise InputError(f"{path} is part of a stored result, and is left as it is. {cure}")
+        raise InputError(f"{path} is part of a stored result, and is left as it is. {fix}")
     sources = {os.path.basename(result.provenance.get("data") or "") for _, result in named}
     if path.name in sources and os.path.isfile(path):
-        raise InputError(f"{path} has the name of the result's data, and is left as it is. {cure}")
+        raise InputError(f"{path} has the name of the result's data, and is left as it is. {fix}")
     if path.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"a report is .html, and a summary .md, .tex or .csv, not {path.suffix}.")
 
 
 def _table(named: _Named, export: str) -> str:
-    if len({(result._kind, result.metric) for _, result in named}) > 1:
+    if len({(type(result), result.metric) for _, result in named}) > 1:
         raise InputError(
             "one table holds results of one kind and one metric. Export these one at a time, or "
             "join them in an .html report."
         )
     tables = []
     for number, (name, result) in enumerate(named, 1):
-        table = result.summary() if hasattr(result, "summary") else result.to_frame()
+        table = result.summary()
         tables.append(table.reset_index(drop=table.index.name is None))
         if named[1:]:
             tables[-1].insert(0, "result", name or str(number))

@@ -156,7 +156,7 @@ def test_a_parameter_curve_equals_scikit_learns_validation_curve():
     assert [point.training for point in curve.points] == pytest.approx(-training.mean(axis=1))
     assert [point.optimistic for point in curve.points] == [False, True, False]
     assert "best at alpha = 3" in words(curve)
-    assert "That figure is optimistic" in words(curve)
+    assert "That estimate is optimistic" in words(curve)
 
 
 def test_a_swept_parameter_leaves_the_grid_and_the_rest_is_still_tuned(seen):

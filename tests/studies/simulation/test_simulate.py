@@ -147,7 +147,7 @@ def test_a_point_that_cannot_be_fitted_has_a_reason_and_the_others_stand():
     assert result.sweep[1].bias is None
     assert "too few rows" in result.sweep[1].reason
     assert "too few rows" in str(result)
-    assert result.plot().get_xlabel() == "test share"
+    assert result.plot().get_xlabel() == "test fraction"
     pyplot.close("all")
 
 

@@ -61,10 +61,11 @@ def _predict(values: Values) -> "pd.DataFrame":
     from heldout._readers.options import ExpectedColumns
     from heldout._readers.table import read_table
     from heldout._run.delivered import parts_of_model, prediction_columns
+    from heldout._run.run import Run
     from heldout._studies.registry import load
 
     run = load(values["folder"], trust=values.get("trust", []))
-    if not hasattr(type(run), "model"):
+    if not isinstance(run, Run):
         raise InputError(f"{values['folder']} holds no model. Name a folder from `evaluate -o`.")
     model, keep = run.model, values.get("keep", [])
     *_, schema = parts_of_model(model)

@@ -5,7 +5,7 @@ from typing import Any, NoReturn, Unpack
 from sklearn.base import BaseEstimator
 
 from heldout._checks.finding import worst_first
-from heldout._studies.check.result import Checkup
+from heldout._studies.check.report import Checkup
 from heldout._studies.execution import Execution
 from heldout._studies.experiment import prepare
 from heldout._studies.options import BaseOptions, MetricOptions, PlanOptions, study

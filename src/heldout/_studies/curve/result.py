@@ -1,24 +1,67 @@
-"""The result of `learning_curve`."""
+"""The fields and tables of a learning curve."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from heldout._render.blocks import Block
+from heldout._render.result import fields_from_json
+from heldout._results.base import StudyResult
 from heldout._store.folder import Contents, StoredFolder
-from heldout._studies.conditions.result import StudyResult, frame_of
-from heldout._studies.curve.lines import Crossing, Point, Trend
-from heldout._studies.curve.report import CurveText
+from heldout._studies.conditions.result import SharedFields, TableRow, frame_of
 from heldout._util.errors import InputError
 from heldout._util.types import Array
 from heldout.stats import Estimate
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+
+@dataclass(frozen=True)
+class Point(TableRow):
+    """One model at one x. A point that could not be fitted has no value, and a `reason`.
+
+    `difference` is this point minus the model's reference point, paired row by row: the largest
+    size, the least corruption, or a parameter's best value.
+    """
+
+    model: str
+    x: Any
+    value: float | None
+    low: float | None
+    high: float | None
+    difference: float | None = None
+    difference_low: float | None = None
+    difference_high: float | None = None
+    # On a parameter curve: the metric on the training rows, and the mark of the best point.
+    training: float | None = None
+    optimistic: bool = False
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Trend(TableRow):
+    """The paired change from x = `start` to x = `end`, where the curve ends."""
+
+    model: str
+    start: Any
+    end: Any
+    difference: float | None
+    low: float | None
+    high: float | None
+    p_value: float | None
+    # "improving", "worsening", or "unclear" when the data cannot tell.
+    direction: str
+
+
+@dataclass(frozen=True)
+class Crossing(TableRow):
+    """`overtaking` is behind `overtaken` at x = `start`, and ahead at x = `end`."""
+
+    overtaking: str
+    overtaken: str
+    start: Any
+    end: Any
+    # Each model is significantly ahead somewhere on its own side of the crossing.
+    clear: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +75,8 @@ class Subset:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LearningCurve(StudyResult):
-    """Models measured at several points, on the same splits and with the same random draws."""
+class CurveResult(SharedFields, StudyResult):
+    """The fields and tables of a `LearningCurve`."""
 
     # "size", "noise", "missing" or "parameter"; and what x is, in words.
     over: str
@@ -49,6 +92,8 @@ class LearningCurve(StudyResult):
         """A row for each model at each point."""
         return frame_of(self.points, Point)
 
+    summary = to_frame
+
     def subsets(self, x: int) -> list[tuple[Array, Array]]:
         """Each split's training and test rows at size x, as scikit-learn's `cv` takes them."""
         if self.over != "size":
@@ -57,20 +102,6 @@ class LearningCurve(StudyResult):
             raise InputError(f"the curve has no point at {x!r}. Its sizes are {self._xs}.")
         step = self._xs.index(x)
         return [(s.train[s.entry <= step], s.test.copy()) for s in self._subsets]
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Every model's curve with its confidence bars."""
-        from heldout._render.line_plot import Series, draw_learning_curves
-
-        series = {}
-        for model, points in self._by_model.items():
-            numbers = [(p.value, p.low, p.high, p.training) for p in points]
-            best = next((i for i, point in enumerate(points) if point.optimistic), None)
-            value, low, high, training = np.array(numbers, dtype=float).T
-            series[model] = Series(value, low, high, training, best)
-        return draw_learning_curves(
-            ax, self._xs, series, self.baseline.value, (self.x_label, self._axis_label)
-        )
 
     @property
     def _by_model(self) -> dict[str, list[Point]]:
@@ -83,10 +114,6 @@ class LearningCurve(StudyResult):
     def _xs(self) -> list[Any]:
         return [point.x for point in next(iter(self._by_model.values()))]
 
-    def _blocks(self) -> Sequence[Block]:
-        text = CurveText(self)
-        return self._screen(text.verdict(), [text.table()], text.details())
-
     def _contents(self) -> Contents:
         columns = {
             name: [getattr(subset, name) for subset in self._subsets]
@@ -96,10 +123,7 @@ class LearningCurve(StudyResult):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        own = cls._fields_from(stored.manifest)
-        for name, kind in (("points", Point), ("trends", Trend), ("crossings", Crossing)):
-            own[name] = kind._all_from(own[name])
-        own["baseline"] = Estimate(**own["baseline"])
+        own = fields_from_json(cls, stored.manifest)
         if stored.has("subsets.parquet"):
             splits = stored.table("subsets").to_pandas().to_numpy()
             own["_subsets"] = tuple(Subset(*row) for row in splits)

@@ -12,8 +12,8 @@ from heldout._render.result import to_json
 from heldout._results.verdict import is_better
 from heldout._studies.conditions.draws import DRAWS_NOTE
 from heldout._studies.conditions.runner import ConditionResult, ConditionRunner
-from heldout._studies.curve.lines import Crossing, Point, Trend
-from heldout._studies.curve.result import LearningCurve, Subset
+from heldout._studies.curve.report import LearningCurve
+from heldout._studies.curve.result import Crossing, Point, Subset, Trend
 from heldout._studies.curve.sweeps import Sweep, make_sweep
 from heldout._studies.options import Options, study
 from heldout._tuning.inner import first_best

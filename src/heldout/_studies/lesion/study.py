@@ -11,7 +11,8 @@ from heldout._studies.conditions.runner import Condition, ConditionResult, Condi
 from heldout._studies.experiment import Experiment
 from heldout._studies.lesion.parts import Part, columns_of, find_parts
 from heldout._studies.lesion.removal import DropColumns, HoldConstant, picks_columns
-from heldout._studies.lesion.result import Lesion, LesionStudy
+from heldout._studies.lesion.report import LesionStudy
+from heldout._studies.lesion.result import Lesion
 from heldout._studies.options import Options, study
 from heldout.stats import Comparison, Estimate
 

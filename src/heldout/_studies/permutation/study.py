@@ -18,7 +18,7 @@ from heldout._studies.execution import Execution
 from heldout._studies.experiment import Experiment, prepare
 from heldout._studies.model_results import selected_sample
 from heldout._studies.options import FittingOptions, study
-from heldout._studies.permutation.result import PermutationTest
+from heldout._studies.permutation.report import PermutationTest
 from heldout._studies.permutation.shuffling import Permuted, describe_shuffling
 from heldout._studies.setup import setup_of
 from heldout._studies.warning_log import WarningLog

@@ -1,4 +1,4 @@
-"""Scores from runs, one a data set."""
+"""Scores from runs, one for each data set."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from heldout._results.base import restore
 from heldout._run.record import BASELINE
 from heldout._run.run import Run, measure_of
+from heldout._store.folder import StoredFolder
 from heldout._studies.rank.scores import Scores, chosen_models, first_repeated
-from heldout._studies.registry import load
 from heldout._util.errors import InputError, listing
 
 
@@ -52,14 +53,15 @@ def _named_runs(given: Mapping[Any, Any] | Sequence[Any]) -> dict[str, Run]:
 
 
 def _as_run(item: Any) -> Run:
-    if not isinstance(item, Run) and Path(item).is_file():
+    if isinstance(item, Run):
+        return item
+    if Path(item).is_file():
         raise InputError(
             f"{item} is a file. Rank either one table, or the folders of several runs."
         )
-    run = item if isinstance(item, Run) else load(item)
-    if not isinstance(run, Run):
+    if (stored := StoredFolder.open(Path(item))).kind != "run":
         raise InputError(f"{item} holds no run. Name folders that evaluate or score wrote.")
-    return run
+    return restore(Run, stored)
 
 
 def _shared_models(
@@ -91,11 +93,11 @@ def _score(run: Run, name: str, model: str, metric: str | None) -> float:
 
 
 def _repeated_data(runs: Mapping[str, Run]) -> list[str]:
-    prints = {name: run.provenance.get("fingerprint") for name, run in runs.items()}
-    repeated = first_repeated([found for found in prints.values() if found])
+    fingerprints = {name: run.provenance.get("fingerprint") for name, run in runs.items()}
+    repeated = first_repeated([found for found in fingerprints.values() if found])
     if repeated is None:
         return []
-    alike = listing(name for name, found in prints.items() if found == repeated)
+    alike = listing(name for name, found in fingerprints.items() if found == repeated)
     note = (
         f"{alike} hold the same data. The tests take each run for an independent data set, "
         "so the p-values are too small."

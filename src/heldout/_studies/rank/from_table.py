@@ -15,12 +15,16 @@ from heldout._data.origin import Origin
 from heldout._readers.labels import read_identifiers
 from heldout._readers.options import ReadOptions
 from heldout._readers.table import Table, read_table
-from heldout._studies.rank.headings import SPLIT, is_id, is_text, label_columns
 from heldout._studies.rank.scores import Scores, chosen_models, first_repeated
 from heldout._util.errors import InputError, describe_error, listing
 from heldout._util.types import Array
 from heldout.stats._inputs import as_decimals
 
+# Headings of the columns, and labels of the rows, that hold something other than scores.
+_DATASET = re.compile(r"(data.?sets?|data|tasks?|problems?)(.?(name|id))?", re.IGNORECASE)
+_MODEL = re.compile(r"(model|classifier|algorithm|learner|method)s?(.?name)?", re.IGNORECASE)
+_ID = re.compile(r"|index|unnamed.*|(.*[ _])?id", re.IGNORECASE)
+_SPLIT = re.compile(r"(fold|split|seed|repeat|run)s?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(mean|average|avg\.?|median|total|overall)(.rank)?", re.IGNORECASE)
 _SPLITS_ARE_NO_DATASETS = (
     "Each row is taken for an independent data set. Splits of one data set are not, and their "
@@ -66,10 +70,10 @@ def scores_from_table(
         )
     if table.frame.empty:
         raise InputError(f"{table.name} holds no scores.")
-    dataset, model = label_columns(table, dataset, model)
+    dataset, model = _label_columns(table, dataset, model)
     notes: list[str] = []
     kept = (dataset, model, metric, *(models or ()))
-    if ids := [name for name in table.frame if is_id(table, name) and name not in kept]:
+    if ids := [name for name in table.frame if _is_id(table, name) and name not in kept]:
         table = replace(table, frame=table.frame.drop(columns=ids))
         notes.append(f"Left out, as row numbers or ids: {listing(ids)}.")
     if dataset is not None and model is not None:
@@ -81,7 +85,7 @@ def scores_from_table(
         notes.append(f"Each row is a model, named by column {model!r}.")
     else:
         wide = _from_wide(table, dataset, models)
-    if dataset is not None and SPLIT.fullmatch(dataset):
+    if dataset is not None and _SPLIT.fullmatch(dataset):
         notes.append(_SPLITS_ARE_NO_DATASETS)
     if summaries := list(filter(_SUMMARY.fullmatch, wide.index)):
         wide = wide.drop(index=summaries)
@@ -89,6 +93,38 @@ def scores_from_table(
     values = _complete(wide)
     names = list(wide.index), list(wide.columns)
     return Scores(*names, values, metric, higher_is_better, table.name, notes)
+
+
+def _is_text(table: Table, name: str) -> bool:
+    """Mostly text: a few bad cells in a column of scores must be refused, not hide the model."""
+    cells = table.frame[name].dropna().astype(str)
+    return name not in table.errors and bool(
+        pd.to_numeric(cells, errors="coerce").isna().mean() > 0.5
+    )
+
+
+def _is_id(table: Table, name: str) -> bool:
+    """Numbers that would otherwise pass for a model's scores."""
+    return bool(_ID.fullmatch(name)) and not _is_text(table, name)
+
+
+def _label_columns(
+    table: Table, dataset: str | None, model: str | None
+) -> tuple[str | None, str | None]:
+    """The columns that name the data sets and the models: those given, or else those headed so."""
+    dataset = None if dataset is None else table.find(dataset, as_text=True)
+    model = None if model is None else table.find(model, as_text=True)
+    free = [name for name in table.frame if name not in (dataset, model)]
+    texts = [name for name in free if _is_text(table, name)]
+    if dataset is None:
+        dataset = next(filter(_DATASET.fullmatch, texts + free), None)
+    if model is None:
+        model = next(filter(_MODEL.fullmatch, texts), None)
+    if dataset is None and model is None:
+        first = next((name for name in free if not _is_id(table, name)), None)
+        if first is not None and (first in texts or _SPLIT.fullmatch(first)):
+            dataset = first
+    return dataset, model
 
 
 def _labels(table: Table, name: str) -> list[str]:
@@ -99,7 +135,7 @@ def _labels(table: Table, name: str) -> list[str]:
 
 def _numbers(table: Table, name: str) -> Array:
     table.require([name])
-    if is_text(table, name):
+    if _is_text(table, name):
         raise InputError(
             f"column {name!r} holds text, not scores. If it names the data sets or the models, "
             "say so with --dataset or --model; otherwise choose the columns with --models."
@@ -126,7 +162,7 @@ def _score_column(table: Table, metric: str | None, labels: tuple[str, str]) -> 
         raise InputError(f"column {labels[0]!r} cannot name both the data sets and the models.")
     if metric is not None:
         return table.find(metric)
-    rest = [n for n in table.frame.columns if n not in labels and not SPLIT.fullmatch(n)]
+    rest = [n for n in table.frame.columns if n not in labels and not _SPLIT.fullmatch(n)]
     if len(rest) != 1:
         raise InputError(
             f"name the column of scores with --metric: {listing(table.frame.columns)}."

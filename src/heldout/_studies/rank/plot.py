@@ -55,7 +55,7 @@ def draw_critical_difference(
     for i, group in enumerate(groups):
         ends, height = [mean_ranks[group[0]], mean_ranks[group[-1]]], _BAR_SPACING * (i + 1)
         ax.plot(ends, [height] * 2, "o-", color=_BAR_COLOUR, linewidth=3, markersize=3, gid="group")
-    ax.text((1 + count) / 2, bottom, caption.replace(". ", ".\n"), ha="center", fontsize=8)
+    ax.text((1 + count) / 2, bottom, caption, ha="center", fontsize=8)
     return ax
 
 

@@ -1,8 +1,8 @@
-"""The result of `rank`."""
+"""The fields and tables of a ranking."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import ClassVar
 
 import pandas as pd
 
@@ -10,15 +10,10 @@ from heldout._render.blocks import Block, Paragraph
 from heldout._render.printable import printable
 from heldout._render.result import Result
 from heldout._render.summary import Summary
-from heldout._results.tabled import Storable
-from heldout._store.folder import StoredFolder
-from heldout._studies.rank.report import TEST_NAMES, screen
-from heldout._util.text import format_level, format_p
+from heldout._results.base import StudyResult
+from heldout._util.text import format_p
 from heldout._util.types import Json
 from heldout.stats._multiple_comparisons import OmnibusTest
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -50,8 +45,8 @@ class RankedPair(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Ranking(Storable):
-    """Models by their mean rank over data sets, best first. Rank 1 is best."""
+class RankingResult(StudyResult):
+    """The fields and tables of a `Ranking`."""
 
     metric: str | None
     higher_is_better: bool
@@ -89,7 +84,7 @@ class Ranking(Storable):
         )
 
     def summary(self) -> Summary:
-        """A row a model: its mean rank, its median score, and how many it is shown to beat."""
+        """Each model's mean rank, its median score, and how many others it is shown to beat."""
         winners = [pair.better for pair in self.comparisons]
         columns = {
             "mean_rank": dict(self.mean_ranks),
@@ -103,51 +98,5 @@ class Ranking(Storable):
         """`comparisons` as a table."""
         return printable(pd.DataFrame([pair.to_dict() for pair in self.comparisons]))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The critical-difference diagram. A bar joins models that the test cannot tell apart."""
-        from heldout._studies.rank.plot import draw_critical_difference
-
-        critical = self.critical_difference if self.post_hoc == "nemenyi" else None
-        caption = (
-            f"Mean rank on {len(self.datasets):,} data sets; 1 is best. A bar joins models "
-            f"not shown to differ ({TEST_NAMES[self.post_hoc]}, {format_level(self.level)})."
-        )
-        return draw_critical_difference(self.mean_ranks, self.groups, critical, caption, ax)
-
     def to_dict(self) -> Json:
         return super().to_dict() | {"groups": [list(group) for group in self.groups]}
-
-    def _blocks(self) -> Sequence[Block]:
-        return screen(self)
-
-    def __repr__(self) -> str:
-        return str(self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Ranking._from_dict, (self.to_dict(),)
-
-    @classmethod
-    def _restore(cls, stored: StoredFolder) -> Self:
-        return cls._from_dict(stored.manifest)
-
-    @classmethod
-    def _from_dict(cls, stored: Json) -> Self:
-        plain = (
-            *("metric", "higher_is_better", "level", "post_hoc", "mean_ranks", "provenance"),
-            *("critical_difference", "critical_difference_to_control"),
-        )
-        return cls(
-            **{key: stored[key] for key in plain},
-            datasets=tuple(stored["datasets"]),
-            scores={name: tuple(scores) for name, scores in stored["scores"].items()},
-            friedman=_omnibus(**stored["friedman"]),
-            iman_davenport=_omnibus(**stored["iman_davenport"]),
-            comparisons=tuple(RankedPair(**pair) for pair in stored["comparisons"]),
-            notes=tuple(stored["notes"]),
-        )
-
-
-def _omnibus(df: Any, **estimates: Any) -> OmnibusTest:
-    # JSON holds an infinite F as text.
-    numbers = {name: float(value) for name, value in estimates.items()}
-    return OmnibusTest(tuple(df) if isinstance(df, list) else df, **numbers)

@@ -1,4 +1,4 @@
-"""What is ranked: one score for each model on each data set."""
+"""What is ranked, whether it came from a table or from runs."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ from heldout._util.types import Array
 
 @dataclass(frozen=True, eq=False)
 class Scores:
+    """One score for each model on each data set, with notes on how they were read."""
+
     datasets: Sequence[str]
     models: Sequence[str]
     # Data sets by models, all finite.

@@ -14,8 +14,8 @@ from heldout._studies.execution import Execution
 from heldout._studies.options import study
 from heldout._studies.rank.from_runs import scores_from_runs
 from heldout._studies.rank.from_table import as_table, scores_from_table
-from heldout._studies.rank.report import TEST_NAMES
-from heldout._studies.rank.result import RankedPair, Ranking
+from heldout._studies.rank.report import TEST_NAMES, Ranking
+from heldout._studies.rank.result import RankedPair
 from heldout._studies.rank.scores import Scores
 from heldout._util.errors import InputError, suggest
 from heldout._util.text import count_of, format_level
@@ -49,8 +49,8 @@ def rank(
 ) -> Ranking:
     """Rank models on each of several data sets, and test which differences are more than chance.
 
-    `scores` is a table (a frame, a dict of columns or a file) with a row a data set and a column a
-    model, and then `higher_is_better` is needed. Or it is a list or dict of runs or their folders.
+    `scores` is a table (a frame, a dict of columns or a file) with a row for each data set and a
+    column for each model, which needs `higher_is_better`; or a list or dict of runs or folders.
     `dataset` and `model` are columns that hold those names; with both, `metric` holds the scores.
     `post_hoc` is "nemenyi" or "wilcoxon". Both are reported; it picks the one that decides.
     """
@@ -121,7 +121,7 @@ def _ranking(scores: Scores, post_hoc: str | None, level: float) -> Ranking:
         critical_difference=critical,
         critical_difference_to_control=bonferroni_dunn_difference(count, sets, level),
         comparisons=_pairs(scores, ranks, order, post_hoc, 1 - level if any_differ else 0),
-        notes=(*scores.notes, *_limits(count, sets, critical, post_hoc, level)),
+        notes=(*scores.notes, *_few_datasets_note(count, sets, critical, post_hoc, level)),
         provenance=provenance(seed=None, data=scores.source, fingerprint=None),
     )
 
@@ -154,7 +154,9 @@ def _pairs(
     return tuple(found)
 
 
-def _limits(count: int, sets: int, critical: float, post_hoc: str, level: float) -> list[str]:
+def _few_datasets_note(
+    count: int, sets: int, critical: float, post_hoc: str, level: float
+) -> list[str]:
     least_wilcoxon_p = count * (count - 1) * 0.5**sets
     if least_wilcoxon_p >= 1 - level if post_hoc == "wilcoxon" else critical > count - 1:
         return [

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
+# An axis that spans more than the first factor has a tick a decade; under the second, even ticks.
+_WIDE_RANGE, _NARROW_RANGE = 300, 5
+
 
 def draw_frontier(
     ax: "Axes | None",
@@ -48,7 +51,7 @@ def draw_frontier(
 def draw_growth(
     ax: "Axes | None", by_model: Mapping[str, Array], label: str, show: Callable[[float], str]
 ) -> "Axes":
-    """Each model has a row a size: the cost, then the number of training rows."""
+    """Each model has a row for each size: the cost, then the number of training rows."""
     ax = new_axes(ax)
     places = set_x_axis(ax, next(iter(by_model.values()))[:, 1].tolist())
     styles = model_styles(by_model)
@@ -73,8 +76,8 @@ def _label_in_units(axis: "Axis", show: Callable[[float], str]) -> None:
     from matplotlib import ticker
 
     low, high = axis.get_view_interval()
-    steps = (1.0,) if high > 300 * low else (1.0, 2.0, 5.0)
-    narrow = high < 5 * low
+    steps = (1.0,) if high > _WIDE_RANGE * low else (1.0, 2.0, 5.0)
+    narrow = high < _NARROW_RANGE * low
     axis.set_major_locator(ticker.MaxNLocator(5) if narrow else ticker.LogLocator(subs=steps))
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: show(value)))
     axis.set_minor_locator(ticker.NullLocator())

@@ -14,7 +14,8 @@ from heldout._studies.conditions.runner import Condition, ConditionResult, Condi
 from heldout._studies.conditions.subsets import is_number, nested_subsets
 from heldout._studies.options import Options, study
 from heldout._studies.resources.probing import ResourceProbe, median_seconds, single_rows
-from heldout._studies.resources.result import RESOURCES, Payback, ResourceStudy, Usage
+from heldout._studies.resources.report import RESOURCES, ResourceStudy
+from heldout._studies.resources.result import Payback, Usage
 from heldout._util.errors import InputError, describe_error
 
 SIZE_POINTS = 5

@@ -11,7 +11,6 @@ from heldout._render.result import Result
 from heldout._util.text import format_number
 
 ESTIMATORS = ("training", "holdout", "kfold", "best_tuning_score", "nested")
-FIGURES = ("bias", "s.e.", "variance", "median", "IQR", "coverage")
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class ReplicateEstimate:
 
     replicate: int
     estimator: str
-    # The test share or the number of folds.
+    # The test fraction or the number of folds.
     x: float | None
     estimate: float = math.nan
     low: float = math.nan
@@ -39,8 +38,8 @@ class ReplicateEstimate:
 class EstimatorErrors(Result):
     """Estimated minus true loss, so that below zero is optimistic.
 
-    `coverage` is the share of the intervals that hold the true loss. `x` is the test share or
-    the number of folds. What is undefined is None, and `reason` says why.
+    `coverage` is the proportion of the intervals that hold the true loss. `x` is the test
+    fraction or the number of folds. What is undefined is None, and `reason` says why.
     """
 
     estimator: str
@@ -54,75 +53,76 @@ class EstimatorErrors(Result):
     coverage: float | None = None
     reason: str | None = None
 
-    @property
-    def _label(self) -> str:
-        if self.x is None:
-            return self.estimator
-        setting = f"{100 * self.x:.3g}%" if self.estimator == "holdout" else f"{self.x:.0f}"
-        return f"{self.estimator} ({setting})"
-
-    def _cells(self) -> list[str]:
-        return [
-            self._label,
-            _signed(self.bias, self.bias_se),
-            format_number(self.bias_se, self.bias_se),
-            format_number(self.variance, self.variance),
-            _signed(self.median_bias, self.iqr and self.iqr / 10),
-            format_number(self.iqr),
-            "n/a" if self.coverage is None else f"{self.coverage:.0%}",
-        ]
-
     def _blocks(self) -> Sequence[Block]:
-        return [as_grid([self])]
+        return [errors_table([self])]
+
+
+def label_of(row: EstimatorErrors) -> str:
+    if row.x is None:
+        return row.estimator
+    setting = f"{100 * row.x:.3g}%" if row.estimator == "holdout" else f"{row.x:.0f}"
+    return f"{row.estimator} ({setting})"
+
+
+def errors_table(rows: Iterable[EstimatorErrors]) -> TextTable:
+    cells = [
+        [
+            label_of(row),
+            _signed(row.bias, row.bias_se),
+            format_number(row.bias_se, row.bias_se),
+            format_number(row.variance, row.variance),
+            _signed(row.median_bias, row.iqr and row.iqr / 10),
+            format_number(row.iqr),
+            "n/a" if row.coverage is None else f"{row.coverage:.0%}",
+        ]
+        for row in rows
+    ]
+    return TextTable(("estimator", "bias", "s.e.", "variance", "median", "IQR", "coverage"), cells)
 
 
 def _signed(value: float | None, width: float | None) -> str:
     return ("+" if value and value > 0 else "") + format_number(value, width)
 
 
-def as_grid(lines: Iterable[EstimatorErrors]) -> TextTable:
-    return TextTable(("estimator", *FIGURES), [line._cells() for line in lines])
-
-
-def readings_of(
-    readings: Iterable[ReplicateEstimate], estimator: str, x: float | None
+def estimates_of(
+    estimates: Iterable[ReplicateEstimate], estimator: str, x: float | None
 ) -> list[ReplicateEstimate]:
-    return [one for one in readings if (one.estimator, one.x) == (estimator, x)]
+    return [one for one in estimates if (one.estimator, one.x) == (estimator, x)]
 
 
-def against_tuning_fits(readings: Iterable[ReplicateEstimate]) -> list[ReplicateEstimate]:
+def against_tuning_fits(estimates: Iterable[ReplicateEstimate]) -> list[ReplicateEstimate]:
     """The best tuning scores, with the loss of the very models that earned them as the truth.
 
     Training on fewer rows plays no part in this error. It is what picking the best score costs.
     """
-    own = readings_of(readings, "best_tuning_score", None)
+    own = estimates_of(estimates, "best_tuning_score", None)
     return [replace(one, true_loss=one.tuning_true_loss) for one in own]
 
 
 def describe_errors(
-    readings: Iterable[ReplicateEstimate], estimator: str, x: float | None
+    estimates: Iterable[ReplicateEstimate], estimator: str, x: float | None
 ) -> EstimatorErrors:
-    own = readings_of(readings, estimator, x)
-    sound = [one for one in own if math.isfinite(one.error)]
+    own = estimates_of(estimates, estimator, x)
+    finite = [one for one in own if math.isfinite(one.error)]
     cause = next((one.reason for one in own if not math.isfinite(one.error)), None)
-    if len(sound) < 2:
-        return EstimatorErrors(estimator, x, len(sound), reason=cause)
+    if len(finite) < 2:
+        return EstimatorErrors(estimator, x, len(finite), reason=cause)
     reasons = []
-    if lost := len(own) - len(sound):
+    if lost := len(own) - len(finite):
         reasons.append(f"{lost} of {len(own)} data sets have no estimate and are left out: {cause}")
     # A data set that gave an estimate but no interval counts as a miss.
-    coverage: float | None = sum(r.low <= r.true_loss <= r.high for r in sound) / len(sound)
-    if all(math.isnan(one.low) for one in sound):
+    coverage: float | None = sum(r.low <= r.true_loss <= r.high for r in finite) / len(finite)
+    if all(math.isnan(one.low) for one in finite):
         coverage = None
-        cause = f" ({sound[0].reason})" if sound[0].reason else ""
+        cause = f" ({finite[0].reason})" if finite[0].reason else ""
         reasons.append(f"it has no interval{cause}, and so no coverage")
-    errors = np.array([one.error for one in sound])
+    errors = np.array([one.error for one in finite])
     lower, median, upper = np.quantile(errors, [0.25, 0.5, 0.75]).tolist()
     variance = float(errors.var(ddof=1))
     return EstimatorErrors(
         estimator,
         x,
-        len(sound),
+        len(finite),
         bias=float(errors.mean()),
         bias_se=math.sqrt(variance / len(errors)),
         variance=variance,

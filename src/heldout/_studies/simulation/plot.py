@@ -1,4 +1,4 @@
-"""Pictures of the errors that estimators make."""
+"""Plots of the errors that estimators make."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -19,8 +19,8 @@ def draw_errors(errors: Mapping[str, Array], label: str, ax: "Axes | None") -> "
     ax.axvline(0, color=INK, linewidth=0.8)
     drawn = [(place, values) for place, values in enumerate(errors.values()) if len(values)]
     places = [place for place, _ in drawn]
-    shares = [0.05, 0.25, 0.5, 0.75, 0.95]
-    low, lower, median, upper, high = np.array([np.quantile(v, shares) for _, v in drawn]).T
+    levels = [0.05, 0.25, 0.5, 0.75, 0.95]
+    low, lower, median, upper, high = np.array([np.quantile(v, levels) for _, v in drawn]).T
     ax.hlines(places, low, high, color=colour, linewidth=1.2, label="middle 90%")
     ax.hlines(places, lower, upper, color=colour, linewidth=10, alpha=0.45, label="middle half")
     ax.plot(median, places, "|", color=INK, markersize=13, markeredgewidth=2, label="median")

@@ -37,7 +37,7 @@ from heldout._studies.simulation.replicate import (
     list_resamplings,
     settle_sweep,
 )
-from heldout._studies.simulation.result import Simulation
+from heldout._studies.simulation.report import Simulation
 from heldout._studies.warning_log import WarningLog
 from heldout._util.arguments import check_proportion, whole_number
 from heldout._util.errors import InputError, ModelError
@@ -143,7 +143,7 @@ def simulate(
             findings=worst_first([*findings, *_report_losses(found)]),
             provenance=provenance(seed=seed, data=known.name, fingerprint=None),
             tuning_optimism=_tuning_optimism(readings),
-            _readings=tuple(readings),
+            _estimates=tuple(readings),
             _setup=setup_of(experiment, competing=len(named) > 1),
         )
         return execution.finish(result)
