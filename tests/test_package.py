@@ -1,19 +1,23 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_type_hints
 
 import pytest
 
 import heldout as ho
+from heldout._studies import registry
 
 HEAVY = {"matplotlib", "pandas", "pyarrow", "rich", "scipy", "sklearn"}
 
 
 def test_every_public_name_loads_and_is_declared_for_type_checkers():
-    tree = ast.parse(Path(ho.__file__).read_text())
-    imports = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
-    declared = {name.name for node in imports for name in node.names}
+    trees = [ast.parse(Path(module.__file__).read_text()) for module in (ho, registry)]
+    names = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.alias))
+    # A type checker exports only what is imported as itself.
+    declared = {name.name for name in names if name.asname == name.name}
     assert set(ho.__all__) <= declared
     assert all(getattr(ho, name).__doc__ for name in ho.__all__)
 
@@ -32,10 +36,27 @@ def test_starting_up_loads_nothing_heavy(code):
 
 
 def test_every_kind_of_result_and_error_can_be_named():
-    from heldout._studies.registry import KINDS
-
-    assert all(getattr(ho, kind.__name__) is kind for kind in KINDS.values())
+    for study in registry.STUDIES:
+        result_class = getattr(ho, study.result)
+        assert issubclass(result_class, ho.StudyResult)
+        assert result_class._kind == study.kind
+        assert get_type_hints(getattr(ho, study.function))["return"] is result_class
     assert isinstance(ho.kfold(3), ho.Plan)
     assert issubclass(ho.ModelError, ho.HeldoutError)
     with pytest.raises(ho.InputError):
         ho.kfold(1)
+
+
+def test_load_is_declared_to_return_each_kind_of_result():
+    declared = re.findall(r"\w+", registry._AnyResult)
+    assert set(declared) == {study.result for study in registry.STUDIES}
+
+
+def test_load_imports_only_the_study_that_the_folder_holds():
+    folder = Path(__file__).parent / "stored" / "format-1" / "curve"
+    code = "import heldout, sys; str(heldout.load(sys.argv[1])); print(*sys.modules)"
+    command = [sys.executable, "-c", code, str(folder)]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    studies = {name.split(".")[2] for name in loaded if name.startswith("heldout._studies.")}
+    assert studies == {"registry", "conditions", "curve"}
+    assert not {"sklearn", "matplotlib", "heldout._engine", "heldout._run"} & set(loaded)
