@@ -3,12 +3,15 @@
 import csv
 import io
 import re
+import sys
 
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+import heldout as ho
 from heldout._render.summary import Summary
 from tests.support.reported import LONG, NAMES, Page, result_of
 
@@ -81,3 +84,36 @@ def test_csv_keeps_every_digit():
     summary = result_of("regression").summary()
     _, *rows = csv.reader(io.StringIO(summary.to_csv()))
     assert [[float(cell) for cell in row[1:]] for row in rows] == summary.to_numpy().tolist()
+
+
+def test_markdown_takes_pandas_arguments_for_a_pipe_table(tmp_path):
+    table = table_of("*a*")
+    for options in ({"tablefmt": "pipe"}, {"tablefmt": "github"}, {"storage_options": None}):
+        assert table.to_markdown(**options) == table.to_markdown()
+    for mode in ("wt", "a"):
+        table.to_markdown(tmp_path / "t.md", mode=mode)
+    assert (tmp_path / "t.md").read_text() == 2 * table.to_markdown()
+
+
+@pytest.mark.parametrize("options", [{"tablefmt": "grid"}, {"headers": ["a", "b"]}])
+def test_other_formats_name_the_package_that_they_need(options, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tabulate", None)
+    with pytest.raises(ho.HeldoutError, match="pip install tabulate"):
+        table_of("a").to_markdown(**options)
+
+
+def test_other_formats_reach_pandas_with_the_text_escaped(monkeypatch):
+    monkeypatch.setattr(pd.DataFrame, "to_markdown", lambda table, buf, **given: (table, given))
+    table, given = table_of("<b>*").to_markdown(tablefmt="grid", index=False)
+    assert table["note"].tolist() == [r"&lt;b&gt;\*"]
+    assert (given["tablefmt"], given["index"]) == ("grid", False)
+
+
+def test_tabulate_keeps_text_as_text():
+    pytest.importorskip("tabulate")
+    for layout in ("html", "unsafehtml"):
+        for text in ("<b>a & b</b>", "1e5"):
+            page = Page(table_of(text).to_markdown(tablefmt=layout))
+            assert [cell.strip() for cell in page.texts("td")] == [text, "0.5", text]
+    for layout in ("latex", "latex_raw"):
+        assert r" 5\% " in table_of("5%").to_markdown(tablefmt=layout)

@@ -134,9 +134,9 @@ def test_a_failed_report_loses_no_result_and_leaves_no_stale_page(folder, monkey
     assert not (folder / "report.html").exists()
 
 
-def test_a_failed_picture_is_admitted_and_the_rest_stands(tmp_path, monkeypatch):
+def test_a_failed_plot_is_admitted_and_the_rest_stands(tmp_path, monkeypatch):
     monkeypatch.setattr(LearningCurve, "plot", fail)
-    with pytest.warns(ho.HeldoutWarning, match="lacks the picture"):
+    with pytest.warns(ho.HeldoutWarning, match="lacks the plot"):
         page = page_of(result_of("curve"), tmp_path)
     assert "could not be drawn" in page.html
     assert "We evaluated 2 models" in page.methods

@@ -1,4 +1,4 @@
-"""What a result shows, described once and rendered for a terminal or as HTML."""
+"""What a result shows, as paragraphs and tables, rendered for a terminal or a notebook."""
 
 import io
 import textwrap
@@ -10,6 +10,8 @@ from typing import TypeAlias
 from heldout._util.text import escape_controls
 
 WIDTH = 80
+# A name that is folded into fewer characters than this cannot be read.
+_MIN_NAME_WIDTH = 16
 # Notebooks strip style sheets, and may be dark, so styles are inline and set no text colour.
 _BAR = "padding:.3em .7em;margin:.5em 0;border-left:4px solid "
 _NOTEBOOK_STYLES = {
@@ -23,6 +25,8 @@ _NOTEBOOK_STYLES = {
 
 @dataclass(frozen=True)
 class Paragraph:
+    """Text that is wrapped as one piece."""
+
     text: str
     # A severity, "verdict" or "plain".
     style: str = "plain"
@@ -47,7 +51,7 @@ def to_text(blocks: Sequence[Block]) -> str:
 
 def _block_text(block: Block) -> str:
     if isinstance(block, TextTable):
-        return _grid_text(block)
+        return _table_text(block)
     if isinstance(block, Paragraph):
         return wrap(block.text)
     return "\n".join(wrap(paragraph.text, indent="  ") for paragraph in block)
@@ -59,16 +63,16 @@ def wrap(text: str, indent: str = "") -> str:
     )
 
 
-def _grid_text(grid: TextTable) -> str:
+def _table_text(table: TextTable) -> str:
     from rich.cells import cell_len
 
-    lines = [[escape_controls(cell) for cell in line] for line in (grid.header, *grid.rows)]
+    lines = [[escape_controls(cell) for cell in line] for line in (table.header, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    labels = range(grid.text_columns)
-    numbers = range(grid.text_columns, len(widths))
+    labels = range(table.text_columns)
+    numbers = range(table.text_columns, len(widths))
     # Long names fold onto further lines; a number never does.
     spare = WIDTH - sum(widths[i] + 2 for i in numbers) - 2 * (len(labels) - 1)
-    while sum(widths[i] for i in labels) > max(spare, 16 * len(labels)):
+    while sum(widths[i] for i in labels) > max(spare, _MIN_NAME_WIDTH * len(labels)):
         widths[max(labels, key=lambda i: widths[i])] -= 1
     # Columns that still do not fit go into further tables, under the same labels.
     panels = [list(labels)]
@@ -77,24 +81,24 @@ def _grid_text(grid: TextTable) -> str:
             panels.append(list(labels))
         panels[-1].append(i)
     return "\n\n".join(
-        _panel_text([[line[i] for i in panel] for line in lines], [widths[i] for i in panel], grid)
+        _panel_text([[line[i] for i in panel] for line in lines], [widths[i] for i in panel], table)
         for panel in panels
     )
 
 
-def _panel_text(lines: list[list[str]], widths: list[int], grid: TextTable) -> str:
+def _panel_text(lines: list[list[str]], widths: list[int], table: TextTable) -> str:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=None, pad_edge=False, show_header=False)
+    panel = Table(box=None, pad_edge=False, show_header=False)
     for i, width in enumerate(widths):
-        left = i < grid.text_columns
-        table.add_column(width=width, justify="left" if left else "right", overflow="fold")
+        left = i < table.text_columns
+        panel.add_column(width=width, justify="left" if left else "right", overflow="fold")
     for line in lines:
-        table.add_row(*(Text(cell) for cell in line))
+        panel.add_row(*(Text(cell) for cell in line))
     out = io.StringIO()
-    Console(file=out, width=WIDTH, color_system=None, force_jupyter=False).print(table)
+    Console(file=out, width=WIDTH, color_system=None, force_jupyter=False).print(panel)
     return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
 
 

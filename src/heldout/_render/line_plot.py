@@ -1,4 +1,4 @@
-"""Learning curves with their confidence bars."""
+"""Learning curves with their confidence intervals."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,10 @@ from heldout._util.types import Array
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_TICKS = 10
+# More labels than this, or neighbours closer than this fraction of the axis, would overlap.
+MAX_TICKS, _MIN_LABEL_GAP = 10, 0.04
+# Points this fraction of a linear axis apart are clear without a symmetric logarithmic scale.
+_CLEAR_GAP = 0.1
 # Values that span this factor get a logarithmic axis, and so does an R² below minus the second.
 _WIDE_RANGE, _FAR_BELOW_ZERO = 20, 5
 
@@ -74,7 +77,9 @@ def set_x_axis(ax: "Axes", xs: Sequence[Any]) -> Array:
     places = np.array(xs, dtype=float) if numeric else np.arange(len(xs), dtype=float)
     if numeric and len(xs) > 2:
         _spread_out(ax, places)
-    crowded = numeric and len(xs) > 2 and ax.get_xscale() == "linear" and _gap(places) < 0.04
+    crowded = (
+        numeric and len(xs) > 2 and ax.get_xscale() == "linear" and _gap(places) < _MIN_LABEL_GAP
+    )
     if not numeric or (len(xs) <= MAX_TICKS and not crowded):
         ax.set_xticks(places, [plain_label(_tick_text(x), 14) for x in xs])
         ax.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
@@ -101,7 +106,7 @@ def _spread_out(ax: "Axes", places: Array) -> None:
             ax.set_xscale("log")
         return
     step = np.ptp(decades) / min(len(decades) - 1, MAX_TICKS)
-    if _gap(places) < min(_gap(np.append(decades, decades.min() - step)), 0.1):
+    if _gap(places) < min(_gap(np.append(decades, decades.min() - step)), _CLEAR_GAP):
         ax.set_xscale("symlog", linthresh=10 ** decades.min(), linscale=step)
         ax.locator_params(axis="x", numticks=7)
 
@@ -126,7 +131,7 @@ def _fit_y_axis(ax: "Axes", series: Sequence[Series]) -> None:
 
 
 def _gap(places: Array) -> float:
-    """The smallest step, as a share of the whole range."""
+    """The smallest step, as a fraction of the whole range."""
     return float(np.diff(np.sort(places)).min() / (np.ptp(places) or 1))
 
 

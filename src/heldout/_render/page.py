@@ -8,23 +8,25 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from heldout._render.description import Chapter, Part, Plot
+from heldout._render.blocks import Paragraph, TextTable
+from heldout._render.description import Chapter, Facts, Folded, Part, Plot
 from heldout._render.style import model_styles, shared_colours
 from heldout._render.svg import Drawing, draw_svg
 from heldout._util.errors import describe_error, warn
 from heldout._util.text import escape_controls
 
+# A longer table would not be read, and would bloat the file.
 MAX_TABLE_ROWS = 250
 
 
 def render(chapters: Sequence[Chapter]) -> str:
     numbers = itertools.count(1)
 
-    def drawing(picture: Plot) -> Drawing | None:
+    def drawing(plot: Plot) -> Drawing | None:
         try:
-            return draw_svg(picture.draw, f"p{next(numbers)}")
+            return draw_svg(plot.draw, f"p{next(numbers)}")
         except Exception as error:
-            warn(f"The report lacks the picture {picture.title!r}: {describe_error(error)}")
+            warn(f"The report lacks the plot {plot.title!r}: {describe_error(error)}")
             return None
 
     models = [name for chapter in chapters for name in chapter.models]
@@ -34,14 +36,14 @@ def render(chapters: Sequence[Chapter]) -> str:
             chapters=chapters,
             drawing=drawing,
             colours={name: styles[name]["color"] for name in ("delivered", *models)},
-            most_rows=MAX_TABLE_ROWS,
+            max_rows=MAX_TABLE_ROWS,
         )
 
 
-def _runs(parts: Sequence[Part]) -> list[tuple[str, list[Part]]]:
-    """Neighbours of one kind together, so that pictures can stand side by side."""
-    kinds = itertools.groupby(filter(None, parts), key=lambda part: type(part).__name__)
-    return [(kind, list(run)) for kind, run in kinds]
+def _groups(parts: Sequence[Part]) -> list[tuple[bool, list[Part]]]:
+    """Whether each run of parts is of plots, which stand side by side, and the run."""
+    runs = itertools.groupby(filter(None, parts), key=lambda part: isinstance(part, Plot))
+    return [(are_plots, list(run)) for are_plots, run in runs]
 
 
 def _shown(value: Any) -> Any:
@@ -62,5 +64,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["runs"] = _runs
+    environment.filters["groups"] = _groups
+    environment.tests["a"] = isinstance
+    environment.globals.update(Paragraph=Paragraph, TextTable=TextTable, Folded=Folded, Facts=Facts)
     return environment.get_template("page.html")

@@ -64,6 +64,8 @@ def _for_printing(table: Any) -> Any:
 
 
 class _Printed:
+    """Prints a copy whose control codes are escaped."""
+
     def __repr__(self) -> str:
         return repr(_for_printing(self))
 
@@ -72,6 +74,8 @@ class _Printed:
 
 
 class _PrintableSeries(_Printed, pd.Series):  # type: ignore[misc]
+    """A row or a column of a `PrintableFrame`."""
+
     @property
     def _constructor(self) -> Any:
         return _PrintableSeries
@@ -82,6 +86,8 @@ class _PrintableSeries(_Printed, pd.Series):  # type: ignore[misc]
 
 
 class PrintableFrame(_Printed, pd.DataFrame):  # type: ignore[misc]
+    """A `pandas.DataFrame` that is safe to print."""
+
     @property
     def _constructor(self) -> Any:
         return type(self)

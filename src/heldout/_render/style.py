@@ -1,4 +1,4 @@
-"""What all pictures share."""
+"""What all plots share."""
 
 import contextlib
 import unicodedata
@@ -21,12 +21,13 @@ _MARKERS = ("o", "s", "^", "D")
 GREY, INK = "#8C8C8C", "#222222"
 COLOUR_COUNT = len(_COLOURS)
 _PAGE_MODELS: ContextVar[tuple[str, ...]] = ContextVar("page_models", default=())
+# A longer legend would hide part of the plot.
 _MAX_IN_LEGEND_INSIDE = 4
 _UNSIZED = "heldout-unsized"
 
 
 def page_axes() -> "Axes":
-    """Axes outside pyplot. They take the size of the first picture, and labels lie around them."""
+    """Axes outside pyplot. They take the size of the first plot, and labels lie around them."""
     from matplotlib.figure import Figure
 
     figure = Figure()

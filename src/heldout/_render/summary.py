@@ -11,6 +11,7 @@ from typing import IO, Any
 import pandas as pd
 
 from heldout._render.printable import PrintableFrame, has_control_codes
+from heldout._util.errors import HeldoutError
 from heldout._util.files import write_atomically
 from heldout._util.text import escape_controls, escape_formula, format_number
 
@@ -40,20 +41,32 @@ class Summary(PrintableFrame):
         self,
         buf: str | PathLike[str] | IO[str] | None = None,
         *,
+        mode: str = "wt",
         index: bool = True,
-        floatfmt: str | None = None,
+        **options: Any,
     ) -> str | None:
-        """A pipe table. Numbers have at least four digits, unless `floatfmt` is such as ".2f"."""
-        table = self._escaped(_markdown)
+        """A pipe table. Numbers have at least four digits, unless `floatfmt` is such as ".2f".
+
+        Any other `tablefmt` or option goes to pandas, which needs the package tabulate for it.
+        """
+        options = {name: value for name, value in options.items() if value is not None}
+        layout, floatfmt = options.get("tablefmt", "pipe"), options.get("floatfmt", "")
+        table = self._escaped(_ESCAPES.get(str(layout), _markdown))
+        is_plain = layout in ("pipe", "github") and isinstance(floatfmt, str)
+        if not is_plain or options.keys() - {"tablefmt", "floatfmt"}:
+            return _tabulated(table, buf, mode=mode, index=index, **options)
         table = table.reset_index(allow_duplicates=True) if index else table
         columns = [_markdown_column(str(name), cells, floatfmt) for name, cells in table.items()]
         text = "".join(f"| {' | '.join(row)} |\n" for row in zip(*columns, strict=True))
         if buf is None:
             return text
-        if isinstance(buf, str | PathLike):
+        if not isinstance(buf, str | PathLike):
+            buf.write(text)
+        elif "w" in mode:
             write_atomically(Path(buf), [text])
         else:
-            buf.write(text)
+            with open(buf, mode, encoding="utf-8") as file:
+                file.write(text)
         return None
 
     def to_latex(self, buf: Any = None, **options: Any) -> Any:
@@ -108,7 +121,30 @@ def _latex(text: str) -> str:
     return re.sub("-(?=-)", "-{}", escape_controls(text).translate(_LATEX))
 
 
-def _markdown_column(name: str, values: pd.Series, floatfmt: str | None) -> list[str]:
+# By `tablefmt`, where the text is not Markdown. tabulate escapes the first four itself.
+_ESCAPES: dict[str, Callable[[str], str]] = {
+    **dict.fromkeys(("html", "latex", "latex_booktabs", "latex_longtable"), escape_controls),
+    "latex_raw": _latex,
+    "unsafehtml": lambda text: escape_controls(text).translate(_ENTITIES),
+}
+
+
+def _tabulated(table: pd.DataFrame, buf: Any, *, index: bool, **options: Any) -> str | None:
+    # tabulate would read a name such as 007 as a number.
+    columns = [*[table.index.dtype] * index, *table.dtypes]
+    texts = [i for i, dtype in enumerate(columns) if dtype.kind not in "iuf"]
+    options.setdefault("disable_numparse", texts)
+    try:
+        text: str | None = table.to_markdown(buf, index=index, **options)
+    except ImportError as error:
+        raise HeldoutError(
+            "to_markdown needs the package tabulate for any table but the default one. Install "
+            f"it with `pip install tabulate`, or pass only index and floatfmt. ({error})"
+        ) from error
+    return text
+
+
+def _markdown_column(name: str, values: pd.Series, floatfmt: str) -> list[str]:
     def text(value: object) -> str:
         if pd.isna(value):
             return "n/a"

@@ -1,4 +1,4 @@
-"""A picture as SVG that can stand inline beside others."""
+"""A plot as SVG that can stand inline beside others."""
 
 import contextlib
 import io
@@ -40,6 +40,8 @@ _SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 
 @dataclass(frozen=True)
 class Drawing:
+    """A plot that has been drawn as SVG."""
+
     # In points.
     width: float
     height: float
@@ -48,7 +50,7 @@ class Drawing:
 
 
 def draw_svg(draw: Callable[["Axes"], object], prefix: str) -> Drawing:
-    """`prefix` keeps its ids apart from those of the page's other pictures."""
+    """`prefix` keeps its ids apart from those of the page's other plots."""
     with _SETTINGS:
         _import_matplotlib()
     from matplotlib import style

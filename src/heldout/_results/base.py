@@ -28,8 +28,8 @@ R = TypeVar("R", bound="StudyResult")
 class StudyResult(Result):
     """The result of a study. It prints, shows in a notebook, and is saved with a report."""
 
-    # A subclass is a frozen dataclass that gives `_kind`, `summary`, `_describe` and `_methods`.
-    # `load` finds the class by its kind.
+    # A study's result.py subclasses this with its fields, `summary` and `_kind`, by which `load`
+    # knows it. Its report.py makes that the public class, with `_describe` and `_methods`.
     _kind: ClassVar[str]
     # None in a stored result, which keeps the methods paragraph in its place.
     _setup: Setup | None = field(default=None, kw_only=True)

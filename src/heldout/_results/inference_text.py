@@ -14,7 +14,7 @@ _OWN_INTERVALS = {
     "newcombe": "Newcombe's (2006) score method",
     "newcombe-delong": "Newcombe's (2006) score method, scaled to DeLong's variance",
     "log-t": "a t interval on the logarithmic scale",
-    "wilson-unseen": "Wilson's bound on the share of new rows whose loss could differ",
+    "wilson-unseen": "Wilson's bound on the proportion of new rows whose loss could differ",
     "t": "a t interval on the rows' losses",
     "wilson-influence": "Wilson's score method with a variance from influence values",
     "bootstrap": "a percentile bootstrap of the held-out predictions",

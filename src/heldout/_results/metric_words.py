@@ -10,29 +10,31 @@ _DIRECTIONS = {True: " Higher is better.", False: " Lower is better.", None: ""}
 _CHANCE_TO_ONE = "0.5 is guessing and 1 is perfect"
 _AGREEMENT = "0 is guessing and 1 is perfect"
 _RANKING = "the chance that a case of one class scores above a case of"
-_RECALL = "the share of a class's true cases that the model finds"
-_PRECISION = "the share of the cases flagged as a class that truly are"
+_RECALL = "the proportion of a class's true cases that the model finds"
+_PRECISION = "the proportion of the cases predicted as a class that truly are"
 _F1 = "the harmonic mean of a class's precision and recall"
-_JACCARD = "the share found rightly among the cases that are of a class or flagged as it"
+_JACCARD = "the true positives as a proportion of the cases that are of a class or predicted as it"
 _MEAN, _BY_SIZE = ", averaged over the classes", ", averaged over the classes by their sizes"
 # Each follows "NAME is". {positive} is the positive class.
 _MEANINGS = {
-    "accuracy": "the share of cases that get the right label",
-    "error": "the share of cases that get a wrong label",
+    "accuracy": "the proportion of cases that get the right label",
+    "error": "the proportion of cases that get a wrong label",
     "balanced_accuracy": _RECALL + _MEAN,
-    "precision": "the share of the cases flagged as {positive} that truly are",
-    "recall": "the share of the true {positive} cases that the model finds",
-    "specificity": "the share of the cases other than {positive} that are rightly not flagged",
-    "npv": "the share of the cases not flagged as {positive} that truly are not",
-    "f1": "the harmonic mean of precision (how many flagged {positive} cases are right) and "
+    "precision": "the proportion of the cases predicted as {positive} that truly are",
+    "recall": "the proportion of the true {positive} cases that the model finds",
+    "specificity": "the proportion of the cases other than {positive} that are correctly predicted"
+    " as such",
+    "npv": "the proportion of the cases not predicted as {positive} that truly are not",
+    "f1": "the harmonic mean of precision (how many predicted {positive} cases are right) and "
     "recall (how many true ones are found)",
-    "jaccard": "the share found rightly among the cases that are {positive} or flagged as it",
+    "jaccard": "the true positives as a proportion of the cases that are {positive} or predicted "
+    "as it",
     "mcc": f"the correlation between the predicted and the true labels: {_AGREEMENT}",
     "kappa": f"the agreement of predicted and true labels beyond chance: {_AGREEMENT}",
     "auc": "the chance that a case of {positive} gets a higher score than a case of the other "
     f"class: {_CHANCE_TO_ONE}",
-    "average_precision": "the share of flagged cases that are truly {positive}, averaged over "
-    "all levels of recall; guessing gives the share of such cases in the data",
+    "average_precision": "the proportion of predicted positives that are truly {positive}, "
+    "averaged over all levels of recall; guessing gives the proportion of such cases in the data",
     "log_loss": "the mean negative logarithm of the probability given to the true class, so "
     "confident mistakes count most",
     "brier": "the mean squared distance of the predicted probabilities from what happened",
@@ -48,20 +50,21 @@ _MEANINGS = {
     "auc_hand_till": f"{_RANKING} another, averaged over all pairs of classes: {_CHANCE_TO_ONE}",
     "auc_ovo_weighted": f"{_RANKING} another, averaged over all pairs of classes by their sizes: "
     + _CHANCE_TO_ONE,
-    "top_k_accuracy": "the share of cases whose true class is among the two with the best scores",
+    "top_k_accuracy": "the proportion of cases whose true class is among the two with the best "
+    "scores",
     "mse": "the mean of the squared errors, so large errors count most",
     "rmse": "the typical size of an error in the target's units, with large errors counting most",
     "mae": "the mean size of an error, in the target's units",
-    "r2": "the share of the target's variance that the predictions explain: 0 is as good as its "
-    "mean and 1 is perfect",
-    "explained_variance": "the share of the target's variance that the predictions explain, "
+    "r2": "the proportion of the target's variance that the predictions explain: 0 is as good as "
+    "its mean and 1 is perfect",
+    "explained_variance": "the proportion of the target's variance that the predictions explain, "
     "apart from any constant offset",
     "median_absolute_error": "the size of error that half of the predictions stay within",
     "mean_absolute_percentage_error": "the mean size of an error as a fraction of the true value",
-    "mean_squared_log_error": "the mean squared error of log(1 + value), so ratios count and "
-    "not differences",
-    "root_mean_squared_log_error": "the typical error in log(1 + value), so ratios count and "
-    "not differences",
+    "mean_squared_log_error": "the mean squared error of log(1 + value), so ratios count and not "
+    "differences",
+    "root_mean_squared_log_error": "the typical error in log(1 + value), so ratios count and not "
+    "differences",
     "mean_poisson_deviance": "a mean error for counts, which allows larger counts larger errors",
     "mean_gamma_deviance": "a mean error for positive amounts that depends on ratios alone",
 }

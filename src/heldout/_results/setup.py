@@ -14,6 +14,8 @@ from heldout.stats import Comparison, Estimate
 
 @dataclass(frozen=True, eq=False)
 class DataSummary:
+    """The rows of one data set, with counts of its features and of what it lacks."""
+
     rows: Rows
     # The rows that were left out for having no target.
     without_target: int = 0
@@ -27,6 +29,8 @@ class DataSummary:
 
 @dataclass(frozen=True, eq=False)
 class ModelSummary:
+    """One model's learner, preprocessing and tuning."""
+
     # In words; None where that was not recorded.
     learner: str | None = None
     preprocessing: tuple[str, ...] = ()
@@ -68,6 +72,8 @@ class InferenceLog:
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """All the facts behind a methods paragraph."""
+
     design: Design
     # To follow "using".
     plan: str

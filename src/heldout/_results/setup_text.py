@@ -14,8 +14,10 @@ from heldout._results.setup import DataSummary, Setup
 from heldout._util.errors import listing
 from heldout._util.text import count_of, join_words
 from heldout._util.types import Array
+from heldout.metrics._thresholds import parse_rule
 from heldout.stats import Comparison
 
+# A longer list of names is given as a count.
 MAX_NAMED = 8
 _RULES = {"cost": "minimise the cost", "youden": "maximise Youden's index"}
 
@@ -267,20 +269,20 @@ def costs(setup: Setup) -> str:
 
 
 def threshold(setup: Setup, *, cross_fitted: bool = False) -> str:
-    if (rule := setup.threshold_rule) is None:
+    if setup.threshold_rule is None:
         return ""
     scored = [name for name, model in setup.models.items() if model.gives_scores]
     unscored = [name for name in setup.models if name not in scored]
     own = f"For lack of scores, {some_of(unscored)} predicted labels without a decision rule."
     if not scored:
         return own if unscored else ""
-    name, _, required = rule.partition("=")
+    rule = parse_rule(setup.threshold_rule)
     if setup.design.rows.task == "multiclass":
         text = "Each row was assigned the class of least expected cost."
-    elif name not in _RULES and not required:
+    elif not rule.learned:
         text = f"Rows were labelled positive at a score of {rule} or more."
     else:
-        aim = _RULES.get(name, f"reach a {name} of at least {required}")
+        aim = _RULES.get(rule.name, f"reach a {rule.name} of at least {rule.value}")
         how = f"{_on_inner_splits(setup, scored)} of {_within(setup)}"
         how = "by cross-fitting, so never on the rows that it labelled" if cross_fitted else how
         text = f"The decision threshold was chosen to {aim}, {how}."

@@ -7,8 +7,8 @@ from heldout._inference.design import Design
 from heldout._util.text import format_proportion
 from heldout._util.types import Array
 
-# Training shares that lie further apart than this are given as a range too.
-MAX_SHARE_SPREAD = 0.05
+# Training fractions that lie further apart than this are given as a range too.
+_MAX_SPREAD = 0.05
 
 
 def trained_on(design: Design) -> str:
@@ -18,7 +18,7 @@ def trained_on(design: Design) -> str:
     if np.all(sizes == size - 1):
         return "all rows but one"
     text = f"{format_proportion(sizes.mean() / size)} of the rows"
-    if np.ptp(sizes) > MAX_SHARE_SPREAD * size:
+    if np.ptp(sizes) > _MAX_SPREAD * size:
         least, most = (format_proportion(own / size) for own in (sizes.min(), sizes.max()))
         text += f" on average ({least} to {most})"
     if sizes.sum() < sum(split.train_size for split in design.splits):

@@ -1,4 +1,4 @@
-"""The folder that any result is stored in."""
+"""Reading and writing a folder of files whose manifest lists their checksums."""
 
 import contextlib
 import hashlib

@@ -15,6 +15,7 @@ REPORT = "report.html"
 WORK = ".heldout"
 # What macOS and Windows leave in a folder that was merely looked at.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+# A folder that has all of these is heldout's even if its run.json is lost.
 _TABLES_OF_A_RUN = ("rows", "splits", "predictions", "fits")
 # What marks a run.json that is cut short, and a report.html, as heldout's.
 _MANIFEST_START = b'{\n "format": '
