@@ -20,7 +20,7 @@ from heldout._render.svg import draw_svg
 from heldout._run.views import curves as run_curves
 from heldout._run.views import models as run_models
 from heldout._run.views.models import IntervalRow, draw_intervals
-from heldout._studies.resources.plot import draw_growth
+from heldout._studies.resources.report import draw_growth
 from heldout._util.text import escape_controls
 from tests.support.data import numbers, three_classes
 from tests.support.reported import (

@@ -43,16 +43,18 @@ class Summary(PrintableFrame):
         *,
         mode: str = "wt",
         index: bool = True,
+        floatfmt: Any = None,
         **options: Any,
     ) -> str | None:
         """A pipe table. Numbers have at least four digits, unless `floatfmt` is such as ".2f".
 
         Any other `tablefmt` or option goes to pandas, which needs the package tabulate for it.
         """
-        options = {name: value for name, value in options.items() if value is not None}
-        layout, floatfmt = options.get("tablefmt", "pipe"), options.get("floatfmt", "")
+        given = options | {"floatfmt": floatfmt}
+        options = {name: value for name, value in given.items() if value is not None}
+        layout = options.get("tablefmt", "pipe")
         table = self._escaped(_ESCAPES.get(str(layout), _markdown))
-        is_plain = layout in ("pipe", "github") and isinstance(floatfmt, str)
+        is_plain = layout in ("pipe", "github") and isinstance(floatfmt, str | None)
         if not is_plain or options.keys() - {"tablefmt", "floatfmt"}:
             return _tabulated(table, buf, mode=mode, index=index, **options)
         table = table.reset_index(allow_duplicates=True) if index else table
@@ -144,7 +146,7 @@ def _tabulated(table: pd.DataFrame, buf: Any, *, index: bool, **options: Any) ->
     return text
 
 
-def _markdown_column(name: str, values: pd.Series, floatfmt: str) -> list[str]:
+def _markdown_column(name: str, values: pd.Series, floatfmt: str | None) -> list[str]:
     def text(value: object) -> str:
         if pd.isna(value):
             return "n/a"

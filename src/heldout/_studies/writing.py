@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from heldout._render.summary import Summary
-from heldout._results.base import StudyResult, page_of
+from heldout._results import base
+from heldout._results.base import StudyResult
 from heldout._store.folder import is_stored_file
 from heldout._studies.registry import load
 from heldout._util.errors import HeldoutError, InputError, describe_error
@@ -35,7 +36,7 @@ def write_report(results: Any, path: str | PathLike[str]) -> None:
     try:
         _check_target(target, named)
         export = _TABLE_FORMATS.get(target.suffix.lower())
-        text = page_of(named) if export is None else _table(named, export)
+        text = base.page_of(named) if export is None else _table(named, export)
     except HeldoutError:
         raise
     except Exception as error:

@@ -14,7 +14,7 @@ from sklearn.naive_bayes import GaussianNB
 import heldout as ho
 from heldout import simulate
 from heldout._studies.simulation import problems
-from heldout._studies.simulation.estimator_errors import ReplicateEstimate, describe_errors
+from heldout._studies.simulation.result import ReplicateEstimate, describe_errors
 from heldout._util.errors import InputError, ModelError
 from tests.support.known_truths import Mean, SignOf, coin_flips, unit_noise
 
@@ -233,7 +233,7 @@ def test_a_generator_that_draws_a_new_problem_each_time_is_found_out():
     with pytest.warns(ho.HeldoutWarning, match="do not follow one distribution"):
         result = simulate(drifting, Mean(), **SMALL | {"test_rows": 5000})
     assert [(f.code, f.severity) for f in result.findings] == [("generator-drifts", "warning")]
-    assert str(result).startswith("These figures cannot be trusted")
+    assert str(result).startswith("These results cannot be trusted")
 
 
 @pytest.mark.parametrize(

@@ -65,24 +65,26 @@ def range_text(low: float | None, high: float | None) -> str:
     return f"{number_within(low, low, high)} to {number_within(high, low, high)}"
 
 
-def some_of(names: Sequence[str], last: str = "and", most: int = 8) -> str:
+def listed_names(names: Sequence[str], last: str = "and") -> str:
+    """Long names are shortened, and a long list ends with a count."""
+    most = setup_text.MAX_NAMED
     shown = [shorten(name, 40) for name in names[: most if len(names) <= most else most - 1]]
     rest = [f"{len(names) - len(shown)} others"] if len(shown) < len(names) else []
     return join_words(shown + rest, last)
 
 
-def reasons(failures: Iterable[tuple[str, str, str]]) -> list[str]:
+def reason_notes(failures: Iterable[tuple[str, str, str]]) -> list[str]:
     """A line for each model and reason, from (model, where, reason)."""
     places: dict[tuple[str, str], list[str]] = {}
     for model, where, reason in failures:
         places.setdefault((model, reason), []).append(where)
     return [
-        f"{model} {some_of(wheres)}: {shorten(reason, 300)}"
+        f"{model} {listed_names(wheres)}: {shorten(reason, 300)}"
         for (model, reason), wheres in places.items()
     ]
 
 
-def setting(
+def setting_text(
     study: SharedFields, setup: Setup | None, models: Iterable[str], *, whole_folds: bool = True
 ) -> str:
     """How the methods paragraph opens."""
@@ -98,7 +100,7 @@ def setting(
     )
 
 
-def intervals(study: SharedFields, setup: Setup | None) -> str:
+def interval_text(study: SharedFields, setup: Setup | None) -> str:
     if setup is None:
         return f"Confidence intervals were at the level of {format_level(study.level)}."
     text = interval_sentences(setup.log.estimates, setup.design)
@@ -111,7 +113,7 @@ def tested_by(setup: Setup | None) -> str:
     return f"tested by {tests}" if tests else "paired"
 
 
-def missing_values(values: Iterable[float | None], noun: str) -> str:
+def count_undefined(values: Iterable[float | None], noun: str) -> str:
     listed = list(values)
     count = sum(value is None for value in listed)
     return f"Of {count_of(len(listed), noun)}, {count:,} had no value." if count else ""

@@ -12,17 +12,17 @@ from heldout._results.metric_words import spoken
 from heldout._results.setup_text import sentences
 from heldout._studies.conditions.report import (
     axis_label,
+    count_undefined,
     describe_study,
-    intervals,
-    missing_values,
+    interval_text,
+    listed_names,
     number_within,
     range_text,
-    reasons,
-    setting,
+    reason_notes,
+    setting_text,
     sign_of,
     signed_within,
     sizes_are_means,
-    some_of,
     tested_by,
 )
 from heldout._studies.curve.result import Crossing, CurveResult, Point, Trend
@@ -84,11 +84,11 @@ class LearningCurve(CurveResult):
         at = f"{len(xs)} values from {xs[0]} to {xs[-1]}" if many else join_words(xs)
         by_size, paired = self.over == "size", len(xs) > 1
         return sentences(
-            setting(self, self._setup, self._by_model, whole_folds=not by_size),
+            setting_text(self, self._setup, self._by_model, whole_folds=not by_size),
             f"The curve was taken over {self.x_label}, at {at}." + sizes_are_means(self) * by_size,
             "Each training set contained the smaller ones." if by_size and paired else None,
-            missing_values((point.value for point in self.points), "point"),
-            intervals(self, self._setup),
+            count_undefined((point.value for point in self.points), "point"),
+            interval_text(self, self._setup),
             f"All points shared their splits, and their differences were {tested_by(self._setup)}."
             if paired
             else None,
@@ -148,7 +148,7 @@ class LearningCurve(CurveResult):
             if p is not best and (p.difference_low or 0) <= 0 <= (p.difference_high or 0)
         ]
         if alike:
-            text += f" The data cannot tell it from {some_of(alike, 'or')}."
+            text += f" The data cannot tell it from {listed_names(alike, 'or')}."
         if trend is not None and best is fitted[-1] and trend.direction == "improving":
             text += " The curve is still improving at its end, so try larger values."
         elif trend and best is fitted[0] and best.x != 0 and _x_text(fitted[1].x) not in alike:
@@ -220,7 +220,9 @@ class LearningCurve(CurveResult):
         return [*row, signed_within(point.difference, *bounds), range_text(*bounds)]
 
     def _notes(self) -> list[str]:
-        lines = reasons((p.model, f"at {self._at(p.x)}", p.reason) for p in self.points if p.reason)
+        lines = reason_notes(
+            (p.model, f"at {self._at(p.x)}", p.reason) for p in self.points if p.reason
+        )
         if self.over in ("noise", "missing"):
             lines.append(f"'{self.over}' is the {self.x_label}.")
         reference = _REFERENCE.get(self.over, "the first point")

@@ -22,16 +22,16 @@ from heldout._results.metric_words import spoken
 from heldout._results.setup_text import sentences
 from heldout._studies.conditions.report import (
     axis_label,
+    count_undefined,
     describe_study,
-    intervals,
-    missing_values,
+    interval_text,
+    listed_names,
     number_within,
     range_text,
-    reasons,
-    setting,
+    reason_notes,
+    setting_text,
     sign_of,
     signed_within,
-    some_of,
     tested_by,
 )
 from heldout._studies.lesion.result import Lesion, LesionResult
@@ -86,15 +86,15 @@ class LesionStudy(LesionResult):
         dropped = any(o.columns and o.model in held and not o.held_constant for o in self.lesions)
         holm = f" The p-values were adjusted by Holm's method for {tests:,} tests." * (tests > 1)
         return sentences(
-            setting(self, self._setup, self.full),
+            setting_text(self, self._setup, self.full),
             "Each model was then retrained on the same splits with one part removed or replaced at "
             f"a time ({count_of(parts, 'part')} in all).",
             f"For {setup_text.some_of(held)}, {'some ' * dropped}columns were held constant "
             "rather than dropped."
             if held
             else None,
-            missing_values((lesion.value for lesion in self.lesions), "lesion"),
-            intervals(self, self._setup),
+            count_undefined((lesion.value for lesion in self.lesions), "lesion"),
+            interval_text(self, self._setup),
             f"Differences from the full model were {tested_by(self._setup)}.{holm}"
             if tests
             else None,
@@ -116,18 +116,18 @@ class LesionStudy(LesionResult):
         for word in ("worse", "better"):
             named = [one for one in own if one.effect == word]
             if parts := [one.without for one in named if one.kind != "variant"]:
-                texts.append(f"It does {word} without {some_of(parts, 'or')}.")
+                texts.append(f"It does {word} without {listed_names(parts, 'or')}.")
             if variants := [one.without for one in named if one.kind == "variant"]:
-                texts.append(f"It does {word} as the variant {some_of(variants, 'or')}.")
+                texts.append(f"It does {word} as the variant {listed_names(variants, 'or')}.")
         if unclear := [one for one in own if one.effect == "unclear" and one.low is not None]:
-            names = some_of([one.without for one in unclear], "or")
+            names = listed_names([one.without for one in unclear], "or")
             loss = max(
                 -sign_of(self) * (end or 0) for one in unclear for end in (one.low, one.high)
             )
             limit = f"; the loss could be up to {format_number(loss, loss)}" if loss > 0 else ""
             texts.append(f"No effect is shown for {names}{limit}.")
         if untested := [one.without for one in own if one.low is None]:
-            texts.append(f"There is no test for {some_of(untested, 'or')}; see below.")
+            texts.append(f"There is no test for {listed_names(untested, 'or')}; see below.")
         return " ".join(texts)
 
     def _table(self) -> TextTable:
@@ -147,13 +147,15 @@ class LesionStudy(LesionResult):
 
     def _notes(self) -> list[str]:
         fitted = [one for one in self.lesions if self.full[one.model].value is not None]
-        lines = reasons((o.model, f"without {o.without}", o.reason) for o in fitted if o.reason)
+        lines = reason_notes(
+            (o.model, f"without {o.without}", o.reason) for o in fitted if o.reason
+        )
         full = [(model, own.reason) for model, own in self.full.items() if own.low is not None]
-        lines += reasons((model, "in full", reason) for model, reason in full if reason)
+        lines += reason_notes((model, "in full", reason) for model, reason in full if reason)
         sets = {o.without: o.columns for o in self.lesions if o.kind == "columns"}
-        lines += [f"{n} is {some_of(c)}." for n, c in sets.items() if n != "+".join(c)]
+        lines += [f"{n} is {listed_names(c)}." for n, c in sets.items() if n != "+".join(c)]
         if held := list(dict.fromkeys(one.model for one in self.lesions if one.held_constant)):
-            lines.append(f"For {some_of(held)}, columns are held constant and not dropped.")
+            lines.append(f"For {listed_names(held)}, columns are held constant and not dropped.")
         lines.append(
             "A difference is the retrained model minus the full one. Parts that can stand in for "
             "each other each seem needless alone, so remove them as a set too."

@@ -98,9 +98,8 @@ def scores_from_table(
 def _is_text(table: Table, name: str) -> bool:
     """Mostly text: a few bad cells in a column of scores must be refused, not hide the model."""
     cells = table.frame[name].dropna().astype(str)
-    return name not in table.errors and bool(
-        pd.to_numeric(cells, errors="coerce").isna().mean() > 0.5
-    )
+    numbers = pd.to_numeric(cells, errors="coerce").count()
+    return name not in table.errors and bool(numbers < len(cells) - numbers)
 
 
 def _is_id(table: Table, name: str) -> bool:

@@ -1,7 +1,7 @@
 """A resource study's text, plots and methods paragraph."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,21 +10,22 @@ import numpy as np
 
 from heldout._render.blocks import TextTable
 from heldout._render.description import Description, Plot
+from heldout._render.line_plot import set_x_axis
+from heldout._render.style import GREY, legend_below, model_styles, new_axes, plain_label
 from heldout._results.metric_words import spoken
 from heldout._results.setup_text import sentences
 from heldout._studies.conditions.report import (
     axis_label,
+    count_undefined,
     describe_study,
-    intervals,
-    missing_values,
+    interval_text,
+    listed_names,
     number_within,
-    reasons,
-    setting,
+    reason_notes,
+    setting_text,
     sign_of,
     sizes_are_means,
-    some_of,
 )
-from heldout._studies.resources.plot import draw_frontier, draw_growth
 from heldout._studies.resources.result import Payback, ResourceResult, Usage
 from heldout._util.errors import InputError, suggest
 from heldout._util.text import count_of, format_bytes, format_seconds, join_words, shorten
@@ -32,6 +33,9 @@ from heldout._util.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+# An axis that spans more than the first factor has a tick a decade; under the second, even ticks.
+_WIDE_RANGE, _NARROW_RANGE = 300, 5
 
 
 @dataclass(frozen=True)
@@ -99,15 +103,15 @@ class ResourceStudy(ResourceResult):
         sizes = [f"{x:,}" for x in dict.fromkeys(point.x for point in self.points)]
         memory = "resident and traced" if self.memory_method == "resident" else "traced Python"
         return sentences(
-            setting(self, self._setup, self.growth, whole_folds=False),
+            setting_text(self, self._setup, self.growth, whole_folds=False),
             f"At {join_words(sizes)} training rows we recorded the time to tune and fit, the time "
             "to predict a single row, the time per row of a batch, the size of the model, and the "
             f"peak of {memory} memory in a fit.{sizes_are_means(self)}",
             "Times are medians over the splits, and memory is that of one split."
             if self.plan["splits"] > 1
             else None,
-            missing_values((point.value for point in self.points), "point"),
-            intervals(self, self._setup),
+            count_undefined((point.value for point in self.points), "point"),
+            interval_text(self, self._setup),
         )
 
     def _best(self, largest: list[Usage]) -> list[str]:
@@ -130,7 +134,7 @@ class ResourceStudy(ResourceResult):
         for resource, models in self.frontier.items():
             alike.setdefault(tuple(sorted(models)), []).append(RESOURCES[resource].words)
         listed = "; ".join(
-            f"{some_of(models)} ({'all costs' if len(alike) == 1 else ', '.join(words)})"
+            f"{listed_names(models)} ({'all costs' if len(alike) == 1 else ', '.join(words)})"
             for models, words in alike.items()
             if models
         )
@@ -167,7 +171,9 @@ class ResourceStudy(ResourceResult):
         return TextTable(["model", "speed-up", "in bulk", "uses to repay", "with labelling"], rows)
 
     def _notes(self) -> list[str]:
-        lines = reasons((p.model, f"at {p.x:,} rows", p.reason) for p in self.points if p.reason)
+        lines = reason_notes(
+            (p.model, f"at {p.x:,} rows", p.reason) for p in self.points if p.reason
+        )
         if self.reference_seconds is not None:
             lines.append(
                 f"The reference takes {format_seconds(self.reference_seconds)} a use. 'with "
@@ -194,3 +200,69 @@ def _payback_text(payback: Payback) -> str:
 def _ratio(ratio: float) -> str:
     places = max(1 - math.floor(math.log10(ratio)), 0)
     return f"{float(f'{ratio:.2g}'):,.{places}f}"
+
+
+def draw_frontier(
+    ax: "Axes | None",
+    by_model: Mapping[str, Array],
+    unbeaten: Sequence[str],
+    labels: tuple[str, str],
+    show: Callable[[float], str],
+) -> "Axes":
+    """Each model has its cost, value, low and high. The unbeaten come cheapest first."""
+    ax = new_axes(ax)
+    styles = model_styles(by_model)
+    if len(unbeaten) > 1:
+        costs, values = np.array([by_model[model][:2] for model in unbeaten]).T
+        ax.step(costs, values, where="post", color=GREY, linewidth=1, label="best for the cost")
+    for model, (cost, value, low, high) in by_model.items():
+        colour, marker = styles[model]["color"], styles[model]["marker"]
+        face = colour if model in unbeaten else "white"
+        state = "no value" if np.isnan(cost + value) else "" if model in unbeaten else "beaten"
+        label = plain_label(model) + (f" ({state})" if state else "")
+        ax.vlines(cost, low, high, color=colour, linewidth=1.2)
+        ax.scatter(
+            [cost], [value], 50, face, marker=marker, edgecolors=colour, label=label, zorder=3
+        )
+    if unbeaten:
+        ax.set_xscale("log")
+        ax.set_xlim(_at_least_doubling(*ax.get_xlim()))
+        _label_in_units(ax.xaxis, show)
+    ax.set_xlabel(labels[0])
+    ax.set_ylabel(plain_label(labels[1], 60))
+    return legend_below(ax)
+
+
+def draw_growth(
+    ax: "Axes | None", by_model: Mapping[str, Array], label: str, show: Callable[[float], str]
+) -> "Axes":
+    """Each model has a row for each size: the cost, then the number of training rows."""
+    ax = new_axes(ax)
+    places = set_x_axis(ax, next(iter(by_model.values()))[:, 1].tolist())
+    styles = model_styles(by_model)
+    for model, table in by_model.items():
+        ax.plot(places, table[:, 0], markersize=4, label=plain_label(model), **styles[model])
+    if any((table[:, 0] > 0).any() for table in by_model.values()):
+        ax.set_yscale("log")
+        ax.set_ylim(_at_least_doubling(*ax.get_ylim()))
+        _label_in_units(ax.yaxis, show)
+    ax.set_xlabel("training rows")
+    ax.set_ylabel(label)
+    return legend_below(ax)
+
+
+def _at_least_doubling(low: float, high: float) -> tuple[float, float]:
+    """On a narrower axis, the noise of a timing would look like a steep change."""
+    stretch = max(2 * low / high, 1) ** 0.5
+    return low / stretch, high * stretch
+
+
+def _label_in_units(axis: "Axis", show: Callable[[float], str]) -> None:
+    from matplotlib import ticker
+
+    low, high = axis.get_view_interval()
+    steps = (1.0,) if high > _WIDE_RANGE * low else (1.0, 2.0, 5.0)
+    narrow = high < _NARROW_RANGE * low
+    axis.set_major_locator(ticker.MaxNLocator(5) if narrow else ticker.LogLocator(subs=steps))
+    axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: show(value)))
+    axis.set_minor_locator(ticker.NullLocator())

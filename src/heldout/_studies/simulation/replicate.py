@@ -20,7 +20,7 @@ from heldout._plans.stratification import count_units
 from heldout._studies.experiment import Experiment
 from heldout._studies.model_results import selected_sample
 from heldout._studies.simulation.drawing import Drawn
-from heldout._studies.simulation.estimator_errors import ReplicateEstimate
+from heldout._studies.simulation.result import ReplicateEstimate
 from heldout._studies.warning_log import WarningLog
 from heldout._tuning.inner import inner_splits
 from heldout._tuning.nested import nested_cv

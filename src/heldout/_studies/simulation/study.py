@@ -22,13 +22,6 @@ from heldout._studies.simulation.drawing import (
     check_seeding,
     draw,
 )
-from heldout._studies.simulation.estimator_errors import (
-    ESTIMATORS,
-    EstimatorErrors,
-    ReplicateEstimate,
-    against_tuning_fits,
-    describe_errors,
-)
 from heldout._studies.simulation.problems import DataGenerator, Problem, find_problem
 from heldout._studies.simulation.replicate import (
     Replicate,
@@ -38,6 +31,13 @@ from heldout._studies.simulation.replicate import (
     settle_sweep,
 )
 from heldout._studies.simulation.report import Simulation
+from heldout._studies.simulation.result import (
+    ESTIMATORS,
+    EstimatorErrors,
+    ReplicateEstimate,
+    against_tuning_fits,
+    describe_errors,
+)
 from heldout._studies.warning_log import WarningLog
 from heldout._util.arguments import check_proportion, whole_number
 from heldout._util.errors import InputError, ModelError
