@@ -196,3 +196,24 @@ def test_a_recall_that_is_hardly_known_is_given_as_a_range(positives):
     wilson = ho.stats.wilson(0.8 * positives, positives)
     said = f"It could find anywhere from {100 * wilson.low:.0f} to {100 * wilson.high:.0f}."
     assert (said in " ".join(str(run).split())) == (positives == 10)
+
+
+@pytest.mark.parametrize("rule", [0.1 + 0.2, -1e-7, "recall=0.8123456789012", "youden"])
+def test_a_stored_run_keeps_its_rule_and_each_models_threshold(rule, tmp_path):
+    X, y = two_classes(80)
+    run = ho.score(y, {"a": X[:, 0], "b": X[:, 1]}, threshold=rule)
+    run.save(tmp_path / "run")
+    stored = ho.load(tmp_path / "run")
+    assert stored.threshold_rule == run.threshold_rule == str(rule)
+    assert stored.to_dict()["models"] == run.to_dict()["models"]
+    assert screen(stored) == screen(run)
+    assert ("cross-fitted" in screen(run)) == isinstance(rule, str)
+    assert ("aims at a recall of 0.8123456789012;" in screen(run)) == ("recall" in str(rule))
+
+
+def test_the_main_estimate_is_given_with_its_confidence_interval():
+    truth = np.arange(200) < 100
+    run = ho.score(truth, predictions=truth ^ (np.arange(200) % 5 == 0), level=0.9)
+    bounds = re.search(r"\(90% confidence interval ([\d.]+) to ([\d.]+)\)", screen(run)).groups()
+    wilson = ho.stats.wilson(160, 200, level=0.9)
+    assert list(map(float, bounds)) == pytest.approx([wilson.low, wilson.high], abs=0.005)

@@ -1,6 +1,6 @@
 """The result of `evaluate` and of `score`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -10,18 +10,17 @@ import pandas as pd
 from heldout._checks.finding import Finding
 from heldout._render.description import Description
 from heldout._render.printable import printable
-from heldout._render.result import to_json
+from heldout._render.result import fields_from_json, to_json
 from heldout._results.base import StudyResult
 from heldout._run import tables
 from heldout._run.analyses.calibration import Calibration, calibration_of
 from heldout._run.analyses.confusion import Confusion, confusion_of
 from heldout._run.analyses.cost_curve import CostCurve, cost_curve_of
-from heldout._run.analyses.one_vs_rest import OneVsRest
+from heldout._run.analyses.curves import OneVsRest
 from heldout._run.analyses.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._run.analyses.roc import Roc, roc_of
 from heldout._run.analyses.roc_hull import RocHull, roc_hull_of
-from heldout._run.analyses.subgroups import Subgroups, restore_subgroups
-from heldout._run.analyses.worst_rows import worst_rows_of
+from heldout._run.analyses.subgroups import Subgroups
 from heldout._run.estimates import RunEstimates
 from heldout._run.model_evaluations import DeliveredEvaluation, ModelEvaluation
 from heldout._run.record import DELIVERED, Record
@@ -212,7 +211,7 @@ class Run(StudyResult):
 
     def worst_rows(self, model: str | None = None, *, n: int = 10) -> pd.DataFrame:
         """The rows with the largest errors. See docs/predictions.md for what `error` is."""
-        return printable(worst_rows_of(self._estimates, self._estimates.name(model), n))
+        return printable(tables.worst_rows(self._estimates, self._estimates.name(model), n))
 
     def summary(self) -> pd.DataFrame:
         """For each model, the run's metric with its confidence interval, and the other metrics."""
@@ -221,25 +220,17 @@ class Run(StudyResult):
     @property
     def predictions(self) -> pd.DataFrame:
         """Every held-out prediction. `row` is the position in the data."""
-        return self._table("predictions", lambda: tables.predictions_table(self._record))
+        return self._state.table(tables.predictions_table)
 
     @property
     def fits(self) -> pd.DataFrame:
         """Each model in each outer fold: what it chose, what it took, and how it did."""
-        return self._table("fits", lambda: tables.fits_table(self._estimates))
+        return self._state.table(tables.fits_table)
 
     @property
     def tuning(self) -> pd.DataFrame:
         """Each candidate's inner score in each outer fold. The best of them is optimistic."""
-        return self._table("tuning", lambda: tables.tuning_table(self._record))
-
-    def _table(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        if (key := f"_{name}_table") not in self.__dict__:
-            table = build()
-            if labels := self._record.fold_labels:
-                table["fold"] = table["fold"].map(dict(enumerate(labels)))
-            self.__dict__[key] = printable(table)
-        return self.__dict__[key].copy()
+        return self._state.table(tables.tuning_table)
 
     @cached_property
     def model(self) -> "DeliveredModel":
@@ -266,8 +257,7 @@ class Run(StudyResult):
         return methods_of(self._state, self._setup)
 
     def _contents(self) -> Contents:
-        own = record_contents(self._estimates)
-        return Contents(own.details, own.tables, self._model_files(), self._record.fitted_here)
+        return record_contents(self._estimates, self._model_files())
 
     def _model_files(self) -> dict[str, bytes]:
         if self._model is None:
@@ -286,7 +276,8 @@ class Run(StudyResult):
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
         reported = stored.manifest.get("subgroups")
-        state = RunState(restore_estimates(stored), reported and restore_subgroups(reported))
+        subgroups = Subgroups(**fields_from_json(Subgroups, reported)) if reported else None
+        state = RunState(restore_estimates(stored), subgroups)
         return cls(state, stored if state.record.fitted_here else None, stored.manifest["plan"])
 
 

@@ -1,10 +1,13 @@
 """What a run's text and report are made from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import MappingProxyType
 
+import pandas as pd
+
+from heldout._render.printable import printable
 from heldout._render.style import COLOUR_COUNT
 from heldout._run.analyses.subgroups import Subgroups, subgroups_of
 from heldout._run.estimates import RunEstimates
@@ -29,6 +32,7 @@ class RunState:
     estimates: RunEstimates
     # As a stored run reported them.
     stored_subgroups: Subgroups | None = None
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def record(self) -> Record:
@@ -70,6 +74,15 @@ class RunState:
         family = estimates.all_pairs(measure, interval) if DELIVERED not in (a, b) else ()
         adjusted = next((c.p_adjusted for c in family if {c.a, c.b} == {a, b}), None)
         return replace(comparison, p_adjusted=adjusted)
+
+    def table(self, build: Callable[[RunEstimates], pd.DataFrame]) -> pd.DataFrame:
+        """A copy of a table that is built once, with the user's own names of the folds."""
+        if build.__name__ not in self._tables:
+            table = build(self.estimates)
+            if labels := self.record.fold_labels:
+                table["fold"] = table["fold"].map(dict(enumerate(labels)))
+            self._tables[build.__name__] = printable(table)
+        return self._tables[build.__name__].copy()
 
     @cached_property
     def ranked_models(self) -> list[str]:

@@ -14,7 +14,7 @@ from heldout._data.outputs import Outputs
 from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
 from heldout._inference.design import Design
-from heldout._render.result import to_json
+from heldout._render.result import fields_from_json, to_json
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED, Record
 from heldout._run.thresholds import BestThreshold
@@ -27,7 +27,6 @@ from heldout.metrics._measure import Measure
 from heldout.metrics._registry import find_measure, is_built_in
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._thresholds import parse_rule
-from heldout.stats import Estimate
 
 _ByModel = Mapping[str, Outputs | None]
 _CODED = ("groups", "time", "by")
@@ -53,7 +52,7 @@ _TUNING = pa.schema(
 )
 
 
-def record_contents(estimates: RunEstimates) -> Contents:
+def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -> Contents:
     record = estimates.record
     design, classes, costs = record.design, record.classes, record.costs
     finals = record.final_tunings
@@ -90,7 +89,7 @@ def record_contents(estimates: RunEstimates) -> Contents:
     if record.in_sample_design is not None and any(in_sample.values()):
         in_sample[DELIVERED] = record.final.in_sample_outputs if record.final else None
         tables |= _prediction_tables("in_sample_", record.in_sample_design, in_sample)
-    return Contents(to_json(details), tables)
+    return Contents(to_json(details), tables, model_files, record.fitted_here)
 
 
 def _model_details(result: ModelResult) -> Json:
@@ -192,7 +191,7 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
         extra_design=extra_design,
         in_sample_design=in_sample_design,
         best_thresholds={
-            name: BestThreshold(**best | {"cost": Estimate(**best["cost"])})
+            name: BestThreshold(**fields_from_json(BestThreshold, best))
             for name, model in reported["models"].items()
             if (best := model.get("best_threshold"))
         },

@@ -1,4 +1,4 @@
-"""A record as pandas tables."""
+"""A run's predictions, fits, summary and worst rows as pandas tables."""
 
 import numpy as np
 import pandas as pd
@@ -7,9 +7,13 @@ from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
 from heldout._render.summary import Summary
 from heldout._run.estimates import RunEstimates
-from heldout._run.record import Record
+from heldout._util.arguments import whole_number
 from heldout._util.frozen import freeze
 from heldout._util.types import Array
+from heldout.metrics._costs import CostTable
+from heldout.metrics._losses import probability_of_truth
+from heldout.metrics._ranking import placements
+from heldout.metrics._sample import Sample, Undefined
 
 USAGE_COLUMNS = ("fit_seconds", "tuning_seconds", "predict_seconds", "size")
 
@@ -30,8 +34,8 @@ def output_columns(
     return columns | {f"p_{name}": outputs.score[:, i] for i, name in enumerate(classes.names)}
 
 
-def predictions_table(record: Record) -> pd.DataFrame:
-    design, rows = record.design, record.design.rows
+def predictions_table(estimates: RunEstimates) -> pd.DataFrame:
+    design, rows = estimates.record.design, estimates.record.design.rows
     sizes = [len(split.test) for split in design.splits]
     shared = {
         "repeat": np.repeat([split.repeat for split in design.splits], sizes),
@@ -41,7 +45,7 @@ def predictions_table(record: Record) -> pd.DataFrame:
     }
     blocks = [
         pd.DataFrame({"model": name, **shared, **output_columns(result.outputs, rows.classes)})
-        for name, result in record.results.items()
+        for name, result in estimates.record.results.items()
         if result.outputs is not None
     ]
     return pd.concat(blocks, ignore_index=True)
@@ -67,8 +71,8 @@ def fits_table(estimates: RunEstimates) -> pd.DataFrame:
     return table.astype(dict.fromkeys(("threshold", *USAGE_COLUMNS), float))
 
 
-def tuning_table(record: Record) -> pd.DataFrame:
-    lines = []
+def tuning_table(estimates: RunEstimates) -> pd.DataFrame:
+    record, lines = estimates.record, []
     for name, result in record.results.items():
         for split, fit in zip(record.design.splits, result.fits, strict=False):
             for i, score in enumerate(fit.tuning.scores):
@@ -87,3 +91,42 @@ def summary_table(estimates: RunEstimates) -> pd.DataFrame:
             line | {m: estimates.estimate(name, x).value for m, x in estimates.measures.items()}
         )
     return Summary(lines, index=pd.Index(record.names, name="model"), dtype=float)
+
+
+def worst_rows(estimates: RunEstimates, name: str, count: int) -> pd.DataFrame:
+    count = whole_number(count, "the number of rows", least=1)
+    design, sample = estimates.record.design, estimates.sample(name)
+    rows, errors = design.rows, _errors(sample, estimates.record.costs)
+    by_row = np.bincount(design.row, np.where(sample.weight > 0, errors * design.once, 0))
+    means, least = by_row[design.row], np.sort(by_row)[-count:][0]
+    worst = np.flatnonzero((means >= least) & (means > 0))
+    # Of a repeated row's predictions, the worst is shown.
+    worst = worst[np.lexsort((-errors[worst], design.row[worst], -means[worst]))]
+    shown = worst[np.diff(design.row[worst], prepend=-1) != 0][:count]
+    row = design.row[shown]
+    return pd.DataFrame(
+        {
+            "row": rows.position[row],
+            "truth": rows.decode(rows.truth[row]),
+            "error": means[shown],
+            **output_columns(sample.outputs.take(shown), rows.classes),
+        }
+    )
+
+
+def _errors(sample: Sample, costs: CostTable | None) -> Array:
+    if sample.classes is None:
+        return np.asarray(np.abs(sample.truth - sample.prediction))
+    if sample.outputs.score is None:
+        if costs is None:
+            return np.asarray(sample.truth != sample.prediction, dtype=np.float64)
+        return np.asarray((costs.matrix - costs.matrix.diagonal()[:, None]).ravel()[sample.cell])
+    if sample.outputs.probabilistic:
+        return 1 - probability_of_truth(sample)
+    if sample.score.ndim == 2:
+        return np.asarray(sample.score.max(axis=1) - sample.score[range(len(sample)), sample.truth])
+    try:
+        return 1 - placements(sample.truth == sample.positive, sample.score, sample.weights)
+    except Undefined:
+        labels = sample.truth if sample.outputs.prediction is None else sample.prediction
+        return _errors(Sample(sample.truth, Outputs(labels), sample.classes), costs)

@@ -37,10 +37,6 @@ def best_threshold_sentence(best: BestThreshold) -> Paragraph:
     )
 
 
-def no_best_threshold(reason: str, level: float) -> BestThreshold:
-    return BestThreshold(None, None, Estimate(None, None, None, level, "none", reason), reason)
-
-
 def predicts_one_class(threshold: float | None) -> bool:
     """Whether a learned threshold is one of those that stand for no row, or for every row."""
     return threshold in (sys.float_info.max, -sys.float_info.max, math.nextafter(1, 2))

@@ -1,8 +1,6 @@
 """A calibration curve: predicted probabilities against observed proportions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,39 +8,27 @@ import pandas as pd
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
 from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.result import Result
-from heldout._render.style import (
-    add_legend,
-    plain_label,
-)
-from heldout._run.analyses.curve_plot import (
-    line_style,
-    unit_square,
-    write_reason,
-)
-from heldout._run.analyses.one_vs_rest import OneVsRest
+from heldout._render.style import add_legend, plain_label
+from heldout._run.analyses.curves import Curve, OneVsRest, line_style, unit_square
 from heldout._util.arguments import whole_number
 from heldout._util.text import format_level
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.metrics._confusion import PRECISION
 from heldout.metrics._ranking import TWO_CLASSES
 from heldout.metrics._sample import Sample, Undefined
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _COLUMNS = ("predicted", "observed", "low", "high", "rows")
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration(Result):
+class Calibration(Curve):
     """Bins of about equal weight: the mean predicted probability and the observed proportion.
 
     With no `label`, the probability is that of each row's likeliest class. `error` is the mean
     gap between the two. Chance alone keeps it above 0, so judge a gap by its bin's bounds.
     """
 
-    model: str
+    _title = "calibration curve"
     label: str | None
     level: float
     predicted: Array
@@ -50,27 +36,23 @@ class Calibration(Result):
     low: Array
     high: Array
     rows: Array
-    error: float | None = None
-    reason: str | None = None
-    _models: tuple[str, ...] = ()
+    error: float | None = field(default=None, kw_only=True)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({name: getattr(self, name) for name in _COLUMNS})
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Pass the axes of another model's curve to draw both together."""
         of = "the likeliest class" if self.label is None else f"'{plain_label(self.label)}'"
         ax = unit_square(ax, f"Predicted probability of {of}", "Observed proportion")
         if self.reason is not None:
-            return write_reason(ax, self.model, self.reason)
+            return self._write_reason(ax)
         style = line_style(self.model, self._models, marker=True)
         ax.vlines(self.predicted, self.low, self.high, color=style["color"], alpha=0.5, linewidth=1)
         ax.plot(self.predicted, self.observed, **style, markersize=4)
         return add_legend(ax, "upper left")
 
-    def _blocks(self) -> Sequence[Block]:
-        if self.reason is not None:
-            return [Paragraph(f"{self.model} has no calibration curve: {self.reason}.")]
+    def _point_blocks(self) -> list[Block]:
         of = "its likeliest class" if self.label is None else repr(self.label)
         rows = [
             [f"{x:.3f}", f"{y:.3f}", f"{low:.3f} to {high:.3f}", f"{count:,.0f}"]
@@ -85,8 +67,8 @@ class Calibration(Result):
 
 def calibration_of(one_vs_rest: OneVsRest, bins: int) -> Calibration:
     bins, record = whole_number(bins, "the number of bins", least=1), one_vs_rest.estimates.record
-    result = Calibration(one_vs_rest.model, one_vs_rest.label, record.level, *[np.empty(0)] * 5)  # type: ignore[arg-type]
-    result = replace(result, _models=one_vs_rest.models)
+    model, label, empty = one_vs_rest.model, one_vs_rest.label, [np.empty(0)] * len(_COLUMNS)
+    result = Calibration(model, label, record.level, *empty, _models=one_vs_rest.models)
     sample, design = one_vs_rest.sample, record.design
     try:
         predicted, outcome = _probability_and_outcome(sample)

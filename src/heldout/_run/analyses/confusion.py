@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,18 +9,11 @@ import pandas as pd
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
-from heldout._render.style import (
-    INK,
-    distinct_labels,
-    new_axes,
-)
+from heldout._render.style import INK, distinct_labels, new_axes
 from heldout._util.arguments import whole_number
 from heldout._util.text import shorten
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.metrics._sample import Sample
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # With more classes, the counts fit neither a line of text nor a plot's cells.
 _MAX_CLASSES_WITH_COUNTS = 20
@@ -78,7 +70,7 @@ class Confusion(Result):
         table = table.sort_values(["count", "share"], ascending=False, ignore_index=True)
         return printable(table.head(whole_number(n, "the number of pairs", least=1)))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """A cell's shade is its proportion of the true class."""
         return _draw(ax, self.labels, np.array(self.counts))
 
@@ -131,7 +123,7 @@ def _count_text(count: float) -> str:
     return f"{count:,.0f}" if count >= 100 or count == int(count) else f"{count:.3g}"
 
 
-def _draw(ax: "Axes | None", labels: Sequence[str], counts: Array) -> "Axes":
+def _draw(ax: Axes | None, labels: Sequence[str], counts: Array) -> Axes:
     from matplotlib.colors import PowerNorm
     from matplotlib.ticker import PercentFormatter
 

@@ -1,59 +1,49 @@
 """The cost per row at every threshold."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.result import Result
-from heldout._render.style import (
-    add_legend,
-    new_axes,
-)
-from heldout._run.analyses.curve_plot import (
+from heldout._render.style import add_legend, new_axes
+from heldout._run.analyses.curves import (
     REFERENCE_LINE,
+    Curve,
+    OneVsRest,
     line_style,
+    printed_points,
     thinned,
-    write_reason,
 )
-from heldout._run.analyses.one_vs_rest import OneVsRest, printed_points
 from heldout._run.estimates import RunEstimates
 from heldout._util.errors import InputError
 from heldout._util.text import format_number
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.metrics._costs import Costs, CostTable, resolve_costs
 from heldout.metrics._curves import roc_points
 from heldout.metrics._sample import Undefined
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 @dataclass(frozen=True, eq=False)
-class CostCurve(Result):
+class CostCurve(Curve):
     """What each threshold would have cost on the held-out rows, from the highest to the lowest.
 
     Its lowest point is chosen on the same rows, so it is optimistically biased.
     """
 
-    model: str
+    _title = "cost curve"
     thresholds: Array
     costs: Array
-    reason: str | None = None
-    _models: tuple[str, ...] = ()
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({"threshold": self.thresholds, "cost": self.costs})
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Pass the axes of another model's curve to draw both together."""
         ax = new_axes(ax, (6.4, 4.4))
         ax.set(xlabel="Threshold", ylabel="Cost per row, on these rows")
         if self.reason is not None:
-            return write_reason(ax, self.model, self.reason)
+            return self._write_reason(ax)
         if not ax.lines:
             ax.axhline(self.costs[[0, -1]].min(), **REFERENCE_LINE, label="best constant label")
         finite, style = np.isfinite(self.thresholds), line_style(self.model, self._models)
@@ -63,9 +53,7 @@ class CostCurve(Result):
             ax.plot(self.thresholds[best], self.costs[best], "o", color=style["color"], ms=5)
         return add_legend(ax)
 
-    def _blocks(self) -> Sequence[Block]:
-        if self.reason is not None:
-            return [Paragraph(f"{self.model} has no cost curve: {self.reason}.")]
+    def _point_blocks(self) -> list[Block]:
         best = int(self.costs.argmin())
         shown = sorted({best, *printed_points(len(self.costs))})
         rows = [[f"{self.thresholds[i]:.4g}", format_number(self.costs[i])] for i in shown]
@@ -80,17 +68,17 @@ def cost_curve_of(
     estimates: RunEstimates, model: str | None, costs: Costs | None, prevalence: float | None
 ) -> CostCurve:
     table, one_vs_rest = _cost_table(estimates, costs, prevalence), OneVsRest.of(estimates, model)
-    sample, names = one_vs_rest.sample, one_vs_rest.models
+    model, sample, names = one_vs_rest.model, one_vs_rest.sample, one_vs_rest.models
     try:
         curve = roc_points(sample.truth == sample.positive, sample.score, sample.weights)
     except Undefined as reason:
-        return CostCurve(one_vs_rest.model, np.empty(0), np.empty(0), str(reason), names)
+        return CostCurve(model, np.empty(0), np.empty(0), reason=str(reason), _models=names)
     p, n = sample.positive, 1 - sample.positive
     proportion = sample.mean(sample.truth == p) if table.shares is None else table.shares[p]
     of_positives = table.matrix[p, p] * curve.tpr + table.matrix[p, n] * (1 - curve.tpr)
     of_negatives = table.matrix[n, p] * curve.fpr + table.matrix[n, n] * (1 - curve.fpr)
     per_row = proportion * of_positives + (1 - proportion) * of_negatives
-    return CostCurve(one_vs_rest.model, curve.thresholds, per_row, None, names)
+    return CostCurve(model, curve.thresholds, per_row, _models=names)
 
 
 def _cost_table(

@@ -1,94 +1,67 @@
 """A run's precision-recall curve."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.result import Result
-from heldout._render.style import (
-    add_legend,
-)
-from heldout._run.analyses.curve_plot import (
+from heldout._render.blocks import Block
+from heldout._render.style import add_legend
+from heldout._run.analyses.curves import (
     REFERENCE_LINE,
-    line_style,
-    thinned,
-    unit_square,
-    write_reason,
-)
-from heldout._run.analyses.one_vs_rest import (
+    MeanCurve,
     OneVsRest,
     WeightedCurves,
-    describe_curve,
+    line_style,
     lower_median,
     printed_points,
+    thinned,
+    unit_square,
 )
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.metrics._curves import PrecisionRecallPoints, precision_recall_points
 from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._sample import Undefined
 from heldout.stats import Estimate
 from heldout.stats._results import format_estimate, format_value
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 @dataclass(frozen=True, eq=False)
-class PrecisionRecall(Result):
+class PrecisionRecall(MeanCurve):
     """Precision against recall, as steps whose area is `average_precision`.
 
     Each precision holds back to the previous recall. `chance` is the precision of predicting
     every row positive. The other fields are as in a ROC curve.
     """
 
-    model: str
-    label: str | None
+    _title = "precision-recall curve"
     average_precision: Estimate
     precision: Array
     recall: Array
     thresholds: Array
     chance: float | None = None
-    folds: int = 0
-    undefined_folds: int = 0
-    reason: str | None = None
-    _models: tuple[str, ...] = ()
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(
             {"threshold": self.thresholds, "recall": self.recall, "precision": self.precision}
         )
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Pass the axes of another model's curve to draw both together."""
         ax = unit_square(ax, "Recall", "Precision", diagonal=False)
         if self.chance is None:
-            return write_reason(ax, self.model, str(self.reason))
+            return self._write_reason(ax)
         ax.axhline(self.chance, **REFERENCE_LINE)
         style = line_style(self.model, self._models, f"AP {format_value(self.average_precision)}")
         x, y = thinned(np.append(0, self.recall), np.append(self.precision[0], self.precision))
         ax.step(x, y, where="pre", **style)
         return add_legend(ax)
 
-    def _blocks(self) -> Sequence[Block]:
-        if self.reason is not None:
-            return [Paragraph(f"{self.model} has no precision-recall curve: {self.reason}.")]
+    def _point_blocks(self) -> list[Block]:
         points = self.to_frame().iloc[printed_points(len(self.recall))].to_numpy()
         rows = [[f"{t:.4g}", f"{x:.3f}", f"{y:.3f}"] for t, x, y in points]
-        shown = slice(1 if self.label is None else 0, None)
-        return [
-            [
-                Paragraph(
-                    f"{self.model}: average precision {format_estimate(self.average_precision)}."
-                ),
-                describe_curve(self.label, self.folds, self.undefined_folds),
-                Paragraph(f"{len(rows)} of its {len(self.recall):,} points:"),
-            ],
-            TextTable(["threshold", "recall", "precision"][shown], [r[shown] for r in rows], 0),
-        ]
+        area = f"average precision {format_estimate(self.average_precision)}"
+        return self._table(area, ["threshold", "recall", "precision"], rows, len(self.recall))
 
 
 def precision_recall_of(one_vs_rest: OneVsRest) -> PrecisionRecall:

@@ -1,34 +1,26 @@
 """A run's ROC curve and its confidence band."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from heldout._inference.design import Design
 from heldout._inference.values import influence_of
-from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.result import Result
-from heldout._render.style import (
-    add_legend,
-)
-from heldout._run.analyses.curve_plot import (
-    line_style,
-    thinned,
-    unit_square,
-    write_reason,
-)
-from heldout._run.analyses.one_vs_rest import (
+from heldout._render.blocks import Block
+from heldout._render.style import add_legend
+from heldout._run.analyses.curves import (
+    MeanCurve,
     OneVsRest,
     WeightedCurves,
-    describe_curve,
+    line_style,
     lower_median,
     printed_points,
+    thinned,
+    unit_square,
 )
 from heldout._util.text import format_level
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.metrics import _curves
 from heldout.metrics._curves import RocPoints, height_at
 from heldout.metrics._ranking import AUC
@@ -37,15 +29,12 @@ from heldout.stats import Estimate
 from heldout.stats._proportions import critical_value
 from heldout.stats._results import format_estimate, format_value
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 # A variance below this is rounding error.
 _ZERO_VARIANCE = 1e-24
 
 
 @dataclass(frozen=True, eq=False)
-class Roc(Result):
+class Roc(MeanCurve):
     """True against false positive rates. The area under it is `auc`.
 
     `low` and `high` bound `tpr` at each `fpr`, one point at a time. A curve that is averaged over
@@ -53,18 +42,13 @@ class Roc(Result):
     `label`, and NaN for its thresholds and bounds. With no curve at all, `reason` says why.
     """
 
-    model: str
-    label: str | None
+    _title = "ROC curve"
     auc: Estimate
     fpr: Array
     tpr: Array
     thresholds: Array
     low: Array
     high: Array
-    folds: int = 0
-    undefined_folds: int = 0
-    reason: str | None = None
-    _models: tuple[str, ...] = ()
 
     def partial_auc(self, max_fpr: float, *, mcclish: bool = False) -> float | None:
         """The area up to `max_fpr`. With `mcclish`, rescaled so that chance is 0.5 and best 1."""
@@ -77,11 +61,11 @@ class Roc(Result):
         rates = {name: getattr(self, name) for name in ("fpr", "tpr", "low", "high")}
         return pd.DataFrame({"threshold": self.thresholds, **rates})
 
-    def plot(self, ax: "Axes | None" = None, *, band: bool = True) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, band: bool = True) -> Axes:
         """Pass the axes of another model's curve to draw both together."""
         ax = roc_axes(ax)
         if self.reason is not None:
-            return write_reason(ax, self.model, self.reason)
+            return self._write_reason(ax)
         fpr, tpr, low, high = thinned(self.fpr, self.tpr, self.low, self.high)
         style = line_style(self.model, self._models, f"AUC {format_value(self.auc)}")
         ax.plot(fpr, tpr, **style)
@@ -89,43 +73,32 @@ class Roc(Result):
             ax.fill_between(fpr, low, high, color=style["color"], alpha=0.14, lw=0)
         return add_legend(ax, "lower right")
 
-    def _blocks(self) -> Sequence[Block]:
-        if self.reason is not None:
-            return [Paragraph(f"{self.model} has no ROC curve: {self.reason}.")]
+    def _point_blocks(self) -> list[Block]:
         points = self.to_frame().iloc[printed_points(len(self.fpr))].to_numpy()
         rows = [
             [f"{t:.4g}", f"{x:.3f}", f"{y:.3f}", f"{low:.3f} to {high:.3f}"]
             for t, x, y, low, high in points
         ]
         header = ["threshold", "fpr", "tpr", f"{format_level(self.auc.level)} band"]
-        shown = slice(1, 3) if self.label is None else slice(None)
-        return [
-            [
-                Paragraph(f"ROC curve of {self.model}: AUC {format_estimate(self.auc)}."),
-                describe_curve(self.label, self.folds, self.undefined_folds),
-                Paragraph(f"{len(rows)} of its {len(self.fpr):,} points:"),
-            ],
-            TextTable(header[shown], [row[shown] for row in rows], text_columns=0),
-        ]
+        return self._table(f"AUC {format_estimate(self.auc)}", header, rows, len(self.fpr))
 
 
-def roc_axes(ax: "Axes | None") -> "Axes":
+def roc_axes(ax: Axes | None) -> Axes:
     return unit_square(ax, "False positive rate", "True positive rate")
 
 
 def roc_of(one_vs_rest: OneVsRest, *, corners: bool) -> Roc:
-    record, nothing = one_vs_rest.estimates.record, np.empty(0)
-    roc = Roc(one_vs_rest.model, one_vs_rest.label, one_vs_rest.estimate(AUC), *[nothing] * 5)  # type: ignore[arg-type]
-    roc = replace(roc, _models=one_vs_rest.models)
+    record, label, auc = one_vs_rest.estimates.record, one_vs_rest.label, one_vs_rest.estimate(AUC)
+    roc = Roc(one_vs_rest.model, label, auc, *[np.empty(0)] * 5, _models=one_vs_rest.models)
     try:
         curves = one_vs_rest.curves(_curves.roc_points)
     except Undefined as reason:
         return replace(roc, reason=str(reason))
-    curve = mean_roc(curves, with_thresholds=one_vs_rest.label is not None)
+    curve = mean_roc(curves, with_thresholds=label is not None)
     if corners:
         curve = _curves.corners_of(curve)
     low = high = np.full(len(curve.fpr), np.nan)
-    if one_vs_rest.label is not None and record.design.units > 1:
+    if label is not None and record.design.units > 1:
         low, high = _band(curve, one_vs_rest.sample, record.design, record.level)
     folds = {"folds": curves.folds, "undefined_folds": curves.undefined_folds}
     return replace(roc, **vars(curve), low=low, high=high, **folds)  # type: ignore[arg-type]
@@ -180,9 +153,8 @@ def _effective_size(design: Design, among: Array, contributions: Array | None) -
     size = design.size(among)
     if contributions is not None:
         by_row = design.row_variance(contributions * among)
-        design_effect = (
-            design.variance(contributions * among) / by_row if by_row > _ZERO_VARIANCE else np.inf
-        )
+        by_unit = design.variance(contributions * among)
+        design_effect = by_unit / by_row if by_row > _ZERO_VARIANCE else np.inf
         size = max(size / max(design_effect, 1), min(size, design.unit_count(among)))
     return size / design.variance_inflation
 

@@ -4,34 +4,22 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
-from heldout._render.style import (
-    INK,
-    add_legend,
-    model_styles,
-)
-from heldout._run.analyses.curve_plot import (
-    line_style,
-    thinned,
-)
-from heldout._run.analyses.one_vs_rest import OneVsRest
+from heldout._render.style import INK, add_legend, model_styles
+from heldout._run.analyses.curves import OneVsRest, line_style, thinned
 from heldout._run.analyses.roc import mean_roc, roc_axes
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE
 from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
 from heldout._util.text import format_number, join_words
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.metrics._curves import RocPoints, corners_of, roc_points, take_points, upper_hull
 from heldout.metrics._sample import Undefined
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -69,7 +57,7 @@ class RocHull(Result):
     _curves: Mapping[str, RocPoints]
     _all_models: tuple[str, ...]
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         ax = roc_axes(ax)
         for model, curve in self._curves.items():
             own, style = np.array(self.models) == model, line_style(model, self._all_models)

@@ -1,36 +1,32 @@
 """Every metric again, for each value of a column."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from heldout._data.classes import label_text
+from heldout._data.outputs import Outputs
 from heldout._data.rows import CodedColumn
+from heldout._inference.design import Design
+from heldout._inference.estimating import DEFAULT
+from heldout._inference.values import on_one_scale
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
-from heldout._render.style import (
-    distinct_labels,
-    legend_below,
-    model_styles,
-    new_axes,
-    plain_label,
-)
-from heldout._run.analyses.subgroup_estimates import SubgroupEstimates
+from heldout._render.style import distinct_labels, legend_below, model_styles, new_axes, plain_label
 from heldout._run.estimates import MetricEstimates, RunEstimates
 from heldout._run.model_evaluations import metrics_table
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.text import count_of, format_level, join_words, shorten
-from heldout._util.types import Array, Json
+from heldout._util.types import Array, Axes, Json
+from heldout.metrics._measure import Measure
+from heldout.metrics._ranking import AVERAGE_PRECISION
+from heldout.metrics._sample import Sample
 from heldout.stats import Estimate
 from heldout.stats._results import format_interval, format_value
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Each subgroup costs every model's intervals again, so only the largest are kept.
 MAX_SUBGROUPS = 100
@@ -38,6 +34,7 @@ MAX_SUBGROUPS = 100
 _MAX_ON_SCREEN = 12
 # Many groups that are smaller on average are patients or the like, and tell nothing one by one.
 _MIN_CENTRE_ROWS = 20
+_ONE_GROUP = "the interval is for new rows of that group, not for other groups"
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +82,7 @@ class Subgroups(Result):
         frame = pd.DataFrame(lines, columns=["subgroup", "rows", "model", "metric", *numbers])
         return printable(frame.astype(dict.fromkeys(numbers, float)))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The run's metric with its confidence interval."""
         models, count = _without_baseline(self), len(self.entries)
         height = 1.2 + count * max(0.25, 0.11 * (len(models) + 1))
@@ -145,17 +142,6 @@ def largest_subgroups(found: Subgroups, most: int) -> list[Subgroup]:
     return [found.entries[i] for i in _largest(np.array([e.rows for e in found.entries]), most)]
 
 
-def restore_subgroups(stored: Json) -> Subgroups:
-    def estimates(metrics: Json) -> Mapping[str, Estimate]:
-        return MappingProxyType({name: Estimate(**e) for name, e in metrics.items()})
-
-    entries = tuple(
-        Subgroup(**e | {"models": {n: estimates(m) for n, m in e["models"].items()}})
-        for e in stored["entries"]
-    )
-    return Subgroups(stored["by"], stored["metric"], entries, stored["omitted"])
-
-
 def _largest(sizes: Array, most: int) -> list[int]:
     return sorted(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))].tolist())
 
@@ -169,7 +155,7 @@ def subgroups_of(estimates: RunEstimates) -> Subgroups | None:
     positive = None if classes is None else classes.positive
     events = np.bincount(by.codes[tested], design.rows.truth[tested] == positive)
     for code in _largest(sizes, MAX_SUBGROUPS):
-        own = SubgroupEstimates(estimates, by.codes == code)
+        own = _SubgroupEstimates(estimates, by.codes == code)
         models = MappingProxyType({name: MetricEstimates(own, name) for name in record.names})
         count = None if positive is None else int(events[code])
         entries.append(Subgroup(label_text(by.values[code]), int(sizes[code]), models, count))
@@ -188,3 +174,71 @@ def _centres(record: Record) -> CodedColumn | None:
         return None
     alone = all(not np.ptp(groups.codes[split.test]) for split in design.splits)
     return groups if alone else None
+
+
+class _SubgroupEstimates(RunEstimates):
+    """The estimates on one subgroup's rows.
+
+    A fold holds too few of them for an AUC of its own, so the folds are pooled, except where the
+    classes drift in time, which pooling would count as skill.
+    """
+
+    def __init__(self, whole: RunEstimates, member: Array) -> None:
+        self._whole, self._observed = whole, np.flatnonzero(member[whole.record.design.row])
+        super().__init__(_within(whole.record, member))
+
+    def sample_for(self, name: str, measure: Measure) -> Sample:
+        if name != BASELINE and not measure.of_ranks:
+            return self.sample(name)
+        if not measure.of_ranks:
+            return self._whole.sample_for(name, measure).take(self._observed)
+        # Like average precision, these need the scores of all the folds on one scale.
+        whole = self._whole.sample_for(name, AVERAGE_PRECISION)
+        return on_one_scale(whole, self._whole.record.design).take(self._observed)
+
+    def estimate(self, name: str, measure: Measure, interval: str | None = None) -> Estimate:
+        found = super().estimate(name, measure, interval)
+        alone = self.record.design.rows.groups is not self._whole.record.design.rows.groups
+        return replace(found, reason=_ONE_GROUP) if alone and found.low is not None else found
+
+
+def _within(record: Record, member: Array) -> Record:
+    design, rows, in_sample = record.design, record.design.rows, record.in_sample_design
+    kept = np.array([member[split.test].any() for split in design.splits])
+    if rows.groups is not None and not np.ptp(rows.groups.codes[design.row[member[design.row]]]):
+        # One group has no variance between groups, so its rows are the units.
+        rows = replace(rows, groups=None)
+
+    def part(whole: Design) -> Design:
+        splits = (split for split, keep in zip(whole.splits, kept, strict=True) if keep)
+        own = [replace(split, test=split.test[member[split.test]]) for split in splits]
+        return Design(rows, own, whole.fixed, pooled=not design.drifts, part_of=whole)
+
+    def taken(outputs: Outputs | None, whole: Design | None) -> Outputs | None:
+        if outputs is None or whole is None:
+            return None
+        observed = np.flatnonzero(member[whole.row] & kept[whole.fold])
+        return outputs.take(observed) if len(observed) else None
+
+    results = {
+        name: replace(
+            result,
+            outputs=taken(result.outputs, design),
+            fits=tuple(fit for fit, keep in zip(result.fits, kept, strict=False) if keep),
+            in_sample_outputs=taken(result.in_sample_outputs, in_sample),
+            final=(final := result.final)
+            and replace(final, in_sample_outputs=taken(final.in_sample_outputs, in_sample)),
+        )
+        for name, result in record.results.items()
+    }
+    return replace(
+        record,
+        design=part(design),
+        results=results,
+        in_sample_design=in_sample and part(in_sample),
+        # Further fits, and the methods that rest on them, describe all the rows.
+        interval=DEFAULT if record.fitted_here else record.interval,
+        extra_design=None,
+        extra_choices=(),
+        choices=tuple(name for name, keep in zip(record.choices, kept, strict=False) if keep),
+    )

@@ -4,21 +4,16 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from heldout._render.blocks import Paragraph
 from heldout._render.description import Part, Plot, Section
-from heldout._render.style import (
-    INK,
-    legend_below,
-    model_styles,
-)
+from heldout._render.style import INK, legend_below, model_styles
 from heldout._run.analyses.calibration import calibration_of
 from heldout._run.analyses.cost_curve import cost_curve_of
-from heldout._run.analyses.curve_plot import line_style
-from heldout._run.analyses.one_vs_rest import OneVsRest
+from heldout._run.analyses.curves import OneVsRest, line_style
 from heldout._run.analyses.precision_recall import precision_recall_of
 from heldout._run.analyses.roc import roc_axes, roc_of
 from heldout._run.analyses.roc_hull import RocHull, cost_ranges, roc_hull_of
@@ -27,12 +22,10 @@ from heldout._run.record import BASELINE
 from heldout._run.state import MAX_PLOTTED_SCORES, RunState
 from heldout._util.errors import InputError
 from heldout._util.text import count_of, format_level, shorten
+from heldout._util.types import Axes
 from heldout.metrics._curves import height_at, roc_points
 from heldout.metrics._sample import Undefined
 from heldout.stats._results import format_value
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # They crowd near 0, where a ROC curve is steepest.
 _MEAN_ROC_RATES = np.linspace(0, 1, 301) ** 2
@@ -65,7 +58,7 @@ def _defined(run: RunState, curve_of: Callable[[OneVsRest], Any]) -> list[Any]:
     return [curve for curve in curves if curve.reason is None]
 
 
-def _draw_together(curves: Sequence[Any], ax: "Axes", threshold: float | None = None) -> None:
+def _draw_together(curves: Sequence[Any], ax: Axes, threshold: float | None = None) -> None:
     for curve in curves:
         curve.plot(ax)
     if threshold is not None and ax.get_xlim()[0] <= threshold <= ax.get_xlim()[1]:
@@ -78,7 +71,7 @@ def _ranking(run: RunState) -> list[Part]:
         return []
     hull, positive = _hull(run), repr(shorten(str(run.record.positive), 40))
 
-    def draw_roc(ax: "Axes") -> None:
+    def draw_roc(ax: Axes) -> None:
         for roc in rocs:
             roc.plot(ax, band=roc.model == run.main_model)
         if hull is not None:
@@ -120,7 +113,7 @@ def _hull(run: RunState) -> RocHull | None:
         return None
 
 
-def _draw_operating_points(run: RunState, ax: "Axes") -> None:
+def _draw_operating_points(run: RunState, ax: Axes) -> None:
     styles, drawn = model_styles(run.record.results), False
     for name in run.plotted_models:
         specificity, recall = (run.estimate(name, m).value for m in ("specificity", "recall"))
@@ -144,7 +137,7 @@ def _mean_roc(run: RunState) -> list[Plot]:
             auc = f"AUC {format_value(run.estimate(name, 'auc'))}"
             lines.append((x, y, line_style(name, list(run.models), auc)))
 
-    def draw(ax: "Axes") -> None:
+    def draw(ax: Axes) -> None:
         for x, y, style in lines:
             roc_axes(ax).plot(x, y, **style)
         legend_below(ax)

@@ -72,7 +72,7 @@ def _of_constant(run: RunState, *, flags: bool) -> str:
 
 def _of_binary(run: RunState, name: str, sample: Sample) -> str:
     recall, precision = (run.estimate(name, metric).value for metric in ("recall", "precision"))
-    flagged = _rows_flagged(run, sample, sample.positive)
+    flagged, label = _rows_flagged(run, sample, sample.positive), _label(run.record.positive)
     if recall is None:
         return ""
     if not flagged or precision is None:
@@ -83,10 +83,8 @@ def _of_binary(run: RunState, name: str, sample: Sample) -> str:
         prevalence = float(costs.shares[sample.positive])
         found = prevalence * recall
         precision = found / (found + (1 - prevalence) * (1 - specificity))
-        where = f" where {100 * prevalence:.4g}% of cases are {_label(run.record.positive)}"
-    text = (
-        f"Of 100 true cases of {_label(run.record.positive)} it finds {_of_hundred(recall)}, and "
-    )
+        where = f" where {100 * prevalence:.4g}% of cases are {label}"
+    text = f"Of 100 true cases of {label} it finds {_of_hundred(recall)}, and "
     text += _of_precision(precision, flagged, where) + _by_weight(run)
     return text + _range_if_wide(run.estimate(name, "recall"))
 
@@ -112,9 +110,8 @@ def _of_classes(run: RunState, sample: Sample) -> str:
         f"cases it finds {_of_hundred(recalls[worst])}"
     )
     if predicted := counts[:, worst].sum():
-        text += (
-            f", and {_of_precision(right[worst] / predicted, _rows_flagged(run, sample, worst))}"
-        )
+        flagged = _rows_flagged(run, sample, worst)
+        text += f", and {_of_precision(right[worst] / predicted, flagged)}"
     return text + _by_weight(run)
 
 

@@ -2,32 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from heldout._data.classes import label_text
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.description import Folded, Part, Plot, Section
-from heldout._render.style import (
-    GREY,
-    INK,
-    legend_below,
-    model_styles,
-    new_axes,
-    plain_numbers,
-)
+from heldout._render.style import GREY, INK, legend_below, model_styles, new_axes, plain_numbers
 from heldout._results.metric_words import spoken
+from heldout._run import tables
 from heldout._run.analyses.confusion import FEW_CLASSES, confusion_notes, confusion_table
 from heldout._run.analyses.subgroups import largest_subgroups, subgroups_table
-from heldout._run.analyses.worst_rows import worst_rows_of
 from heldout._run.record import DELIVERED
 from heldout._run.state import RunState
 from heldout._util.text import count_of, format_level, format_number, shorten
-from heldout._util.types import Array
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from heldout._util.types import Array, Axes
 
 # With more subgroups or more models, the rows of the plot are too close to read.
 _MAX_SUBGROUPS_PLOTTED, _MAX_MODELS_PER_SUBGROUP = 25, 3
@@ -76,15 +65,14 @@ def residuals(run: RunState) -> Section:
         "misses, and a funnel means that some predictions are less sure than others."
     )
     counts = (
-        "A peak at zero means no bias, and long tails are rare large errors. The outermost "
-        "bars also count all that lies beyond them."
+        "Residuals centred on zero mean no bias, and long tails are rare large errors. The "
+        "outermost bars also count all that lies beyond them."
     )
-    model = run.main_model
-    dots = partial(_draw_residuals, model=model, predicted=predicted, residuals=errors)
-    bars = partial(_draw_histogram, model=model, residuals=errors)
+    colour = model_styles([run.main_model])[run.main_model]["color"]
+    scatter = partial(_scatter, predicted, errors, colour)
     parts: list[Part] = [
-        Plot(f"The residuals of {_subject(run)}", spread, dots),
-        Plot("The distribution of the residuals", counts, bars),
+        Plot(f"The residuals of {_subject(run)}", spread, scatter),
+        Plot("The distribution of the residuals", counts, partial(_histogram, errors, colour)),
     ]
     if run.record.design.weighted:
         parts.append(Paragraph("In these plots every row counts once, whatever its weight."))
@@ -112,7 +100,7 @@ def subgroups(run: RunState) -> Section:
 
 
 def worst_rows(run: RunState) -> Section:
-    table = worst_rows_of(run.estimates, run.main_predictions, 10)
+    table = tables.worst_rows(run.estimates, run.main_predictions, 10)
     if table.empty:
         return Section("Worst rows", [])
     labels = [name for name in ("truth", "prediction") if name in table]
@@ -149,9 +137,9 @@ def _meaning_of_error(run: RunState) -> str:
     return "the proportion of the other class's rows that its score is on the wrong side of"
 
 
-def _draw_residuals(ax: "Axes", model: str, predicted: Array, residuals: Array) -> "Axes":
+def _scatter(predicted: Array, residuals: Array, colour: str, ax: Axes) -> None:
     """Dots, or for many rows shaded cells, under the median and the middle 90%."""
-    ax, colour = new_axes(ax, (6.0, 4.0)), _colour(model)
+    new_axes(ax)
     if len(residuals) <= _MAX_DOTS:
         faint = {"alpha": 0.6 if len(residuals) < 500 else 0.3, "linewidths": 0}
         ax.scatter(predicted, residuals, 11, colour, rasterized=True, **faint)  # type: ignore[arg-type]
@@ -169,23 +157,17 @@ def _draw_residuals(ax: "Axes", model: str, predicted: Array, residuals: Array) 
         legend_below(ax)
     ax.set(xlabel="Prediction", ylabel=_RESIDUAL)
     plain_numbers(ax.xaxis, ax.yaxis)
-    return ax
 
 
-def _draw_histogram(ax: "Axes", model: str, residuals: Array) -> "Axes":
+def _histogram(residuals: Array, colour: str, ax: Axes) -> None:
     """The outermost bars also hold all that lies beyond them."""
-    ax, ends = new_axes(ax, (6.0, 4.0)), _bulk(residuals)
+    ax, ends = new_axes(ax), _bulk(residuals)
     bins = int(np.clip(np.sqrt(len(residuals)), 5, 60))
     counts, edges = np.histogram(np.clip(residuals, *ends), bins, ends)
-    ax.stairs(counts, edges, fill=True, color=_colour(model), alpha=0.75)
+    ax.stairs(counts, edges, fill=True, color=colour, alpha=0.75)
     ax.axvline(0, color=INK, linewidth=0.9)
     ax.set(xlabel=_RESIDUAL, ylabel="Predictions")
     plain_numbers(ax.xaxis, ax.yaxis)
-    return ax
-
-
-def _colour(model: str) -> str:
-    return str(model_styles([model])[model]["color"])
 
 
 def _bulk(values: Array) -> tuple[float, float]:
@@ -195,7 +177,7 @@ def _bulk(values: Array) -> tuple[float, float]:
     return (low, high) if high - low > margin else (low - margin, high + margin)
 
 
-def _shade(ax: "Axes", x: Array, y: Array, colour: str) -> None:
+def _shade(ax: Axes, x: Array, y: Array, colour: str) -> None:
     from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
 
     across, up = _bulk(x), _bulk(y)

@@ -2,26 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from heldout._render.blocks import Paragraph, TextTable
 from heldout._render.description import Folded, Part, Plot, Section
-from heldout._render.style import (
-    INK,
-    distinct_labels,
-    model_styles,
-    new_axes,
-    plain_label,
-)
+from heldout._render.style import INK, distinct_labels, model_styles, new_axes, plain_label
 from heldout._run.record import Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold
 from heldout._util.text import format_bytes, format_number, format_params, format_seconds, shorten
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from heldout._util.types import Axes
 
 # Beyond these the dots are too close to read, as with leave-one-out.
 _MAX_CANDIDATES_PLOTTED, _MAX_FOLDS_PLOTTED = 40, 100
@@ -58,7 +50,7 @@ def _params(record: Record, name: str, candidate: int) -> str:
     return format_params(record.results[name].candidates[candidate]) or "as given"
 
 
-def _draw_choices(record: Record, chosen: list[tuple[str, int]], folds: int, ax: "Axes") -> None:
+def _draw_choices(record: Record, chosen: list[tuple[str, int]], folds: int, ax: Axes) -> None:
     new_axes(ax, (4.7 if folds <= 12 else 5.7, 1.0 + 0.25 * len(chosen)))
     styles, labels = model_styles(dict.fromkeys(name for name, _ in chosen)), []
     for y, (name, candidate) in enumerate(chosen):
@@ -112,10 +104,10 @@ def time_and_size(run: RunState) -> Section:
 
 
 def _draw_bars(
-    ax: "Axes",
+    ax: Axes,
     models: Sequence[str],
     panels: Mapping[str, tuple[Sequence[float | None], Callable[[float | None], str]]],
-) -> "Axes":
+) -> Axes:
     """Each panel has a heading, an amount for each model, and the way to write one."""
     ax = new_axes(ax, (6.2, 1.2 + 0.28 * len(models)))
     styles, places = model_styles(models), range(len(models))

@@ -6,14 +6,14 @@ from statistics import fmean
 
 import numpy as np
 
+from heldout._inference.estimating import DEFAULT
 from heldout._inference.values import Value
 from heldout._results import setup_text
 from heldout._results.inference_text import interval_sentences
 from heldout._results.metric_words import spoken
-from heldout._results.setup import InferenceLog, Setup
+from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
 from heldout._results.setup_text import named_models, sentences, some_of
 from heldout._run.record import BASELINE, DELIVERED, Record
-from heldout._run.record_setup import refit_evidence, setup_from_record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold, predicts_one_class
 from heldout._util.text import count_of, format_params
@@ -49,7 +49,7 @@ def _evaluation(run: RunState, setup: Setup, *, stored: bool) -> str:
         setup_text.costs(setup),
         setup_text.threshold(_with_thresholds(run, setup), cross_fitted=not fitted),
         interval_sentences(
-            [run.estimate(name) for name in names], record.design, refit_evidence(record)
+            [run.estimate(name) for name in names], record.design, _refit_evidence(record)
         ),
         _tests(run),
         _subgroups(run),
@@ -158,3 +158,45 @@ def _delivery(record: Record) -> str:
         text += " came from the same procedure on all rows."
     unchosen = not record.selected and len(record.own_models) > 1
     return text + " It was the first model listed; no choice was made among them." * unchosen
+
+
+def setup_from_record(record: Record, *, without_target: int = 0) -> Setup:
+    """All that a record alone tells: enough for `score`, and for a run stored without methods."""
+    design, size = record.design, record.row_count
+    data, test = DataSummary(design.rows, without_target), None
+    if size < len(design.rows):
+        # Where only one of the two sets had groups, the other's are stand-ins.
+        rows = replace(design.rows, groups=None)
+        data, test = (DataSummary(rows.take(p)) for p in np.split(np.arange(len(rows)), [size]))
+    models = {
+        name: ModelSummary(
+            result.description if record.fitted_here else None,
+            gives_scores=result.outputs is None or result.outputs.score is not None,
+            candidates=len(result.candidates),
+            tuning_metric=result.tuning_metric,
+            tuning_plan=result.tuning_plan,
+        )
+        for name, result in record.results.items()
+        if name != BASELINE
+    }
+    rule = None if record.rule is None else str(record.rule)
+    return Setup(design, record.plan, record.measure, record.costs, rule, data, test, models)
+
+
+def _refit_evidence(record: Record) -> list[str]:
+    """What the default intervals of the run's metric knew of the models fitted on all rows."""
+    if record.interval != DEFAULT or record.has_test_set:
+        return []
+    results = [record.results[name] for name in record.own_models]
+    thresholded = record.measure.needs == "prediction" and record.threshold_adds_variance(
+        record.measure
+    )
+    found = {
+        "the held-out scores at the final threshold": thresholded
+        and not record.first_release
+        and any(one.final and one.final.tuning.threshold is not None for one in results),
+        "the models' predictions of their own training rows": any(
+            result.in_sample_outputs for result in results
+        ),
+    }
+    return [evidence for evidence, known in found.items() if known]

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,11 +22,9 @@ from heldout._results.verdict import is_better
 from heldout._run.record import BASELINE
 from heldout._run.state import RunState
 from heldout._util.text import format_level, format_p, shorten
+from heldout._util.types import Axes
 from heldout.stats import Comparison, Estimate
 from heldout.stats._results import format_interval, format_value
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Five models make ten pairs, which is as long as a table should be before it folds away.
 _MAX_PAIRS_UNFOLDED = 10
@@ -59,7 +56,7 @@ def estimates(run: RunState, tables: Sequence[Block]) -> Section:
     rows = {name: IntervalRow(e.value, e.low, e.high, format_value(e)) for name, e in found.items()}
     caption = (
         f"A dot is the estimate on held-out rows, and its line is the {level} confidence interval. "
-        f"The baseline ignores the features, and always gives {run.models[BASELINE].description}."
+        f"The baseline ignores the features, and predicts {run.models[BASELINE].description}."
     )
     if not record.first_release:
         caption += " In every other metric, it is the best constant for that metric."
@@ -135,8 +132,8 @@ def _pair_table(run: RunState, pairs: Sequence[Comparison]) -> TextTable:
 
 
 def draw_intervals(
-    ax: "Axes | None", rows: Mapping[str, IntervalRow], label: str, *, zero: bool = False
-) -> "Axes":
+    ax: Axes | None, rows: Mapping[str, IntervalRow], label: str, *, zero: bool = False
+) -> Axes:
     """A baseline so far off that it would squeeze the models together is an arrow at the edge."""
     ax = new_axes(ax, (5.7, 1.1 + len(rows) * (0.36 if len(rows) < 10 else 0.26)))
     styles, side = model_styles(rows), _far_side(rows, zero)

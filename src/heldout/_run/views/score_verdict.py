@@ -9,15 +9,7 @@ from heldout._run.record import BASELINE, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import BestThreshold, format_threshold
 from heldout._run.views import error_rates
-from heldout._run.views.verdict import (
-    MAX_NAMES,
-    against_baseline,
-    against_other_models,
-    caveats,
-    data_and_plan,
-    estimates_table,
-    required_rate,
-)
+from heldout._run.views import verdict as shared
 from heldout._util.text import count_of, format_level, format_number, shorten
 from heldout.metrics._thresholds import Rule
 from heldout.stats._results import format_estimate, format_interval, format_value
@@ -34,7 +26,7 @@ _MAX_FOLDS_LISTED = 10
 def verdict(run: RunState) -> str:
     record, name = run.record, run.main_model
     estimate, count = run.estimate(name), len(record.own_models)
-    text = f"The {spoken(run.metric)} of {shorten(name, 40)} is {format_estimate(estimate)}"
+    text = f"The {spoken(run.metric)} of {shorten(name, 40)} is {shared.headline(estimate)}"
     if estimate.value is None:
         return f"{text}."
     rates = error_rates.in_plain_words(run, name)
@@ -46,10 +38,10 @@ def verdict(run: RunState) -> str:
             rates = f"At {threshold}, {rates[0].lower()}{rates[1:]}"
     sentences = [
         text + (f", the best of {count} on these rows." if count > 1 else "."),
-        against_baseline(run, run.compare(name, BASELINE)),
-        against_other_models(run, name),
+        shared.against_baseline(run, run.compare(name, BASELINE)),
+        shared.against_other_models(run, name),
         rates,
-        required_rate(run, name),
+        shared.required_rate(run, name),
         _cheapest(run),
     ]
     return distrust(record.findings) + " ".join(filter(None, sentences))
@@ -79,7 +71,7 @@ def tables(run: RunState) -> list[TextTable]:
         for metric in _OTHER_METRICS[run.record.task]
         if metric != run.metric and any(run.estimate(n, metric).value is not None for n in own)
     ]
-    estimates = TextTable(*estimates_table(run, others[:4]))
+    estimates = TextTable(*shared.estimates_table(run, others[:4]))
     rows = [
         [
             *(name, format_threshold(best.threshold)),
@@ -101,8 +93,8 @@ def notes(run: RunState) -> list[str]:
         if (folds := run.models[name].folds)
     ]
     lines += [*commonest_mistakes(run.models[main].confusion, 3), *_labelling(run.record)]
-    lines += [*error_rates.recall_and_precision(run, main), *data_and_plan(record)]
-    lines += caveats(run, main)
+    lines += [*error_rates.recall_and_precision(run, main), *shared.data_and_plan(record)]
+    lines += shared.caveats(run, main)
     if len(record.own_models) > 1:
         lines.append("The estimate of the best of several models tends to be slightly optimistic.")
     lines.append(
@@ -122,8 +114,9 @@ def _labelling(record: Record) -> list[str]:
         return [f"Rows are labelled {record.positive!r} at a score of {rule} or more."]
     if not (own := [name for name in record.own_models if record.threshold(name) is not None]):
         return [f"The rule {rule} found no threshold, so no row is labelled."]
-    found = ", ".join(f"{format_threshold(record.threshold(n))} for {n}" for n in own[:MAX_NAMES])
-    rest = f" and {count_of(len(own) - MAX_NAMES, 'other')}" if own[MAX_NAMES:] else ""
+    named, others = own[: shared.MAX_NAMES], own[shared.MAX_NAMES :]
+    found = ", ".join(f"{format_threshold(record.threshold(name))} for {name}" for name in named)
+    rest = f" and {count_of(len(others), 'other')}" if others else ""
     return [
         f"On all rows the rule {rule} picks the threshold {found}{rest}. The estimates are "
         "cross-fitted: each row is labelled at a threshold learned without it."

@@ -23,13 +23,13 @@ from heldout._util.text import (
     p_text,
     shorten,
 )
-from heldout.stats import Comparison
+from heldout.stats import Comparison, Estimate
 from heldout.stats._results import format_estimate, format_interval, format_value
 
 # Training on a larger proportion of the rows costs a fold's model nothing worth a remark.
-_MIN_UNBIASED_SHARE = 0.98
+_MIN_UNBIASED_PROPORTION = 0.98
 # Below this, as with two or three folds, the pessimistic bias can be large.
-_MIN_SLIGHTLY_BIASED_SHARE = 0.75
+_MIN_SLIGHTLY_BIASED_PROPORTION = 0.75
 # More names than this would bury the sentence that lists them.
 MAX_NAMES = 5
 _SECOND_METRIC = {
@@ -94,7 +94,15 @@ def _expectation(run: RunState) -> str:
     estimate, metric = run.estimate(DELIVERED), spoken(run.metric)
     if estimate.value is None:
         return f"Its {metric} is {format_estimate(estimate)}."
-    return f"On new data, expect {metric} {format_estimate(estimate)}."
+    return f"On new data, expect {metric} {headline(estimate)}."
+
+
+def headline(estimate: Estimate) -> str:
+    """A verdict's main estimate says in full what the later ones call an interval."""
+    if estimate.low is None or estimate.method == "exact":
+        return format_estimate(estimate)
+    level, bounds = format_level(estimate.level), format_interval(estimate)
+    return f"{format_value(estimate)} ({level} confidence interval {bounds})"
 
 
 def required_rate(run: RunState, name: str) -> str:
@@ -139,9 +147,9 @@ def against_other_models(run: RunState, own: str) -> str:
         sentences.append(f"On the test rows, though, {_names(ahead)} did better.")
     if alike := [c for c, better in tested if better is None]:
         gap = max(max(abs(c.low or 0), abs(c.high or 0)) for c in alike)
-        limit = f"; they could differ by up to {format_number(gap, gap)}" if gap else ""
+        limit = f"; the difference could be up to {format_number(gap, gap)}" if gap else ""
         names = _names([c.b for c in alike], "or")
-        sentences.append(f"The data cannot tell it from {names}{limit}.")
+        sentences.append(f"It does not differ significantly from {names}{limit}.")
     return " ".join(sentences)
 
 
@@ -224,7 +232,7 @@ def data_and_plan(record: Record) -> list[str]:
     else:
         events = np.count_nonzero(rows.truth[: record.row_count] == classes.positive)
         why = " (the rarer class)" if 2 * events < record.row_count else " (a guess)"
-        text += f", binary classification, positive {classes.names[classes.positive]!r}"
+        text += f", binary classification, positive {record.positive!r}"
         text += f"{why * classes.guessed} in {count_of(int(events), 'row')}"
     if record.design.weighted:
         text += ", weighted"
@@ -235,18 +243,19 @@ def data_and_plan(record: Record) -> list[str]:
 
 def _assumption(record: Record) -> str:
     text, design = "Assumes new data from the same distribution", record.design
-    if design.fixed or (share := record.training_share) is None:
+    if design.fixed or (proportion := record.training_share) is None:
         return f"{text} as the test rows."
-    slight = share >= _MIN_SLIGHTLY_BIASED_SHARE
-    effect = ", so the estimate tends to be "
-    effect += "slightly pessimistic" if slight else "pessimistic, perhaps by much"
     if split_text.splits_testing_training_rows(design):
         effect = ", among them rows that were then tested, so the estimate is optimistic"
     elif split_text.splits_sharing_groups(design):
         effect = ", among them rows of tested groups, so for new groups the estimate is optimistic"
     elif split_text.splits_training_on_later_rows(design):
         effect = ", among them rows later than those tested, so the estimate may be optimistic"
-    elif share >= _MIN_UNBIASED_SHARE:
+    elif proportion >= _MIN_UNBIASED_PROPORTION:
         effect = ""
+    elif proportion >= _MIN_SLIGHTLY_BIASED_PROPORTION:
+        effect = ", so the estimate tends to be slightly pessimistic"
+    else:
+        effect = ", so the estimate tends to be pessimistic, perhaps by much"
     subject = "Folds" if len(design.splits) > 1 else "The tested model"
     return f"{text}. {subject} trained on {split_text.trained_on(design)}{effect}."

@@ -16,9 +16,9 @@ from heldout._inference.estimating import check_method
 from heldout._results.provenance import provenance
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, Record
-from heldout._run.record_setup import setup_from_record
 from heldout._run.run import Run
 from heldout._run.state import RunState
+from heldout._run.views.methods import setup_from_record
 from heldout._studies.execution import Execution
 from heldout._studies.options import (
     BaseOptions,

@@ -1,26 +1,80 @@
-"""The two-class problems behind a curve: one for each fold that is measured apart, and class."""
+"""What a classifier's curves share: their two-class problems, their table and their plot."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
 from heldout._inference.values import parts_of, scaled_for_pooling
-from heldout._render.blocks import Paragraph
+from heldout._render.blocks import Block, Paragraph, TextTable
+from heldout._render.result import Result
+from heldout._render.style import GREY, distinct_labels, model_styles, new_axes, plain_label
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED
 from heldout._util.errors import InputError
 from heldout._util.text import count_of
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.metrics._measure import Measure
 from heldout.metrics._ranking import AUC, AVERAGE_PRECISION, TWO_CLASSES
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Estimate
 
 C = TypeVar("C")
+# What a model without skill, or with perfect calibration, would draw.
+REFERENCE_LINE: dict[str, Any] = {"color": GREY, "linewidth": 1.2, "linestyle": ":"}
+# More points than pixels only make a report larger.
+_MAX_POINTS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(Result):
+    """One model's curve. Where it has none, its arrays are empty and `reason` says why."""
+
+    _title: ClassVar[str]
+    model: str
+    reason: str | None = field(default=None, kw_only=True)
+    _models: tuple[str, ...] = field(kw_only=True)
+
+    def _point_blocks(self) -> Sequence[Block]:
+        raise NotImplementedError
+
+    def _blocks(self) -> Sequence[Block]:
+        if self.reason is not None:
+            return [Paragraph(f"{self.model} has no {self._title}: {self.reason}.")]
+        return self._point_blocks()
+
+    def _write_reason(self, ax: Axes) -> Axes:
+        text = textwrap.fill(f"{plain_label(self.model)}: {self.reason}", 60)
+        height = 0.9 - 0.08 * len(ax.texts)
+        ax.text(0.03, height, text, transform=ax.transAxes, color=GREY, fontsize="small")
+        return ax
+
+
+@dataclass(frozen=True, eq=False)
+class MeanCurve(Curve):
+    """A curve that may be a mean over folds, and with no `label` over the classes."""
+
+    label: str | None
+    folds: int = field(default=0, kw_only=True)
+    undefined_folds: int = field(default=0, kw_only=True)
+
+    def _table(self, area: str, header: list[str], rows: list[list[str]], size: int) -> list[Block]:
+        """Some of the points, under what the curve is a mean of."""
+        text = f"{self.label!r} against the rest"
+        if self.label is None:
+            # It has neither thresholds nor a band.
+            text, header, rows = "The mean over the classes", header[1:3], [r[1:3] for r in rows]
+        if self.folds > 1 or self.undefined_folds:
+            text += f", averaged over {count_of(self.folds, 'fold')}"
+        if self.undefined_folds:
+            text += f"; {self.undefined_folds} more had only one class"
+        lines = [f"The {self._title} of {self.model} has {area}.", f"{text}."]
+        lines.append(f"{len(rows)} of its {size:,} points:")
+        return [[Paragraph(line) for line in lines], TextTable(header, rows, text_columns=0)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,15 +165,6 @@ def _curve_per_class(
     return [curve_of(sample.truth == code, score[:, code], sample.weights) for code in present]
 
 
-def describe_curve(label: str | None, folds: int, undefined_folds: int) -> Paragraph:
-    text = "The mean over the classes" if label is None else f"{label!r} against the rest"
-    if folds > 1 or undefined_folds:
-        text += f", averaged over {count_of(folds, 'fold')}"
-    if undefined_folds:
-        text += f"; {undefined_folds} more had only one class"
-    return Paragraph(f"{text}.")
-
-
 def lower_median(columns: list[Array]) -> Array:
     """The median without interpolation, which infinite thresholds would not survive."""
     return np.asarray(np.sort(columns, axis=0)[(len(columns) - 1) // 2])
@@ -128,3 +173,30 @@ def lower_median(columns: list[Array]) -> Array:
 def printed_points(count: int) -> list[int]:
     """The evenly spread positions that are printed of a long curve."""
     return sorted(set(np.linspace(0, count - 1, 11).round().astype(int).tolist()))
+
+
+def line_style(
+    model: str, models: Sequence[str], remark: str | None = None, *, marker: bool = False
+) -> dict[str, Any]:
+    """`models` are all of the run's, so that each keeps its colour in every plot."""
+    names = [*dict.fromkeys([*models, model])]
+    label = distinct_labels(names, 22)[names.index(model)] + (f" ({remark})" if remark else "")
+    return model_styles(models)[model] | {"label": label} | ({} if marker else {"marker": None})
+
+
+def unit_square(ax: Axes | None, x: str, y: str, *, diagonal: bool = True) -> Axes:
+    ax = new_axes(ax, (6.4, 4.6))
+    if diagonal and not ax.lines:
+        ax.plot([0, 1], [0, 1], **REFERENCE_LINE)
+    ax.set(xlabel=x, ylabel=y, xlim=(-0.015, 1.015), ylim=(-0.015, 1.015))
+    return ax
+
+
+def thinned(x: Array, y: Array, *more: Array) -> list[Array]:
+    """The points that draw the same line: the first and the last in each tiny cell."""
+    if len(x) <= _MAX_POINTS:
+        return [x, y, *more]
+    cells = [np.floor((v - v.min()) / (np.ptp(v) or 1) * _MAX_POINTS / 2) for v in (x, y)]
+    moves = np.any(np.diff(cells) != 0, axis=0)
+    kept = np.append(True, moves) | np.append(moves, True)
+    return [values[kept] for values in (x, y, *more)]
