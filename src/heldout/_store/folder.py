@@ -43,8 +43,8 @@ class StoredFolder:
     trust: Sequence[Any] = ()
 
     @classmethod
-    def open(cls, path: Path, trust: Sequence[Any] = ()) -> "StoredFolder":
-        if not path.is_dir():
+    def open(cls, folder: str | os.PathLike[str], trust: Sequence[Any] = ()) -> "StoredFolder":
+        if not (path := Path(folder)).is_dir():
             raise InputError(f"there is no folder {path}. Name one that -o or save() wrote.")
         try:
             manifest = json.loads(read_current(path, MANIFEST))

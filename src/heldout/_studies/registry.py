@@ -6,7 +6,6 @@
 import importlib
 from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from heldout._util.errors import InputError
@@ -80,7 +79,7 @@ def load(
     if trust and isinstance(trust, bool):
         raise InputError("trust takes the classes that you trust, as in trust=[MyModel].")
     trusted = [trust] if isinstance(trust, str | type) else list(trust or ())
-    stored = StoredFolder.open(Path(folder), trusted)
+    stored = StoredFolder.open(folder, trusted)
     study = next((study for study in STUDIES if study.kind == stored.kind), None)
     if study is None:
         raise InputError(

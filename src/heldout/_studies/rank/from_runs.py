@@ -59,7 +59,7 @@ def _as_run(item: Any) -> Run:
         raise InputError(
             f"{item} is a file. Rank either one table, or the folders of several runs."
         )
-    if (stored := StoredFolder.open(Path(item))).kind != "run":
+    if (stored := StoredFolder.open(item)).kind != "run":
         raise InputError(f"{item} holds no run. Name folders that evaluate or score wrote.")
     return restore(Run, stored)
 
