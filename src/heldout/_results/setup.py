@@ -9,6 +9,7 @@ from heldout._inference.values import Value, scaled_for_pooling, value_of
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
+from heldout.metrics._thresholds import Rule
 from heldout.stats import Comparison, Estimate
 
 
@@ -79,7 +80,7 @@ class Setup:
     plan: str
     measure: Measure
     costs: CostTable | None
-    threshold_rule: str | None
+    rule: Rule | None
     data: DataSummary
     # A separate test set.
     test: DataSummary | None

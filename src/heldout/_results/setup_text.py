@@ -14,7 +14,6 @@ from heldout._results.setup import DataSummary, Setup
 from heldout._util.errors import listing
 from heldout._util.text import count_of, join_words
 from heldout._util.types import Array
-from heldout.metrics._thresholds import parse_rule
 from heldout.stats import Comparison
 
 # A longer list of names is given as a count.
@@ -269,14 +268,13 @@ def costs(setup: Setup) -> str:
 
 
 def threshold(setup: Setup, *, cross_fitted: bool = False) -> str:
-    if setup.threshold_rule is None:
+    if (rule := setup.rule) is None:
         return ""
     scored = [name for name, model in setup.models.items() if model.gives_scores]
     unscored = [name for name in setup.models if name not in scored]
     own = f"For lack of scores, {some_of(unscored)} predicted labels without a decision rule."
     if not scored:
         return own if unscored else ""
-    rule = parse_rule(setup.threshold_rule)
     if setup.design.rows.task == "multiclass":
         text = "Each row was assigned the class of least expected cost."
     elif not rule.learned:

@@ -70,7 +70,7 @@ def setup_of(
         else describe_plan_in_prose(plan, experiment.data.rows, splits),
         objective.measure,
         objective.costs,
-        None if objective.rule is None else str(objective.rule),
+        objective.rule,
         _data_summary(experiment.train, table),
         None if test is None else _data_summary(test, _table(test.X)),
         models,

@@ -87,7 +87,7 @@ def _repeated_rows(setup: Setup) -> str:
 def _with_thresholds(run: RunState, setup: Setup) -> Setup:
     """`score` goes on without labels where its rule finds no threshold."""
     labelled = (run.estimates.sample(name).outputs.prediction is not None for name in setup.models)
-    return setup if any(labelled) else replace(setup, threshold_rule=None)
+    return setup if any(labelled) else replace(setup, rule=None)
 
 
 def _metric(run: RunState, setup: Setup, names: list[str]) -> str:
@@ -179,8 +179,7 @@ def setup_from_record(record: Record, *, without_target: int = 0) -> Setup:
         for name, result in record.results.items()
         if name != BASELINE
     }
-    rule = None if record.rule is None else str(record.rule)
-    return Setup(design, record.plan, record.measure, record.costs, rule, data, test, models)
+    return Setup(design, record.plan, record.measure, record.costs, record.rule, data, test, models)
 
 
 def _refit_evidence(record: Record) -> list[str]:
