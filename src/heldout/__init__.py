@@ -9,8 +9,10 @@ from heldout._util.errors import HeldoutError as HeldoutError
 from heldout._util.errors import HeldoutWarning as HeldoutWarning
 from heldout._util.errors import InputError as InputError
 from heldout._util.errors import ModelError as ModelError
+from heldout._util.moved import register_old_modules as _register_old_modules
 
 __version__ = "0.1.0"
+_register_old_modules()
 
 if TYPE_CHECKING:
     from heldout import metrics as metrics
