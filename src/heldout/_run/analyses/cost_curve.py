@@ -16,6 +16,7 @@ from heldout._run.analyses.curves import (
     thinned,
 )
 from heldout._run.estimates import RunEstimates
+from heldout._run.record import Record
 from heldout._util.errors import InputError
 from heldout._util.text import format_number
 from heldout._util.types import Array, Axes
@@ -67,25 +68,23 @@ class CostCurve(Curve):
 def cost_curve_of(
     estimates: RunEstimates, model: str | None, costs: Costs | None, prevalence: float | None
 ) -> CostCurve:
-    table, one_vs_rest = _cost_table(estimates, costs, prevalence), OneVsRest.of(estimates, model)
+    table = _cost_table(estimates.record, costs, prevalence)
+    one_vs_rest = OneVsRest.of(estimates, model)
     model, sample, names = one_vs_rest.model, one_vs_rest.sample, one_vs_rest.models
     try:
         curve = roc_points(sample.truth == sample.positive, sample.score, sample.weights)
     except Undefined as reason:
         return CostCurve(model, np.empty(0), np.empty(0), reason=str(reason), _models=names)
     p, n = sample.positive, 1 - sample.positive
-    proportion = sample.mean(sample.truth == p) if table.shares is None else table.shares[p]
+    prevalence = sample.mean(sample.truth == p) if table.shares is None else table.shares[p]
     of_positives = table.matrix[p, p] * curve.tpr + table.matrix[p, n] * (1 - curve.tpr)
     of_negatives = table.matrix[n, p] * curve.fpr + table.matrix[n, n] * (1 - curve.fpr)
-    per_row = proportion * of_positives + (1 - proportion) * of_negatives
+    per_row = prevalence * of_positives + (1 - prevalence) * of_negatives
     return CostCurve(model, curve.thresholds, per_row, _models=names)
 
 
-def _cost_table(
-    estimates: RunEstimates, costs: Costs | None, prevalence: float | None
-) -> CostTable:
-    record, classes = estimates.record, estimates.record.classes
-    if classes is None or classes.positive is None:
+def _cost_table(record: Record, costs: Costs | None, prevalence: float | None) -> CostTable:
+    if (classes := record.classes) is None or classes.positive is None:
         raise InputError("a threshold needs two classes, so this run has no cost curve.")
     table = record.costs
     if costs is not None or prevalence is not None:

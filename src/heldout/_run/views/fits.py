@@ -107,9 +107,9 @@ def _draw_bars(
     ax: Axes,
     models: Sequence[str],
     panels: Mapping[str, tuple[Sequence[float | None], Callable[[float | None], str]]],
-) -> Axes:
+) -> None:
     """Each panel has a heading, an amount for each model, and the way to write one."""
-    ax = new_axes(ax, (6.2, 1.2 + 0.28 * len(models)))
+    new_axes(ax, (6.2, 1.2 + 0.28 * len(models)))
     styles, places = model_styles(models), range(len(models))
     colours = [styles[model]["color"] for model in models]
     for left, (heading, (amounts, show)) in enumerate(panels.items()):
@@ -124,4 +124,3 @@ def _draw_bars(
     ax.set(xticks=[], xlim=(0, len(panels)), ylim=(len(models) - 0.5, -0.5))
     ax.spines["bottom"].set_visible(False)
     ax.grid(False)
-    return ax

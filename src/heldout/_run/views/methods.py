@@ -186,16 +186,11 @@ def _refit_evidence(record: Record) -> list[str]:
     """What the default intervals of the run's metric knew of the models fitted on all rows."""
     if record.interval != DEFAULT or record.has_test_set:
         return []
-    results = [record.results[name] for name in record.own_models]
-    thresholded = record.measure.needs == "prediction" and record.threshold_adds_variance(
-        record.measure
-    )
-    found = {
-        "the held-out scores at the final threshold": thresholded
-        and not record.first_release
-        and any(one.final and one.final.tuning.threshold is not None for one in results),
-        "the models' predictions of their own training rows": any(
-            result.in_sample_outputs for result in results
-        ),
-    }
-    return [evidence for evidence, known in found.items() if known]
+    measure, evidence = record.measure, []
+    learned = measure.needs == "prediction" and record.threshold_adds_variance(measure)
+    thresholded = any(record.threshold(name) is not None for name in record.own_models)
+    if learned and thresholded and not record.first_release:
+        evidence.append("the held-out scores at the final threshold")
+    if any(record.results[name].in_sample_outputs for name in record.own_models):
+        evidence.append("the models' predictions of their own training rows")
+    return evidence

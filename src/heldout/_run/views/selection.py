@@ -16,6 +16,8 @@ from heldout._util.text import count_of, format_number, format_params, shorten
 T = TypeVar("T")
 # A larger grid would bury the rest of the screen. The JSON has every candidate.
 _MAX_CANDIDATES_PRINTED = 60
+# The rarer choices are only counted, so that a model's note stays one line or two.
+_MAX_CHOICES_NAMED = 3
 
 
 def fold_choices(run: RunState) -> list[str]:
@@ -23,8 +25,8 @@ def fold_choices(run: RunState) -> list[str]:
     record, lines = run.record, []
     folds = len(record.design.splits)
     if record.selected and record.final:
-        entries = sorted(run.models.items(), key=lambda item: -item[1].chosen)
-        wins = ", ".join(f"{name} in {entry.chosen}" for name, entry in entries if entry.chosen)
+        models = sorted(run.models.items(), key=lambda item: -item[1].chosen)
+        wins = ", ".join(f"{name} in {model.chosen}" for name, model in models if model.chosen)
         lines.append(
             f"'delivered' selects a model inside each of the {folds} folds: {wins}."
             if folds > 1
@@ -32,12 +34,12 @@ def fold_choices(run: RunState) -> list[str]:
         )
     elif record.final and len(record.own_models) > 1:
         lines.append(f"{record.delivered} is delivered as the first model; no choice was made.")
-    for name, entry in run.models.items():
-        if entry.settings and folds == 1:
-            lines.append(f"{name} chose {format_params(entry.settings[0].params)}.")
-        elif entry.settings:
-            wins = "; ".join(f"{format_params(w.params)} in {w.folds}" for w in entry.settings[:3])
-            rest = sum(w.folds for w in entry.settings[3:])
+    for name, model in run.models.items():
+        if model.settings and folds == 1:
+            lines.append(f"{name} chose {format_params(model.settings[0].params)}.")
+        elif named := model.settings[:_MAX_CHOICES_NAMED]:
+            wins = "; ".join(f"{format_params(one.params)} in {one.folds}" for one in named)
+            rest = sum(one.folds for one in model.settings[len(named) :])
             lines.append(f"{name} chose {wins}{f'; others in {rest}' if rest else ''}.")
     return [*lines, *filter(None, [_unusual_hyperparameters(record)])]
 
