@@ -37,8 +37,8 @@ PARTS = {
 # Results are kept only for as long as these are unchanged.
 SOURCES = (
     "src/heldout/_inference/*.py",
-    "src/heldout/_studies/extra_fits.py",
-    "src/heldout/_studies/in_sample.py",
+    "src/heldout/_studies/evaluate/*.py",
+    "src/heldout/_tuning/*.py",
     *(f"benchmarks/coverage/real_{name}.py" for name in ("replicates", "settings", "tables")),
     *(f"benchmarks/coverage/{name}.py" for name in ("learners", "populations", "settings")),
     *(f"benchmarks/coverage/{name}.py" for name in ("replicates", "truth")),
