@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from heldout._render.blocks import Block, Paragraph
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from heldout._util.types import Axes
 
 
 @dataclass(frozen=True)
@@ -17,7 +15,7 @@ class Plot:
     title: str
     # How to read it.
     caption: str
-    draw: Callable[["Axes"], object]
+    draw: Callable[[Axes], object]
 
 
 @dataclass(frozen=True)

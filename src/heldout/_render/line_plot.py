@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,7 @@ from heldout._render.style import (
     new_axes,
     plain_label,
 )
-from heldout._util.types import Array
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from heldout._util.types import Array, Axes
 
 # More labels than this, or neighbours closer than this fraction of the axis, would overlap.
 MAX_TICKS, _MIN_LABEL_GAP = 10, 0.04
@@ -40,12 +37,12 @@ class Series:
 
 
 def draw_learning_curves(
-    ax: "Axes | None",
+    ax: Axes | None,
     xs: Sequence[Any],
     series: Mapping[str, Series],
     baseline: float | None,
     labels: tuple[str, str],
-) -> "Axes":
+) -> Axes:
     ax = new_axes(ax, (6.4, 4.2))
     places, styles = set_x_axis(ax, xs), model_styles(series)
     names = distinct_labels(list(series))
@@ -71,7 +68,7 @@ def draw_learning_curves(
     return legend_below(ax)
 
 
-def set_x_axis(ax: "Axes", xs: Sequence[Any]) -> Array:
+def set_x_axis(ax: Axes, xs: Sequence[Any]) -> Array:
     """Where each x goes: on the scale that spreads them best, or in a row if any is no number."""
     numeric = all(map(_is_number, xs))
     places = np.array(xs, dtype=float) if numeric else np.arange(len(xs), dtype=float)
@@ -96,7 +93,7 @@ def _tick_text(x: Any) -> str:
     return f"{x:,.10g}" if x >= 1 and x % 1 == 0 else f"{x:,.0f}" if x >= 1000 else f"{x:.3g}"
 
 
-def _spread_out(ax: "Axes", places: Array) -> None:
+def _spread_out(ax: Axes, places: Array) -> None:
     """A logarithmic scale where that helps. A 0 goes a step to the left of the smallest value."""
     if places.min() < 0:
         return
@@ -111,7 +108,7 @@ def _spread_out(ax: "Axes", places: Array) -> None:
         ax.locator_params(axis="x", numticks=7)
 
 
-def _fit_y_axis(ax: "Axes", series: Sequence[Series]) -> None:
+def _fit_y_axis(ax: Axes, series: Sequence[Series]) -> None:
     """One point that is far worse than the rest, as without a penalty, must not flatten them."""
     values, training = np.concatenate([[own.value, own.training] for own in series], axis=1)
     bests = [own.value[own.best] for own in series if own.best is not None]
@@ -135,18 +132,18 @@ def _gap(places: Array) -> float:
     return float(np.diff(np.sort(places)).min() / (np.ptp(places) or 1))
 
 
-def _nudged(ax: "Axes", places: Array, steps: float) -> Array:
+def _nudged(ax: Axes, places: Array, steps: float) -> Array:
     """A little to one side, so that the models' bars do not hide each other."""
     scale = ax.xaxis.get_transform()
     along = scale.transform(places)
     return np.asarray(scale.inverted().transform(along + 0.008 * steps * np.ptp(along)))
 
 
-def _star(ax: "Axes", x: list[Any], y: list[Any], colour: str, label: str | None = None) -> None:
+def _star(ax: Axes, x: list[Any], y: list[Any], colour: str, label: str | None = None) -> None:
     ax.scatter(x, y, s=170, marker="*", color=colour, edgecolors=INK, zorder=5, label=label)
 
 
-def _mark_baseline(ax: "Axes", baseline: float | None) -> None:
+def _mark_baseline(ax: Axes, baseline: float | None) -> None:
     """Only where it is near, since a far one would flatten the curves."""
     low, high = ax.get_ylim()
     if baseline is not None and abs(baseline - (low + high) / 2) < high - low:

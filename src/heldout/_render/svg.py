@@ -9,12 +9,10 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from heldout._render.style import page_axes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from heldout._util.types import Axes
 
 _STYLE: dict[str, Any] = {
     # Text stays text, so that the browser finds a font for any script.
@@ -49,7 +47,7 @@ class Drawing:
     markup: str
 
 
-def draw_svg(draw: Callable[["Axes"], object], prefix: str) -> Drawing:
+def draw_svg(draw: Callable[[Axes], object], prefix: str) -> Drawing:
     """`prefix` keeps its ids apart from those of the page's other plots."""
     with _SETTINGS:
         _import_matplotlib()

@@ -14,14 +14,17 @@ from heldout._inference.diagnostics import unreliable_intervals
 from heldout._inference.methods import WITH_OWN_SPLITS
 from heldout._inference.point_estimate import ExtraPredictions
 from heldout._inference.refit import InSample, Refit
+from heldout._render.blocks import TextTable
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.errors import InputError, ModelError, suggest
+from heldout._util.text import format_level
 from heldout._util.types import Json
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import find_measure, measures_for
 from heldout.metrics._sample import Sample
 from heldout.stats import Comparison, Estimate
+from heldout.stats._results import format_interval, format_value
 
 _CHANCE_AUC = 0.5
 
@@ -264,3 +267,9 @@ class MetricEstimates(Mapping[str, Estimate]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+
+def metrics_table(metrics: Mapping[str, Estimate]) -> TextTable:
+    level = format_level(next(iter(metrics.values())).level)
+    rows = [[name, format_value(e), format_interval(e)] for name, e in metrics.items()]
+    return TextTable(["metric", "value", f"{level} interval"], rows)

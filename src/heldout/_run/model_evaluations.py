@@ -12,20 +12,13 @@ from heldout._data.classes import label_text
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
 from heldout._run.analyses.confusion import Confusion, confusion_of
-from heldout._run.estimates import MetricEstimates, RunEstimates
+from heldout._run.estimates import MetricEstimates, RunEstimates, metrics_table
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.thresholds import BestThreshold, best_threshold_sentence
 from heldout._tuning.results import training_values
-from heldout._util.text import format_level, format_number, format_params
+from heldout._util.text import format_number, format_params
 from heldout._util.types import Json
 from heldout.stats import Comparison, Estimate
-from heldout.stats._results import format_interval, format_value
-
-
-def metrics_table(metrics: Mapping[str, Estimate]) -> TextTable:
-    level = format_level(next(iter(metrics.values())).level)
-    rows = [[name, format_value(e), format_interval(e)] for name, e in metrics.items()]
-    return TextTable(["metric", "value", f"{level} interval"], rows)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class Comparison(Result):
         text = f"{self.a} minus {self.b}" + (f" in {self.metric}" if self.metric else "")
         text += f": {format_value(self)}"
         if self.low is not None:
-            text += f" ({format_level(self.level)} interval {format_interval(self)})"
+            text += f" ({format_level(self.level)} confidence interval {format_interval(self)})"
         if self.p_value is None:
             return f"{text}; no test: {self.reason}"
         text += f", p {format_p(self.p_value)}"
@@ -122,4 +122,4 @@ def format_estimate(estimate: Estimate) -> str:
         return f"{value} (no interval: {estimate.reason})"
     if estimate.method == "exact":
         return f"{value} (exact)"
-    return f"{value} ({format_level(estimate.level)} interval {interval})"
+    return f"{value} ({format_level(estimate.level)} confidence interval {interval})"

@@ -17,8 +17,7 @@ from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
 from heldout._render.style import distinct_labels, legend_below, model_styles, new_axes, plain_label
-from heldout._run.estimates import MetricEstimates, RunEstimates
-from heldout._run.model_evaluations import metrics_table
+from heldout._run.estimates import MetricEstimates, RunEstimates, metrics_table
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.text import count_of, format_level, join_words, shorten
 from heldout._util.types import Array, Axes, Json

@@ -1,7 +1,7 @@
 """A learning curve's text, plot and methods paragraph."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -27,11 +27,8 @@ from heldout._studies.conditions.report import (
 )
 from heldout._studies.curve.result import Crossing, CurveResult, Point, Trend
 from heldout._util.text import format_level, format_number, join_words, p_text, shorten
+from heldout._util.types import Axes
 from heldout.stats._results import format_value
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 # A curve has levelled off if doubling the rows surely moved the model by less than this fraction
 # of its lead over the baseline. A last step of the second factor is near enough to a doubling.
@@ -45,7 +42,7 @@ _REFERENCE = {"size": "the largest size", "parameter": "the best point"}
 class LearningCurve(CurveResult):
     """Models measured at several points, on the same splits and with the same random draws."""
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Every model's curve with its confidence intervals."""
         series = {}
         for model, points in self._by_model.items():

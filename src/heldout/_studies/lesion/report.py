@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -36,13 +35,9 @@ from heldout._studies.conditions.report import (
 )
 from heldout._studies.lesion.result import Lesion, LesionResult
 from heldout._util.text import count_of, format_level, format_number, format_p, shorten
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.stats import Estimate
 from heldout.stats._results import format_estimate, format_value
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 # More than these would not be read. The JSON has them all.
 _MAX_ROWS_PER_MODEL, _MAX_PARTS_PLOTTED = 40, 25
@@ -52,7 +47,7 @@ _MAX_ROWS_PER_MODEL, _MAX_PARTS_PLOTTED = 40, 25
 class LesionStudy(LesionResult):
     """Each full model beside the same model retrained without each part."""
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Each difference with its confidence interval, the most useful part first."""
         parts = list(dict.fromkeys(one.without for one in _most_notable(self.lesions)))
         notable = set(parts[:_MAX_PARTS_PLOTTED])
@@ -183,8 +178,8 @@ def _row(lesion: Lesion, full: Estimate) -> list[str]:
 
 
 def _draw(
-    ax: "Axes | None", parts: Sequence[str], by_model: Mapping[str, Array], label: str, hidden: int
-) -> "Axes":
+    ax: Axes | None, parts: Sequence[str], by_model: Mapping[str, Array], label: str, hidden: int
+) -> Axes:
     """Each model has a row for each part: difference, low, high, and whether it is significant."""
     ax = new_axes(ax, (6.0, max(2.4, 1.3 + len(parts) * (0.16 + 0.09 * len(by_model)))))
     ax.axvline(0, color=INK, linewidth=0.8)

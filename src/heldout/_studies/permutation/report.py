@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,10 +14,7 @@ from heldout._results.metric_words import explained, spoken
 from heldout._results.setup_text import data_words, named_models, sentences
 from heldout._studies.permutation.result import PermutationResult
 from heldout._util.text import count_of, format_level, format_number, join_words
-from heldout._util.types import Array
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from heldout._util.types import Array, Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +24,7 @@ class PermutationTest(PermutationResult):
     A permutation that has no value is None, counts in `as_good`, and is explained in `findings`.
     """
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """A histogram of the permutations' values, with the real one marked."""
         ax = new_axes(ax)
         # Values that differ only by rounding cannot be cut into bins.

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.description import Description, Plot
@@ -12,11 +11,8 @@ from heldout._results.metric_words import spoken
 from heldout._results.setup_text import named_models
 from heldout._studies.rank.result import RankedPair, RankingResult
 from heldout._util.text import count_of, format_level, format_number, format_p, join_words
+from heldout._util.types import Axes
 from heldout.stats._multiple_comparisons import OmnibusTest
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 TEST_NAMES = {"nemenyi": "Nemenyi", "wilcoxon": "Wilcoxon-Holm"}
 _TESTS_IN_FULL = {
@@ -36,7 +32,7 @@ _BAR_COLOUR = "#0072B2"
 class Ranking(RankingResult):
     """Models by their mean rank over data sets, best first. Rank 1 is best."""
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The critical-difference diagram. A bar joins models that the test cannot tell apart."""
         critical = self.critical_difference if self.post_hoc == "nemenyi" else None
         caption = (
@@ -147,8 +143,8 @@ def draw_critical_difference(
     groups: Sequence[Sequence[str]],
     critical: float | None,
     caption: str,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """`mean_ranks` is best first, and so is each of the `groups` that a bar joins."""
     count = len(mean_ranks)
     names = distinct_labels(list(mean_ranks), _LONGEST_NAME)
@@ -185,7 +181,7 @@ def draw_critical_difference(
     return ax
 
 
-def _ruler(ax: "Axes", count: int) -> None:
+def _ruler(ax: Axes, count: int) -> None:
     ticks = range(1, count + 1, math.ceil(count / 20))
     ax.plot([1, count], [0, 0], color=INK, linewidth=1.1)
     ax.vlines(ticks, -0.25, 0, color=INK, linewidth=1.1)
@@ -193,7 +189,7 @@ def _ruler(ax: "Axes", count: int) -> None:
         ax.text(tick, -0.35, str(tick), ha="center", va="bottom", fontsize=9)
 
 
-def _critical_span(ax: "Axes", critical: float, count: int) -> None:
+def _critical_span(ax: Axes, critical: float, count: int) -> None:
     text = f"critical difference {critical:.2f}"
     if critical <= count - 1:
         ax.plot([1, 1 + critical], [-1.6, -1.6], "|-", color=INK, linewidth=1.1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,12 +23,8 @@ from heldout._studies.simulation.result import (
     label_of,
 )
 from heldout._util.text import count_of, format_level, format_number, join_words
-from heldout._util.types import Array
+from heldout._util.types import Array, Axes
 from heldout.stats._proportions import critical_value
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 _BEST_SCORE = "best_tuning_score"
 _AGAINST_OWN_FITS = "best_tuning_score, against\nthe tuning folds' models"
@@ -48,7 +43,7 @@ class Simulation(SimulationResult):
     models. It is None where nothing is tuned.
     """
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The spread of each estimator's errors; with a sweep, how that changes along it."""
         label = f"estimated minus true {self.loss}"
         if self.over is None:
@@ -224,7 +219,7 @@ def _finite_errors(estimates: Sequence[ReplicateEstimate]) -> Array:
     return np.extract(np.isfinite(errors), errors)
 
 
-def draw_errors(errors: Mapping[str, Array], label: str, ax: "Axes | None") -> "Axes":
+def draw_errors(errors: Mapping[str, Array], label: str, ax: Axes | None) -> Axes:
     """A line for each estimator. The tails are left out, since one error can dwarf the rest."""
     ax = new_axes(ax, (6.8, 3.8))
     colour = model_styles(["errors"])["errors"]["color"]
@@ -250,10 +245,10 @@ def draw_sweep(
     series: Mapping[str, Mapping[float, Array]],
     swept: str,
     label: str,
-    ax: "Axes | None",
+    ax: Axes | None,
     *,
     log: bool,
-) -> "Axes":
+) -> Axes:
     """Each estimator's median error along the sweep, in a band that holds the middle half."""
     ax = new_axes(ax)
     ax.axhline(0, color=INK, linewidth=0.8)
