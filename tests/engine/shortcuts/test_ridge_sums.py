@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from heldout._engine.execute import run_job
 from heldout._engine.shortcuts import ridge_sums
-from heldout._engine.shortcuts.preprocessing import Fold
+from heldout._engine.shortcuts.preprocessing import PreprocessedFold
 from heldout.metrics._losses import RMSE
 from tests.support.routes import awkward_data, both_routes, inner_job, make_data
 
@@ -32,7 +32,7 @@ def job_on(data):
 
 
 def subtracts(job, data):
-    return ridge_sums.by_subtraction(Fold(job, data, {}), scale=True) is not None
+    return ridge_sums.by_subtraction(PreprocessedFold(job, data, {}), scale=True) is not None
 
 
 @settings(max_examples=25)
