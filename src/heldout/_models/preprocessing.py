@@ -46,6 +46,18 @@ def for_trees(layout: str) -> Steps:
     return [] if layout == "sparse" else [("columns", TableEncoder())]
 
 
+def for_native_categories(layout: str) -> Steps:
+    """For learners that split on categories themselves, such as the boosting libraries.
+
+    A table with categories becomes a frame with plain column names, of floats and of categoricals
+    whose levels are the same whole numbers for any rows. Only its dtypes tell which are which.
+    Anything else comes as an array or a sparse matrix.
+    """
+    if layout == "mixed":
+        return [("columns", TableEncoder(typed="categories"))]
+    return for_trees(layout)
+
+
 def for_distances(layout: str) -> Steps:
     """Imputed, standardised and one-hot encoded."""
     if layout == "texts":

@@ -1,6 +1,6 @@
 """The first step of the catalogue's pipelines: any table as numbers. It is stored as JSON."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,17 @@ from heldout._util.types import Array, Json
 # Beyond the most frequent levels, a text column is mostly identifiers.
 MAX_LEVELS = 200
 UNSEEN, MISSING = -1, -2
+Typed: TypeAlias = bool | Literal["categories"]
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Numbers, dates, durations and booleans become float64; text becomes int32 codes.
 
     With `typed` the result is a frame, whose dtypes let later steps tell the two apart.
-    Otherwise it is an array of floats.
+    Otherwise it is an array of floats. With `typed="categories"` the codes are categoricals.
     """
 
-    def __init__(self, typed: bool = False) -> None:
+    def __init__(self, typed: Typed = False) -> None:
         self.typed = typed
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -46,6 +47,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         ]
         if not self.typed:
             return np.column_stack(encoded).astype(np.float64, copy=False)
+        if self.typed == "categories":
+            encoded = list(map(_as_category, encoded, self.columns_))
         return pd.DataFrame({f"x{i}": values for i, values in enumerate(encoded)})
 
     def _is_plain(self, X: Array) -> bool:
@@ -53,7 +56,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return numbers and not self.typed and X.shape[1:] == (len(self.columns_),)
 
     @classmethod
-    def restore(cls, typed: bool, columns: list[Json]) -> "TableEncoder":
+    def restore(cls, typed: Typed, columns: list[Json]) -> "TableEncoder":
         encoder = cls(typed)
         encoder.columns_ = columns
         return encoder
@@ -81,3 +84,10 @@ def _encode(values: pd.Series, column: Json) -> Array:
     if column["kind"] == "date" or is_duration(values):
         return as_days(values)
     return np.asarray(values.to_numpy(dtype=np.float64, na_value=np.nan))
+
+
+def _as_category(codes: Array, column: Json) -> Any:
+    """Missing and unseen values are levels too, since CatBoost takes no gap in a category."""
+    if column["kind"] != "text":
+        return codes
+    return pd.Categorical.from_codes(codes - MISSING, np.arange(len(column["levels"]) - MISSING))
