@@ -6,7 +6,9 @@ import cloudpickle
 
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
-from heldout._engine.fitting import fit_candidate, start_clock
+from heldout._engine.early_stopping import fit_with_validation_set, needs_validation_set
+from heldout._engine.fitting import configure, fit_model, start_clock, timed_fit
+from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.isolation import isolated
 from heldout._engine.job import CandidateResult, Job, JobResult, inner_result
 from heldout._engine.shortcuts import take_shortcuts
@@ -27,6 +29,16 @@ def run_job(job: Job, data: Dataset) -> JobResult:
             for index, params in enumerate(job.candidates)
         )
     return JobResult(results, perf_counter() - started, tuple(dict.fromkeys(warned)))
+
+
+@timed_fit()
+def fit_candidate(job: Job, params: Params, train: Dataset) -> Estimator:
+    seed_global_generator(job.seed)
+    model = configure(job.estimator, params, job.seed)
+    if needs_validation_set(job):
+        return fit_with_validation_set(job, model, train)
+    assert not callable(job.fit_params)
+    return fit_model(model, train.X, train, job.fit_params or {})
 
 
 def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult:

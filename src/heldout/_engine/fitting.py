@@ -13,10 +13,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from heldout._data.dataset import Dataset
-from heldout._engine.global_generator import seed_global_generator
-from heldout._engine.job import Job
-from heldout._plans.holdout import Holdout
-from heldout._util.seeds import derive_seed
+from heldout._models.boosters.catboost import allow_cloning
+from heldout._models.boosters.fit import fit_with_boosters, set_booster_defaults
 from heldout._util.types import Array, Estimator, Params
 
 # Set in a worker that runs under a timeout. Each call starts the allowed time afresh.
@@ -40,12 +38,9 @@ def timed_fit() -> Iterator[None]:
         start_clock()
 
 
-# The validation set of early stopping takes this much of the training rows.
-VALIDATION_SIZE = 0.2
-
-
 def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
     """A fresh copy with these hyperparameters. A `random_state` left at None gets the seed."""
+    allow_cloning()
     model = clone(estimator)
     if params:
         model.set_params(**clone(dict(params), safe=False))
@@ -59,6 +54,7 @@ def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
         }
         if unseeded:
             part.set_params(**unseeded)
+    set_booster_defaults(model, next(seeds))
     return model
 
 
@@ -90,44 +86,8 @@ def weight_argument(model: Estimator) -> str | None:
 
 
 @timed_fit()
-def fit_candidate(job: Job, params: Params, train: Dataset) -> Estimator:
-    seed_global_generator(job.seed)
-    model = configure(job.estimator, params, job.seed)
-    if not callable(job.fit_params):
-        return fit_model(model, train.X, train, job.fit_params or {})
-    plan = Holdout(VALIDATION_SIZE, job.gap)
-    (split,) = plan.splits(train, derive_seed(job.seed, "early stopping"))
-    return _fit_with_validation_set(
-        model, train.take(split.train), train.take(split.test), job.fit_params
-    )
-
-
-@timed_fit()
 def fit_model(model: Estimator, X: Any, train: Dataset, arguments: Params) -> Estimator:
     """Fit a configured model on X, which may already have passed through a pipeline's steps."""
     if train.weights is not None and (argument := weight_argument(model)):
         arguments = {argument: np.array(train.weights), **arguments}
-    model.fit(X, labels_for_fitting(train), **arguments)
-    return model
-
-
-def _fit_with_validation_set(
-    model: Estimator, train: Dataset, validation: Dataset, arguments: Any
-) -> Estimator:
-    y = labels_for_fitting(validation)
-    if type(model) is not Pipeline or getattr(model, "transform_input", None):
-        return fit_model(model, train.X, train, arguments(validation.X, y))
-    # A pipeline hands fit arguments to its last step raw, but the learner must meet the validation
-    # set as it meets its training rows: through the steps before it.
-    X, validation_X = train.X, validation.X
-    if len(model.steps) > 1:
-        head = model[:-1]
-        X = head.fit_transform(X, labels_for_fitting(train))
-        validation_X = head.transform(validation_X)
-        model.steps[:-1] = head.steps
-    name, learner = model.steps[-1]
-    own = {
-        key.removeprefix(f"{name}__"): value for key, value in arguments(validation_X, y).items()
-    }
-    fit_model(learner, X, train, own)
-    return model
+    return fit_with_boosters(model, X, labels_for_fitting(train), arguments)

@@ -5,6 +5,7 @@ from typing import Any
 from sklearn import clone
 from sklearn.base import is_classifier, is_regressor
 
+from heldout._models.boosters.catboost import allow_cloning
 from heldout._util.errors import InputError, describe_error
 from heldout._util.types import Estimator
 
@@ -32,6 +33,7 @@ def check_estimator(estimator: Any, name: str) -> None:
                 f"model {name!r} has no {method} method. Pass a scikit-learn-compatible "
                 "classifier or regressor, or a name from the catalogue."
             )
+    allow_cloning()
     try:
         clone(estimator)
     except Exception as error:

@@ -1,0 +1,1 @@
+"""LightGBM, XGBoost and CatBoost: one file for each library, and what they share."""
