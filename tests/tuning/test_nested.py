@@ -1,10 +1,13 @@
 """Every study treats a failure alike, because all run the one nested procedure."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict
 
 import heldout as ho
@@ -67,6 +70,26 @@ def test_when_the_final_fit_fails_the_next_best_is_delivered_and_judged():
     assert run.models["fragile"].error == "ValueError: planted (on all rows)"
     assert run.delivered.model == "mean"
     assert run.estimate().value == pytest.approx(error_of(DummyRegressor()))
+
+
+def test_a_failure_in_the_extra_fits_does_not_change_what_they_select():
+    """The plan's folds train on 48 rows, and those of `bates` on 36."""
+    models = {"fragile": Fragile(36), "mean": DummyRegressor()}
+    options = OPTIONS | {"plan": KFold(5), "interval": "bates"}
+    run = ho.evaluate(models, X, Y, **options)
+    assert run.delivered.model == "fragile"
+    assert (run.estimate().low, run.estimate(model="fragile").low) == (None, None)
+    assert run.estimate(model="mean").low is not None
+
+
+def test_a_copy_of_a_run_still_knows_its_candidates():
+    model = ho.Tuned(Ridge(), {"alpha": [0.1, 1, 3, 10]})
+    run = ho.evaluate({"ridge": model}, X, Y, **OPTIONS)
+    str(run)
+    for twin in (copy.deepcopy(run), pickle.loads(pickle.dumps(run))):
+        result = twin._estimates.record.results["ridge"]
+        assert result.scores(result.final) == result.final.tuning.scores
+        assert str(twin) == str(run)
 
 
 def test_procedures_give_their_results_by_key_and_start_depth_first():

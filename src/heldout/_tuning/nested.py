@@ -9,7 +9,7 @@ selection is made among the rest.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from heldout._data.outputs import Outputs
 from heldout._engine.job import Job, Procedure, together
@@ -27,6 +27,8 @@ class Failure:
 
     error: str
     fold: OuterFold
+    # What it had chosen there, if it got so far.
+    tuning: TuningResult = field(default_factory=TuningResult)
 
     def __str__(self) -> str:
         split = self.fold.split
@@ -89,7 +91,9 @@ def nested_cv(
     )
     selected: dict[OuterFold, str] = {}
     while not selected and (left := [name for name in eligible if name not in failed]):
-        selected = {fold: _select({n: results[n, fold] for n in left}, fold) for fold in folds}
+        selected = {
+            fold: best_model({n: results[n, fold].tuning for n in left}, fold) for fold in folds
+        }
         refits = yield from together(
             {
                 (name, fold): _refit(models[name], known.tuning, fold, again=bool(known.usage))
@@ -104,9 +108,10 @@ def nested_cv(
     return _by_model(list(models), results, selected)
 
 
-def _select(results: Mapping[str, FoldResult], fold: OuterFold) -> str:
-    scores = [result.tuning.best_inner_score for result in results.values()]
-    return list(results)[first_best(scores, fold.objective.measure) or 0]
+def best_model(tunings: Mapping[str, TuningResult], fold: OuterFold) -> str:
+    """The model with the best inner score; ties go to the first."""
+    scores = [tuning.best_inner_score for tuning in tunings.values()]
+    return list(tunings)[first_best(scores, fold.objective.measure) or 0]
 
 
 def _needs_refit(known: FoldResult, fold: OuterFold) -> bool:
@@ -165,11 +170,12 @@ def _by_model(
     fits: dict[str, dict[OuterFold, FoldResult]] = {name: {} for name in names}
     for (name, fold), result in results.items():
         fits[name][fold] = result
-    failures, warnings = {}, {}
+    failures: dict[str, Failure] = {}
+    warnings = {}
     for name, own in fits.items():
         warnings[name] = tuple(dict.fromkeys(text for one in own.values() for text in one.warnings))
-        errors = (Failure(one.error, fold) for fold, one in own.items() if one.error is not None)
-        if (first := next(errors, None)) is not None:
-            failures[name] = first
+        for fold, one in own.items():
+            if one.error is not None:
+                failures.setdefault(name, Failure(one.error, fold, one.tuning))
     survivors = {name: own for name, own in fits.items() if name not in failures}
     return NestedResult(survivors, failures, selected, warnings)

@@ -81,21 +81,26 @@ class ModelResult:
     in_sample_outputs: Outputs | None = None
 
     @cached_property
-    def _proposals(self) -> dict[tuple[int, ...], tuple[Params, ...]]:
+    def _proposals(self) -> list[tuple[Params, ...]]:
         """A grid proposes the same objects in every fold, and an adaptive search new ones."""
         fits = (*self.fits, *([self.final] if self.final else ()))
-        return {tuple(map(id, fit.tuning.candidates)): fit.tuning.candidates for fit in fits}
+        return list({_ids(fit.tuning.candidates): fit.tuning.candidates for fit in fits}.values())
+
+    @property
+    def is_adaptive(self) -> bool:
+        return len(self._proposals) > 1
 
     @cached_property
     def candidates(self) -> tuple[Params, ...]:
         """Whatever was proposed in any fold."""
-        return tuple(params for own in self._proposals.values() for params in own) or ({},)
+        return tuple(params for own in self._proposals for params in own) or ({},)
 
     def span(self, fit: FoldResult) -> tuple[int, int]:
         """Where a fold's own candidates start and stop among `candidates`."""
-        position = list(self._proposals).index(tuple(map(id, fit.tuning.candidates)))
-        start = sum(map(len, list(self._proposals)[:position]))
-        return start, start + len(fit.tuning.candidates)
+        own = fit.tuning.candidates
+        position = [_ids(proposal) for proposal in self._proposals].index(_ids(own))
+        start = sum(map(len, self._proposals[:position]))
+        return start, start + len(own)
 
     def scores(self, fit: FoldResult) -> tuple[float, ...]:
         """A fold's inner scores in the order of `candidates`, NaN for those that it did not try."""
@@ -105,7 +110,7 @@ class ModelResult:
 
     def winner(self, fit: FoldResult) -> int:
         """The position among `candidates` of a fold's best. Folds that agree get the same."""
-        if len(self._proposals) == 1:
+        if not self.is_adaptive:
             return fit.tuning.best
         return self._texts.index(stable_repr(fit.tuning.params))
 
@@ -116,6 +121,11 @@ class ModelResult:
     @property
     def winners(self) -> list[int]:
         return [self.winner(fit) for fit in self.fits]
+
+
+def _ids(candidates: Iterable[Params]) -> tuple[int, ...]:
+    # Never cached: a copy of the result has other ids.
+    return tuple(map(id, candidates))
 
 
 def training_values(fits: Iterable[FoldResult]) -> list[float]:

@@ -26,7 +26,7 @@ MIN_SD_RATIO, MIN_MEAN_RATIO = 3, 4  # A class is near 0 if the others are this 
 # second if the other values are the classes one for one.
 STRAY_VALUE, UNDECIDED_VALUE = 0.02, 0.06
 # A mixed value holds this proportion and number of all exceptions, in this proportion of its rows.
-MOST_EXCEPTIONS, MIN_EXCEPTIONS, MIN_MIXED = 0.75, 5, 0.15
+MAX_EXCEPTIONS, MIN_EXCEPTIONS, MIN_MIXED = 0.75, 5, 0.15
 
 
 def is_formula(source: Array, result: Array) -> bool:
@@ -234,7 +234,7 @@ def has_mixed_value(values: Array, truth: Array) -> bool:
     level = np.unique(values, return_inverse=True)[1]
     wrong = np.bincount(level, measures.majority_class(values, truth) != truth)
     worst = int(wrong.argmax())
-    most = wrong[worst] >= min(wrong.sum(), max(MIN_EXCEPTIONS, MOST_EXCEPTIONS * wrong.sum()))
+    most = wrong[worst] >= min(wrong.sum(), max(MIN_EXCEPTIONS, MAX_EXCEPTIONS * wrong.sum()))
     mixed = level == worst
     otherwise_copy = is_recoding(values[~mixed], truth[~mixed])
     common = mixed.mean() >= (UNDECIDED_VALUE if otherwise_copy else STRAY_VALUE)

@@ -56,4 +56,4 @@ def command(values: Values) -> object:
     roles = {role: values.pop(flag, None) for role, flag in _ROLES.items()}
     table = read_table(values.pop("file"), read_options(values), expect_labels(*roles.values()))
     predictions = table_from_file(table, *columns.popitem(), roles, task)
-    return score_table(predictions, values.pop("positive", None), task, values | costs)
+    return score_table(predictions, values.pop("positive", None), task, **values | costs)

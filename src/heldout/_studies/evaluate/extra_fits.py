@@ -9,6 +9,7 @@ import numpy as np
 from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._engine.engine import Engine
+from heldout._engine.job import together
 from heldout._inference.baseline import Baseline
 from heldout._inference.design import Design
 from heldout._inference.methods import BATES, CONSERVATIVE_Z
@@ -17,7 +18,8 @@ from heldout._plans.holdout import Holdout
 from heldout._run.record import BASELINE, Record
 from heldout._studies.experiment import Experiment
 from heldout._studies.model_results import all_joined
-from heldout._tuning.nested import nested_cv
+from heldout._tuning.nested import NestedResult, best_model, nested_cv
+from heldout._tuning.spec import OuterFold
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
@@ -68,24 +70,31 @@ def with_extra_fits(
         else replace(fold, tuned={name: results[name].fits[i].tuning for name in specs})
         for i, fold in enumerate(folds)
     ]
-    nested = engine.run(nested_cv(specs, folds, select=record.selected))
-    for name, fits in nested.fits.items():
-        outputs = all_joined(fit.outputs for fit in fits.values())
-        results[name] = replace(results[name], extra_outputs=outputs)
-    for name in nested.failures:
-        if late := engine.timeout_of(specs[name].estimator):
+    # Each fold apart: dropping a model from all would change the procedure that they describe.
+    select = record.selected
+    done = engine.run(together({fold: nested_cv(specs, [fold], select=select) for fold in folds}))
+    for name, spec in specs.items():
+        if not any(name in nested.failures for nested in done.values()):
+            outputs = all_joined(nested.fits[name][fold].outputs for fold, nested in done.items())
+            results[name] = replace(results[name], extra_outputs=outputs)
+        elif late := engine.timeout_of(spec.estimator):
             warn(f"{name}: its intervals do without their extra fits, because {late}.")
     if again:
         objective = experiment.objective
         baseline = Baseline(extra, objective.costs, objective.rule)
         outputs, _ = baseline.of_run(objective.measure, baseline.constants(objective.measure))
         results[BASELINE] = replace(results[BASELINE], extra_outputs=outputs)
-    # Other models' fits cannot stand in for those of a model that the plan's folds selected.
-    lost = [name for name in record.choices if name in nested.failures]
     choices = record.choices[: len(folds)]
-    if again and record.choices:
-        choices = tuple(lost[0] if lost else nested.selected[fold] for fold in folds)
+    if again and choices:
+        eligible = list(specs)[: None if select else 1]
+        choices = tuple(_selected(eligible, nested, fold) for fold, nested in done.items())
     return replace(record, results=results, extra_design=extra, extra_choices=choices)
+
+
+def _selected(names: Sequence[str], nested: NestedResult, fold: OuterFold) -> str:
+    """By inner score, even if that model's refit failed: no other can stand in for it."""
+    tunings = {n: (nested.failures.get(n) or nested.fits[n][fold]).tuning for n in names}
+    return best_model(tunings, fold)
 
 
 def _halved(data: Dataset, splits: Sequence[Split], seed: int) -> list[Split]:

@@ -83,8 +83,11 @@ class PermutationTest(PermutationResult):
         else:
             setting = setup_text.procedure(setup, selecting=len(self.models) > 1)
         apart = " within the training and the test set apart" * bool(setup and setup.test)
+        failed = [str(f.evidence["model"]) for f in self.findings if f.code == "model-failed"]
+        dropped = f"On the real labels, {join_words(failed)} failed and could not be chosen."
         return sentences(
             setting,
+            dropped if failed else None,
             f"The labels were then {self.shuffling}{apart}, {count_of(self.permutations, 'time')}, "
             "and the whole procedure was repeated each time. The p-value is (1 + b) / (1 + m), "
             "where b of the m permutations did at least as well as the real labels.",

@@ -91,13 +91,14 @@ def score(
         {"groups": groups, "weights": weights, "by": by}
         | {"folds": folds, "rows": rows, "repeats": repeats},
     )
-    return score_table(table, positive, task, options)
+    return score_table(table, positive, task, **options)
 
 
+@study
 def score_table(
-    table: PredictionTable, positive: object, task: str | None, given: Mapping[str, Any]
+    table: PredictionTable, positive: object, task: str | None, **options: Unpack[ScoreOptions]
 ) -> Run:
-    execution, options = Execution(given), with_defaults(given)
+    execution, options = Execution(options), with_defaults(options)
     level, seed = options["level"], options["random_state"] or 0
     validated = validate_predictions(table, task, positive)
     design, outputs = validated.design, validated.outputs
