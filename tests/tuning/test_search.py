@@ -22,6 +22,9 @@ class Zoom:
 
     size = 5
 
+    def describe(self):
+        return "a zoom"
+
     def propose(self, seed):
         first = [0.1, 20.0, 4000.0]
         scores = yield tuple({"alpha": alpha} for alpha in first)

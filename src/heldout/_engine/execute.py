@@ -13,6 +13,7 @@ from heldout._engine.isolation import isolated
 from heldout._engine.job import CandidateResult, Job, JobResult, inner_result
 from heldout._engine.shortcuts import take_shortcuts
 from heldout._models.predicting import predict_outputs
+from heldout._models.searches import chosen_params, has_unscored_search
 from heldout._util.errors import describe_error
 from heldout._util.types import Estimator, Params
 
@@ -69,7 +70,13 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
             training, _ = predict_outputs(model, data.take(job.train).X, data.rows.classes)
         kept, in_sample = model if request.estimator else None, _in_sample(job, model, data)
         return CandidateResult(
-            None, outputs, (), training, usage, kept, in_sample_outputs=in_sample
+            outputs=outputs,
+            training_outputs=training,
+            usage=usage,
+            estimator=kept,
+            in_sample_outputs=in_sample,
+            chosen=chosen_params(model),
+            unscored_search=has_unscored_search(model),
         )
     except (Exception, SystemExit) as error:
         return CandidateResult(describe_error(error))

@@ -89,6 +89,9 @@ class CandidateResult:
     # How far the first score may be from the ordinary route's, where a shortcut is not exact.
     error_bound: float = 0.0
     in_sample_outputs: Outputs | None = None
+    # What an outer fit chose for itself, and whether a search in it had no score to choose by.
+    chosen: Params = field(default_factory=dict)
+    unscored_search: bool = False
 
 
 @dataclass(frozen=True, eq=False)

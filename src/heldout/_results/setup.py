@@ -47,6 +47,8 @@ class ModelSummary:
     tuning_metric: str | None = None
     # The inner plan, to follow "using".
     tuning_plan: str | None = None
+    # What the search tries, in words; None where only the number of candidates was recorded.
+    search: str | None = None
 
 
 @dataclass(eq=False)

@@ -226,7 +226,7 @@ def tuning(setup: Setup) -> str:
     alike: dict[tuple[str | None, str | None], list[str]] = {}
     for name, model in setup.models.items():
         if model.candidates > 1:
-            tuned = f"{name} ({model.candidates:,} candidates)"
+            tuned = f"{name} ({model.search or f'{model.candidates:,} candidates'})"
             alike.setdefault((model.tuning_metric, model.tuning_plan), []).append(tuned)
     return " ".join(
         f"The hyperparameters of {some_of(names)} were tuned for {spoken(str(metric))} within "

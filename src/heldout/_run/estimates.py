@@ -133,12 +133,14 @@ class RunEstimates:
         if (name, learned) not in self._refits:
             # The first release's intervals knew nothing of the final fit.
             final = None if record.first_release else result.final
+            # An adaptive search hardly ever chooses alike twice, so it counts as one candidate.
+            winner = (lambda fit: 0) if result.is_adaptive else result.winner
             thresholds = (fit.tuning.threshold for fit in result.fits)
             self._refits[name, learned] = Refit(
                 self.sample(name),
-                tuple(result.winners),
+                tuple(map(winner, result.fits)),
                 tuple(one for one in thresholds if learned and one is not None),
-                None if final is None else result.winner(final),
+                None if final is None else winner(final),
                 final.tuning.threshold if final and learned else None,
                 self._in_sample(name),
             )

@@ -1,7 +1,6 @@
 """What a run says about each model, and about the delivered one."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -10,14 +9,14 @@ from typing import Any
 
 from heldout._data.classes import label_text
 from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.result import Result
+from heldout._render.result import Result, to_json
 from heldout._run.analyses.confusion import Confusion, confusion_of
 from heldout._run.estimates import MetricEstimates, RunEstimates, metrics_table
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.thresholds import BestThreshold, best_threshold_sentence
-from heldout._tuning.results import training_values
+from heldout._tuning.results import ModelResult, training_values
 from heldout._util.text import format_number, format_params
-from heldout._util.types import Json
+from heldout._util.types import Json, Params
 from heldout.stats import Comparison, Estimate
 
 
@@ -113,17 +112,31 @@ class DeliveredEvaluation(Result):
         return [heading, metrics_table(self.metrics)]
 
 
+def folds_by_choice(result: ModelResult) -> list[tuple[Params, list[int]]]:
+    """Each set of hyperparameters that was chosen, with its folds. Empty if there was no choice."""
+    choices: dict[object, tuple[Params, list[int]]] = {}
+    if len(result.candidates) > 1 or any(fit.chosen for fit in result.fits):
+        for fold, (winner, fit) in enumerate(zip(result.winners, result.fits, strict=True)):
+            key = winner, repr(to_json(fit.chosen))
+            choices.setdefault(key, (fit.params, []))[1].append(fold)
+    return list(choices.values())
+
+
+def _selection_counts(result: ModelResult) -> tuple[SelectionCount, ...]:
+    choices = sorted(folds_by_choice(result), key=lambda choice: -len(choice[1]))
+    return tuple(SelectionCount(dict(params), len(folds)) for params, folds in choices)
+
+
 def model_evaluation(estimates: RunEstimates, name: str) -> ModelEvaluation:
     record, result = estimates.record, estimates.record.results[name]
     keys = dict.fromkeys(key for fit in result.fits for key in fit.usage)
     means = {key: fmean(fit.usage[key] for fit in result.fits if key in fit.usage) for key in keys}
-    counts = Counter(result.winners if len(result.candidates) > 1 else ()).most_common()
     return ModelEvaluation(
         result.description,
         MetricEstimates(estimates, name),
         _confusion(estimates, name),
         MappingProxyType(means),
-        tuple(SelectionCount(dict(result.candidates[i]), count) for i, count in counts),
+        _selection_counts(result),
         record.choices.count(name) if record.fitted_here else 0,
         result.error,
         None if record.fitted_here else record.threshold(name),
@@ -138,7 +151,7 @@ def delivered_evaluation(estimates: RunEstimates) -> DeliveredEvaluation:
     final, has_baseline = record.final, BASELINE in record.results
     return DeliveredEvaluation(
         record.delivered,
-        dict(final.tuning.params) if final else {},
+        dict(final.params) if final else {},
         record.threshold(DELIVERED),
         MetricEstimates(estimates, DELIVERED),
         _confusion(estimates, DELIVERED),

@@ -39,6 +39,8 @@ _FITS = pa.schema(
         "usage": pa.string(),
         "value": pa.float64(),
         "training_value": pa.float64(),
+        # As JSON; null where the fit chose nothing for itself.
+        "chosen": pa.string(),
     }
 )
 _TUNING = pa.schema(
@@ -107,7 +109,8 @@ def _model_details(result: ModelResult) -> Json:
 
 
 def _fit_details(result: ModelResult, fit: FoldResult) -> Json:
-    details = {"winner": fit.tuning.best, "threshold": fit.tuning.threshold}
+    details: Json = {"winner": fit.tuning.best, "threshold": fit.tuning.threshold}
+    details |= {"chosen": json.dumps(to_json(fit.chosen))} if fit.chosen else {}
     tried_all = len(fit.tuning.candidates) == len(result.candidates)
     return details if tried_all else details | {"candidates": result.span(fit)}
 
@@ -214,7 +217,7 @@ def _restore_models(
         candidates, final = tuple(own["candidates"]), None
         if tuning := _restore_final_tuning(name, candidates, reported):
             seen = in_sample.get(DELIVERED) if name == reported["delivered"]["model"] else None
-            final = FoldResult(tuning, in_sample_outputs=seen)
+            final = FoldResult(tuning, in_sample_outputs=seen, chosen=_chosen(own.get("final_fit")))
         results[name] = ModelResult(
             reported["models"][name]["description"],
             outputs.get(name),
@@ -236,7 +239,13 @@ def _restore_tuning(candidates: tuple[Params, ...], line: Json, **more: Any) -> 
 
 def _restore_fold(candidates: tuple[Params, ...], line: Json) -> FoldResult:
     tuning = _restore_tuning(candidates, line, scores=tuple(line["inner_scores"]))
-    return FoldResult(tuning, json.loads(line["usage"]), line["training_value"])
+    return FoldResult(
+        tuning, json.loads(line["usage"]), line["training_value"], chosen=_chosen(line)
+    )
+
+
+def _chosen(line: Json | None) -> Params:
+    return dict(json.loads((line or {}).get("chosen") or "{}"))
 
 
 def _restore_final_tuning(

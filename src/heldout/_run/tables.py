@@ -59,7 +59,7 @@ def fits_table(estimates: RunEstimates) -> pd.DataFrame:
         for i, fit in enumerate(result.fits):
             split = design.splits[i]
             line = {"model": name, "repeat": split.repeat, "fold": split.fold}
-            line |= {"params": freeze(fit.tuning.params), "threshold": fit.tuning.threshold}
+            line |= {"params": freeze(fit.params), "threshold": fit.tuning.threshold}
             line |= dict.fromkeys(USAGE_COLUMNS) | dict(fit.usage)
             line[measure.name] = values[i]
             line["chosen"] = record.fitted_here and record.choices[i : i + 1] == (name,)

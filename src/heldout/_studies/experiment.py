@@ -118,7 +118,8 @@ class Experiment:
                 f"tuning folds of one row have no {measure.name}. "
                 "Tune by another metric, such as 'brier', or on larger folds."
             )
-        return len(inner)
+        # An adaptive search goes on with one candidate at a time.
+        return len(inner) * (1 + spec.search.size - len(spec.first_candidates))
 
     def selection_jobs(self, splits: Sequence[Split] = ()) -> int:
         """The same for tuning every model in one fold, and refitting the best."""

@@ -61,6 +61,7 @@ def setup_of(
             spec.search.size,
             (spec.measure or objective.measure).name,
             inner[id(spec.plan)] if tuned else None,
+            search=spec.search.describe(),
         )
     test = experiment.test
     return Setup(
@@ -83,9 +84,11 @@ def _is_prefitted(part: Any) -> bool:
 
 
 def _words(spec: ModelSpec, encoding: tuple[str, ...], varied: str | None) -> EstimatorDescription:
-    describer = EstimatorDescriber(
-        _grid(spec.first_candidates), encoding, (varied,) if varied else ()
-    )
+    grid, fixed = _grid(spec.first_candidates), (varied,) if varied else ()
+    # The first candidates of an adaptive search are only a sample, and it describes itself.
+    describer = EstimatorDescriber(grid, encoding, fixed)
+    if spec.is_adaptive:
+        describer = EstimatorDescriber({}, encoding, (*fixed, *grid))
     try:
         return describer.describe(spec.estimator)
     except Exception:

@@ -14,6 +14,7 @@ class WarningLog:
     def __init__(self) -> None:
         self._texts: dict[str, dict[str, None]] = {}
         self._failures: dict[str, str] = {}
+        self._unscored: set[str] = set()
 
     def add(self, nested: NestedResult) -> NestedResult:
         for name, texts in nested.warnings.items():
@@ -21,6 +22,9 @@ class WarningLog:
         for name, failure in nested.failures.items() if nested.selected else ():
             # The least and not the first, so that the order of the jobs does not matter.
             self._failures[name] = min(str(failure), self._failures.get(name, str(failure)))
+        for name, fits in nested.fits.items():
+            if any(fit.unscored_search for fit in fits.values()):
+                self._unscored.add(name)
         return nested
 
     def warn(self) -> None:
@@ -28,6 +32,21 @@ class WarningLog:
         for name, texts in self._texts.items():
             for text in list(texts)[:MAX_WARNINGS_A_MODEL]:
                 warn(f"{name}: {text}")
+
+    def unscored_searches(self) -> list[Finding]:
+        return [
+            Finding(
+                "search-unscored",
+                "warning",
+                f"In at least one fit of {name}, the hyperparameter search had no score for any "
+                "candidate, so it took the first and tuned nothing. The estimates are honest, but "
+                "they are for that candidate. Check that the search's metric suits the labels "
+                "(scikit-learn's scorers take 1 as the positive class), and that each of its "
+                "folds holds every class.",
+                evidence={"model": name},
+            )
+            for name in sorted(self._unscored)
+        ]
 
     def dropped_models(self) -> list[Finding]:
         """For a study that reports the selected model alone."""

@@ -52,9 +52,13 @@ def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
     return int(np.argmax(signed >= best - TIE * abs(best)))
 
 
+def _seed(spec: ModelSpec, fold: OuterFold) -> int:
+    return fold.seed if spec.inner_seed is None else spec.inner_seed
+
+
 def inner_splits(spec: ModelSpec, train: Dataset, fold: OuterFold) -> dict[Split, int]:
     """The splits of a fold's training rows, each with the seed of its fits."""
-    seed = fold.seed if spec.inner_seed is None else spec.inner_seed
+    seed = _seed(spec, fold)
     splits = inner_plan(spec.plan, train, fold.gap).splits(train, derive_seed(seed, "inner"))
     return {split: derive_seed(fold.seed, "inner", split.repeat, split.fold) for split in splits}
 
@@ -62,7 +66,7 @@ def inner_splits(spec: ModelSpec, train: Dataset, fold: OuterFold) -> dict[Split
 def tune(spec: ModelSpec, fold: OuterFold, *, competing: bool = False) -> Procedure[TuningResult]:
     """Search on the fold's training rows alone."""
     objective, train = fold.objective, fold.split.train
-    proposals = spec.search.propose(derive_seed(fold.seed, "search"))
+    proposals = spec.search.propose(derive_seed(_seed(spec, fold), "search"))
     batch = next(proposals)
     if not needs_inner_fits(spec, objective, competing=competing):
         return TuningResult(batch, decision=objective.given_decision(spec.estimator))

@@ -159,6 +159,8 @@ def _refit(
         fitted.estimator,
         (*tuning.warnings, *done.warnings),
         fitted.error,
+        fitted.chosen,
+        fitted.unscored_search or tuning.is_unscored,
     )
 
 

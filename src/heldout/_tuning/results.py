@@ -35,6 +35,10 @@ class TuningResult:
         return self.candidates[self.best]
 
     @property
+    def is_unscored(self) -> bool:
+        return len(self.scores) > 1 and all(map(math.isnan, self.scores))
+
+    @property
     def threshold(self) -> float | None:
         return self.decision.threshold
 
@@ -56,9 +60,17 @@ class FoldResult:
     estimator: Estimator = None
     warnings: tuple[str, ...] = ()
     error: str | None = None
+    # What the fit chose for itself, such as the best hyperparameters of a user's own search.
+    chosen: Params = field(default_factory=dict)
+    # Whether a search had no score for any candidate, and so just took the first.
+    unscored_search: bool = False
+
+    @property
+    def params(self) -> Params:
+        return {**self.tuning.params, **self.chosen}
 
     def without_outputs(self) -> "FoldResult":
-        return FoldResult(self.tuning, self.usage, self.training_value)
+        return FoldResult(self.tuning, self.usage, self.training_value, chosen=self.chosen)
 
 
 @dataclass(frozen=True, eq=False)

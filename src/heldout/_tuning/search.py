@@ -10,6 +10,7 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 from sklearn.utils.random import sample_without_replacement
 
 from heldout._engine.job import identity
+from heldout._tuning.optuna_search import is_optuna_space, optuna_search
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError, suggest
 from heldout._util.types import Estimator, Params
@@ -31,6 +32,9 @@ class Search(Protocol):
     def restricted(self, keep: Callable[[Params], Params]) -> "Search":
         """The same search over the part of each candidate that `keep` leaves."""
 
+    def describe(self) -> str:
+        """What it tries, for the methods paragraph: "20 candidates", say."""
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -51,15 +55,25 @@ class Grid:
             distinct.setdefault(tuple((k, identity(v)) for k, v in kept.items()), kept)
         return Grid(tuple(distinct.values()))
 
+    def describe(self) -> str:
+        return f"{self.size:,} candidates"
+
 
 def make_search(estimator: Estimator, grid: Any, n_candidates: int | None, seed: int) -> Search:
-    """The whole grid, or a random sample of it, in `ParameterGrid` order."""
-    grids = [grid] if isinstance(grid, Mapping) else grid
-    if not isinstance(grids, list | tuple) or not all(isinstance(g, Mapping) for g in grids):
-        raise InputError("a grid is a dict from parameters to lists of values, or a list of them.")
-    grids = [{name: _values(name, values) for name, values in g.items()} for g in grids] or [{}]
+    """The whole grid, or a random sample of it, in `ParameterGrid` order; or Optuna's search."""
     if n_candidates is not None:
         n_candidates = whole_number(n_candidates, "n_candidates", least=1)
+    if is_optuna_space(grid):
+        search = optuna_search(grid, n_candidates)
+        check_parameters(estimator, next(search.propose(seed)))
+        return search
+    grids = [grid] if isinstance(grid, Mapping) else grid
+    if not isinstance(grids, list | tuple) or not all(isinstance(g, Mapping) for g in grids):
+        raise InputError(
+            "a grid is a dict from hyperparameters to lists of values, a list of such dicts, or a "
+            "function of an Optuna trial."
+        )
+    grids = [{name: _values(name, values) for name, values in g.items()} for g in grids] or [{}]
     if any(hasattr(values, "rvs") for g in grids for values in g.values()):
         if n_candidates is None:
             raise InputError("a grid that holds a distribution needs n_candidates, such as 20.")

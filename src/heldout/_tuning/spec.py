@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
@@ -33,6 +34,10 @@ class ModelSpec:
     inner_seed: int | None = None
 
     @property
+    def is_adaptive(self) -> bool:
+        return not isinstance(self.search, Grid)
+
+    @cached_property
     def first_candidates(self) -> tuple[Params, ...]:
         """Those that need no score to be proposed: all of a grid."""
         return next(self.search.propose(0))

@@ -109,5 +109,9 @@ def format_params(params: Mapping[str, object]) -> str:
     names = [name.rsplit("__", 1)[-1] for name in params]
     if len(set(names)) < len(names):
         names = list(params)
-    values = (f"{v:.4g}" if isinstance(v, float) else str(v) for v in params.values())
-    return ", ".join(f"{n}={shorten(v, 40)}" for n, v in zip(names, values, strict=True))
+    values = map(format_param_value, params.values())
+    return ", ".join(f"{name}={value}" for name, value in zip(names, values, strict=True))
+
+
+def format_param_value(value: object) -> str:
+    return shorten(f"{value:.4g}" if isinstance(value, float) else str(value), 40)

@@ -8,6 +8,7 @@ import numpy as np
 
 from heldout._data.outputs import Outputs
 from heldout._engine.job import CandidateResult, JobResult
+from heldout._render.result import to_json
 from heldout._util.types import Array
 
 _OUTPUTS = ("outputs", "training_outputs", "in_sample_outputs")
@@ -23,7 +24,7 @@ def encode(job_result: JobResult) -> bytes:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, CandidateResult):
-            return vars(value) | {"estimator": None}
+            return vars(value) | {"estimator": None, "chosen": to_json(value.chosen)}
         return vars(value) if isinstance(value, JobResult | Outputs) else dict(value)
 
     stream = io.BytesIO()

@@ -9,16 +9,19 @@ import numpy as np
 from heldout._render.blocks import Paragraph, TextTable
 from heldout._render.description import Folded, Part, Plot, Section
 from heldout._render.style import INK, distinct_labels, model_styles, new_axes, plain_label
+from heldout._run.model_evaluations import folds_by_choice
 from heldout._run.record import Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold
 from heldout._util.text import format_bytes, format_number, format_params, format_seconds, shorten
-from heldout._util.types import Axes
+from heldout._util.types import Axes, Params
 
 # Beyond these the dots are too close to read, as with leave-one-out.
 _MAX_CANDIDATES_PLOTTED, _MAX_FOLDS_PLOTTED = 40, 100
 # The usual ten folds stand open; a longer table folds away.
 _MAX_FOLDS_UNFOLDED = 10
+# A model, some hyperparameters as text, and the folds that chose them.
+_Choice = tuple[str, str, list[int]]
 
 
 def hyperparameters(run: RunState) -> Section:
@@ -40,25 +43,27 @@ def hyperparameters(run: RunState) -> Section:
     return Section("Hyperparameters by fold", parts)
 
 
-def _chosen_candidates(record: Record, folds: int) -> list[tuple[str, int]]:
-    """Each model's candidates that won in any of the first folds."""
-    tuned = [name for name in record.own_models if len(record.results[name].candidates) > 1]
-    return [(name, i) for name in tuned for i in sorted(set(record.results[name].winners[:folds]))]
+def _chosen_candidates(record: Record, folds: int) -> list[_Choice]:
+    """Each model's hyperparameters that won in any of the first folds, in the grid's order."""
+    choices = []
+    for name in record.own_models:
+        winners = record.results[name].winners
+        found = sorted(folds_by_choice(record.results[name]), key=lambda one: winners[one[1][0]])
+        choices += [(name, _text(params), [f for f in won if f < folds]) for params, won in found]
+    return [choice for choice in choices if choice[2]]
 
 
-def _params(record: Record, name: str, candidate: int) -> str:
-    return format_params(record.results[name].candidates[candidate]) or "as given"
+def _text(params: Params) -> str:
+    return format_params(params) or "as given"
 
 
-def _draw_choices(record: Record, chosen: list[tuple[str, int]], folds: int, ax: Axes) -> None:
+def _draw_choices(record: Record, chosen: list[_Choice], folds: int, ax: Axes) -> None:
     new_axes(ax, (4.7 if folds <= 12 else 5.7, 1.0 + 0.25 * len(chosen)))
-    styles, labels = model_styles(dict.fromkeys(name for name, _ in chosen)), []
-    for y, (name, candidate) in enumerate(chosen):
-        won = np.flatnonzero(np.array(record.results[name].winners[:folds]) == candidate)
+    styles, labels = model_styles(dict.fromkeys(name for name, *_ in chosen)), []
+    for y, (name, params, won) in enumerate(chosen):
         style: dict[str, Any] = styles[name] | {"linestyle": "none"}
         ax.plot(won, [y] * len(won), markersize=6 if folds <= 30 else 3, **style)
-        params = plain_label(_params(record, name, candidate), 36)
-        labels.append(f"{plain_label(name, 16)}: {params}")
+        labels.append(f"{plain_label(name, 16)}: {plain_label(params, 36)}")
     ax.set_yticks(range(len(chosen)), labels, fontsize=9)
     ax.set(xlim=(-0.6, folds - 0.4), ylim=(len(chosen) - 0.5, -0.5))
     ax.set_xlabel("Fold, repeat after repeat" if record.design.repeats > 1 else "Fold")
@@ -72,8 +77,7 @@ def _by_fold(run: RunState) -> TextTable:
     for fold, name in enumerate(record.choices):
         fit, value = record.results[name].fits[fold], run.estimates.fold_values(name)[fold]
         split = record.design.splits[fold]
-        params = _params(record, name, record.results[name].winner(fit))
-        row = [f"{split.repeat}/" * repeated + str(split.fold), name, params]
+        row = [f"{split.repeat}/" * repeated + str(split.fold), name, _text(fit.params)]
         row += [format_threshold(fit.tuning.threshold)] * thresholded
         rows.append([*row, format_number(value)])
     header = ["repeat/" * repeated + "fold", "model", "hyperparameters"]

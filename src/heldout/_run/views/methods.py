@@ -147,7 +147,7 @@ def _subgroups(run: RunState) -> str:
 def _delivery(record: Record) -> str:
     if (final := record.final) is None:
         return ""
-    choices = [record.delivered, format_params(final.tuning.params)]
+    choices = [record.delivered, format_params(final.params)]
     if final.tuning.threshold is not None:
         at = "a threshold" if predicts_one_class(final.tuning.threshold) else "threshold"
         choices.append(f"{at} {format_threshold(final.tuning.threshold)}")

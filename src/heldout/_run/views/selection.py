@@ -8,10 +8,17 @@ from typing import TypeVar
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import to_json
 from heldout._results.metric_words import spoken
-from heldout._run.model_evaluations import inner_scores_table
+from heldout._run.model_evaluations import SelectionCount, inner_scores_table
 from heldout._run.record import Record
 from heldout._run.state import RunState
-from heldout._util.text import count_of, format_number, format_params, shorten
+from heldout._util.text import (
+    count_of,
+    format_number,
+    format_param_value,
+    format_params,
+    join_words,
+    shorten,
+)
 
 T = TypeVar("T")
 # A larger grid would bury the rest of the screen. The JSON has every candidate.
@@ -37,11 +44,35 @@ def fold_choices(run: RunState) -> list[str]:
     for name, model in run.models.items():
         if model.settings and folds == 1:
             lines.append(f"{name} chose {format_params(model.settings[0].params)}.")
+        elif ranges := _ranges(model.settings):
+            lines.append(f"{name} chose {ranges} in different folds.")
         elif named := model.settings[:_MAX_CHOICES_NAMED]:
             wins = "; ".join(f"{format_params(one.params)} in {one.folds}" for one in named)
             rest = sum(one.folds for one in model.settings[len(named) :])
             lines.append(f"{name} chose {wins}{f'; others in {rest}' if rest else ''}.")
     return [*lines, *filter(None, [_unusual_hyperparameters(record)])]
+
+
+def _ranges(choices: Sequence[SelectionCount]) -> str:
+    """Where the commonest choices are a minority, as in a continuous search, their extent."""
+    folds = [choice.folds for choice in choices]
+    if 2 * sum(folds[:_MAX_CHOICES_NAMED]) >= sum(folds):
+        return ""
+    texts = []
+    for name in dict.fromkeys(name for choice in choices for name in choice.params):
+        values = [choice.params[name] for choice in choices if name in choice.params]
+        shown = list(dict.fromkeys(format_params({name: value}) for value in values))
+        if len(shown) > 1 and all(type(value) in (int, float) for value in values):
+            least = format_params({name: min(values)})
+            texts.append(f"{least} to {format_param_value(max(values))}")
+        else:
+            texts.append(
+                join_words(
+                    shown[:_MAX_CHOICES_NAMED] + ["others"] * (len(shown) > _MAX_CHOICES_NAMED),
+                    "or",
+                )
+            )
+    return "; ".join(texts)
 
 
 def unusual_model(record: Record) -> str:

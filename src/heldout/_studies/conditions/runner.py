@@ -227,7 +227,7 @@ class ConditionRunner:
                 "splits": len(experiment.splits),
                 "repeats": experiment.design.repeats,
             },
-            "findings": worst_first(self._findings),
+            "findings": worst_first([*self._findings, *self._warnings.unscored_searches()]),
             "notes": (*experiment.notes, *notes),
             "provenance": to_json(experiment.provenance()),
             "_setup": self._setup(varied),

@@ -83,6 +83,7 @@ def evaluate(
             record = with_extra_fits(engine, experiment, record, extra)
         engine.stop()
         log.warn()
+        findings += log.unscored_searches()
         findings += [no_estimates(name, str(why)) for name, why in nested.failures.items()]
         estimates = RunEstimates(record)
         findings += estimates.interval_findings()
@@ -135,7 +136,9 @@ def _record(
             outputs = result.in_sample_outputs and fit.in_sample_outputs
             if outputs and in_sample:
                 outputs = outputs.take(np.unique(in_sample.row, return_inverse=True)[1])
-            results[name] = replace(result, final=FoldResult(fit.tuning, in_sample_outputs=outputs))
+            results[name] = replace(
+                result, final=FoldResult(fit.tuning, in_sample_outputs=outputs, chosen=fit.chosen)
+            )
     results[BASELINE] = baseline_result(experiment, training_loss=training_loss)
     return Record(
         fitted_here=True,

@@ -73,7 +73,7 @@ def permutation_test(
         shuffles = list(engine.run(together(procedures)).values())
         engine.stop()
         warnings.warn()
-        findings += warnings.dropped_models()
+        findings += warnings.dropped_models() + warnings.unscored_searches()
         as_good = sum(_as_good(one.value, observed, measure) for one in shuffles)
         findings += _report(shuffles, experiment.level)
         result = PermutationTest(

@@ -119,7 +119,7 @@ def simulate(
         found = list(engine.run(together(procedures)).values())
         engine.stop()
         log.warn()
-        findings += log.dropped_models()
+        findings += log.dropped_models() + log.unscored_searches()
         readings = [reading for replicate in found for reading in replicate]
         measure = experiment.objective.measure
         main = {"holdout": test_size, "kfold": folds, "nested": folds}
