@@ -11,13 +11,13 @@ pytestmark = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /
 PROGRAM = """
 import ctypes, os, sys, types
 from heldout._cli import commands, main, options
-from heldout._render.blocks import Paragraph
+from heldout._render.description import Description
 from heldout._util.errors import warn
 
 class Result:
     findings = [types.SimpleNamespace(severity=sys.argv[1], code="")]
     __str__ = lambda self: "result " * int(sys.argv[2])
-    _blocks = lambda self: [Paragraph(str(self))]
+    _describe = lambda self: Description(title="", verdict=str(self))
 
 def study(values):
     with open("saved", "w") as file:
