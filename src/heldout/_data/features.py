@@ -82,6 +82,11 @@ def take_rows(X: Any, rows: Array) -> Any:
     return nw.from_native(X, eager_only=True)[rows].to_native()
 
 
+def take_columns(X: Any, columns: Array) -> Any:
+    """By position, and without their names, which would differ from one fit to the next."""
+    return (as_pandas(X).to_numpy() if is_frame(X) else X)[:, columns]
+
+
 def as_pandas(X: Any) -> pd.DataFrame:
     """A frame or a dense array as a pandas frame. An array's columns are named 0, 1, ..."""
     if isinstance(X, pd.DataFrame):

@@ -1,5 +1,7 @@
 """Running one job, wherever the worker is."""
 
+import functools
+from collections.abc import Callable, Sequence
 from time import perf_counter
 
 import cloudpickle
@@ -12,10 +14,12 @@ from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.isolation import isolated
 from heldout._engine.job import CandidateResult, Job, JobResult, inner_result
 from heldout._engine.shortcuts import take_shortcuts
+from heldout._models.estimators import example_models
+from heldout._models.pairwise import against, has_square_features, is_pairwise
 from heldout._models.predicting import predict_outputs
 from heldout._models.searches import chosen_params, has_unscored_search
 from heldout._util.errors import describe_error
-from heldout._util.types import Estimator, Params
+from heldout._util.types import Array, Estimator, Params
 
 
 def run_job(job: Job, data: Dataset) -> JobResult:
@@ -24,7 +28,8 @@ def run_job(job: Job, data: Dataset) -> JobResult:
     with isolated() as warned:
         data = data if job.variant is None else job.variant.apply(data)
         start_clock()
-        quick = take_shortcuts(job, data) if job.inner and job.shortcuts else {}
+        shared = job.inner and job.shortcuts and not _has_pairwise(job, job.candidates, data)
+        quick = take_shortcuts(job, data) if shared else {}
         results = tuple(
             quick.get(index) or _fit_and_predict(job, params, data)
             for index, params in enumerate(job.candidates)
@@ -42,10 +47,19 @@ def fit_candidate(job: Job, params: Params, train: Dataset) -> Estimator:
     return fit_model(model, train.X, train, job.fit_params or {})
 
 
+def _has_pairwise(job: Job, candidates: Sequence[Params], data: Dataset) -> bool:
+    if not has_square_features(data.take(job.train[:1])):
+        return False
+    return any(map(is_pairwise, example_models(job.estimator, candidates)))
+
+
 def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult:
     try:
         # Each candidate gets its own copy of the rows, since a step may change them in place.
-        train, test = data.take(job.train), data.take(job.test)
+        take: Callable[[Array], Dataset] = data.take
+        if _has_pairwise(job, [params], data):
+            take = functools.partial(against, data, train=job.train)
+        train, test = take(job.train), take(job.test)
         train.X  # noqa: B018 - cut the rows now, so that it is not timed as fitting
         started = perf_counter()
         model = fit_candidate(job, params, train)
@@ -61,14 +75,14 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
         request = job.request
         if request.probe is not None:
             usage |= request.probe.measure(
-                lambda: fit_candidate(job, params, data.take(job.train)),
+                lambda: fit_candidate(job, params, take(job.train)),
                 model,
-                data.take(job.test),
+                take(job.test),
             )
         training = None
         if request.training_outputs:
-            training, _ = predict_outputs(model, data.take(job.train).X, data.rows.classes)
-        kept, in_sample = model if request.estimator else None, _in_sample(job, model, data)
+            training, _ = predict_outputs(model, take(job.train).X, data.rows.classes)
+        kept, in_sample = model if request.estimator else None, _in_sample(job, model, take)
         return CandidateResult(
             outputs=outputs,
             training_outputs=training,
@@ -82,12 +96,12 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
         return CandidateResult(describe_error(error))
 
 
-def _in_sample(job: Job, model: Estimator, data: Dataset) -> Outputs | None:
+def _in_sample(job: Job, model: Estimator, take: Callable[[Array], Dataset]) -> Outputs | None:
     if job.request.in_sample is None:
         return None
     try:
-        rows = data.take(job.request.in_sample)
-        return predict_outputs(model, rows.X, data.rows.classes, job.needs)[0]
+        rows = take(job.request.in_sample)
+        return predict_outputs(model, rows.X, rows.rows.classes, job.needs)[0]
     except Exception:
         # A forecaster may refuse the past.
         return None

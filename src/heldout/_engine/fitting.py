@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-import numpy as np
-from sklearn import clone, get_config
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from heldout._data.dataset import Dataset
-from heldout._models.boosters.catboost import allow_cloning
 from heldout._models.boosters.fit import fit_with_boosters, set_booster_defaults
+from heldout._models.estimators import with_params
+from heldout._models.metadata.rows import Metadata
 from heldout._util.types import Array, Estimator, Params
 
 # Set in a worker that runs under a timeout. Each call starts the allowed time afresh.
@@ -40,10 +37,7 @@ def timed_fit() -> Iterator[None]:
 
 def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
     """A fresh copy with these hyperparameters. A `random_state` left at None gets the seed."""
-    allow_cloning()
-    model = clone(estimator)
-    if params:
-        model.set_params(**clone(dict(params), safe=False))
+    model = with_params(estimator, params)
     # Two like members of an ensemble must not become one model.
     seeds = (number % 2**31 for number in itertools.count(seed))
     for part in _parts(model):
@@ -52,7 +46,7 @@ def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
             for name, value in part.get_params().items()
             if value is None and name.rsplit("__", 1)[-1] == "random_state"
         }
-        if unseeded:
+        if unseeded and hasattr(part, "set_params"):
             part.set_params(**unseeded)
     set_booster_defaults(model, next(seeds))
     return model
@@ -71,23 +65,12 @@ def labels_for_fitting(data: Dataset) -> Array:
     return rows.truth.copy() if rows.classes is None else rows.classes.for_fitting[rows.truth]
 
 
-def weight_argument(model: Estimator) -> str | None:
-    """The argument of `fit` through which weights reach the learner, if there is one."""
-    if isinstance(model, Pipeline):
-        name, last = model.steps[-1]
-        inner = weight_argument(last)
-        return inner if get_config()["enable_metadata_routing"] else inner and f"{name}__{inner}"
-    if isinstance(model, TransformedTargetRegressor):
-        return "sample_weight" if model.regressor is None else weight_argument(model.regressor)
-    if has_fit_parameter(model, "sample_weight"):
-        return "sample_weight"
-    is_search = hasattr(model, "refit") and hasattr(model, "estimator")
-    return weight_argument(model.estimator) if is_search else None
+def fit_model(model: Estimator, X: Any, train: Dataset, arguments: Params) -> Estimator:
+    """Fit a configured model on X, which may already have passed through its transformers."""
+    return fit_rows(model, X, labels_for_fitting(train), Metadata.of(train), arguments)
 
 
 @timed_fit()
-def fit_model(model: Estimator, X: Any, train: Dataset, arguments: Params) -> Estimator:
-    """Fit a configured model on X, which may already have passed through a pipeline's steps."""
-    if train.weights is not None and (argument := weight_argument(model)):
-        arguments = {argument: np.array(train.weights), **arguments}
-    return fit_with_boosters(model, X, labels_for_fitting(train), arguments)
+def fit_rows(model: Estimator, X: Any, y: Any, metadata: Metadata, arguments: Params) -> Estimator:
+    """The same for rows that are no longer a data set's, as behind a sampler."""
+    return fit_with_boosters(model, X, y, metadata, arguments)

@@ -1,13 +1,29 @@
 """What can be told about an estimator without fitting it."""
 
+import contextlib
+from collections.abc import Iterable
+from numbers import Real
 from typing import Any
 
-from sklearn import clone
+from sklearn import clone, gaussian_process, kernel_ridge, semi_supervised, svm
 from sklearn.base import is_classifier, is_regressor
 
 from heldout._models.boosters.catboost import allow_cloning
+from heldout._models.pipelines import final_learner
 from heldout._util.errors import InputError, describe_error
-from heldout._util.types import Estimator
+from heldout._util.types import Estimator, Params
+
+_KERNEL_METHODS = (
+    svm.SVC,
+    svm.SVR,
+    svm.NuSVC,
+    svm.NuSVR,
+    kernel_ridge.KernelRidge,
+    gaussian_process.GaussianProcessClassifier,
+    gaussian_process.GaussianProcessRegressor,
+    semi_supervised.LabelPropagation,
+    semi_supervised.LabelSpreading,
+)
 
 
 def estimator_task(estimator: Estimator) -> str | None:
@@ -45,5 +61,33 @@ def check_estimator(estimator: Any, name: str) -> None:
 
 def is_slow_to_predict(estimator: Estimator) -> bool:
     """Nearest neighbours and kernel methods predict about as slowly as they fit."""
-    last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
-    return hasattr(last, "kneighbors") or hasattr(last, "kernel")
+    last = final_learner(estimator)
+    return hasattr(last, "kneighbors") or isinstance(last, _KERNEL_METHODS)
+
+
+def example_models(estimator: Estimator, candidates: Iterable[Params]) -> list[Estimator]:
+    """One unfitted model for each kind of candidate, since a candidate may change what it gives.
+
+    They are only to be looked at. Candidates that differ in numbers alone are of one kind.
+    """
+    kinds = {}
+    for params in candidates:
+        telling = {
+            k: v for k, v in params.items() if isinstance(v, bool) or not isinstance(v, Real)
+        }
+        kinds[tuple((k, v if isinstance(v, str) else id(v)) for k, v in telling.items())] = telling
+    models = []
+    for params in kinds.values():
+        # One that cannot be built fails when it is fitted, and is reported then.
+        with contextlib.suppress(Exception):
+            models.append(with_params(estimator, params) if params else estimator)
+    return models or [estimator]
+
+
+def with_params(estimator: Estimator, params: Params) -> Estimator:
+    """A fresh copy with these hyperparameters, which shares no part with the user's objects."""
+    allow_cloning()
+    model = clone(estimator)
+    if params:
+        model.set_params(**clone(dict(params), safe=False))
+    return model

@@ -5,10 +5,12 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import StackingClassifier
 
 from heldout._data.classes import Classes
 from heldout._data.features import count_rows
 from heldout._data.outputs import Outputs
+from heldout._models.pipelines import final_learner
 from heldout._util.errors import ModelError
 from heldout._util.types import Array, Estimator
 
@@ -17,9 +19,9 @@ _PROBABILITY_TOLERANCE = 1e-6  # Single-precision probabilities can lie just out
 
 def gives_probabilities(model: Estimator) -> bool:
     """Whether it has `predict_proba`, or will have once it is fitted."""
-    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    last = final_learner(model)
     # A stack shows the methods of its default final estimator only after fitting.
-    stack = hasattr(last, "stack_method") and getattr(last, "final_estimator", False) is None
+    stack = isinstance(last, StackingClassifier) and last.final_estimator is None
     return stack or hasattr(model, "predict_proba")
 
 

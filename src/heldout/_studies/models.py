@@ -9,10 +9,10 @@ from sklearn.frozen import FrozenEstimator
 
 from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
-from heldout._engine.fitting import weight_argument
 from heldout._engine.job import FitParams
 from heldout._models.catalogue import CATALOGUE, build_from_catalogue
 from heldout._models.estimators import check_estimator, estimator_task
+from heldout._models.metadata.requests import takes_weights
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
 from heldout._models.user_code import load_estimator
 from heldout._plans.defaults import as_plan
@@ -128,7 +128,7 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
             f"{name} gives no scores, so its own predicted labels take the place of the rule "
             f"'{objective.rule}'."
         )
-    if data.weights is not None and not weight_argument(estimator):
+    if data.weights is not None and not takes_weights(estimator):
         warn(f"{name} takes no sample_weight, so it is fitted without the weights.")
     threshold = objective.given_decision(estimator).threshold
     if threshold is not None and gives_probabilities(estimator) and not 0 <= threshold <= 1:

@@ -11,8 +11,8 @@ from sklearn.frozen import FrozenEstimator
 from heldout._data.dataset import Dataset
 from heldout._data.features import as_pandas, column_names, is_frame
 from heldout._data.schema import column_kind
-from heldout._engine.fitting import weight_argument
 from heldout._models.description import EstimatorDescriber, EstimatorDescription
+from heldout._models.metadata.requests import takes_weights
 from heldout._models.predicting import gives_scores
 from heldout._plans.defaults import inner_plan
 from heldout._plans.plan import Plan, describe_plan_in_prose
@@ -56,7 +56,7 @@ def setup_of(
             words.takes_missing,
             any(map(_is_prefitted, (estimator, *estimator.get_params().values()))),
             callable(spec.fit_params),
-            bool(weight_argument(estimator)),
+            takes_weights(estimator),
             gives_scores(estimator, objective.classes),
             spec.search.size,
             (spec.measure or objective.measure).name,

@@ -14,9 +14,9 @@ from heldout._data.classes import Classes, label_text
 from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._engine.engine import Engine
-from heldout._engine.fitting import weight_argument
 from heldout._engine.job import FitParams, OutputRequest
 from heldout._models.estimators import check_estimator, estimator_task
+from heldout._models.metadata.requests import takes_weights
 from heldout._models.predicting import can_give, in_class_order
 from heldout._plans.defaults import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
@@ -96,7 +96,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             data = Dataset(X, y, groups=groups, time=time, weights=sample_weight, task=kind)
         if data.classes is not None and len(data.classes) < 2:
             raise InputError("y has one class only. A classifier needs rows of at least two.")
-        if data.weights is not None and not weight_argument(self.estimator):
+        if data.weights is not None and not takes_weights(self.estimator):
             warn(f"{type(self.estimator).__name__} takes no sample_weight; fitted without weights.")
         spec = spec_of(self, data.task, None, 0)
         plan = inner_plan(spec.plan, data, gap=0)

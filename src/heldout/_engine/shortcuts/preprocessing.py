@@ -12,6 +12,8 @@ from heldout._data.dataset import Dataset
 from heldout._engine.fitting import configure, fit_model, labels_for_fitting
 from heldout._engine.global_generator import restore_generator, seed_global_generator
 from heldout._engine.job import CandidateResult, Job, identity, inner_result
+from heldout._engine.steps import fit_transformer
+from heldout._models.metadata.rows import Metadata
 from heldout._models.predicting import predict_outputs
 from heldout._util.types import Estimator, Params
 
@@ -96,11 +98,8 @@ class PreprocessedFold:
         return np.random.get_state(legacy=False)
 
     def _through(self, step: Estimator, features: Features) -> Features:
-        y = labels_for_fitting(self.train)
-        if hasattr(step, "fit_transform"):
-            train = step.fit_transform(features.train, y)
-        else:
-            train = step.fit(features.train, y).transform(features.train)
+        y, metadata = labels_for_fitting(self.train), Metadata.of(self.train)
+        train = fit_transformer(step, features.train, y, metadata)
         return Features(train, step.transform(features.test))
 
     def fit(self, params: Params) -> Estimator:

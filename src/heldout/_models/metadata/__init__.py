@@ -1,0 +1,1 @@
+"""How the weights, groups and times of the training rows reach the parts of any model."""

@@ -1,0 +1,57 @@
+"""The structure of a model: a pipeline's steps and learner, and a meta-estimator's parts.
+
+It is read from classes and from values. A parameter's name says nothing: `steps` may be a count.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from heldout._util.types import Estimator
+
+
+def is_estimator(value: Any) -> bool:
+    return hasattr(value, "fit") and hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def is_sampler(step: Any) -> bool:
+    """imbalanced-learn's samplers change the training rows, and leave all others alone."""
+    return hasattr(step, "fit_resample")
+
+
+def is_predictor(part: Any) -> bool:
+    # The class is asked too, since a stack shows `predict` only once it is fitted.
+    part = final_learner(part)
+    return hasattr(part, "predict") or callable(getattr(type(part), "predict", None))
+
+
+def final_learner(model: Estimator) -> Estimator:
+    """The last step of a pipeline, however deeply it is nested; any other model itself."""
+    while isinstance(model, Pipeline):
+        model = model.steps[-1][1]
+    return model
+
+
+def parts_of(model: Estimator) -> list[Estimator]:
+    """The estimators among its own parameters. A frozen model is never fitted, so it has none."""
+    if isinstance(model, FrozenEstimator):
+        return []
+    values = [model.steps] if isinstance(model, Pipeline) else model.get_params(deep=False).values()
+    return [part for value in values for part in estimators_in(value)]
+
+
+def estimators_in(value: Any) -> Iterator[Estimator]:
+    """A parameter holds an estimator as it is, or in a list such as that of named steps."""
+    if type(value) in (list, tuple):
+        for item in value:
+            yield from estimators_in(item)
+    elif is_estimator(value):
+        yield value
+
+
+def with_all_parts(model: Estimator) -> Iterator[Estimator]:
+    yield model
+    for part in parts_of(model):
+        yield from with_all_parts(part)
