@@ -28,6 +28,18 @@ def pytest_addoption(parser):
     parser.addoption(
         "--update-manual", action="store_true", help="rewrite the output that the manual quotes"
     )
+    parser.addoption(
+        "--fail-on-deprecation",
+        action="store_true",
+        help="fail a test in which heldout calls something deprecated",
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--fail-on-deprecation"):
+        from tests.support.deprecations import FailOnDeprecation
+
+        config.pluginmanager.register(FailOnDeprecation())
 
 
 def pytest_sessionstart():

@@ -5,6 +5,7 @@ from scipy import sparse
 
 import heldout as ho
 from heldout._data.dataset import Dataset
+from heldout._engine.fitting import configure
 from heldout._models.catalogue import CATALOGUE, build_from_catalogue
 from tests.support.data import loans, three_classes
 
@@ -26,8 +27,8 @@ def awkward_table():
 
 def fitted(name, data):
     pipeline, grid = build_from_catalogue(name, data, needs_probabilities=False)
-    pipeline.set_params(**{key: values[len(values) // 2] for key, values in grid.items()})
-    return pipeline.fit(data.X, data.y)
+    middle = {key: values[len(values) // 2] for key, values in grid.items()}
+    return configure(pipeline, middle, 0).fit(data.X, data.y)
 
 
 @pytest.mark.parametrize("name", CATALOGUE)

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from heldout._data.dataset import Dataset
 from heldout._models.boosters.fit import fit_with_boosters, set_booster_defaults
 from heldout._models.estimators import with_params
+from heldout._models.logistic import convert_c_to_alpha
 from heldout._models.metadata.rows import Metadata
 from heldout._util.types import Array, Estimator, Params
 
@@ -41,6 +42,7 @@ def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
     # Two like members of an ensemble must not become one model.
     seeds = (number % 2**31 for number in itertools.count(seed))
     for part in _parts(model):
+        convert_c_to_alpha(part)
         unseeded = {
             name: next(seeds)
             for name, value in part.get_params().items()

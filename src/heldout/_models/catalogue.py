@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from heldout._data.dataset import Dataset
+from heldout._models.logistic import logistic_regression
 from heldout._models.preprocessing import Steps, for_distances, for_trees, layout_of
 from heldout._util.errors import InputError
 from heldout._util.types import Estimator
@@ -38,7 +39,7 @@ class _DataShape:
 
 def _linear(data: _DataShape) -> _Recipe:
     if data.classify:
-        learner = linear_model.LogisticRegression(max_iter=2000)
+        learner = logistic_regression()
         return for_distances(data.layout), learner, {"C": [0.01, 0.1, 1.0, 10.0, 100.0]}
     alphas = [1000.0, 100.0, 10.0, 1.0, 0.01]
     return for_distances(data.layout), linear_model.Ridge(), {"alpha": alphas}

@@ -11,6 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
+from heldout._models.logistic import has_placeholder
 from heldout._models.table_encoder import TableEncoder
 from heldout._util.errors import listing
 from heldout._util.text import join_words, shorten, stable_repr
@@ -156,6 +157,8 @@ class EstimatorDescriber:
         """The hyperparameters that are searched, or are not at their defaults."""
         values = {path + name: [value] for name, value in self._changed(estimator).items()}
         values |= {name: list(own) for name, own in self.grid.items() if name.startswith(path)}
+        if has_placeholder(estimator) and (f"{path}C" in values or self._is_varied(f"{path}C")):
+            values.pop(f"{path}alpha")
         return [
             _param_text(name.removeprefix(path), own)
             for name, own in values.items()

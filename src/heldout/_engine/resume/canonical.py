@@ -26,6 +26,7 @@ _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes)
 _CLASS_BOOKKEEPING = frozenset(
     {"__dict__", "__weakref__", "__slotnames__", "_abc_impl", "__firstlineno__", "__annotations__"}
     | {"__dataclass_fields__", "__dataclass_params__", "__orig_bases__", "__annotations_cache__"}
+    | {"__annotate__", "__annotate_func__", "__classdictcell__"}
 )
 
 

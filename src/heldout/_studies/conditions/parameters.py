@@ -7,6 +7,7 @@ from typing import Any
 from sklearn import clone
 
 from heldout._engine.job import identity
+from heldout._models.logistic import with_inverses
 from heldout._studies.conditions.subsets import is_number
 from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError, describe_error, listing
@@ -92,7 +93,8 @@ def _leave_searches(estimator: Any, name: str) -> None:
 
 def with_estimator(spec: ModelSpec, estimator: Any, fixed: Iterable[str]) -> ModelSpec:
     """The model with another estimator, tuned over what is left of the grid."""
-    own, prefixes = estimator.get_params(), tuple(f"{name}__" for name in fixed)
+    own = estimator.get_params()
+    prefixes = tuple(f"{name}__" for name in with_inverses(estimator, fixed))
 
     def keep(candidate: Params) -> Params:
         kept = {k: v for k, v in candidate.items() if f"{k}__" not in prefixes}
