@@ -28,7 +28,9 @@ def test_linear_is_tuned_by_c_without_a_deprecated_parameter():
 def test_a_curve_over_alpha_is_that_over_the_inverse_of_c():
     X, y = three_classes()
     by_c = ho.learning_curve("linear", X, y, over="C", at=[0.01, 1], metric="log_loss", **QUICK)
-    by_alpha = ho.learning_curve("linear", X, y, over="alpha", at=[1, 100], metric="log_loss", **QUICK)
+    by_alpha = ho.learning_curve(
+        "linear", X, y, over="alpha", at=[1, 100], metric="log_loss", **QUICK
+    )
     values = by_c.summary().value.tolist()
     assert values[0] > values[1]
     assert by_alpha.summary().value.tolist() == pytest.approx(values[::-1])

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from heldout._data.dtypes import describe_levels, dtype_name, library_of, native_dtypes
 from heldout._data.features import as_pandas, column_names, is_frame, select_columns
 from heldout._util.errors import InputError, listing, suggest
-from heldout._util.types import Array
+from heldout._util.types import Array, Json
 
 ColumnKind: TypeAlias = Literal["number", "text", "date", "boolean"]
 MISSING_MARKERS = frozenset(
@@ -39,6 +40,15 @@ class Column:
     first_year: int = 1969
     # The values of a text column that has few, to tell a new one from another spelling.
     spellings: tuple[str, ...] = ()
+    # In pandas. None if not recorded.
+    dtype: str | None = None
+    # Of a categorical: whether it is ordered, and its levels if `categories` cannot hold them.
+    ordered: bool | None = None
+    levels: Json | None = None
+    # Among objects, a missing cell was None and not NaN. Encoders tell the two apart.
+    missing_is_none: bool = False
+    # In polars or Arrow, if X was a frame of theirs.
+    native_dtype: Json | None = None
 
     @property
     def first_release(self) -> bool:
@@ -99,7 +109,11 @@ def describe_columns(X: Any) -> tuple[Column, ...] | None:
     """None when X is not a frame."""
     if not is_frame(X):
         return None
-    return tuple(_describe(name, values) for name, values in as_pandas(X).items())
+    columns = [_describe(name, values) for name, values in as_pandas(X).items()]
+    if library_of(X) is None:
+        return tuple(columns)
+    pairs = zip(columns, native_dtypes(X), strict=True)
+    return tuple(replace(column, native_dtype=dtype) for column, dtype in pairs)
 
 
 def _describe(name: object, values: pd.Series) -> Column:
@@ -109,6 +123,13 @@ def _describe(name: object, values: pd.Series) -> Column:
     name = name if isinstance(name, int) else str(name)
     few = tuple(sorted(cell[:200] for cell in cells)) if len(cells) <= MAX_SPELLINGS else ()
     column = Column(name, kind, _levels(values), literal, is_duration(values), spellings=few)
+    column = replace(column, dtype=dtype_name(values))
+    if isinstance(dtype := values.dtype, pd.CategoricalDtype):
+        return replace(
+            column, ordered=bool(dtype.ordered), levels=describe_levels(dtype.categories)
+        )
+    if types.is_object_dtype(dtype) and len(gaps := values[values.isna()]):
+        column = replace(column, missing_is_none=all(gap is None for gap in gaps))
     return replace(column, first_year=_first_year(values)) if kind == "date" else column
 
 

@@ -1,15 +1,15 @@
 """The delivered model on disk: a skops file with no class of heldout's, and JSON beside it."""
 
+import contextlib
 import copy
 import hashlib
 import importlib
 import json
-import os
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+import zipfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,12 @@ from heldout._data.classes import Classes
 from heldout._data.origin import ReadSettings
 from heldout._data.schema import Column
 from heldout._models.table_encoder import TableEncoder
-from heldout._models.user_code import import_users_code
-from heldout._run.delivered import DeliveredModel, FeatureSchema, parts_of_model
+from heldout._run.delivered import DeliveredModel, parts_of_model, rows_to_compare
+from heldout._run.feature_schema import FeatureSchema
+from heldout._run.saving.comparison import CannotCompare, difference
+from heldout._run.saving.graph import Flattener, Rebuilder
+from heldout._run.saving.trust import Trust
+from heldout._run.saving.wrappers import WRAPPERS, cannot_leave, is_own, winner_or_same
 from heldout._store.folder import ESTIMATOR_FILE
 from heldout._util.errors import HeldoutError, InputError, describe_error, listing, warn
 from heldout._util.libraries import is_library, source_file
@@ -29,97 +33,115 @@ from heldout._util.types import Estimator, Json
 from heldout.metrics._decision import Decision
 
 DETAILS_FILE = "model.json"
-# Parts of ordinary fitted scikit-learn models that skops does not list: the classes of these
-# modules, and these names.
-_KNOWN_MODULES = (
-    "sklearn._loss.",
-    "sklearn.calibration.",
-    "sklearn.compose._column_transformer.",
-    "sklearn.ensemble._hist_gradient_boosting.",
-    "sklearn.gaussian_process.",
-    "sklearn.metrics._dist_metrics.",
-    "sklearn.metrics._scorer.",
-    "sklearn.model_selection._split.",
-    "sklearn.neighbors._ball_tree.",
-    "sklearn.neighbors._kd_tree.",
-    "sklearn.neural_network._stochastic_optimizers.",
-    "sklearn.tree._tree.",
-    "sklearn.utils._bunch.",
-    "sklearn.utils._metadata_requests.",
-)
-_KNOWN_NAMES = (
-    # scikit-learn 1.6 gives this compiled class no package.
-    "_loss.CyHalfMultinomialLoss",
-    "collections.OrderedDict",
-    "functools.partial",
-    "numpy.dtype",
-    "numpy.number",
-    "scipy._lib.array_api_compat.numpy._aliases.asarray",
-    "scipy.interpolate._bsplines.BSpline",
-    "sklearn.feature_selection._mutual_info.mutual_info_classif",
-    "sklearn.feature_selection._mutual_info.mutual_info_regression",
-    "sklearn.feature_selection._univariate_selection.chi2",
-    "sklearn.feature_selection._univariate_selection.f_classif",
-    "sklearn.feature_selection._univariate_selection.f_regression",
-    "sklearn.utils.validation.check_array",
-)
+# The stored names of a delivered model that is part of another, and of what a `Tuned` chose.
+_DELIVERED, _WINNER = "delivered_model", "winner"
 
 
-def _is_known(name: str) -> bool:
-    if name in _KNOWN_NAMES:
-        return True
-    module, _, last = name.rpartition(".")
-    if not any(f"{module}.".startswith(known) for known in _KNOWN_MODULES):
-        return False
-    # A module also holds whatever it imports, and only its own classes are vouched for.
+def why_unsavable(estimator: Estimator) -> str | None:
+    """The reason why a model could not be stored, as far as it shows before fitting."""
     try:
-        found = getattr(importlib.import_module(module), last, None)
-    except ImportError:
-        return False
-    return isinstance(found, type) and found.__module__ == module
-
-
-def _without_heldout(estimator: Estimator) -> tuple[Estimator, Json | None]:
-    """The estimator with tuned steps replaced by their winners, and any table encoder as JSON."""
-    if type(estimator).__module__.startswith("heldout.") and hasattr(estimator, "estimator"):
-        return _without_heldout(getattr(estimator, "best_estimator_", estimator.estimator))
-    if not isinstance(estimator, Pipeline):
-        return estimator, None
-    plain, encoder = copy.copy(estimator), None
-    plain.steps = list(estimator.steps)
-    if isinstance(first := plain.steps[0][1], TableEncoder):
-        name, _ = plain.steps.pop(0)
-        encoder = {"step": name, "typed": first.typed, "columns": getattr(first, "columns_", [])}
-    plain.steps = [
-        (name, step if isinstance(step, Pipeline) else _without_heldout(step)[0])
-        for name, step in plain.steps
-    ]
-    return plain, encoder
-
-
-def _dump(estimator: Estimator) -> tuple[bytes, list[str]]:
-    """The file, and the names in it that skops does not vouch for.
-
-    Raises `HeldoutError` with the reason why the estimator would not load again.
-    """
-    import skops.io
-
-    try:
-        dumped: bytes = skops.io.dumps(estimator, compression=8, compresslevel=1)
-        foreign = skops.io.get_untrusted_types(data=dumped)
+        _dump(Flattener(_describe_own).flatten(_without_encoder(estimator)[0]))
     except Exception as error:
-        raise HeldoutError(describe_error(error)) from error
+        return _reason(error)
+    return None
+
+
+def model_files(model: DeliveredModel) -> dict[str, bytes]:
+    """Files that were loaded again, and gave the model's own outputs.
+
+    Raises `HeldoutError` with the reason why there are none.
+    """
+    try:
+        estimator, encoder = _without_encoder(model.estimator)
+        flattener = Flattener(_describe_own)
+        flat = flattener.flatten(estimator)
+        if flattener.suits_skops:
+            # The estimator as it is opens with skops alone, so that form comes first.
+            with contextlib.suppress(Exception):
+                return _checked_files(model, estimator, {"encoder": encoder})
+        return _checked_files(model, flat, {"encoder": encoder, "flattened": True})
+    except Exception as error:
+        raise HeldoutError(_reason(error)) from error
+
+
+def _reason(error: Exception) -> str:
+    return str(error).rstrip(".") if isinstance(error, HeldoutError) else describe_error(error)
+
+
+def _checked_files(model: DeliveredModel, content: Any, more: Json) -> dict[str, bytes]:
+    dumped, foreign = _dump(content)
+    code = _code_digests({name.rpartition(".")[0] for name in foreign})
+    details = json.dumps(_details(model) | more | {"code": code}, indent=1)
+    with warnings.catch_warnings(action="ignore"):
+        loaded = _restore(_skops().loads(dumped, trusted=foreign), json.loads(details), getattr)
+    try:
+        if found := difference(model, loaded, rows_to_compare(model)):
+            raise HeldoutError(f"loaded again, it {found}")
+    except CannotCompare as reason:
+        warn(f"The saved model could not be checked against the evaluated one: {reason}.")
+    return {ESTIMATOR_FILE: dumped, DETAILS_FILE: details.encode()}
+
+
+def _skops() -> Any:
+    """It takes a second to import."""
+    return importlib.import_module("skops.io")
+
+
+def _dump(content: Any) -> tuple[bytes, list[str]]:
+    """The file, and the names in it that skops does not vouch for."""
+    dumped: bytes = _skops().dumps(content, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    foreign: list[str] = _skops().get_untrusted_types(data=dumped)
     for name in foreign:
         module, _, last = name.rpartition(".")
-        if module.startswith("heldout."):
-            raise HeldoutError(f"it holds a {last} inside another estimator; tune the outer one")
+        if module.partition(".")[0] == "heldout":
+            raise cannot_leave(last)
         if not hasattr(sys.modules.get(module), last):
             raise HeldoutError(f"{name} is not a named top-level function or class of a module")
-    try:
-        skops.io.loads(dumped, trusted=foreign)
-    except Exception as error:
-        raise HeldoutError(describe_error(error)) from error
     return dumped, foreign
+
+
+def _without_encoder(estimator: Estimator) -> tuple[Estimator, Json | None]:
+    """A catalogue pipeline without its first step, and that step as JSON."""
+    if not isinstance(estimator, Pipeline) or type(estimator.steps[0][1]) is not TableEncoder:
+        return estimator, None
+    rest = copy.copy(estimator)
+    (name, first), *rest.steps = estimator.steps
+    return rest, {"step": name, "typed": first.typed, "columns": getattr(first, "columns_", [])}
+
+
+def _details(model: DeliveredModel) -> Json:
+    classes, decision, inputs = parts_of_model(model)
+    return {
+        "classes": classes and classes.values.tolist(),
+        "class_type": classes and classes.float_type,
+        "positive": classes and classes.positive,
+        "threshold": decision.threshold,
+        "costs": None if decision.costs is None else decision.costs.tolist(),
+        "inputs": asdict(inputs),
+    }
+
+
+def _describe_own(value: Any) -> tuple[str, Any] | None:
+    if isinstance(value, DeliveredModel):
+        return _DELIVERED, {"estimator": value.estimator, "details": json.dumps(_details(value))}
+    if (winner := winner_or_same(value)) is not value:
+        return _WINNER, winner
+    if type(value) in WRAPPERS:
+        return value.stored_as, value.stored_state()
+    if is_own(value):
+        raise cannot_leave(type(value).__name__)
+    return None
+
+
+def _restore_own(name: str, state: Any) -> Any:
+    if name == _WINNER:
+        return state
+    if name == _DELIVERED:
+        return _delivered(state["estimator"], json.loads(state["details"]))
+    for wrapper in WRAPPERS:
+        if wrapper.stored_as == name:
+            return wrapper.from_stored_state(state)
+    raise InputError(f"the model holds a {name!r}, which this heldout lacks. Upgrade heldout.")
 
 
 def _code_digests(modules: Iterable[str]) -> dict[str, str]:
@@ -144,79 +166,19 @@ def _warn_of_changed_code(saved: Mapping[str, str]) -> None:
         )
 
 
-def why_unsavable(estimator: Estimator) -> str | None:
-    """The reason why a model could not be stored, as far as it shows before fitting."""
+def restore_model(files: dict[str, bytes], trusted: Sequence[Any]) -> DeliveredModel:
+    details, dumped, trust = json.loads(files[DETAILS_FILE]), files[ESTIMATOR_FILE], Trust(trusted)
     try:
-        _dump(_without_heldout(estimator)[0])
-    except HeldoutError as error:
-        return str(error)
-    return None
-
-
-def model_files(model: DeliveredModel) -> dict[str, bytes]:
-    estimator, encoder = _without_heldout(model.estimator)
-    classes, decision, inputs = parts_of_model(model)
-    dumped, foreign = _dump(estimator)
-    details = {
-        "classes": classes and classes.values.tolist(),
-        "class_type": classes and classes.float_type,
-        "positive": classes and classes.positive,
-        "threshold": decision.threshold,
-        "costs": None if decision.costs is None else decision.costs.tolist(),
-        "inputs": asdict(inputs),
-        "encoder": encoder,
-        "code": _code_digests({name.rpartition(".")[0] for name in foreign}),
-    }
-    return {ESTIMATOR_FILE: dumped, DETAILS_FILE: json.dumps(details, indent=1).encode()}
-
-
-def restore_model(files: dict[str, bytes], trust: Sequence[Any]) -> DeliveredModel:
-    details = json.loads(files[DETAILS_FILE])
-    estimator = _load(files[ESTIMATOR_FILE], trust)
-    _warn_of_changed_code(details.get("code", {}))
-    if (encoder := details["encoder"]) is not None:
-        step = TableEncoder.restore(encoder["typed"], encoder["columns"])
-        estimator.steps.insert(0, (encoder["step"], step))
-    inputs, costs = details["inputs"], details["costs"]
-    if encoder is not None:
-        for column, encoded in zip(inputs["columns"] or (), encoder["columns"], strict=False):
-            column.setdefault("spellings", encoded.get("levels", ()))
-    columns = inputs["columns"] and tuple(Column(**_frozen(c)) for c in inputs["columns"])
-    reading = ReadSettings(**_frozen(inputs.get("reading", {})))
-    labels = np.array(details["classes"], details.get("class_type"))
-    return DeliveredModel(
-        estimator,
-        details["classes"] and Classes(labels, details["positive"]),
-        Decision(details["threshold"], None if costs is None else np.array(costs)),
-        FeatureSchema(columns, inputs["texts"], inputs["width"], reading),
-    )
-
-
-def _frozen(stored: Json) -> Json:
-    return {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
-
-
-def _load(dumped: bytes, trust: Sequence[Any]) -> Estimator:
-    import skops.io
-
-    try:
-        foreign = skops.io.get_untrusted_types(data=dumped)
+        foreign = _skops().get_untrusted_types(data=dumped)
     except Exception as error:
         raise InputError(f"{ESTIMATOR_FILE} is damaged: {describe_error(error)}") from error
-    sources = dict(_trusted(entry) for entry in trust)
-    if untrusted := [name for name in foreign if name not in sources and not _is_known(name)]:
-        raise InputError(
-            f"the model holds {listing(untrusted)}, and loading it runs that code. If you trust "
-            f"the folder's source, add --trust {','.join(untrusted)} (trust=[...] in Python)."
-            + "".join(dict.fromkeys(map(_how_to_find, untrusted)))
-        )
-    for name in foreign:
-        if sources.get(name):
-            import_users_code(sources[name])
+    trust.require(foreign)
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            estimator = skops.io.loads(dumped, trusted=foreign)
+            model = _restore(_skops().loads(dumped, trusted=foreign), details, trust.attribute)
+    except InputError:
+        raise
     except Exception as error:
         raise InputError(
             f"the model could not be loaded ({describe_error(error)}). "
@@ -224,24 +186,34 @@ def _load(dumped: bytes, trust: Sequence[Any]) -> Estimator:
         ) from error
     if caught:
         warn(" ".join(str(caught[0].message).split()))
-    return estimator
+    _warn_of_changed_code(details.get("code", {}))
+    return model
 
 
-def _how_to_find(name: str) -> str:
-    """What else it takes, if trusting the name alone would not find its code. Imports nothing."""
-    module, _, last = name.rpartition(".")
-    top = module.partition(".")[0]
-    if top == "__main__":
-        return f" {last} was defined in a script, so load it in Python, after defining it again."
-    if top in sys.modules or PathFinder.find_spec(top, [*sys.path, os.getcwd()]):
-        return ""
-    return f" {top} cannot be imported here: install it, or give its file as PATH/{top}.py:{last}."
+def _restore(estimator: Any, details: Json, attribute: Callable[[Any, str], Any]) -> DeliveredModel:
+    if details.get("flattened"):
+        estimator = Rebuilder(_restore_own, attribute).rebuild(estimator)
+    if (encoder := details["encoder"]) is not None:
+        step = TableEncoder.restore(encoder["typed"], encoder["columns"])
+        estimator.steps.insert(0, (encoder["step"], step))
+        columns = details["inputs"]["columns"] or ()
+        for column, encoded in zip(columns, encoder["columns"], strict=False):
+            column.setdefault("spellings", encoded.get("levels", ()))
+    return _delivered(estimator, details)
 
 
-def _trusted(entry: Any) -> tuple[str, str]:
-    """A trusted name, and the module or file to import for it."""
-    if not isinstance(entry, str):
-        return f"{entry.__module__}.{entry.__name__}", ""
-    source, _, name = entry.rpartition(":" if ":" in entry else ".")
-    stem = source.replace("\\", "/").rpartition("/")[2].removesuffix(".py")
-    return f"{stem}.{name}", source
+def _delivered(estimator: Estimator, details: Json) -> DeliveredModel:
+    inputs, costs = details["inputs"], details["costs"]
+    columns = inputs["columns"] and tuple(Column(**_frozen(c)) for c in inputs["columns"])
+    reading = ReadSettings(**_frozen(inputs.get("reading", {})))
+    labels = np.array(details["classes"], details.get("class_type"))
+    return DeliveredModel(
+        estimator,
+        details["classes"] and Classes(labels, details["positive"]),
+        Decision(details["threshold"], None if costs is None else np.array(costs)),
+        FeatureSchema(**inputs | {"columns": columns, "reading": reading}),
+    )
+
+
+def _frozen(stored: Json) -> Json:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}

@@ -4,8 +4,9 @@
 """
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from heldout._util.errors import InputError
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from heldout._studies.simulation.report import Simulation as Simulation
     from heldout._studies.simulation.study import simulate as simulate
 
+_Trusted: TypeAlias = str | ModuleType | Callable[..., object]
 _AnyResult: TypeAlias = """(
     Checkup | LearningCurve | LesionStudy | PermutationTest | Ranking | ResourceStudy | Run
     | Simulation
@@ -65,20 +67,21 @@ STUDIES = (
 )
 
 
-def load(
-    folder: str | PathLike[str], *, trust: str | type | Sequence[str | type] = ()
-) -> _AnyResult:
+def load(folder: str | PathLike[str], *, trust: _Trusted | Sequence[_Trusted] = ()) -> _AnyResult:
     """The result that `out=`, `-o` or `save` wrote. Loading runs no code from the folder.
 
-    A model that holds classes from outside scikit-learn opens only if `trust` lists each, as the
-    class itself, as "module.Class" or as "file.py:Class".
+    A model that holds code from outside scikit-learn and the catalogue opens only if `trust` covers
+    it. An entry is a class or a function, given as itself, as "module.Class" or as "file.py:Class".
+    A package, a module or a "file.py" covers all that it defines, but nothing that it imports.
     """
     from heldout._results.base import restore
     from heldout._store.folder import StoredFolder
 
     if trust and isinstance(trust, bool):
         raise InputError("trust takes the classes that you trust, as in trust=[MyModel].")
-    trusted = [trust] if isinstance(trust, str | type) else list(trust or ())
+    trusted = (
+        [trust] if isinstance(trust, str | ModuleType) or callable(trust) else list(trust or ())
+    )
     stored = StoredFolder.open(folder, trusted)
     study = next((study for study in STUDIES if study.kind == stored.kind), None)
     if study is None:

@@ -12,7 +12,7 @@ from heldout._data.dataset import Dataset
 from heldout._data.features import StackedFeatures
 from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
-from heldout._run.delivered import FeatureSchema
+from heldout._run.feature_schema import FeatureSchema
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
 

@@ -10,21 +10,21 @@ from pathlib import Path
 from heldout._util.errors import InputError
 
 
-def write_atomically(path: Path, texts: Iterable[str]) -> None:
+def write_atomically(path: Path, content: Iterable[str] | bytes) -> None:
     try:
         # A device or a pipe cannot be replaced, and is written directly.
         if path.exists() and not path.is_file():
-            _write(path, texts, sync=False)
+            _write(path, content, sync=False)
         else:
-            _replace(path.resolve(), texts)
+            _replace(path.resolve(), content)
     except OSError as error:
         raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
 
 
-def _replace(target: Path, texts: Iterable[str]) -> None:
+def _replace(target: Path, content: Iterable[str] | bytes) -> None:
     draft = target.with_name(f".heldout-{uuid.uuid4().hex}.tmp")
     try:
-        _write(draft, texts, sync=True)
+        _write(draft, content, sync=True)
         # A file that its owner made private stays private.
         with contextlib.suppress(OSError):
             shutil.copymode(target, draft)
@@ -34,9 +34,12 @@ def _replace(target: Path, texts: Iterable[str]) -> None:
             draft.unlink()
 
 
-def _write(path: Path, texts: Iterable[str], *, sync: bool) -> None:
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.writelines(texts)
+def _write(path: Path, content: Iterable[str] | bytes, *, sync: bool) -> None:
+    blocks = (
+        [content] if isinstance(content, bytes) else (t.encode(errors="replace") for t in content)
+    )
+    with path.open("wb") as file:
+        file.writelines(blocks)
         if sync:
             file.flush()
             os.fsync(file.fileno())

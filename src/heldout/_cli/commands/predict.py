@@ -9,6 +9,7 @@ from heldout._cli.arguments import read_options
 from heldout._cli.commands import define
 from heldout._cli.options import FILE_FORMAT, Flag, ListFlag, Values
 from heldout._cli.output import only_results_on_stdout, print_csv, write_csv
+from heldout._cli.saved_model import TRUST, load_model
 from heldout._util.errors import HeldoutError, InputError, ModelError, describe_error
 
 if TYPE_CHECKING:
@@ -19,11 +20,7 @@ if TYPE_CHECKING:
     click.Argument(["folder"]),
     click.Argument(["new_data"]),
     ListFlag("--keep", "a,b", "Copy these columns of NEW_DATA, such as an ID, into the output."),
-    ListFlag(
-        "--trust",
-        "MODULE.CLASS",
-        "Allow the saved model to load this class of your own. You may also give file.py:Class.",
-    ),
+    TRUST,
     Flag("-o --out", "FILE", "Write the predictions to this CSV file. Default: standard output."),
     *FILE_FORMAT,
 )
@@ -57,17 +54,14 @@ def command(values: Values) -> None:
 def _predict(values: Values) -> "pd.DataFrame":
     import pandas as pd
 
+    from heldout._data.dtypes import time_zone
     from heldout._data.origin import Origin
     from heldout._readers.options import ExpectedColumns
     from heldout._readers.table import read_table
     from heldout._run.delivered import parts_of_model, prediction_columns
-    from heldout._run.run import Run
-    from heldout._studies.registry import load
+    from heldout._run.feature_schema import zoned_as_written
 
-    run = load(values["folder"], trust=values.get("trust", []))
-    if not isinstance(run, Run):
-        raise InputError(f"{values['folder']} holds no model. Name a folder from `evaluate -o`.")
-    model, keep = run.model, values.get("keep", [])
+    model, keep = load_model(values), values.get("keep", [])
     *_, schema = parts_of_model(model)
     expected = ExpectedColumns.like(schema.columns or (), schema.reading, keep)
     table = read_table(values["new_data"], read_options(values), expected)
@@ -77,6 +71,9 @@ def _predict(values: Values) -> "pd.DataFrame":
     else:
         features = table.frame.drop(columns=[*kept, *table.row_names])
     table.require(features.columns)
+    for name, known in expected.names_for(list(features)).items():
+        if time_zone((column := expected.columns[known]).dtype) is not None:
+            features[name] = zoned_as_written(features[name], table.as_written(name), column)
     try:
         predicted = prediction_columns(model, features, Origin(table.name, locate=table.locate))
     except HeldoutError:

@@ -12,8 +12,9 @@ from heldout._checks.finding import worst_first
 from heldout._checks.registry import check_after
 from heldout._engine.job import OutputRequest
 from heldout._inference.design import Design
-from heldout._run.delivered import DeliveredModel, FeatureSchema
+from heldout._run.delivered import DeliveredModel
 from heldout._run.estimates import RunEstimates
+from heldout._run.feature_schema import FeatureSchema
 from heldout._run.label_findings import label_findings
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.run import Run
@@ -187,4 +188,6 @@ def _check_models_can_be_saved(experiment: Experiment, select: bool, out: Path) 
 def _delivered_model(experiment: Experiment, final: FoldResult) -> DeliveredModel:
     inputs = FeatureSchema.of(experiment.train.X, experiment.train.origin)
     classes = experiment.objective.classes
-    return DeliveredModel(final.estimator, classes, final.tuning.decision, inputs)
+    return DeliveredModel(
+        final.estimator, classes, final.tuning.decision, inputs, experiment.train.X
+    )

@@ -1,0 +1,1 @@
+"""The parts of storing and exporting the delivered model."""

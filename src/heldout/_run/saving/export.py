@@ -1,0 +1,166 @@
+"""The delivered model as a scikit-learn pipeline that needs no heldout."""
+
+import operator
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from heldout._data import dtypes
+from heldout._data.classes import Classes
+from heldout._data.features import take_rows
+from heldout._data.origin import Origin
+from heldout._data.schema import Column
+from heldout._models.preprocessing import Steps
+from heldout._models.table_encoder import TableEncoder
+from heldout._models.wrapper import Wrapper
+from heldout._run.feature_schema import FeatureSchema, known_levels
+from heldout._run.saving.comparison import CannotCompare, difference
+from heldout._run.saving.decisions import with_any_decision, with_standard_decision
+from heldout._run.saving.wrappers import cannot_leave, copy_replacing, winner_or_same
+from heldout._util.errors import HeldoutError, ModelError, describe_error, listing, warn
+from heldout._util.libraries import is_library
+from heldout._util.types import Estimator
+from heldout.metrics._decision import Decision
+
+# These packages know a category by its value. Other code may rely on its code or its order.
+_BY_VALUE = ("sklearn", "numpy", "scipy", "imblearn", "_loss", *sys.stdlib_module_names)
+
+
+@dataclass(frozen=True)
+class Exporter:
+    """The parts of a delivered model."""
+
+    estimator: Estimator
+    classes: Classes | None
+    decision: Decision
+    inputs: FeatureSchema
+
+    def export(self, model: Any, rows: Any) -> Pipeline:
+        """The plainest pipeline that gives the model's own outputs on these rows."""
+        try:
+            plain, code = copy_replacing(self.estimator, _exported)
+            first = self._input_steps(code, rows)
+        except Exception as error:
+            reason = error if isinstance(error, HeldoutError) else describe_error(error)
+            raise ModelError(f"the model cannot be exported: {str(reason).rstrip('.')}.") from error
+        for pipeline in self._pipelines(first, plain):
+            try:
+                found = difference(model, pipeline, rows)
+            except CannotCompare:
+                found = None  # A model need not take made-up rows.
+            if found is None:
+                _warn_of_users_code(code)
+                return pipeline
+        raise ModelError(f"the model cannot be exported: without heldout, it {found}.")
+
+    def _pipelines(self, first: Steps, plain: Estimator) -> Iterator[Pipeline]:
+        # In one flat pipeline, all but the last step give the features and their names.
+        *steps, (name, last) = plain.steps if type(plain) is Pipeline else [("model", plain)]
+        taken = {name, *dict(steps)}
+        steps = [*((_unused(key, taken), step) for key, step in first), *steps]
+        if (standard := with_standard_decision(last, self.classes, self.decision)) is not None:
+            yield Pipeline([*steps, (name, standard)])
+        yield Pipeline([*steps, (name, with_any_decision(last, self.classes, self.decision))])
+
+    def _input_steps(self, code: list[Any], rows: Any) -> Steps:
+        """What `FeatureSchema.conform` does, as far as scikit-learn can."""
+        inputs, head = self.inputs, self.estimator
+        while isinstance(head := winner_or_same(head), Pipeline):
+            head = head.steps[0][1]
+        if inputs.texts and hasattr(head, "build_analyzer"):
+            # Given a frame of one column, as MLflow does, a vectorizer would read only its name.
+            functions = {"array": partial(np.asarray, dtype=object), "texts": np.ravel}
+            return [(key, _step(f, np.empty((1, 1)))) for key, f in functions.items()]
+        if inputs.columns is None:
+            if inputs.dtype != "float32" or not isinstance(rows, np.ndarray):
+                return []
+            return [("dtypes", _step(operator.methodcaller("astype", "float32"), rows))]
+        example = inputs.conform(take_rows(rows, np.arange(1)), Origin())
+        steps = _select(example, inputs.library)
+        if isinstance(example, pd.DataFrame):
+            by_value = all(part.__module__.partition(".")[0] in _BY_VALUE for part in code)
+            wanted = {
+                name: dtype
+                for name, column in zip(example, inputs.columns, strict=True)
+                if (dtype := _dtype(column, isinstance(head, TableEncoder), by_value)) is not None
+            }
+            if wanted:
+                steps.append(("dtypes", _step(operator.methodcaller("astype", wanted), example)))
+        return steps
+
+
+def _exported(value: Any) -> Any:
+    if (winner := winner_or_same(value)) is not value:
+        return winner
+    if isinstance(value, Wrapper) or hasattr(type(value), "to_sklearn"):
+        return value.to_sklearn()
+    raise cannot_leave(type(value).__name__)
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    return _unused(f"input_{name}", taken) if name in taken else name
+
+
+def _step(function: Any, example: Any) -> FunctionTransformer:
+    """A step that keeps the features' names, if they are text."""
+    named = all(isinstance(name, str) for name in getattr(example, "columns", ()))
+    step = FunctionTransformer(function, feature_names_out="one-to-one" if named else None)
+    return step.set_output(transform="default").fit(example)
+
+
+def _select(example: Any, library: str | None) -> Steps:
+    """The training columns in their order, out of any frame that has them."""
+    names = list(getattr(example, "column_names", example.columns))
+    if library != "pyarrow" and all(isinstance(name, str) for name in names):
+        select = ColumnTransformer(
+            [("keep", "passthrough", names)], verbose_feature_names_out=False
+        )
+        output = "pandas" if isinstance(example, pd.DataFrame) else "polars"
+        return [("select", select.set_output(transform=output).fit(example))]
+    if library == "pyarrow":
+        return [("select", FunctionTransformer(operator.methodcaller("select", names)))]
+    # To a ColumnTransformer a whole number is a position. An array's columns get such names.
+    functions = {"frame": pd.DataFrame, "select": operator.itemgetter(names)}
+    return [(key, _step(function, example)) for key, function in functions.items()]
+
+
+def _dtype(column: Column, catalogue: bool, by_value: bool) -> Any:
+    """What to convert a column to. NumPy's integers and booleans could lose values."""
+    if column.dtype in ("float16", "float32"):
+        return column.dtype
+    if catalogue:
+        return None
+    if (levels := known_levels(column)) is not None:
+        # With its levels given, pandas makes an unseen value a missing one.
+        return "category" if by_value else pd.CategoricalDtype(levels, bool(column.ordered))
+    dtype = dtypes.parse_dtype(column.dtype)
+    if dtype is None or column.dtype == "str":
+        return None
+    return None if isinstance(dtype, np.dtype) and dtype.kind in "biuO" else column.dtype
+
+
+def _warn_of_users_code(code: list[Any]) -> None:
+    for part in code:
+        if part.__module__.partition(".")[0] == "heldout":
+            raise ModelError(f"the model cannot be exported: {cannot_leave(part.__name__)}.")
+    own = {(p.__module__, p.__qualname__) for p in code if not is_library(p.__module__)}
+    unnamed = {(module, name) for module, name in own if module == "__main__" or "<" in name}
+    if named := own - unnamed:
+        warn(
+            f"The exported model holds {listing(sorted(map('.'.join, named)))}. Whatever loads it "
+            f"must be able to import {listing(sorted({module for module, _ in named}))}."
+        )
+    if unnamed:
+        warn(
+            f"The exported model holds {listing(sorted(name for _, name in unnamed))}, which "
+            "another program cannot import. Define each at the top level of a module and give "
+            "the service that module, or store the model with cloudpickle."
+        )
