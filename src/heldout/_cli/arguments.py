@@ -26,7 +26,12 @@ _POINT = re.compile(r"(?:[(\[][^)\]]*[)\]]|[^,])+")
 def fitting_arguments(values: Values) -> Values:
     """The keyword arguments of `evaluate` and the other studies that fit models."""
     # In this order, a mistake in the costs is reported before a large file is read.
-    return {**cost_arguments(values), **data_arguments(values), **_tuning_plan(values), **values}
+    arguments = {**cost_arguments(values), **data_arguments(values), **_tuning_plan(values)}
+    if trust := values.pop("trust", None):
+        from heldout._studies.models import name_models
+
+        values["models"] = name_models(values["models"], trust)
+    return {**arguments, **values}
 
 
 def data_arguments(values: Values) -> Values:

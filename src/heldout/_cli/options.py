@@ -85,9 +85,15 @@ MODELS = _under(
         "--models",
         "a,b",
         "The models to tune and compare: linear, tree, knn, naive_bayes, svm, forest, boosting, "
-        "or file.py:name for an estimator of your own.",
+        "file.py:name for an estimator or a training function of your own, or a run's folder for "
+        "its trained model.",
         parse=join_uses,
         default=["linear,forest,boosting"],
+    ),
+    ListFlag(
+        "--trust",
+        "MODULE.CLASS",
+        "Allow a run's folder in --models to load this code of your own, as for heldout predict.",
     ),
     Flag(
         "--tuning-folds", "K", "The number of inner folds, for tuning. Default: up to 3.", type=int

@@ -13,6 +13,7 @@ from heldout._models.boosters.fit import fit_with_boosters, set_booster_defaults
 from heldout._models.estimators import with_params
 from heldout._models.logistic import convert_c_to_alpha
 from heldout._models.metadata.rows import Metadata
+from heldout._models.training_function import TrainingFunction
 from heldout._util.types import Array, Estimator, Params
 
 # Set in a worker that runs under a timeout. Each call starts the allowed time afresh.
@@ -75,4 +76,6 @@ def fit_model(model: Estimator, X: Any, train: Dataset, arguments: Params) -> Es
 @timed_fit()
 def fit_rows(model: Estimator, X: Any, y: Any, metadata: Metadata, arguments: Params) -> Estimator:
     """The same for rows that are no longer a data set's, as behind a sampler."""
+    if isinstance(model, TrainingFunction):
+        arguments = {**model.row_arguments(metadata, len(y)), **arguments}
     return fit_with_boosters(model, X, y, metadata, arguments)

@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from heldout._models.logistic import has_placeholder
 from heldout._models.table_encoder import TableEncoder
+from heldout._models.training_function import TrainingFunction
 from heldout._util.errors import listing
 from heldout._util.text import join_words, shorten, stable_repr
 
@@ -80,6 +81,10 @@ class EstimatorDescriber:
         """`path` leads to the estimator within the whole model, as in "clf__"."""
         if (chosen := self._chosen(path)) is not None:
             return EstimatorDescription(chosen, takes_missing=False)
+        if isinstance(estimator, TrainingFunction):
+            keywords = ", ".join(self._params(estimator, path))
+            learner = f"fitted by the training function {estimator.name}"
+            return EstimatorDescription(learner + f" ({keywords})" * bool(keywords), (), False)
         if isinstance(estimator, Pipeline):
             *steps, (name, last) = estimator.steps
             inner = self.describe(last, f"{path}{name}__")
@@ -167,6 +172,8 @@ class EstimatorDescriber:
 
     @staticmethod
     def _changed(estimator: Any) -> dict[str, Any]:
+        if isinstance(estimator, TrainingFunction):
+            return estimator.fixed_keywords
         if not hasattr(estimator, "get_params"):
             return {}
         declared = inspect.signature(type(estimator).__init__).parameters

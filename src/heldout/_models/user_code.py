@@ -18,16 +18,13 @@ _loaded: dict[str, tuple[Path, bytes]] = {}
 
 
 def load_estimator(reference: str) -> Estimator:
-    """The name is an estimator, its class, or a function that returns one."""
+    """The name is a model, an estimator's class, or a function that builds a model."""
+    from heldout._models.training_function import build, from_function, is_function
+
     found = find_reference(reference)
-    if isinstance(found, type) or (callable(found) and not hasattr(found, "fit")):
-        try:
-            return found()
-        except Exception as error:
-            raise InputError(
-                f"calling {reference} with no arguments failed: {describe_error(error)}"
-            ) from error
-    return found
+    if isinstance(found, type):
+        found = build(found, reference)
+    return from_function(found, reference) if is_function(found) else found
 
 
 def find_reference(reference: str) -> Any:

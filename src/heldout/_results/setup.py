@@ -49,6 +49,8 @@ class ModelSummary:
     tuning_plan: str | None = None
     # What the search tries, in words; None where only the number of candidates was recorded.
     search: str | None = None
+    # Whether the whole model was trained before the study, and judged as it is.
+    trained: bool = False
 
 
 @dataclass(eq=False)

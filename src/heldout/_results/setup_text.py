@@ -64,6 +64,15 @@ def procedure(setup: Setup, *, whole_folds: bool = True, selecting: bool = False
 def setting(setup: Setup) -> str:
     """The models, the rows and the plan."""
     subject = f"{named_models(setup.models)} on {rows_words(setup)}"
+    trained = [model.trained for model in setup.models.values()]
+    if setup.test is not None and all(trained):
+        return f"We evaluated {named_models(setup.models)} on {setup.plan}."
+    if setup.test is not None and any(trained):
+        fitted = named_models(name for name, model in setup.models.items() if not model.trained)
+        return (
+            f"We trained {fitted} on {rows_words(setup)}, and evaluated "
+            f"{named_models(setup.models)} on {setup.plan}."
+        )
     if setup.test is not None:
         return f"We trained {subject}, and evaluated on {setup.plan}."
     return f"We evaluated {subject}, using {setup.plan}."
@@ -136,6 +145,8 @@ def splits(setup: Setup, *, training: bool = True) -> str:
     design = setup.design
     if design.fixed:
         return ""
+    if setup.models and all(model.trained for model in setup.models.values()):
+        return tested(design)
     subject = "The folds" if len(design.splits) > 1 else "The split"
     faults = {
         "tested rows that were also training rows": split_text.splits_testing_training_rows,
@@ -188,6 +199,11 @@ def models(setup: Setup) -> str:
         texts.append(f"Part of {some_of(prefitted)} was fitted beforehand, and not refitted.")
     elif alike:
         texts.append("These steps were fitted on the training rows alone.")
+    if trained := [name for name, model in known.items() if model.trained]:
+        texts.append(
+            f"We judged {some_of(trained)} as trained beforehand, with no refitting, tuning or new "
+            "threshold."
+        )
     missing = any(part and part.missing_values for part in (setup.data, setup.test))
     if as_given := [name for name, model in known.items() if missing and model.takes_missing]:
         texts.append(f"For {some_of(as_given)}, missing values went to the learner unfilled.")
@@ -235,9 +251,9 @@ def tuning(setup: Setup) -> str:
     )
 
 
-def selection(setup: Setup) -> str:
+def selection(setup: Setup, among: str = "the models") -> str:
     return (
-        f"The choice among the models was made within {_within(setup)}, by their "
+        f"The choice among {among} was made within {_within(setup)}, by their "
         f"{spoken(setup.measure.name)} {_on_inner_splits(setup, setup.models)}, so that the "
         "estimate includes that choice."
     )
@@ -270,8 +286,9 @@ def costs(setup: Setup) -> str:
 def threshold(setup: Setup, *, cross_fitted: bool = False) -> str:
     if (rule := setup.rule) is None:
         return ""
-    scored = [name for name, model in setup.models.items() if model.gives_scores]
-    unscored = [name for name in setup.models if name not in scored]
+    fitted = {name: model for name, model in setup.models.items() if not model.trained}
+    scored = [name for name, model in fitted.items() if model.gives_scores]
+    unscored = [name for name in fitted if name not in scored]
     own = f"For lack of scores, {some_of(unscored)} predicted labels without a decision rule."
     if not scored:
         return own if unscored else ""
@@ -284,6 +301,8 @@ def threshold(setup: Setup, *, cross_fitted: bool = False) -> str:
         how = f"{_on_inner_splits(setup, scored)} of {_within(setup)}"
         how = "by cross-fitting, so never on the rows that it labelled" if cross_fitted else how
         text = f"The decision threshold was chosen to {aim}, {how}."
+    if len(fitted) < len(setup.models):
+        text = f"For {some_of(scored)}, {text[0].lower()}{text[1:]}"
     return sentences(text, own if unscored else None)
 
 

@@ -127,7 +127,7 @@ class RunEstimates:
         if name == DELIVERED and record.delivered is not None:
             name = record.delivered
         result = record.results[name]
-        if record.has_test_set:
+        if record.has_test_set or result.trained:
             return None
         learned = record.threshold_adds_variance(measure)
         if (name, learned) not in self._refits:
@@ -180,13 +180,21 @@ class RunEstimates:
         fitted = estimating.method_name(interval) == record.interval
         return estimating.check_method(interval, measure, record.design, own_splits=fitted)
 
-    def _design(self, measure: Measure, method: str) -> Design:
+    def _design(self, measure: Measure, method: str, *names: str) -> Design:
         """Labels at cross-fitted thresholds are cross-validated, though the scores are not."""
         record = self.record
+        own = [record.is_trained(name) for name in names if name != BASELINE]
+        if own and all(own) and method == estimating.DEFAULT:
+            return self._of_trained
         scored = not record.fitted_here and record.task == "binary"
         learned = scored and record.rule is not None and record.rule.learned
         cross_fitted = learned and measure.needs == "prediction" and method == estimating.DEFAULT
         return self._refitted if cross_fitted else record.design
+
+    @cached_property
+    def _of_trained(self) -> Design:
+        """One model made all the predictions, so no training set adds to their variance."""
+        return replace(self.record.design, fixed=True)
 
     @cached_property
     def _refitted(self) -> Design:
@@ -197,7 +205,7 @@ class RunEstimates:
         if (error := self.error(name)) is not None:
             return Estimate(None, None, None, record.level, "none", error)
         if (key := (self._resolve(name), measure, method)) not in self._estimates:
-            sample, design = self.sample_for(name, measure), self._design(measure, method)
+            sample, design = self.sample_for(name, measure), self._design(measure, method, name)
             known = self._extra(name), self._refit(name, measure)
             self._estimates[key] = estimating.estimate(
                 measure, sample, design, record.level, method, *known
@@ -214,7 +222,7 @@ class RunEstimates:
             samples = self.sample_for(a, measure), self.sample_for(b, measure)
             extras = self._extra(a), self._extra(b)
             refits = self._refit(a, measure), self._refit(b, measure)
-            design = self._design(measure, method)
+            design = self._design(measure, method, a, b)
             self._comparisons[key] = estimating.compare(
                 measure, *samples, design, record.level, method, extras, refits
             )
@@ -241,7 +249,7 @@ class RunEstimates:
         return unreliable_intervals(
             record.measure,
             {name: self.sample(name) for name in names},
-            record.design,
+            self._of_trained if record.delivers_trained else record.design,
             {name: self.estimate(name, record.measure) for name in names},
             {name: self._extra(name) for name in names},
         )

@@ -19,6 +19,7 @@ from heldout._data.features import (
     refuse_infinite,
 )
 from heldout._data.origin import Origin, ReadSettings
+from heldout._data.row_sketch import RowSketch
 from heldout._data.schema import Column, column_kind, describe_columns, match_columns
 from heldout._util.errors import InputError, warn
 
@@ -36,6 +37,8 @@ class FeatureSchema:
     library: str | None = None
     # Of an array of floats.
     dtype: str | None = None
+    # Of the training rows, where those are known.
+    sketch: RowSketch | None = None
 
     @classmethod
     def of(cls, X: Any, origin: Origin | None = None) -> "FeatureSchema":

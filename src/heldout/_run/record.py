@@ -97,6 +97,27 @@ class Record:
         return [n for n, result in self.results.items() if n != BASELINE and result.error is None]
 
     @property
+    def fitted_models(self) -> list[str]:
+        """Those of them that were not trained before the study."""
+        return [name for name in self.own_models if not self.results[name].trained]
+
+    def is_trained(self, name: str) -> bool:
+        """Whether this model, or the delivered one, was judged as it is."""
+        own = self.delivered if name == DELIVERED else name
+        return own is not None and self.results[own].trained
+
+    @property
+    def delivers_trained(self) -> bool:
+        return self.is_trained(DELIVERED)
+
+    @property
+    def compared_on_test_rows(self) -> list[str]:
+        """The trained models that were chosen, or passed over, for their estimates."""
+        own = {name: self.results[name] for name in self.own_models}
+        fair = [name for name, one in own.items() if one.trained and not one.has_seen_test_rows]
+        return fair if self.selected and len(fair) + bool(self.fitted_models) > 1 else []
+
+    @property
     def row_count(self) -> int:
         """The rows of the data, without those of a separate test set."""
         return self.design.splits[0].train_size if self.has_test_set else len(self.design.rows)

@@ -18,6 +18,7 @@ from sklearn.pipeline import Pipeline
 
 from heldout._data.classes import Classes
 from heldout._data.origin import ReadSettings
+from heldout._data.row_sketch import RowSketch
 from heldout._data.schema import Column
 from heldout._models.table_encoder import TableEncoder
 from heldout._run.delivered import DeliveredModel, parts_of_model, rows_to_compare
@@ -206,12 +207,13 @@ def _delivered(estimator: Estimator, details: Json) -> DeliveredModel:
     inputs, costs = details["inputs"], details["costs"]
     columns = inputs["columns"] and tuple(Column(**_frozen(c)) for c in inputs["columns"])
     reading = ReadSettings(**_frozen(inputs.get("reading", {})))
+    sketch = RowSketch(**inputs["sketch"]) if inputs.get("sketch") else None
     labels = np.array(details["classes"], details.get("class_type"))
     return DeliveredModel(
         estimator,
         details["classes"] and Classes(labels, details["positive"]),
         Decision(details["threshold"], None if costs is None else np.array(costs)),
-        FeatureSchema(**inputs | {"columns": columns, "reading": reading}),
+        FeatureSchema(**inputs | {"columns": columns, "reading": reading, "sketch": sketch}),
     )
 
 

@@ -105,6 +105,8 @@ def _model_details(result: ModelResult) -> Json:
         "probabilistic": outputs.probabilistic,
         "has_extra": result.extra_outputs is not None,
         "final_fit": final and _fit_details(result, final),
+        **({"trained": True} if result.trained else {}),
+        **({"has_seen_test_rows": True} if result.has_seen_test_rows else {}),
     }
 
 
@@ -228,6 +230,8 @@ def _restore_models(
             reported["models"][name]["error"],
             extra.get(name),
             in_sample.get(name),
+            own.get("trained", False),
+            own.get("has_seen_test_rows", False),
         )
     return results
 

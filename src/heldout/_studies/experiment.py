@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,22 @@ from heldout._engine.job import Variant
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
 from heldout._inference.methods import BATES, CONSERVATIVE_Z
+from heldout._models.trained import TrainedModel
 from heldout._plans.defaults import inner_plan, outer_plan, with_row_order_as_time
 from heldout._plans.kfold import KFold
 from heldout._plans.plan import Plan, describe_plan, time_gap
 from heldout._results.provenance import provenance
-from heldout._studies.models import all_can_give, kind_of_models, make_specs, name_models
+from heldout._studies.model_findings import model_findings
+from heldout._studies.models import (
+    all_can_give,
+    kind_of_models,
+    make_specs,
+    name_models,
+    with_trial_fits,
+)
 from heldout._studies.options import Options, with_defaults
 from heldout._studies.separate_test import as_test_data, stack
+from heldout._studies.trained_models import proportion_seen
 from heldout._tuning.inner import needs_inner_fits
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
 from heldout._util.errors import InputError, warn
@@ -135,13 +145,30 @@ class Experiment:
         train = self.data.take(np.arange(len(self.train)))
         return describe_plan(inner_plan(spec.plan, train, self.gap), train.rows)
 
+    @cached_property
+    def seen_by_trained(self) -> dict[str, float | None]:
+        """For each trained model, the proportion of the test rows that it has seen, if known."""
+        source = self.train if self.test is None else self.test
+        return {
+            name: proportion_seen(
+                spec.estimator, self.data.take(np.unique(self.design.row)), source
+            )
+            for name, spec in self.specs.items()
+            if isinstance(spec.estimator, TrainedModel)
+        }
+
+    def check_models(self) -> list[Finding]:
+        """These say what was judged, so no switch turns them off."""
+        has_rule = self.objective.rule is not None
+        return list(model_findings(self.specs, self.seen_by_trained, has_rule=has_rule))
+
     def check_data(self) -> list[Finding]:
-        """The findings that need no fitted model, unless the checks are turned off."""
+        """The findings that need no fit: of the models, and of the data if the checks are on."""
         metric, given = self.objective.measure.name, self.options["plan"] is not None
         context = PreFitContext(
             self.train, self.test, self.plan, self.splits, metric, self.seed, given
         )
-        return list(check_before(context)) if self.options["checks"] else []
+        return [*self.check_models(), *(check_before(context) if self.options["checks"] else ())]
 
     def provenance(self) -> Json:
         source = self.train.origin.name
@@ -189,6 +216,9 @@ def prepare(
         test = test if by is None else test.with_subgroups(by)
         data, split = stack(train, test)
         design = Design(data.rows, [split], fixed=True)
+    if _hangs_on_scores(train, options):
+        costs = resolve_costs(options["costs"], options["prevalence"], train.rows.classes)
+        named = with_trial_fits(named, data, design.splits[0].train, costs, options)
     objective = _objective(named, train, design, options)
     specs = make_specs(named, train, objective, tuning_plan=options["tuning_plan"], seed=seed)
     method = check_method(options["interval"], objective.measure, design, own_splits=extra_fits)
@@ -210,6 +240,13 @@ def _check_target(data: Dataset) -> None:
             f"{name} has one row of the class {classes.names[int(sizes.argmin())]!r}, which cannot "
             "be both learned from and tested. Add more rows, or check that it is the target."
         )
+
+
+def _hangs_on_scores(data: Dataset, options: Options) -> bool:
+    """Whether the default metric, or a decision rule, depends on the models' giving scores."""
+    decides = options["threshold"] is not None or options["costs"] is not None
+    by_default = options["metric"] is None and data.task == "binary"
+    return data.rows.classes is not None and (decides or by_default)
 
 
 def _objective(

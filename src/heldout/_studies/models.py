@@ -1,11 +1,13 @@
 """From the `models` argument to the models that nested cross-validation takes."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 
 from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
@@ -14,29 +16,44 @@ from heldout._models.catalogue import CATALOGUE, build_from_catalogue
 from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.metadata.requests import takes_weights
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
+from heldout._models.trained import TrainedModel, prefitted_parts
+from heldout._models.training_function import (
+    TrainingFunction,
+    from_function,
+    function_name,
+    is_function,
+)
 from heldout._models.user_code import load_estimator
 from heldout._plans.defaults import as_plan
 from heldout._plans.plan import Plan, describe_plan
 from heldout._plans.splitter import Splitter
 from heldout._run.record import BASELINE, DELIVERED
+from heldout._studies.model_findings import frozen_part
+from heldout._studies.trained_models import as_trained, for_data, load_run
 from heldout._tuning.spec import ModelSpec, Objective
-from heldout._tuning.tuned import Tuned, spec_of
+from heldout._tuning.trial_fit import after_trial
+from heldout._tuning.tuned import Tuned, spec_of, with_estimator, with_estimator_built
 from heldout._util.errors import InputError, suggest, warn
 from heldout._util.text import shorten, stable_repr
+from heldout._util.types import Array
+from heldout.metrics._costs import CostTable
 from heldout.metrics._registry import check_custom_metric
 
 _NEEDS = {"prediction": "predictions", "score": "scores", "probabilities": "probabilities"}
 
 
-def name_models(models: Any) -> dict[str, Any]:
-    """Estimators and catalogue names, by the names that results will show."""
+def name_models(models: Any, trust: Sequence[str] = ()) -> dict[str, Any]:
+    """Estimators and catalogue names, by the names that results will show.
+
+    `trust` is for the runs' folders among them.
+    """
     if isinstance(models, str):
         models = [part.strip() for part in models.split(",") if part.strip()]
     if isinstance(models, Mapping):
-        pairs = [(str(name), _resolve(model)) for name, model in models.items()]
+        pairs = [(str(name), _resolve(model, trust)) for name, model in models.items()]
     else:
         listed = models if isinstance(models, list | tuple) else [models]
-        pairs = [(_own_name(model), _resolve(model)) for model in listed]
+        pairs = [(_own_name(model, listed), _resolve(model, trust)) for model in listed]
     if not pairs:
         raise InputError("there is no model to evaluate. Name one, such as 'linear'.")
     names = [name for name, _ in pairs]
@@ -50,18 +67,45 @@ def name_models(models: Any) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _own_name(model: Any) -> str:
-    return model.rpartition(":")[2] if isinstance(model, str) else type(model).__name__
+def _is_folder(model: Any) -> bool:
+    if isinstance(model, str):
+        return model not in CATALOGUE and os.path.isdir(model)
+    return isinstance(model, PathLike)
 
 
-def _resolve(model: Any) -> Any:
+def _own_name(model: Any, listed: Sequence[Any]) -> str:
+    if _is_folder(model):
+        # A folder goes by its last name, unless something else does.
+        name = Path(model).absolute().name
+        taken = [Path(other).name for other in listed if isinstance(other, str | PathLike)]
+        clashes = taken.count(name) > 1 or name in (BASELINE, DELIVERED)
+        return os.path.join(model, "") if clashes else name
+    return model.rpartition(":")[2] if isinstance(model, str) else function_name(model)
+
+
+def _resolve(model: Any, trust: Sequence[str] = ()) -> Any:
+    if _is_folder(model):
+        model = load_run(model, trust)
+    if (trained := as_trained(model)) is not None:
+        return trained
+    if isinstance(model, Tuned):
+        model = with_estimator_built(model, function_name(model.estimator))
+        trained = as_trained(model.estimator)
+        if trained is not None and (model.grid or model.fit_params):
+            raise InputError(
+                "a trained model is judged as it is, so it cannot be tuned. Leave Tuned out, or "
+                "give it the estimator without its fit."
+            )
+        return model if trained is None else trained
+    if is_function(model):
+        return _resolve(from_function(model, function_name(model)))
     if not isinstance(model, str) or model in CATALOGUE:
         return model
     if ":" in model:
-        return load_estimator(model)
+        return _resolve(load_estimator(model))
     raise InputError(
         f"unknown model {model!r}. {suggest(model, CATALOGUE)} "
-        "For your own, write file.py:name or package.module:name."
+        "For your own, write file.py:name or package.module:name, or name a run's folder."
     )
 
 
@@ -82,6 +126,23 @@ def all_can_give(models: Mapping[str, Any], needs: str, classes: Classes | None)
     return all(isinstance(model, str) or can_give(model, needs, classes) for model in own)
 
 
+def with_trial_fits(
+    models: Mapping[str, Any],
+    data: Dataset,
+    train: Array,
+    costs: CostTable | None,
+    options: Mapping[str, Any],
+) -> dict[str, Any]:
+    """The models, with each training function knowing whether its model gives scores."""
+    tried = dict(models)
+    for name, model in models.items():
+        tuned = model if isinstance(model, Tuned) else Tuned(model)
+        if isinstance(tuned.estimator, TrainingFunction):
+            spec = spec_of(tuned, data.task, costs, options["random_state"] or 0)
+            tried[name] = with_estimator(tuned, after_trial(spec, data, train, options))
+    return tried
+
+
 def make_specs(
     models: Mapping[str, Any], data: Dataset, objective: Objective, *, tuning_plan: Any, seed: int
 ) -> dict[str, ModelSpec]:
@@ -98,8 +159,16 @@ def make_specs(
             model = Tuned(
                 *build_from_catalogue(model, data, needs_probabilities=bool(probabilities))
             )
+        if isinstance(model, TrainedModel):
+            model = for_data(model, name, data)
         tuned = model if isinstance(model, Tuned) else Tuned(model)
-        specs[name] = spec_of(tuned, data.task, objective.costs, seed)
+        spec = spec_of(tuned, data.task, objective.costs, seed)
+        specs[name] = replace(spec, was_fitted=hasattr(tuned, "best_estimator_"))
+        if isinstance(tuned.estimator, TrainingFunction):
+            own = {measure.needs for measure in (objective.measure, specs[name].measure) if measure}
+            own |= {"probabilities"} if objective.rule else set()
+            function = tuned.estimator.for_data(data, max(own, key=list(_NEEDS).index))
+            specs[name] = replace(specs[name], estimator=function)
         _check_suitability(name, specs[name], data, objective)
     for measure in {objective.measure, *(c.measure for c in specs.values() if c.measure)}:
         check_custom_metric(measure, data.rows)
@@ -123,6 +192,8 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
                 f"the metric {measure.name!r} needs {_NEEDS[measure.needs]}, which "
                 f"model {name!r} does not give. Choose another metric, such as 'accuracy'."
             )
+    if isinstance(estimator, TrainedModel):
+        return
     if objective.rule is not None and not gives_scores(estimator, classes):
         warn(
             f"{name} gives no scores, so its own predicted labels take the place of the rule "
@@ -136,6 +207,8 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
             f"model {name!r} gives probabilities, so a threshold lies from 0 to 1: {threshold:g}."
         )
     _check_fit_params(name, spec.fit_params, data)
+    if parts := prefitted_parts(estimator, spec.first_candidates):
+        warn(frozen_part(name, parts))
     _warn_of_parts(name, estimator, data)
 
 
@@ -167,11 +240,6 @@ def _check_fit_params(name: str, fit_params: FitParams, data: Dataset) -> None:
 
 def _warn_of_parts(name: str, estimator: Any, data: Dataset) -> None:
     parts = [estimator, *estimator.get_params().values()]
-    if any(isinstance(p, FrozenEstimator) or getattr(p, "prefit", None) is True for p in parts):
-        warn(
-            f"{name} holds a part that was fitted beforehand and is not refitted in the folds. "
-            "If it has seen any of these rows, its estimates are optimistically biased."
-        )
     search = next((p for p in parts if isinstance(p, Tuned) or hasattr(p, "refit")), None)
     if search is not None and (data.rows.groups or data.rows.time):
         warn(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.frozen import FrozenEstimator
 
 from heldout._data.dataset import Dataset
 from heldout._data.features import as_pandas, column_names, is_frame
@@ -14,6 +13,7 @@ from heldout._data.schema import column_kind
 from heldout._models.description import EstimatorDescriber, EstimatorDescription
 from heldout._models.metadata.requests import takes_weights
 from heldout._models.predicting import gives_scores
+from heldout._models.trained import TrainedModel, prefitted_parts
 from heldout._plans.defaults import inner_plan
 from heldout._plans.plan import Plan, describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
@@ -45,6 +45,9 @@ def setup_of(
     encoding, models = _table_encoding(table), {}
     inner: dict[int, str | None] = {}
     for name, spec in (experiment.specs if specs is None else specs).items():
+        if isinstance(spec.estimator, TrainedModel):
+            models[name] = _trained_summary(spec.estimator)
+            continue
         tuned = needs_inner_fits(spec, objective, competing=competing)
         if tuned and id(spec.plan) not in inner:
             trains = training_sets() if training_sets else (split.train for split in splits)
@@ -54,7 +57,7 @@ def setup_of(
             words.learner,
             words.preprocessing,
             words.takes_missing,
-            any(map(_is_prefitted, (estimator, *estimator.get_params().values()))),
+            bool(prefitted_parts(estimator, spec.first_candidates)),
             callable(spec.fit_params),
             takes_weights(estimator),
             gives_scores(estimator, objective.classes),
@@ -79,8 +82,9 @@ def setup_of(
     )
 
 
-def _is_prefitted(part: Any) -> bool:
-    return isinstance(part, FrozenEstimator) or getattr(part, "prefit", None) is True
+def _trained_summary(model: TrainedModel) -> ModelSummary:
+    """Its preprocessing is part of what was trained, and none of this study's doing."""
+    return ModelSummary(_words(ModelSpec(model.inner), (), None).learner, trained=True)
 
 
 def _words(spec: ModelSpec, encoding: tuple[str, ...], varied: str | None) -> EstimatorDescription:

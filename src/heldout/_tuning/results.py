@@ -91,6 +91,9 @@ class ModelResult:
     # For the observations of a run's extra design and in-sample design, unless a fit gave none.
     extra_outputs: Outputs | None = None
     in_sample_outputs: Outputs | None = None
+    # Whether it was trained before the study and judged as it is; and evidently on the test rows.
+    trained: bool = False
+    has_seen_test_rows: bool = False
 
     @cached_property
     def _proposals(self) -> list[tuple[Params, ...]]:

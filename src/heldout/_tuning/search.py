@@ -10,6 +10,7 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 from sklearn.utils.random import sample_without_replacement
 
 from heldout._engine.job import identity
+from heldout._models.training_function import TrainingFunction
 from heldout._tuning.optuna_search import is_optuna_space, optuna_search
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError, suggest
@@ -100,6 +101,11 @@ def _values(name: str, values: Any) -> Any:
 
 def check_parameters(estimator: Estimator, candidates: Iterable[Params]) -> None:
     """Refuse a name that the estimator does not have."""
+    if isinstance(estimator, TrainingFunction):
+        names = list(dict.fromkeys(name for params in candidates for name in params))
+        estimator.check_keywords(names)
+        estimator.warn_of_misspelled(names)
+        return
     own = estimator.get_params()
     for params in candidates:
         # A candidate may put in a pipeline step that brings parameters of its own.

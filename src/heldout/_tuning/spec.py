@@ -9,6 +9,7 @@ from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._engine.job import NO_ROWS, FitParams, OutputRequest, Variant
 from heldout._models.predicting import gives_scores
+from heldout._models.trained import TrainedModel
 from heldout._plans.plan import Plan
 from heldout._tuning.results import TuningResult
 from heldout._tuning.search import Grid, Search
@@ -32,6 +33,8 @@ class ModelSpec:
     fit_params: FitParams = None
     # The user's own seed for the inner folds.
     inner_seed: int | None = None
+    # Whether it came from a `Tuned` that had been fitted.
+    was_fitted: bool = False
 
     @property
     def is_adaptive(self) -> bool:
@@ -53,12 +56,16 @@ class Objective:
     rule: Rule | None = None
 
     def learns_threshold(self, estimator: Estimator) -> bool:
+        if isinstance(estimator, TrainedModel):
+            return False
         binary = self.classes is not None and len(self.classes) == 2
         learned = self.rule is not None and self.rule.name != "fixed"
         return binary and learned and gives_scores(estimator, self.classes)
 
     def given_decision(self, estimator: Estimator) -> Decision:
         """How scores become predicted labels when there is nothing to learn."""
+        if isinstance(estimator, TrainedModel):
+            return Decision(estimator.threshold)
         if self.rule is None or self.classes is None or not gives_scores(estimator, self.classes):
             return Decision()
         if self.rule.name == "fixed":

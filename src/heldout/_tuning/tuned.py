@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,12 +19,19 @@ from heldout._engine.job import FitParams, OutputRequest
 from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.metadata.requests import takes_weights
 from heldout._models.predicting import can_give, in_class_order
+from heldout._models.training_function import (
+    TrainingFunction,
+    from_function,
+    function_name,
+    is_function,
+)
 from heldout._plans.defaults import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
 from heldout._plans.plan import time_gap
 from heldout._tuning.nested import nested_cv
 from heldout._tuning.search import make_search
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
+from heldout._tuning.trial_fit import after_trial
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Estimator, Task
@@ -33,7 +41,13 @@ from heldout.metrics._registry import default_metric, find_measure
 
 
 def _inner_has(method: str) -> Callable[["Tuned"], bool]:
-    return lambda self: hasattr(getattr(self, "best_estimator_", self.estimator), method)
+    def check(self: "Tuned") -> bool:
+        if not hasattr(self, "best_estimator_") and is_function(self.estimator):
+            # Only a fit tells what a function's model gives.
+            return method == "predict_proba"
+        return hasattr(getattr(self, "best_estimator_", self.estimator), method)
+
+    return check
 
 
 class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -44,7 +58,8 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     is optimistically biased, so ask `evaluate` how good the tuned model is.
 
     Args:
-        estimator: Any scikit-learn-compatible classifier or regressor.
+        estimator: Any scikit-learn-compatible classifier or regressor, or a training function
+            `train(X, y, **params)`, which gets each candidate as keywords.
         grid: Lists of values by parameter name, or a list of such dicts. With `n_candidates`,
             a value may be a SciPy distribution. A function from an Optuna trial to
             hyperparameters, or a dict of Optuna's distributions, is searched by Optuna.
@@ -88,17 +103,19 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         time: Any = None,
     ) -> Self:
         """X may be a `Data`, which carries the other arguments."""
-        check_estimator(self.estimator, type(self.estimator).__name__)
-        kind = estimator_task(self.estimator)
+        name = function_name(self.estimator)
+        ready = with_estimator_built(self, name)
+        check_estimator(ready.estimator, name)
+        kind = estimator_task(ready.estimator)
         if isinstance(X := unwrap(X), Dataset):
             data = X.with_task(kind)
         else:
             data = Dataset(X, y, groups=groups, time=time, weights=sample_weight, task=kind)
         if data.classes is not None and len(data.classes) < 2:
             raise InputError("y has one class only. A classifier needs rows of at least two.")
-        if data.weights is not None and not takes_weights(self.estimator):
-            warn(f"{type(self.estimator).__name__} takes no sample_weight; fitted without weights.")
-        spec = spec_of(self, data.task, None, 0)
+        if data.weights is not None and not takes_weights(ready.estimator):
+            warn(f"{name} takes no sample_weight; fitted without weights.")
+        spec = spec_of(ready, data.task, None, 0)
         plan = inner_plan(spec.plan, data, gap=0)
         data = with_row_order_as_time(data, plan)
         if spec.search.size > 1:
@@ -106,7 +123,12 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         one_class_folds = isinstance(plan, LeaveOneOut) and data.groups is None
         default = default_metric(data.task, costs=False, one_class_folds=one_class_folds)
         measure, classes = find_measure(default, data.task), data.rows.classes
-        if not can_give(self.estimator, measure.needs, classes):
+        if isinstance(function := spec.estimator, TrainingFunction):
+            if data.task == "binary" and spec.measure is None and spec.search.size > 1:
+                function = after_trial(spec, data, np.arange(len(data)), {})
+            needs = spec.measure.needs if spec.measure else "prediction"
+            spec = replace(spec, estimator=function.for_data(data, needs))
+        if not can_give(spec.estimator, measure.needs, classes):
             measure = find_measure("accuracy", data.task)
         objective = Objective(spec.measure or measure, classes)
         seed, gap = derive_seed(self.random_state or 0, "final"), time_gap(plan) or 0
@@ -115,7 +137,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             data, objective, all_rows(len(data)), seed, gap, request=request, is_final=True
         )
         with Engine(data) as engine:
-            result = engine.run(nested_cv({type(self.estimator).__name__: spec}, [fold])).best(fold)
+            result = engine.run(nested_cv({name: spec}, [fold])).best(fold)
         for text in result.warnings:
             warn(text)
         self.best_params_ = dict(result.tuning.params)
@@ -166,6 +188,18 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         if not hasattr(self.estimator, "__sklearn_tags__"):
             return super().__sklearn_tags__()
         return copy.deepcopy(get_tags(self.estimator))
+
+
+def with_estimator(tuned: Tuned, estimator: Estimator) -> Tuned:
+    changed = copy.copy(tuned)
+    changed.estimator = estimator
+    return changed
+
+
+def with_estimator_built(tuned: Tuned, name: str) -> Tuned:
+    """The same search, over an estimator even where a function was given."""
+    given = tuned.estimator
+    return with_estimator(tuned, from_function(given, name)) if is_function(given) else tuned
 
 
 def spec_of(tuned: Tuned, task: Task, costs: CostTable | None, seed: int) -> ModelSpec:

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 from sklearn.pipeline import Pipeline
 
 from heldout._data.dataset import Dataset
 from heldout._engine.fitting import configure, fit_model, labels_for_fitting
-from heldout._engine.global_generator import restore_generator, seed_global_generator
+from heldout._engine.global_generator import (
+    generator_state,
+    restore_generator,
+    seed_global_generator,
+)
 from heldout._engine.job import CandidateResult, Job, identity, inner_result
 from heldout._engine.steps import fit_transformer
 from heldout._models.metadata.rows import Metadata
@@ -95,7 +98,7 @@ class PreprocessedFold:
     @cached_property
     def _generator_after_steps(self) -> Any:
         self.prepared  # noqa: B018 - fit them now
-        return np.random.get_state(legacy=False)
+        return generator_state()
 
     def _through(self, step: Estimator, features: Features) -> Features:
         y, metadata = labels_for_fitting(self.train), Metadata.of(self.train)

@@ -15,7 +15,7 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
-from heldout._models.metadata.rows import Metadata, TakesMetadata
+from heldout._models.metadata.rows import Metadata, TakesMetadata, TellsItsKeywords
 from heldout._models.pipelines import is_estimator, is_predictor, parts_of, with_all_parts
 from heldout._util.types import Estimator, Params
 
@@ -60,6 +60,8 @@ def _fit_keywords(kind: type) -> frozenset[str]:
 
 
 def fit_takes(model: Estimator, keyword: str) -> bool:
+    if isinstance(model, TellsItsKeywords):
+        return model.takes(keyword)
     kind: type = type(model)
     return keyword in _fit_keywords(kind)
 

@@ -30,3 +30,10 @@ class Metadata:
 
 class TakesMetadata:
     """Marks an estimator whose `fit` takes weights, groups and time, and hands them on."""
+
+
+class TellsItsKeywords:
+    """An estimator whose `fit` takes keywords that depend on the instance, and not on its class."""
+
+    def takes(self, argument: str) -> bool:
+        raise NotImplementedError

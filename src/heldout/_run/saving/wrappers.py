@@ -7,10 +7,14 @@ from types import FunctionType
 from typing import Any
 
 from heldout._models.table_encoder import TableEncoder
+from heldout._models.training_function import TrainingFunction
 from heldout._models.wrapper import Wrapper
 from heldout._util.errors import HeldoutError
 
-WRAPPERS: tuple[type[Wrapper], ...] = (TableEncoder,)
+WRAPPERS: tuple[type[Wrapper], ...] = (
+    TableEncoder,
+    TrainingFunction,
+)
 
 
 def is_own(value: Any) -> bool:

@@ -44,17 +44,43 @@ def _evaluation(run: RunState, setup: Setup, *, stored: bool) -> str:
     return sentences(
         setup_text.tuning(setup),
         _failed_candidates(record),
-        setup_text.selection(setup) if record.selected and len(setup.models) > 1 else None,
+        _selection(record, setup),
         _stored_metric(run) if stored else _metric(run, setup, names),
         setup_text.costs(setup),
         setup_text.threshold(_with_thresholds(run, setup), cross_fitted=not fitted),
-        interval_sentences(
-            [run.estimate(name) for name in names], record.design, _refit_evidence(record)
-        ),
+        _intervals(run, names),
         _tests(run),
         _subgroups(run),
         _delivery(record) if fitted else None,
     )
+
+
+def _selection(record: Record, setup: Setup) -> str:
+    texts, fitted = [], record.fitted_models
+    if record.selected and len(fitted) > 1:
+        among = "the models" if fitted == record.own_models else some_of(fitted)
+        texts.append(setup_text.selection(setup, among))
+    if rivals := record.compared_on_test_rows:
+        others = f" and {'the selected model' if fitted[1:] else fitted[0]}" if fitted else ""
+        texts.append(
+            f"The choice between {some_of(rivals)}{others} was made by their estimates on the test "
+            "rows, and the delivered model's estimate does not allow for that choice."
+        )
+    if seen := [name for name in record.own_models if record.results[name].has_seen_test_rows]:
+        passed_over = ", and was not eligible" * (record.selected and record.delivered not in seen)
+        texts.append(f"The model {some_of(seen)} had evidently seen test rows{passed_over}.")
+    return sentences(*texts)
+
+
+def _intervals(run: RunState, names: list[str]) -> str:
+    record, estimates = run.record, [run.estimate(name) for name in names]
+    trained = [name for name in record.own_models if record.is_trained(name)]
+    if not record.fitted_models:
+        return interval_sentences(estimates, replace(record.design, fixed=True))
+    text = interval_sentences(estimates, record.design, _refit_evidence(record))
+    if text and trained and not record.design.fixed and record.interval == DEFAULT:
+        text += f" Those of {some_of(trained)} made no allowance for training or refitting."
+    return text
 
 
 def _opening(setup: Setup, record: Record) -> str:
@@ -152,7 +178,9 @@ def _delivery(record: Record) -> str:
         at = "a threshold" if predicts_one_class(final.tuning.threshold) else "threshold"
         choices.append(f"{at} {format_threshold(final.tuning.threshold)}")
     text = f"The delivered model ({', '.join(filter(None, choices))})"
-    if record.design.fixed:
+    if record.delivers_trained:
+        text += " is the trained model that was tested, unchanged."
+    elif record.design.fixed:
         text += " is the one that was tested."
     else:
         text += " came from the same procedure on all rows."
@@ -188,7 +216,7 @@ def _refit_evidence(record: Record) -> list[str]:
         return []
     measure, evidence = record.measure, []
     learned = measure.needs == "prediction" and record.threshold_adds_variance(measure)
-    thresholded = any(record.threshold(name) is not None for name in record.own_models)
+    thresholded = any(record.threshold(name) is not None for name in record.fitted_models)
     if learned and thresholded and not record.first_release:
         evidence.append("the held-out scores at the final threshold")
     if any(record.results[name].in_sample_outputs for name in record.own_models):

@@ -60,7 +60,7 @@ def estimates(run: RunState, tables: Sequence[Block]) -> Section:
     )
     if not record.first_release:
         caption += " In every other metric, it is the best constant for that metric."
-    if record.selected:
+    if record.selected and not record.delivers_trained:
         caption += " 'delivered' is the whole procedure, including the selection of a model."
     label = direction(spoken(run.metric), record.measure.higher_is_better)
     plot = Plot("How good each model is", caption, partial(draw_intervals, rows=rows, label=label))

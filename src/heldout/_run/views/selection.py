@@ -31,14 +31,20 @@ def fold_choices(run: RunState) -> list[str]:
     """How often each model, and each model's hyperparameters, were chosen."""
     record, lines = run.record, []
     folds = len(record.design.splits)
+    if rivals := record.compared_on_test_rows:
+        lines.append(
+            f"{join_words(rivals)} competed by the estimates above, since a trained model has no "
+            "fair inner score. Where they are close, the winner's is slightly optimistic."
+        )
     if record.selected and record.final:
         models = sorted(run.models.items(), key=lambda item: -item[1].chosen)
         wins = ", ".join(f"{name} in {model.chosen}" for name, model in models if model.chosen)
-        lines.append(
-            f"'delivered' selects a model inside each of the {folds} folds: {wins}."
-            if folds > 1
-            else f"'delivered' selects a model on the training rows: {record.choices[0]}."
-        )
+        if record.delivers_trained or len(record.fitted_models) == 1 < len(record.own_models):
+            lines.append(f"'delivered' is {record.delivered}.")
+        elif folds > 1:
+            lines.append(f"'delivered' selects a model inside each of the {folds} folds: {wins}.")
+        else:
+            lines.append(f"'delivered' selects a model on the training rows: {record.choices[0]}.")
     elif record.final and len(record.own_models) > 1:
         lines.append(f"{record.delivered} is delivered as the first model; no choice was made.")
     for name, model in run.models.items():

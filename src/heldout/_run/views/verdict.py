@@ -56,19 +56,33 @@ def verdict(run: RunState) -> str:
 
 def _recommendation(run: RunState) -> str:
     delivered, record = run.delivered, run.record
-    text = f"{delivered.model}"
+    text = f"{delivered.model}{' as it is' * record.delivers_trained}"
     if delivered.params:
         text += f" ({format_params(delivered.params)})"
     if delivered.threshold is not None:
         text += f", {_decision(record.positive, delivered.threshold)}"
-    elif record.rule is not None and record.task == "multiclass":
+    elif record.rule is not None and record.task == "multiclass" and not record.delivers_trained:
         scored = run.estimates.sample(str(delivered.model)).outputs.score is not None
         text += ", predicting the class of least expected cost" * scored
     versus = delivered.versus_baseline
     beats_baseline = versus is not None and is_better(versus, record.measure.higher_is_better)
-    if distrust(record.findings) or not beats_baseline or _misses_a_class(run):
+    doubted = distrust(record.findings) or _misses_a_class(run) or _is_outdone(run)
+    if doubted or not beats_baseline:
         return f"The delivered model is {text}."
-    return f"Use {text}."
+    return f"Use {text}{', provided that it has not seen the test rows' * record.delivers_trained}."
+
+
+def _is_outdone(run: RunState) -> bool:
+    """Beside a trained model, nobody is told to use one that the test rows show to be worse."""
+    record, own = run.record, str(run.delivered.model)
+    if record.fitted_models == record.own_models:
+        return False
+    pairs = (run.compare(own, name) for name in _fair_rivals(record, own))
+    return any(is_better(pair, record.measure.higher_is_better) is False for pair in pairs)
+
+
+def _fair_rivals(record: Record, own: str) -> list[str]:
+    return [n for n in record.own_models if n != own and not record.results[n].has_seen_test_rows]
 
 
 def _misses_a_class(run: RunState) -> bool:
@@ -107,7 +121,7 @@ def headline(estimate: Estimate) -> str:
 
 def required_rate(run: RunState, name: str) -> str:
     """A rate that was required of the rows that chose the threshold may be missed on others."""
-    rule = run.record.rule
+    rule = None if run.record.is_trained(name) else run.record.rule
     if rule is None or not (rate := rule.required_rate) or run.record.threshold(name) is None:
         return ""
     reached = format_estimate(run.estimate(name, rate))
@@ -138,7 +152,7 @@ def against_baseline(run: RunState, comparison: Comparison | None) -> str:
 
 def against_other_models(run: RunState, own: str) -> str:
     higher = run.record.measure.higher_is_better
-    pairs = [run.compare(own, name) for name in run.record.own_models if name != own]
+    pairs = [run.compare(own, name) for name in _fair_rivals(run.record, own)]
     tested = [(c, is_better(c, higher)) for c in pairs if c.p_value is not None]
     sentences = []
     if beaten := [c.b for c, better in tested if better]:
@@ -150,6 +164,8 @@ def against_other_models(run: RunState, own: str) -> str:
         limit = f"; the difference could be up to {format_number(gap, gap)}" if gap else ""
         names = _names([c.b for c in alike], "or")
         sentences.append(f"It does not differ significantly from {names}{limit}.")
+    if unfair := [n for n in run.record.own_models if n not in (own, *(c.b for c in pairs))]:
+        sentences.append(f"It cannot be compared with {_names(unfair)}, which saw the test rows.")
     return " ".join(sentences)
 
 
@@ -243,7 +259,7 @@ def data_and_plan(record: Record) -> list[str]:
 
 def _assumption(record: Record) -> str:
     text, design = "Assumes new data from the same distribution", record.design
-    if design.fixed or (proportion := record.training_share) is None:
+    if design.fixed or record.delivers_trained or (proportion := record.training_share) is None:
         return f"{text} as the test rows."
     if split_text.splits_testing_training_rows(design):
         effect = ", among them rows that were then tested, so the estimate is optimistic"

@@ -8,6 +8,7 @@ from sklearn import clone
 
 from heldout._engine.job import identity
 from heldout._models.logistic import with_inverses
+from heldout._models.training_function import TrainingFunction, parameter_names
 from heldout._studies.conditions.subsets import is_number
 from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError, describe_error, listing
@@ -57,6 +58,8 @@ def full_name(name: str, known: Iterable[str], model: str) -> str | None:
 
 def with_params(spec: ModelSpec, params: Params) -> ModelSpec:
     """The model with these parameters fixed, and its grid without them."""
+    if isinstance(spec.estimator, TrainingFunction):
+        spec.estimator.warn_of_misspelled(params)
     try:
         estimator = clone(spec.estimator).set_params(**clone(dict(params), safe=False))
     except Exception as error:
@@ -93,10 +96,10 @@ def _leave_searches(estimator: Any, name: str) -> None:
 
 def with_estimator(spec: ModelSpec, estimator: Any, fixed: Iterable[str]) -> ModelSpec:
     """The model with another estimator, tuned over what is left of the grid."""
-    own = estimator.get_params()
     prefixes = tuple(f"{name}__" for name in with_inverses(estimator, fixed))
 
     def keep(candidate: Params) -> Params:
+        own = parameter_names(estimator, candidate)
         kept = {k: v for k, v in candidate.items() if f"{k}__" not in prefixes}
         # A value stays if the estimator has it, or a step that the grid itself puts in may.
         steps = tuple(f"{key}__" for key in kept if key in own)
@@ -108,7 +111,7 @@ def with_estimator(spec: ModelSpec, estimator: Any, fixed: Iterable[str]) -> Mod
 def default_values(names: Mapping[str, str], specs: Mapping[str, ModelSpec]) -> list[Any]:
     """Where to measure the parameter, which has these names by model."""
     model, name = next(iter(names.items()))
-    current = specs[model].estimator.get_params()[name]
+    current = specs[model].estimator.get_params().get(name)
     in_grid = {identity(c[name]): c[name] for c in specs[model].first_candidates if name in c}
     usual = _USUAL_POINTS.get(short_name(name))
     if len(in_grid) >= _MIN_POINTS and (usual is None or len(in_grid) <= _MAX_POINTS):

@@ -6,6 +6,7 @@ from typing import Any
 
 from heldout._data.split import Split
 from heldout._engine.job import OutputRequest, Variant
+from heldout._models.training_function import parameter_names
 from heldout._studies.conditions import parameters
 from heldout._studies.conditions.columns import has_cells
 from heldout._studies.conditions.runner import Condition
@@ -127,7 +128,7 @@ def _over_cells(experiment: Experiment, over: str, at: Any, where: str) -> Sweep
 
 def _over_parameter(experiment: Experiment, name: str, at: Any) -> Sweep:
     specs = experiment.specs
-    known = {model: list(c.estimator.get_params()) for model, c in specs.items()}
+    known = {model: parameter_names(c.estimator, [name]) for model, c in specs.items()}
     found = {model: parameters.full_name(name, known[model], model) for model in specs}
     names = {model: full for model, full in found.items() if full is not None}
     if not names:

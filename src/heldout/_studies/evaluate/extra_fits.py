@@ -45,6 +45,8 @@ def extra_design(experiment: Experiment) -> Design | None:
         return Design(design.rows, _without_two_folds(design))
     if experiment.options["plan"] is not None or len(data) < MIN_ROWS_FOR_SMALLER_FITS:
         return None
+    if len(experiment.seen_by_trained) == len(experiment.specs):
+        return None
     mirrored = design.splits if design.rows.time is not None else design.splits[:SMALLER_FITS]
     try:
         return Design(design.rows, _halved(data, mirrored, seed))
@@ -62,7 +64,9 @@ def with_extra_fits(
 ) -> Record:
     """A failure here costs a model what these fits add to its interval, and no more."""
     results, again = dict(record.results), tunes_again(experiment)
-    specs = {name: experiment.specs[name] for name in record.own_models}
+    # A trained model learns nothing from more rows, but a published method needs its predictions.
+    names = record.own_models if again else record.fitted_models
+    specs = {name: experiment.specs[name] for name in names}
     folds = [experiment.fold(split) for split in extra.splits]
     folds = [
         replace(fold, seed=derive_seed(fold.seed, "extra"))
@@ -85,8 +89,10 @@ def with_extra_fits(
         outputs, _ = baseline.of_run(objective.measure, baseline.constants(objective.measure))
         results[BASELINE] = replace(results[BASELINE], extra_outputs=outputs)
     choices = record.choices[: len(folds)]
-    if again and choices:
-        eligible = list(specs)[: None if select else 1]
+    if again and choices and record.delivers_trained:
+        choices = record.choices[:1] * len(folds)
+    elif again and choices:
+        eligible = record.fitted_models[: None if select else 1]
         choices = tuple(_selected(eligible, nested, fold) for fold, nested in done.items())
     return replace(record, results=results, extra_design=extra, extra_choices=choices)
 

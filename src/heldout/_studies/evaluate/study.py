@@ -10,8 +10,10 @@ import numpy as np
 from heldout._checks.context import PostFitContext
 from heldout._checks.finding import worst_first
 from heldout._checks.registry import check_after
+from heldout._data.row_sketch import RowSketch
 from heldout._engine.job import OutputRequest
 from heldout._inference.design import Design
+from heldout._models.trained import TrainedModel
 from heldout._run.delivered import DeliveredModel
 from heldout._run.estimates import RunEstimates
 from heldout._run.feature_schema import FeatureSchema
@@ -21,6 +23,11 @@ from heldout._run.run import Run
 from heldout._run.state import RunState
 from heldout._run.stored_model import why_unsavable
 from heldout._store.folder import holds_a_model, model_would_be_lost
+from heldout._studies.evaluate.champions import (
+    knowing_test_rows,
+    with_suspicions,
+    with_trained_models,
+)
 from heldout._studies.evaluate.extra_fits import (
     extra_design,
     in_sample_design,
@@ -34,7 +41,7 @@ from heldout._studies.models import name_models
 from heldout._studies.options import Options, study
 from heldout._studies.setup import setup_of
 from heldout._studies.warning_log import WarningLog, no_estimates
-from heldout._tuning.nested import NestedResult, nested_cv
+from heldout._tuning.nested import NestedResult
 from heldout._tuning.results import FoldResult
 from heldout._tuning.spec import OuterFold
 from heldout._util.errors import warn
@@ -58,7 +65,8 @@ def evaluate(
     the model still has to learn.
 
     Args:
-        models: An estimator, a `Tuned`, a catalogue name, or a dict of them by name.
+        models: An estimator, a `Tuned`, a catalogue name, a training function, a trained model
+            (frozen, delivered, or a run's folder), or a dict of them by name.
         X: Features, or a `Data`.
         y: The target, unless X is a `Data`.
         select: With False no choice is made among the models, and the first is delivered.
@@ -73,12 +81,13 @@ def evaluate(
     in_sample = None if experiment.test else in_sample_design(experiment.design, experiment.seed)
     jobs = _count_jobs(experiment, select, extra)
     findings, log = experiment.check_data(), WarningLog()
-    setup = setup_of(experiment, competing=select)
+    setup = setup_of(experiment, competing=_is_competing(experiment, select))
     if execution.out is not None:
         _check_models_can_be_saved(experiment, select, Path(execution.out))
     with execution.engine(experiment.data, jobs) as engine:
         folds = _folds(experiment, in_sample, training_loss)
-        nested = log.add(engine.run(nested_cv(experiment.specs, folds, select=select)))
+        nested = log.add(engine.run(with_trained_models(experiment, folds, select=select)))
+        findings = with_suspicions(findings, experiment, nested)
         record = _record(experiment, nested, folds[-1], in_sample, select, training_loss)
         if extra is not None:
             record = with_extra_fits(engine, experiment, record, extra)
@@ -93,12 +102,23 @@ def evaluate(
             findings += check_after(post_fit)
             findings += label_findings(estimates, experiment.train.origin, post_fit.from_catalogue)
         estimates.record = replace(record, findings=worst_first(findings))
-        model = _delivered_model(experiment, nested.best(folds[-1])) if nested.selected else None
+        model = _delivered_model(experiment, nested, folds[-1]) if nested.selected else None
         return execution.finish(Run(RunState(estimates), model, _setup=setup))
 
 
+def _is_competing(experiment: Experiment, select: bool) -> bool:
+    """Whether inner scores choose among the models. Trained ones have none."""
+    return select and len(experiment.specs) - len(experiment.seen_by_trained) > 1
+
+
 def _count_jobs(experiment: Experiment, select: bool, extra: Design | None) -> int:
-    inner = [experiment.inner_jobs(spec, competing=select) for spec in experiment.specs.values()]
+    competing = _is_competing(experiment, select)
+    inner = [
+        0
+        if name in experiment.seen_by_trained
+        else experiment.inner_jobs(spec, competing=competing)
+        for name, spec in experiment.specs.items()
+    ]
     final = sum(inner if select else inner[:1]) + 1 if experiment.test is None else 0
     each_extra = len(inner) + (sum(inner) if tunes_again(experiment) else 0)
     further = len(extra.splits) * each_extra if extra else 0
@@ -130,8 +150,13 @@ def _record(
     training_loss: bool,
 ) -> Record:
     objective, delivered, results = experiment.objective, nested.selected.get(last), {}
+    trained = experiment.seen_by_trained
+    unfair = knowing_test_rows(experiment, nested) if trained else []
     for position, (name, spec) in enumerate(experiment.specs.items()):
-        results[name] = result = model_result(experiment, name, spec, nested)
+        result = model_result(experiment, name, spec, nested)
+        results[name] = result = replace(
+            result, trained=name in trained, has_seen_test_rows=name in unfair
+        )
         if result.error is None and (select or position == 0):
             fit = nested.fits[name][last]
             outputs = result.in_sample_outputs and fit.in_sample_outputs
@@ -177,7 +202,7 @@ def _post_fit(estimates: RunEstimates, given: Mapping[str, Any]) -> PostFitConte
 
 def _check_models_can_be_saved(experiment: Experiment, select: bool, out: Path) -> None:
     eligible = list(experiment.specs.items())[: None if select else 1]
-    reasons = {name: why_unsavable(spec.estimator) for name, spec in eligible}
+    reasons = {name: why_unsavable(_to_be_saved(spec.estimator)) for name, spec in eligible}
     for name, reason in reasons.items():
         if reason is not None:
             warn(f"{name} cannot be saved, though its results can: {reason}.")
@@ -185,9 +210,17 @@ def _check_models_can_be_saved(experiment: Experiment, select: bool, out: Path) 
         raise model_would_be_lost(out)
 
 
-def _delivered_model(experiment: Experiment, final: FoldResult) -> DeliveredModel:
-    inputs = FeatureSchema.of(experiment.train.X, experiment.train.origin)
+def _to_be_saved(estimator: Any) -> Any:
+    return estimator.model.estimator if isinstance(estimator, TrainedModel) else estimator
+
+
+def _delivered_model(
+    experiment: Experiment, nested: NestedResult, last: OuterFold
+) -> DeliveredModel:
+    if isinstance(given := experiment.specs[nested.selected[last]].estimator, TrainedModel):
+        model: DeliveredModel = given.model
+        return model
+    final, X = nested.best(last), experiment.train.X
+    inputs = replace(FeatureSchema.of(X, experiment.train.origin), sketch=RowSketch.of(X))
     classes = experiment.objective.classes
-    return DeliveredModel(
-        final.estimator, classes, final.tuning.decision, inputs, experiment.train.X
-    )
+    return DeliveredModel(final.estimator, classes, final.tuning.decision, inputs, X)

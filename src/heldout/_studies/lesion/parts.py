@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from heldout._data.features import column_names
 from heldout._data.schema import match_name
 from heldout._models.estimators import check_estimator
+from heldout._models.training_function import is_training_function, parameter_names
 from heldout._studies.conditions.parameters import (
     full_name,
     short_name,
@@ -80,7 +81,7 @@ class _Finder:
             return self._of_text(part)
         if isinstance(part, Mapping):
             return self._of_params(part)
-        if hasattr(part, "fit"):
+        if hasattr(part, "fit") or is_training_function(part):
             return self._of_model(getattr(part, "__name__", type(part).__name__), part)
         if callable(part):
             return self._of_function(part)
@@ -151,9 +152,9 @@ class _Finder:
     def _of_params(self, params: Mapping[str, Any]) -> Part:
         found = {}
         for model, spec in self.experiment.specs.items():
-            known = spec.estimator.get_params()
+            known = parameter_names(spec.estimator, params)
             named = {full_name(key, known, model) or key: v for key, v in params.items()}
-            for key in named.keys() - known.keys():
+            for key in named.keys() - set(known):
                 hint = suggest(key, map(short_name, known))
                 raise InputError(f"{model} has no parameter {key!r}. {hint}")
             found[model] = with_params(spec, named)

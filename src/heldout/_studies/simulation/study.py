@@ -104,6 +104,7 @@ def simulate(
     first, findings = _try_source(draws[0], test_rows, kind_of_models(named))
     metric = metric or ("mse" if first.task == "regression" else "error")
     experiment = prepare(named, first, None, {**options, "plan": folds, "metric": metric})
+    findings = [*findings, *experiment.check_models()]
     over, points = settle_sweep(over, at, first)
     resamplings = list_resamplings(
         first,

@@ -1,0 +1,136 @@
+"""A frozen estimator, a delivered model or a run's folder, made ready to be judged as it is."""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from heldout._data.classes import Classes, distinct_labels
+from heldout._data.dataset import Dataset
+from heldout._data.features import column_names, select_columns
+from heldout._data.fingerprint import fingerprint
+from heldout._models.estimators import estimator_task
+from heldout._models.trained import TrainedModel
+from heldout._results.base import restore
+from heldout._run.delivered import DeliveredModel, parts_of_model
+from heldout._run.feature_schema import FeatureSchema
+from heldout._run.run import Run
+from heldout._run.thresholds import predicts_one_class
+from heldout._store.folder import StoredFolder
+from heldout._util.errors import InputError, ModelError, listing
+from heldout.metrics._decision import Decision
+
+# The two classes' probabilities add up to 1 only within rounding.
+_ROUNDING = 1e-12
+
+
+def as_trained(model: Any) -> TrainedModel | None:
+    """None for a model that is to be fitted."""
+    if isinstance(model, Run):
+        own = None if model.plan["training_share"] == 1 else model.provenance["fingerprint"]
+        try:
+            return _of_delivered(model.model, own)
+        except ModelError as error:
+            raise InputError(f"that run cannot be a model: {error}") from None
+    while isinstance(model, FrozenEstimator) and isinstance(
+        model.estimator, FrozenEstimator | DeliveredModel
+    ):
+        model = model.estimator
+    if isinstance(model, DeliveredModel):
+        return _of_delivered(model)
+    if not isinstance(model, FrozenEstimator):
+        return model if isinstance(model, TrainedModel) else None
+    name = type(model.estimator).__name__
+    if not hasattr(model, "predict"):
+        raise InputError(f"the frozen {name} has no predict method. Put a learner after it.")
+    if hasattr(model.estimator, "__sklearn_tags__"):
+        try:
+            check_is_fitted(model.estimator)
+        except NotFittedError:
+            raise InputError(
+                f"the frozen {name} is not fitted. Fit it first, or leave FrozenEstimator out."
+            ) from None
+    return TrainedModel(model, estimator_task(model))
+
+
+def _of_delivered(model: DeliveredModel, of_data: str | None = None) -> TrainedModel:
+    task = "classification" if hasattr(model, "classes_") else "regression"
+    return TrainedModel(model, task, fingerprint=of_data)
+
+
+def load_run(folder: str | PathLike[str], trust: Sequence[str]) -> Run:
+    if (stored := StoredFolder.open(folder, list(trust))).kind != "run":
+        raise InputError(f"{folder} holds no model. Name a folder from `evaluate -o`.")
+    return restore(Run, stored)
+
+
+def for_data(trained: TrainedModel, name: str, data: Dataset) -> TrainedModel:
+    """With a delivered model inside, whose scores are for the data's positive class."""
+    model, classes = trained.model, data.rows.classes
+    if not isinstance(model, DeliveredModel):
+        model = _from_frozen(model, data)
+    own, decision, inputs = parts_of_model(model)
+    try:
+        inputs.conform(data.take(np.arange(1)).X, data.origin)
+    except InputError as error:
+        raise InputError(f"model {name!r} cannot take this data: {error}") from None
+    if own is None or classes is None:
+        return TrainedModel(model, trained.task, None, trained.fingerprint)
+    codes = classes.codes(own.values)
+    if (codes < 0).any():
+        raise InputError(
+            f"model {name!r} was trained on the classes {listing(own.names)}, but the data's are "
+            f"{listing(classes.names)}. Spell the labels as the model does, and give rows of each."
+        )
+    if classes.positive is None or own.positive is None:
+        return TrainedModel(model, trained.task, None, trained.fingerprint)
+    if codes[own.positive] != classes.positive:
+        decision = _for_other_class(decision, hasattr(model, "predict_proba"))
+        own = replace(own, positive=1 - own.positive)
+        model = DeliveredModel(model.estimator, own, decision, inputs, data.X)
+    return TrainedModel(model, trained.task, decision.threshold, trained.fingerprint)
+
+
+def _from_frozen(frozen: FrozenEstimator, data: Dataset) -> DeliveredModel:
+    """Its columns are matched by name, so a challenger may have more of them."""
+    X, classes = data.X, data.rows.classes
+    names = list(getattr(frozen, "feature_names_in_", ()))
+    if names and set(names) <= set(column_names(X) or ()):
+        X = select_columns(X, names)
+    if classes is not None and (known := getattr(frozen, "classes_", None)) is not None:
+        codes = classes.codes(np.asarray(known))
+        if sorted(codes) != list(range(len(classes))):
+            labels = distinct_labels(np.asarray(known))[0]
+            classes = Classes(labels, 1 if len(labels) == 2 else None)
+    return DeliveredModel(frozen, classes, Decision(), FeatureSchema.of(X, data.origin), X)
+
+
+def _for_other_class(decision: Decision, probabilistic: bool) -> Decision:
+    """The threshold that gives the same predicted labels from the other class's score."""
+    if (threshold := decision.threshold) is None:
+        return decision
+    if predicts_one_class(threshold):
+        return Decision(-math.copysign(sys.float_info.max, threshold))
+    # A score that equals the threshold must stay with the class that it had.
+    flipped = 1 - threshold + _ROUNDING if probabilistic else math.nextafter(-threshold, math.inf)
+    return Decision(flipped)
+
+
+def proportion_seen(trained: TrainedModel, rows: Dataset, source: Dataset) -> float | None:
+    """Of these rows of `source`, about what proportion it was trained on. None if unknown."""
+    if trained.fingerprint is not None and trained.fingerprint == fingerprint(source):
+        return 1.0
+    *_, inputs = parts_of_model(trained.model)
+    if inputs.sketch is None:
+        return None
+    try:
+        return inputs.sketch.proportion_seen(inputs.conform(rows.X, rows.origin))
+    except InputError:
+        return None  # Predicting these rows fails the model, with this error.
