@@ -31,6 +31,10 @@ def fitting_arguments(values: Values) -> Values:
         from heldout._studies.models import name_models
 
         values["models"] = name_models(values["models"], trust)
+    if (patience := values.pop("early_stopping", None)) is not None:
+        from heldout._studies.early_stopping import with_early_stopping
+
+        values["models"] = with_early_stopping(values["models"], patience)
     return {**arguments, **values}
 
 

@@ -85,8 +85,8 @@ MODELS = _under(
         "--models",
         "a,b",
         "The models to tune and compare: linear, tree, knn, naive_bayes, svm, forest, boosting, "
-        "file.py:name for an estimator or a training function of your own, or a run's folder for "
-        "its trained model.",
+        "lightgbm, xgboost, catboost, file.py:name for an estimator or a training function of your "
+        "own, or a run's folder for its trained model.",
         parse=join_uses,
         default=["linear,forest,boosting"],
     ),
@@ -103,6 +103,13 @@ MODELS = _under(
         "P",
         "Tune on one validation set, this proportion of the training rows, not on inner folds.",
         type=float,
+    ),
+    Flag(
+        "--early-stopping",
+        "N",
+        "Stop each LightGBM, XGBoost and CatBoost model after N rounds without improvement on a "
+        "validation set, then refit it on all its training rows with the best number of rounds.",
+        type=int,
     ),
 )
 

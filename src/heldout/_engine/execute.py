@@ -8,7 +8,11 @@ import cloudpickle
 
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
-from heldout._engine.early_stopping import fit_with_validation_set, needs_validation_set
+from heldout._engine.early_stopping import (
+    fit_with_validation_set,
+    needs_validation_set,
+    rounds_chosen,
+)
 from heldout._engine.fitting import configure, fit_model, start_clock, timed_fit
 from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.isolation import isolated
@@ -89,7 +93,7 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
             usage=usage,
             estimator=kept,
             in_sample_outputs=in_sample,
-            chosen=chosen_params(model),
+            chosen={**chosen_params(model), **rounds_chosen(job, params, model)},
             unscored_search=has_unscored_search(model),
         )
     except (Exception, SystemExit) as error:

@@ -8,6 +8,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
 from heldout._models.boosters.fit import fit_with_boosters, set_booster_defaults
 from heldout._models.estimators import with_params
@@ -51,7 +52,7 @@ def configure(estimator: Estimator, params: Params, seed: int) -> Estimator:
         }
         if unseeded and hasattr(part, "set_params"):
             part.set_params(**unseeded)
-    set_booster_defaults(model, next(seeds))
+    set_booster_defaults(model)
     return model
 
 
@@ -70,12 +71,15 @@ def labels_for_fitting(data: Dataset) -> Array:
 
 def fit_model(model: Estimator, X: Any, train: Dataset, arguments: Params) -> Estimator:
     """Fit a configured model on X, which may already have passed through its transformers."""
-    return fit_rows(model, X, labels_for_fitting(train), Metadata.of(train), arguments)
+    y, metadata = labels_for_fitting(train), Metadata.of(train)
+    return fit_rows(model, X, y, metadata, arguments, train.rows.classes)
 
 
 @timed_fit()
-def fit_rows(model: Estimator, X: Any, y: Any, metadata: Metadata, arguments: Params) -> Estimator:
+def fit_rows(
+    model: Estimator, X: Any, y: Any, metadata: Metadata, arguments: Params, classes: Classes | None
+) -> Estimator:
     """The same for rows that are no longer a data set's, as behind a sampler."""
     if isinstance(model, TrainingFunction):
         arguments = {**model.row_arguments(metadata, len(y)), **arguments}
-    return fit_with_boosters(model, X, y, metadata, arguments)
+    return fit_with_boosters(model, X, y, metadata, arguments, classes)

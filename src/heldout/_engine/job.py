@@ -73,6 +73,8 @@ class Job:
     request: OutputRequest = OutputRequest()
     # The journal keeps no estimator, so it cannot stand in for a job that is run to get one.
     resumable: bool = True
+    # The rounds without improvement after which a booster stops.
+    early_stopping: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

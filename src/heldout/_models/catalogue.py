@@ -1,5 +1,6 @@
 """The built-in models. Each small grid lists the simpler candidate first, so that it wins ties."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +12,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from heldout._data.dataset import Dataset
+from heldout._models.boosters.recipes import booster_recipe
+from heldout._models.boosters.registry import LIBRARIES
 from heldout._models.logistic import logistic_regression
-from heldout._models.preprocessing import Steps, for_distances, for_trees, layout_of
+from heldout._models.preprocessing import (
+    Steps,
+    for_distances,
+    for_native_categories,
+    for_trees,
+    layout_of,
+)
 from heldout._util.errors import InputError
 from heldout._util.types import Estimator
 
@@ -31,6 +40,7 @@ class _DataShape:
     classify: bool
     rows: int
     needs_probabilities: bool
+    stops_early: bool
 
     @property
     def sparse(self) -> bool:
@@ -101,6 +111,17 @@ def _boosting(data: _DataShape) -> _Recipe:
     return for_trees(data.layout), learner, {"max_leaf_nodes": [4, leaves]}
 
 
+def _booster(name: str, data: _DataShape) -> _Recipe:
+    learner, grid = booster_recipe(
+        name,
+        classify=data.classify,
+        rows=data.rows,
+        sparse=data.sparse,
+        stops_early=data.stops_early,
+    )
+    return for_native_categories(data.layout), learner, grid
+
+
 CATALOGUE: dict[str, Callable[[_DataShape], _Recipe]] = {
     "linear": _linear,
     "tree": _tree,
@@ -109,15 +130,16 @@ CATALOGUE: dict[str, Callable[[_DataShape], _Recipe]] = {
     "svm": _svm,
     "forest": _forest,
     "boosting": _boosting,
+    **{name: functools.partial(_booster, name) for name in LIBRARIES},
 }
 
 
 def build_from_catalogue(
-    name: str, data: Dataset, *, needs_probabilities: bool
+    name: str, data: Dataset, *, needs_probabilities: bool, stops_early: bool = False
 ) -> tuple[Pipeline, _Grid]:
     """A pipeline whose last step is "model", and its grid. Only types and sizes shape them."""
     classify = data.task != "regression"
-    shape = _DataShape(layout_of(data.X), classify, len(data), needs_probabilities)
+    shape = _DataShape(layout_of(data.X), classify, len(data), needs_probabilities, stops_early)
     steps, learner, grid = CATALOGUE[name](shape)
     pipeline = Pipeline([*steps, ("model", learner)])
     return pipeline, {f"model__{key}": values for key, values in grid.items()}

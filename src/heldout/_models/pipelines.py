@@ -34,6 +34,14 @@ def final_learner(model: Estimator) -> Estimator:
     return model
 
 
+def learner_prefix(model: Estimator) -> str:
+    """How the model's names for its final learner's parameters begin, such as "boost__"."""
+    if not isinstance(model, Pipeline):
+        return ""
+    name, last = model.steps[-1]
+    return f"{name}__{learner_prefix(last)}"
+
+
 def parts_of(model: Estimator) -> list[Estimator]:
     """The estimators among its own parameters. A frozen model is never fitted, so it has none."""
     if isinstance(model, FrozenEstimator):

@@ -10,6 +10,7 @@ from sklearn.ensemble import StackingClassifier
 from heldout._data.classes import Classes
 from heldout._data.features import count_rows
 from heldout._data.outputs import Outputs
+from heldout._models.boosters.predict import for_prediction
 from heldout._models.pipelines import final_learner
 from heldout._util.errors import ModelError
 from heldout._util.types import Array, Estimator
@@ -47,6 +48,7 @@ def predict_outputs(
 ) -> tuple[Outputs, float]:
     """The outputs, and the seconds that one pass over the rows took."""
     scored = "score" in needs and gives_scores(model, classes)
+    model = for_prediction(model)
     prediction = score = None
     probabilistic = False
     predicted = "prediction" in needs or not scored

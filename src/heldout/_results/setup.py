@@ -51,6 +51,8 @@ class ModelSummary:
     search: str | None = None
     # Whether the whole model was trained before the study, and judged as it is.
     trained: bool = False
+    # The rounds without improvement after which it stopped.
+    early_stopping: int | None = None
 
 
 @dataclass(eq=False)

@@ -209,7 +209,24 @@ def models(setup: Setup) -> str:
         texts.append(f"For {some_of(as_given)}, missing values went to the learner unfilled.")
     if aside := [name for name, model in known.items() if model.sets_rows_aside]:
         texts.append(f"Each fit of {some_of(aside)} kept part of its rows as a validation set.")
-    return sentences(*texts)
+    return sentences(*texts, *_early_stopping(setup))
+
+
+def _early_stopping(setup: Setup) -> list[str]:
+    alike: dict[int, list[str]] = {}
+    for name, model in setup.models.items():
+        if model.early_stopping is not None:
+            alike.setdefault(model.early_stopping, []).append(name)
+    rows = setup.design.rows
+    part = "a random fifth" if rows.time is None else "the latest fifth"
+    whole = "" if rows.groups is None else ", with groups kept whole"
+    return [
+        f"Each fit of {some_of(names)} chose its number of boosting rounds by early stopping, "
+        f"after {count_of(patience, 'round')} without improvement on a validation set ({part} of "
+        f"its training rows{whole}), and was then repeated on all its training rows with that "
+        "number."
+        for patience, names in alike.items()
+    ]
 
 
 def failed(names: Sequence[str]) -> str:

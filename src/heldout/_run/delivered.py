@@ -10,6 +10,7 @@ from heldout._data.features import (
 )
 from heldout._data.origin import Origin
 from heldout._data.outputs import Outputs
+from heldout._models.boosters.predict import for_prediction
 from heldout._models.predicting import in_class_order, predict_outputs
 from heldout._run.feature_schema import FeatureSchema
 from heldout._run.saving.comparison import sample_rows
@@ -68,7 +69,7 @@ class DeliveredModel:
     @available_if(lambda self: hasattr(self._estimator, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """One column a class, in the order of `classes_`."""
-        raw = self._estimator.predict_proba(self._inputs.conform(X, Origin()))
+        raw = for_prediction(self._estimator).predict_proba(self._inputs.conform(X, Origin()))
         return in_class_order(raw, self._estimator, self._classes)
 
     @available_if(lambda self: hasattr(self._estimator, "decision_function"))  # type: ignore[untyped-decorator]

@@ -12,6 +12,7 @@ import numpy as np
 from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
 from heldout._engine.job import FitParams
+from heldout._models.boosters.recipes import StoppedEarly
 from heldout._models.catalogue import CATALOGUE, build_from_catalogue
 from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.metadata.requests import takes_weights
@@ -32,7 +33,13 @@ from heldout._studies.model_findings import frozen_part
 from heldout._studies.trained_models import as_trained, for_data, load_run
 from heldout._tuning.spec import ModelSpec, Objective
 from heldout._tuning.trial_fit import after_trial
-from heldout._tuning.tuned import Tuned, spec_of, with_estimator, with_estimator_built
+from heldout._tuning.tuned import (
+    Tuned,
+    spec_of,
+    warn_of_rows_set_aside,
+    with_estimator,
+    with_estimator_built,
+)
 from heldout._util.errors import InputError, suggest, warn
 from heldout._util.text import shorten, stable_repr
 from heldout._util.types import Array
@@ -156,9 +163,11 @@ def make_specs(
     specs = {}
     for name, model in models.items():
         if isinstance(model, str):
-            model = Tuned(
-                *build_from_catalogue(model, data, needs_probabilities=bool(probabilities))
+            patience = model.early_stopping if isinstance(model, StoppedEarly) else None
+            recipe = build_from_catalogue(
+                model, data, needs_probabilities=bool(probabilities), stops_early=bool(patience)
             )
+            model = Tuned(*recipe, early_stopping=patience)
         if isinstance(model, TrainedModel):
             model = for_data(model, name, data)
         tuned = model if isinstance(model, Tuned) else Tuned(model)
@@ -209,6 +218,7 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
     _check_fit_params(name, spec.fit_params, data)
     if parts := prefitted_parts(estimator, spec.first_candidates):
         warn(frozen_part(name, parts))
+    warn_of_rows_set_aside(name, spec, data)
     _warn_of_parts(name, estimator, data)
 
 

@@ -65,6 +65,7 @@ def setup_of(
             (spec.measure or objective.measure).name,
             inner[id(spec.plan)] if tuned else None,
             search=spec.search.describe(),
+            early_stopping=spec.early_stopping,
         )
     test = experiment.test
     return Setup(

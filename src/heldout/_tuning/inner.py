@@ -119,6 +119,7 @@ def _inner_job(
         measures=() if learns else measures,
         decision=decision,
         inner=True,
+        early_stopping=spec.early_stopping,
         # A shortcut's scores are only exact enough to pick a batch's best, not to steer a search.
         shortcuts=fold.shortcuts and len(batch) == spec.search.size,
     )

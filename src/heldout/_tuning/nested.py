@@ -138,6 +138,7 @@ def _refit(
         needs=("score",) if decision.uses_scores else ("prediction", "score"),
         request=request.without_in_sample() if is_slow_to_predict(spec.estimator) else request,
         resumable=not again and len(fold.split.test) > 0,
+        early_stopping=spec.early_stopping,
     )
     (done,) = yield [job]
     (fitted,) = done.results

@@ -35,6 +35,8 @@ class ModelSpec:
     inner_seed: int | None = None
     # Whether it came from a `Tuned` that had been fitted.
     was_fitted: bool = False
+    # The rounds without improvement after which a booster stops.
+    early_stopping: int | None = None
 
     @property
     def is_adaptive(self) -> bool:

@@ -16,7 +16,9 @@ from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._engine.engine import Engine
 from heldout._engine.job import FitParams, OutputRequest
-from heldout._models.estimators import check_estimator, estimator_task
+from heldout._models.boosters.predict import for_prediction
+from heldout._models.boosters.stopping import check_early_stopping
+from heldout._models.estimators import check_estimator, estimator_task, example_models
 from heldout._models.metadata.requests import takes_weights
 from heldout._models.predicting import can_give, in_class_order
 from heldout._models.training_function import (
@@ -32,6 +34,7 @@ from heldout._tuning.nested import nested_cv
 from heldout._tuning.search import make_search
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
 from heldout._tuning.trial_fit import after_trial
+from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Estimator, Task
@@ -68,11 +71,15 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         n_candidates: Try a random sample of this many candidates, or this many of Optuna's trials.
         fit_params: Arguments for `fit`, or a function of a validation set (X, y) that returns
             them. That set is a fifth of each fit's training rows, cut with regard to groups and
-            time, and it has passed through a pipeline's steps.
+            time, and it has passed through a pipeline's steps. The model never trains on it.
         random_state: Seeds the inner folds and the sample; by default the evaluation's seed.
+        early_stopping: For LightGBM, XGBoost and CatBoost. Each fit stops after this many rounds
+            without improvement on such a validation set, and is then repeated on all its training
+            rows with the best number of rounds. The estimator's own number is the ceiling.
     """
 
     _renamed: Classes | None = None
+    early_stopping: int | None = None  # For those that were pickled without it.
 
     def __init__(
         self,
@@ -84,6 +91,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         n_candidates: int | None = None,
         fit_params: FitParams = None,
         random_state: int | None = None,
+        early_stopping: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.grid = grid
@@ -92,6 +100,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_candidates = n_candidates
         self.fit_params = fit_params
         self.random_state = random_state
+        self.early_stopping = early_stopping
 
     def fit(
         self,
@@ -118,6 +127,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         spec = spec_of(ready, data.task, None, 0)
         plan = inner_plan(spec.plan, data, gap=0)
         data = with_row_order_as_time(data, plan)
+        warn_of_rows_set_aside(name, spec, data)
         if spec.search.size > 1:
             plan.splits(data)  # A plan that does not fit the data is bad input, not a failed model.
         one_class_folds = isinstance(plan, LeaveOneOut) and data.groups is None
@@ -140,7 +150,9 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             result = engine.run(nested_cv({name: spec}, [fold])).best(fold)
         for text in result.warnings:
             warn(text)
-        self.best_params_ = dict(result.tuning.params)
+        self.best_params_ = dict(
+            result.tuning.params if spec.early_stopping is None else result.params
+        )
         self.best_estimator_ = result.estimator
         # The estimator knows fractional labels only by their text.
         self._renamed = classes if classes and classes.for_fitting is not classes.values else None
@@ -151,12 +163,12 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         return self.best_estimator_
 
     def predict(self, X: Any) -> Any:
-        labels = self._fitted().predict(X)
+        labels = for_prediction(self._fitted()).predict(X)
         return labels if self._renamed is None else self.classes_[self._renamed.codes(labels)]
 
     @available_if(_inner_has("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
-        return self._in_order(self._fitted().predict_proba(X))
+        return self._in_order(for_prediction(self._fitted()).predict_proba(X))
 
     @available_if(_inner_has("decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Any:
@@ -207,11 +219,27 @@ def spec_of(tuned: Tuned, task: Task, costs: CostTable | None, seed: int) -> Mod
         raise InputError("fit_params must be a dict, or a function of a validation set (X, y).")
     seed = derive_seed(seed if tuned.random_state is None else tuned.random_state, "grid")
     grid = {} if tuned.grid is None else tuned.grid
+    search, patience = make_search(tuned.estimator, grid, tuned.n_candidates, seed), None
+    if tuned.early_stopping is not None:
+        patience = whole_number(tuned.early_stopping, "early_stopping", least=1)
+        models = example_models(tuned.estimator, next(search.propose(seed)))
+        check_early_stopping(models, tuned.fit_params)
     return ModelSpec(
         tuned.estimator,
-        make_search(tuned.estimator, grid, tuned.n_candidates, seed),
+        search,
         None if tuned.plan is None else as_plan(tuned.plan),
         None if tuned.metric is None else find_measure(tuned.metric, task, costs),
         tuned.fit_params,
         tuned.random_state,
+        early_stopping=patience,
     )
+
+
+def warn_of_rows_set_aside(name: str, spec: ModelSpec, data: Dataset) -> None:
+    if callable(spec.fit_params):
+        which = "a" if data.rows.time is None else "the newest"
+        warn(
+            f"{name} did not train on {which} fifth of its rows, which were the validation set of "
+            "its fit_params, in the final fit as in every other. With early_stopping=20 in place "
+            "of that function, a LightGBM, XGBoost or CatBoost model is refitted on all its rows."
+        )

@@ -35,7 +35,7 @@ _BY_LEARNER = {learner: shortcut for shortcut in SHORTCUTS for learner in shortc
 def take_shortcuts(job: Job, data: Dataset) -> dict[int, CandidateResult]:
     """The results that shared work could give, by the candidate's position."""
     results: dict[int, CandidateResult] = {}
-    if len(job.candidates) < 2 or job.fit_params or not _has_usual_config():
+    if len(job.candidates) < 2 or job.fit_params or job.early_stopping or not _has_usual_config():
         return results
     with contextlib.suppress(Exception, SystemExit):
         prefix = learner_prefix(job.estimator)

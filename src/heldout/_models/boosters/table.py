@@ -1,0 +1,61 @@
+"""Bringing a table and a booster together: a conversion step where one is needed."""
+
+import itertools
+import re
+from typing import Any
+
+import pandas as pd
+
+from heldout._data.features import as_pandas, is_frame
+from heldout._models.boosters.columns import BoosterColumns, kind_for_booster
+from heldout._models.boosters.library import Library, is_table, other_columns
+from heldout._util.types import Estimator, Params
+
+
+def prepare_table(
+    library: Library, booster: Estimator, X: Any, arguments: Params
+) -> tuple[Estimator | None, Any, Params]:
+    """A fitted step, unless the library takes X as it is; then X and the arguments of `fit`."""
+    arguments, step = library.take_column_arguments(booster, arguments), None
+    if is_table(X):
+        frame = as_pandas(X)
+        # The libraries differ, from release to release, in the types of other frames they read.
+        foreign = is_frame(X) and frame is not X and any(True for _ in other_columns(frame))
+        if foreign or not library.takes_table(booster, X, frame):
+            step = _conversion(library, booster, frame).fit(frame)
+            new = dict(zip(map(str, frame.columns), step.names, strict=True))
+            arguments = _with_sets_converted(library.rename_columns(booster, arguments, new), step)
+            X = step.transform(frame)
+        library.declare_categories(booster, X)
+    return step, X, arguments
+
+
+def _conversion(library: Library, booster: Estimator, frame: pd.DataFrame) -> BoosterColumns:
+    declared = library.declared_kinds(booster, frame)
+    kinds = [
+        declared.get(i) or kind_for_booster(values, library.category_kind)
+        for i, (_, values) in enumerate(frame.items())
+    ]
+    return BoosterColumns(_usable_names(library, frame), kinds)
+
+
+def _usable_names(library: Library, frame: pd.DataFrame) -> list[str]:
+    names, taken = [], set()
+    for name in map(str, frame.columns):
+        stem = name if library.takes_name(name) else re.sub(r"\W", "_", name) or "_"
+        numbered = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
+        names.append(next(own for own in numbered if library.stored_name(own) not in taken))
+        taken.add(library.stored_name(names[-1]))
+    return names
+
+
+def _with_sets_converted(arguments: Params, step: Estimator) -> Params:
+    """A user's validation sets must reach the booster as its training rows do."""
+    converted = dict(arguments)
+    if isinstance(sets := arguments.get("eval_set"), list | tuple) and sets:
+        pairs = sets if isinstance(sets[0], list | tuple) else [sets]
+        converted["eval_set"] = [(step.transform(X), y) for X, y in pairs]
+    if (X := arguments.get("eval_X")) is not None:
+        several = isinstance(X, tuple)
+        converted["eval_X"] = tuple(map(step.transform, X)) if several else step.transform(X)
+    return converted
