@@ -36,12 +36,14 @@ BEFORE = {
     "rare-class": rare_class.check,
     "imbalance": imbalance.check,
 }
+_OF_COLUMNS = ("target-leak", "id-column", "repeated-groups")
 AFTER = {"no-better-than-baseline": no_better_than_baseline.check, "grid-edge": grid_edge.check}
 
 
-def check_before(context: PreFitContext) -> Sequence[Finding]:
-    """Every check that needs no fitted model."""
-    return _run(BEFORE, DataProfile(context))
+def check_before(context: PreFitContext, *, features: bool = True) -> Sequence[Finding]:
+    """Every check that needs no fitted model. The columns of a kernel are not `features`."""
+    checks = {code: check for code, check in BEFORE.items() if features or code not in _OF_COLUMNS}
+    return _run(checks, DataProfile(context))
 
 
 def check_after(post_fit: PostFitContext) -> Sequence[Finding]:

@@ -1,6 +1,7 @@
 """A labelled table, validated once. Users hold it as a `Data`."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -50,23 +51,15 @@ class Dataset:
             raise InputError(f"{origin.column('y')} holds no values. Some rows need a target.")
         refuse_infinite(X, origin)
 
-        def kept_rows(values: Any, name: str) -> tuple[Array, Origin, Array]:
-            return columns.as_column(values, name, size)[kept], origin, kept
-
         self.labels = labels[kept]
         self._levels = ordered_levels(y)
         self.given_task, self.given_positive = task, positive
         self.source_size = size
         # Rows are cut from the features only when someone asks for them.
         self._features: tuple[Any, Array | None] = (X, None if len(kept) == size else kept)
+        roles = {"weights": weights, "groups": groups, "time": time}
         self.rows = Rows(
-            *self._target(task, kept),
-            position=kept,
-            weights=None if weights is None else columns.as_weights(*kept_rows(weights, "weights")),
-            groups=None if groups is None else columns.as_groups(*kept_rows(groups, "groups")),
-            time=None
-            if time is None
-            else columns.as_time(*kept_rows(time, "time"), ordered_levels(time)),
+            *self._target(task, kept), position=kept, **_roles(roles, size, kept, origin)
         )
         indexes = indexes_of({"X": X, "y": y, "groups": groups, "time": time, "weights": weights})
         # The first is kept for subgroups that come later.
@@ -171,6 +164,16 @@ class Dataset:
         changed.notes = notes
         return changed
 
+    def with_roles(self, *, groups: Any, time: Any, weights: Any) -> "Dataset":
+        """With those that are not None. Each has a value for each original row."""
+        given = {"groups": groups, "time": time, "weights": weights}
+        given = {name: values for name, values in given.items() if values is not None}
+        for name in given:
+            if getattr(self.rows, name) is not None:
+                raise InputError(f"X is a Data, which has its own {name}. Give them in one place.")
+        found = _roles(given, self.source_size, self.rows.position, self.origin)
+        return self.replace(rows=replace(self.rows, **found))
+
     def with_task(self, task: str | None) -> "Dataset":
         """The same data for an estimator's task, unless the user named one."""
         if self.given_task or task is None or (task == "regression") == (self.task == "regression"):
@@ -186,3 +189,19 @@ class Dataset:
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         return twin
+
+
+def _roles(given: dict[str, Any], size: int, kept: Array, origin: Origin) -> dict[str, Any]:
+    """The weights, groups and time of the kept rows, as `Rows` holds them."""
+    readers: dict[str, Callable[..., Any]] = {
+        "weights": columns.as_weights,
+        "groups": columns.as_groups,
+        "time": lambda values, *where: columns.as_time(
+            values, origin, kept, ordered_levels(given["time"])
+        ),
+    }
+    return {
+        name: readers[name](columns.as_column(values, name, size)[kept], origin, kept)
+        for name, values in given.items()
+        if values is not None
+    }

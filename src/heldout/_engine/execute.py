@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from time import perf_counter
 
 import cloudpickle
@@ -22,7 +23,7 @@ from heldout._models.estimators import example_models
 from heldout._models.pairwise import against, has_square_features, is_pairwise
 from heldout._models.predicting import predict_outputs
 from heldout._models.searches import chosen_params, has_unscored_search
-from heldout._util.errors import describe_error
+from heldout._util.errors import describe_error, warn
 from heldout._util.types import Array, Estimator, Params
 
 
@@ -66,7 +67,16 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
         train, test = take(job.train), take(job.test)
         train.X  # noqa: B018 - cut the rows now, so that it is not timed as fitting
         started = perf_counter()
-        model = fit_candidate(job, params, train)
+        try:
+            model, unweighted = fit_candidate(job, params, train), False
+        except Exception as error:
+            if train.weights is None:
+                raise
+            take = functools.partial(_without_weights, take)
+            started = perf_counter()
+            model, unweighted = fit_candidate(job, params, take(job.train)), True
+            why = describe_error(error)
+            warn(f"a fit failed with the weights ({why}), and was made without them.")
         usage = {"fit_seconds": perf_counter() - started}
         outputs = None
         if len(test):
@@ -95,9 +105,15 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
             in_sample_outputs=in_sample,
             chosen={**chosen_params(model), **rounds_chosen(job, params, model)},
             unscored_search=has_unscored_search(model),
+            unweighted=unweighted,
         )
     except (Exception, SystemExit) as error:
         return CandidateResult(describe_error(error))
+
+
+def _without_weights(take: Callable[[Array], Dataset], rows: Array) -> Dataset:
+    part = take(rows)
+    return part.replace(rows=replace(part.rows, weights=None))
 
 
 def _in_sample(job: Job, model: Estimator, take: Callable[[Array], Dataset]) -> Outputs | None:

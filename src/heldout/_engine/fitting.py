@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from sklearn.pipeline import Pipeline
+from sklearn.semi_supervised import SelfTrainingClassifier
 
 from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
@@ -14,6 +17,7 @@ from heldout._models.boosters.fit import fit_with_boosters, set_booster_defaults
 from heldout._models.estimators import with_params
 from heldout._models.logistic import convert_c_to_alpha
 from heldout._models.metadata.rows import Metadata
+from heldout._models.pipelines import with_all_parts
 from heldout._models.training_function import TrainingFunction
 from heldout._util.types import Array, Estimator, Params
 
@@ -72,7 +76,18 @@ def labels_for_fitting(data: Dataset) -> Array:
 def fit_model(model: Estimator, X: Any, train: Dataset, arguments: Params) -> Estimator:
     """Fit a configured model on X, which may already have passed through its transformers."""
     y, metadata = labels_for_fitting(train), Metadata.of(train)
-    return fit_rows(model, X, y, metadata, arguments, train.rows.classes)
+    if y.dtype.kind == "U" and any(
+        isinstance(p, SelfTrainingClassifier) for p in with_all_parts(model)
+    ):
+        y = y.astype(object)  # It refuses text in any other type.
+    try:
+        return fit_rows(model, X, y, metadata, arguments, train.rows.classes)
+    except AttributeError as error:
+        # scikit-learn hands on y as it was given, so a user's own step may count on a Series.
+        if not (isinstance(error.obj, np.ndarray) and hasattr(pd.Series, error.name or "")):
+            raise
+    series: Any = pd.Series(y, X.index if isinstance(X, pd.DataFrame | pd.Series) else None)
+    return fit_rows(with_params(model, {}), X, series, metadata, arguments, train.rows.classes)
 
 
 @timed_fit()

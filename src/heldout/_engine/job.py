@@ -94,6 +94,8 @@ class CandidateResult:
     # What an outer fit chose for itself, and whether a search in it had no score to choose by.
     chosen: Params = field(default_factory=dict)
     unscored_search: bool = False
+    # Whether it failed with the weights, and was fitted without them.
+    unweighted: bool = False
 
 
 @dataclass(frozen=True, eq=False)

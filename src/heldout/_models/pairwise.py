@@ -20,12 +20,17 @@ def has_square_features(data: Dataset) -> bool:
     return tuple(getattr(data.X, "shape", ())[1:]) == (data.source_size,)
 
 
-def check_pairwise(name: str, data: Dataset) -> None:
+def check_pairwise(name: str, data: Dataset, *, sets_rows_aside: bool) -> None:
     what = f"model {name!r} takes a precomputed kernel or distance matrix"
     if not has_square_features(data):
         raise InputError(
             f"{what}, so X needs one column for each of its {data.source_size:,} rows. "
             "Pass that square matrix, or let the model compute it from the features."
+        )
+    if sets_rows_aside:
+        raise InputError(
+            f"{what}, whose columns leave no rows to set aside. "
+            "Give fit_params as a dict, which takes no validation set."
         )
     if len(data) < data.source_size:
         raise InputError(

@@ -3,13 +3,21 @@
 It is read from classes and from values. A parameter's name says nothing: `steps` may be a count.
 """
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sklearn import clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import ParameterGrid
+from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 
 from heldout._util.types import Estimator
+
+
+class TakesMetadata:
+    """Marks an estimator whose `fit` takes weights, groups and time, and hands them on."""
 
 
 def is_estimator(value: Any) -> bool:
@@ -44,7 +52,7 @@ def learner_prefix(model: Estimator) -> str:
 
 def parts_of(model: Estimator) -> list[Estimator]:
     """The estimators among its own parameters. A frozen model is never fitted, so it has none."""
-    if isinstance(model, FrozenEstimator):
+    if isinstance(model, FrozenEstimator) or not hasattr(model, "get_params"):
         return []
     values = [model.steps] if isinstance(model, Pipeline) else model.get_params(deep=False).values()
     return [part for value in values for part in estimators_in(value)]
@@ -63,3 +71,32 @@ def with_all_parts(model: Estimator) -> Iterator[Estimator]:
     yield model
     for part in parts_of(model):
         yield from with_all_parts(part)
+    for grid in _grids(model):
+        for part in estimators_in(list(grid.values())):
+            yield from with_all_parts(part)
+
+
+def is_search(part: Any) -> bool:
+    """Whether it is `Tuned`, or one of scikit-learn's searches."""
+    return isinstance(part, BaseSearchCV | TakesMetadata)
+
+
+def _grids(model: Estimator) -> list[dict[str, list[Any]]]:
+    """Of each grid of a search, the entries that put in a part."""
+    names = ("param_grid", "param_distributions", "grid") if is_search(model) else ()
+    given = next((vars(model)[name] for name in names if name in vars(model)), None)
+    return [
+        {name: list(values) for name, values in grid.items() if list(estimators_in(values))}
+        for grid in (given if isinstance(given, list | tuple) else [given])
+        if isinstance(grid, Mapping)
+    ]
+
+
+def searched_models(search: Estimator) -> list[Estimator]:
+    """Its estimator with each choice of parts that its grid offers. Only to be looked at."""
+    models = []
+    for parts in ParameterGrid(_grids(search)):
+        # One that cannot be built fails when it is fitted, and is reported then.
+        with contextlib.suppress(Exception):
+            models.append(clone(search.estimator).set_params(**clone(parts, safe=False)))
+    return models or [search.estimator]

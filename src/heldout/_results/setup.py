@@ -53,6 +53,12 @@ class ModelSummary:
     trained: bool = False
     # The rounds without improvement after which it stopped.
     early_stopping: int | None = None
+    # The classes of its learners that the weights do not reach.
+    unweighted_parts: tuple[str, ...] = ()
+    # Whether it holds a sampler.
+    resampled: bool = False
+    # Whether some fit failed with the weights, and was made without them.
+    failed_with_weights: bool = False
 
 
 @dataclass(eq=False)

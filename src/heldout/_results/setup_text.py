@@ -243,12 +243,26 @@ def _steps(steps: Sequence[str]) -> str:
 def weights(setup: Setup) -> str:
     if not np.ptp(1 if setup.design.rows.weights is None else setup.design.rows.weights):
         return ""
-    taken = {n: m.takes_weights for n, m in setup.models.items() if m.takes_weights is not None}
-    unweighted = [name for name, takes in taken.items() if not takes]
-    if len(unweighted) == len(taken):
-        return "The rows were weighted" + (", though not in fitting." if taken else ".")
-    but = f", except for {some_of(unweighted)}" if unweighted else ""
-    return f"The rows were weighted, in fitting too{but}."
+    known = {n: m for n, m in setup.models.items() if m.takes_weights is not None}
+    failed = [name for name, model in known.items() if model.failed_with_weights]
+    weighted = {n: m for n, m in known.items() if m.takes_weights and n not in failed}
+    left_out = [name for name, model in known.items() if not model.takes_weights] + [
+        f"the {join_words(model.unweighted_parts)} in {name}"
+        for name, model in weighted.items()
+        if model.unweighted_parts
+    ]
+    but = f", except for {some_of(left_out)}" if left_out else ""
+    text = "The rows were weighted" + (", though not in fitting" if known and not failed else "")
+    return sentences(
+        f"The rows were weighted, in fitting too{but}." if weighted else f"{text}.",
+        f"Where {some_of(failed)} failed with the weights, the fit was made without them."
+        if failed
+        else None,
+        "Resampled rows kept their weights, and any synthetic row took that of the nearest row of "
+        "its class."
+        if any(model.resampled for model in weighted.values())
+        else None,
+    )
 
 
 def _within(setup: Setup) -> str:

@@ -89,6 +89,11 @@ class Experiment:
         of_test = self.test.notes if self.test else ()
         return (*self.train.notes, *(f"Test set: {note}" for note in of_test))
 
+    @property
+    def is_pairwise(self) -> bool:
+        """Whether X is a precomputed kernel or distance matrix."""
+        return any(spec.is_pairwise for spec in self.specs.values())
+
     def varied_data(self) -> Dataset:
         return self.data if self.variant is None else self.variant.apply(self.data)
 
@@ -168,7 +173,10 @@ class Experiment:
         context = PreFitContext(
             self.train, self.test, self.plan, self.splits, metric, self.seed, given
         )
-        return [*self.check_models(), *(check_before(context) if self.options["checks"] else ())]
+        of_data = (
+            check_before(context, features=not self.is_pairwise) if self.options["checks"] else ()
+        )
+        return [*self.check_models(), *of_data]
 
     def provenance(self) -> Json:
         source = self.train.origin.name

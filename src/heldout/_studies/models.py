@@ -15,7 +15,9 @@ from heldout._engine.job import FitParams
 from heldout._models.boosters.recipes import StoppedEarly
 from heldout._models.catalogue import CATALOGUE, build_from_catalogue
 from heldout._models.estimators import check_estimator, estimator_task
-from heldout._models.metadata.requests import takes_weights
+from heldout._models.metadata.reach import WeightReach, warn_of_blind_searches
+from heldout._models.metadata.rows import Metadata
+from heldout._models.pairwise import check_pairwise
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
 from heldout._models.trained import TrainedModel, prefitted_parts
 from heldout._models.training_function import (
@@ -35,6 +37,8 @@ from heldout._tuning.spec import ModelSpec, Objective
 from heldout._tuning.trial_fit import after_trial
 from heldout._tuning.tuned import (
     Tuned,
+    examples_of,
+    is_plain_tuned,
     spec_of,
     warn_of_rows_set_aside,
     with_estimator,
@@ -117,8 +121,8 @@ def _resolve(model: Any, trust: Sequence[str] = ()) -> Any:
 
 
 def kind_of_models(models: Mapping[str, Any]) -> str | None:
-    own = {n: m.estimator if isinstance(m, Tuned) else m for n, m in models.items()}
-    kinds = {estimator_task(m): name for name, m in own.items() if not isinstance(m, str)}
+    own = {name: model for name, model in models.items() if not isinstance(model, str)}
+    kinds = {estimator_task(m): name for name, model in own.items() for m in examples_of(model)}
     if "classification" in kinds and "regression" in kinds:
         raise InputError(
             f"{kinds['classification']!r} is a classifier and {kinds['regression']!r} a regressor. "
@@ -129,7 +133,7 @@ def kind_of_models(models: Mapping[str, Any]) -> str | None:
 
 def all_can_give(models: Mapping[str, Any], needs: str, classes: Classes | None) -> bool:
     """The catalogue's models are built to give whatever is needed."""
-    own = (m.estimator if isinstance(m, Tuned) else m for m in models.values())
+    own = (example for model in models.values() for example in examples_of(model))
     return all(isinstance(model, str) or can_give(model, needs, classes) for model in own)
 
 
@@ -143,7 +147,7 @@ def with_trial_fits(
     """The models, with each training function knowing whether its model gives scores."""
     tried = dict(models)
     for name, model in models.items():
-        tuned = model if isinstance(model, Tuned) else Tuned(model)
+        tuned = model if is_plain_tuned(model) else Tuned(model)
         if isinstance(tuned.estimator, TrainingFunction):
             spec = spec_of(tuned, data.task, costs, options["random_state"] or 0)
             tried[name] = with_estimator(tuned, after_trial(spec, data, train, options))
@@ -170,7 +174,7 @@ def make_specs(
             model = Tuned(*recipe, early_stopping=patience)
         if isinstance(model, TrainedModel):
             model = for_data(model, name, data)
-        tuned = model if isinstance(model, Tuned) else Tuned(model)
+        tuned = model if is_plain_tuned(model) else Tuned(model)
         spec = spec_of(tuned, data.task, objective.costs, seed)
         specs[name] = replace(spec, was_fitted=hasattr(tuned, "best_estimator_"))
         if isinstance(tuned.estimator, TrainingFunction):
@@ -191,7 +195,7 @@ def make_specs(
 
 
 def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Objective) -> None:
-    estimator, classes = spec.estimator, objective.classes
+    estimator, classes = spec.most_capable, objective.classes
     kind, task = estimator_task(estimator), "classification" if classes else "regression"
     if kind not in (None, task):
         raise InputError(f"model {name!r} is for {kind}, but the task is {task}. Change one.")
@@ -208,18 +212,20 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
             f"{name} gives no scores, so its own predicted labels take the place of the rule "
             f"'{objective.rule}'."
         )
-    if data.weights is not None and not takes_weights(estimator):
-        warn(f"{name} takes no sample_weight, so it is fitted without the weights.")
+    if data.weights is not None:
+        WeightReach.of(spec.examples).warn(name)
     threshold = objective.given_decision(estimator).threshold
     if threshold is not None and gives_probabilities(estimator) and not 0 <= threshold <= 1:
         raise InputError(
             f"model {name!r} gives probabilities, so a threshold lies from 0 to 1: {threshold:g}."
         )
     _check_fit_params(name, spec.fit_params, data)
-    if parts := prefitted_parts(estimator, spec.first_candidates):
+    if parts := prefitted_parts(spec.estimator, spec.first_candidates):
         warn(frozen_part(name, parts))
     warn_of_rows_set_aside(name, spec, data)
-    _warn_of_parts(name, estimator, data)
+    warn_of_blind_searches(name, spec.examples, Metadata.of(data))
+    if spec.is_pairwise:
+        check_pairwise(name, data, sets_rows_aside=callable(spec.fit_params))
 
 
 def _warn_of_blind_splitter(plan: Plan | None, data: Dataset) -> None:
@@ -246,16 +252,6 @@ def _check_fit_params(name: str, fit_params: FitParams, data: Dataset) -> None:
                 f"the fit_params of {name!r} hold a value for each row ({key}), but every fit "
                 "gets them whole. Give weights as Data(weights=...), and the rest in X."
             )
-
-
-def _warn_of_parts(name: str, estimator: Any, data: Dataset) -> None:
-    parts = [estimator, *estimator.get_params().values()]
-    search = next((p for p in parts if isinstance(p, Tuned) or hasattr(p, "refit")), None)
-    if search is not None and (data.rows.groups or data.rows.time):
-        warn(
-            f"{name} holds a {type(search).__name__}, whose own folds cannot see groups or time. "
-            "The estimate is still honest, but Tuned around the whole model would choose better."
-        )
 
 
 def describe(spec: ModelSpec) -> str:

@@ -11,7 +11,7 @@ from heldout._data.dataset import Dataset
 from heldout._data.features import as_pandas, column_names, is_frame
 from heldout._data.schema import column_kind
 from heldout._models.description import EstimatorDescriber, EstimatorDescription
-from heldout._models.metadata.requests import takes_weights
+from heldout._models.metadata.reach import WeightReach
 from heldout._models.predicting import gives_scores
 from heldout._models.trained import TrainedModel, prefitted_parts
 from heldout._plans.defaults import inner_plan
@@ -53,19 +53,22 @@ def setup_of(
             trains = training_sets() if training_sets else (split.train for split in splits)
             inner[id(spec.plan)] = _inner_plans(experiment, spec.plan, trains)
         words, estimator = _words(spec, encoding, varied), spec.estimator
+        reach = WeightReach.of(spec.examples)
         models[name] = ModelSummary(
             words.learner,
             words.preprocessing,
             words.takes_missing,
             bool(prefitted_parts(estimator, spec.first_candidates)),
             callable(spec.fit_params),
-            takes_weights(estimator),
-            gives_scores(estimator, objective.classes),
+            bool(reach.weighted or not reach.unweighted),
+            gives_scores(spec.most_capable, objective.classes),
             spec.search.size,
             (spec.measure or objective.measure).name,
             inner[id(spec.plan)] if tuned else None,
             search=spec.search.describe(),
             early_stopping=spec.early_stopping,
+            unweighted_parts=reach.unweighted,
+            resampled=reach.resampled,
         )
     test = experiment.test
     return Setup(

@@ -40,7 +40,7 @@ class _Scored:
 
 def needs_inner_fits(spec: ModelSpec, objective: Objective, *, competing: bool) -> bool:
     """A model that is `competing` with others needs an inner score even for a lone candidate."""
-    return spec.search.size > 1 or competing or objective.learns_threshold(spec.estimator)
+    return spec.search.size > 1 or competing or objective.learns_threshold(spec.most_capable)
 
 
 def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
@@ -69,7 +69,7 @@ def tune(spec: ModelSpec, fold: OuterFold, *, competing: bool = False) -> Proced
     proposals = spec.search.propose(derive_seed(_seed(spec, fold), "search"))
     batch = next(proposals)
     if not needs_inner_fits(spec, objective, competing=competing):
-        return TuningResult(batch, decision=objective.given_decision(spec.estimator))
+        return TuningResult(batch, decision=objective.given_decision(spec.most_capable))
     own = (fold.data if fold.variant is None else fold.variant.apply(fold.data)).take(train)
     try:
         splits = inner_splits(spec, own, fold)
@@ -102,8 +102,8 @@ def tune(spec: ModelSpec, fold: OuterFold, *, competing: bool = False) -> Proced
 def _inner_job(
     spec: ModelSpec, batch: tuple[Params, ...], measures: tuple[Measure, ...], fold: OuterFold
 ) -> Job:
-    learns = fold.objective.learns_threshold(spec.estimator)
-    decision = fold.objective.given_decision(spec.estimator)
+    learns = fold.objective.learns_threshold(spec.most_capable)
+    decision = fold.objective.given_decision(spec.most_capable)
     needs = {"prediction" if m.needs == "prediction" else "score" for m in measures}
     return Job(
         spec.estimator,

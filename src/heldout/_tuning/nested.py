@@ -126,6 +126,7 @@ def _refit(
 ) -> Procedure[FoldResult]:
     """Fit what was chosen on all the fold's training rows, with no shortcut."""
     request, decision, train = fold.request, tuning.decision, fold.split.train
+    slow = any(map(is_slow_to_predict, spec.examples))
     job = Job(
         spec.estimator,
         (tuning.params,),
@@ -136,7 +137,7 @@ def _refit(
         fold.gap,
         fold.variant,
         needs=("score",) if decision.uses_scores else ("prediction", "score"),
-        request=request.without_in_sample() if is_slow_to_predict(spec.estimator) else request,
+        request=request.without_in_sample() if slow else request,
         resumable=not again and len(fold.split.test) > 0,
         early_stopping=spec.early_stopping,
     )
@@ -162,6 +163,7 @@ def _refit(
         fitted.error,
         fitted.chosen,
         fitted.unscored_search or tuning.is_unscored,
+        fitted.unweighted,
     )
 
 

@@ -64,13 +64,21 @@ class FoldResult:
     chosen: Params = field(default_factory=dict)
     # Whether a search had no score for any candidate, and so just took the first.
     unscored_search: bool = False
+    # Whether it failed with the weights, and was fitted without them.
+    unweighted: bool = False
 
     @property
     def params(self) -> Params:
         return {**self.tuning.params, **self.chosen}
 
     def without_outputs(self) -> "FoldResult":
-        return FoldResult(self.tuning, self.usage, self.training_value, chosen=self.chosen)
+        return FoldResult(
+            self.tuning,
+            self.usage,
+            self.training_value,
+            chosen=self.chosen,
+            unweighted=self.unweighted,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +108,10 @@ class ModelResult:
         """A grid proposes the same objects in every fold, and an adaptive search new ones."""
         fits = (*self.fits, *([self.final] if self.final else ()))
         return list({_ids(fit.tuning.candidates): fit.tuning.candidates for fit in fits}.values())
+
+    @property
+    def lost_weights(self) -> bool:
+        return any(fit.unweighted for fit in (*self.fits, self.final) if fit)
 
     @property
     def is_adaptive(self) -> bool:

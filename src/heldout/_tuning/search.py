@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from sklearn import clone
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 from sklearn.utils.random import sample_without_replacement
 
 from heldout._engine.job import identity
-from heldout._models.training_function import TrainingFunction
+from heldout._models.parameter_names import check_parameters
 from heldout._tuning.optuna_search import is_optuna_space, optuna_search
 from heldout._util.arguments import whole_number
-from heldout._util.errors import InputError, suggest
+from heldout._util.errors import InputError
 from heldout._util.types import Estimator, Params
 
 
@@ -97,22 +96,3 @@ def _values(name: str, values: Any) -> Any:
     if not listed or hasattr(values, "fit") or not len(values := list(values)):
         raise InputError(f"the grid's {name!r} needs a list with at least one value.")
     return [value.item() if isinstance(value, np.generic) else value for value in values]
-
-
-def check_parameters(estimator: Estimator, candidates: Iterable[Params]) -> None:
-    """Refuse a name that the estimator does not have."""
-    if isinstance(estimator, TrainingFunction):
-        names = list(dict.fromkeys(name for params in candidates for name in params))
-        estimator.check_keywords(names)
-        estimator.warn_of_misspelled(names)
-        return
-    own = estimator.get_params()
-    for params in candidates:
-        # A candidate may put in a pipeline step that brings parameters of its own.
-        steps = {k: v for k, v in params.items() if k in own and hasattr(v, "get_params")}
-        known = clone(estimator).set_params(**steps).get_params() if steps else own
-        for name in params:
-            if name not in known:
-                same_ending = [other for other in known if other.endswith(f"__{name}")]
-                hint = f"Did you mean {same_ending[0]!r}?" if same_ending else suggest(name, known)
-                raise InputError(f"{type(estimator).__name__} has no parameter {name!r}. {hint}")

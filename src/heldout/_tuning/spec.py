@@ -8,7 +8,9 @@ from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._engine.job import NO_ROWS, FitParams, OutputRequest, Variant
-from heldout._models.predicting import gives_scores
+from heldout._models.estimators import example_models
+from heldout._models.pairwise import is_pairwise
+from heldout._models.predicting import gives_probabilities, gives_scores
 from heldout._models.trained import TrainedModel
 from heldout._plans.plan import Plan
 from heldout._tuning.results import TuningResult
@@ -46,6 +48,22 @@ class ModelSpec:
     def first_candidates(self) -> tuple[Params, ...]:
         """Those that need no score to be proposed: all of a grid."""
         return next(self.search.propose(0))
+
+    @cached_property
+    def examples(self) -> list[Estimator]:
+        """The estimator under each kind of candidate. A placeholder alone tells nothing."""
+        return example_models(self.estimator, self.first_candidates)
+
+    @cached_property
+    def most_capable(self) -> Estimator:
+        """The example with the richest outputs. A candidate that lacks a needed one loses."""
+        return max(
+            self.examples, key=lambda m: (gives_probabilities(m), hasattr(m, "decision_function"))
+        )
+
+    @property
+    def is_pairwise(self) -> bool:
+        return any(map(is_pairwise, self.examples))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,11 @@
 """An estimator that tunes itself."""
 
+import contextlib
 import copy
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from inspect import getattr_static
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
@@ -19,7 +21,9 @@ from heldout._engine.job import FitParams, OutputRequest
 from heldout._models.boosters.predict import for_prediction
 from heldout._models.boosters.stopping import check_early_stopping
 from heldout._models.estimators import check_estimator, estimator_task, example_models
-from heldout._models.metadata.requests import takes_weights
+from heldout._models.metadata.reach import WeightReach
+from heldout._models.pairwise import check_pairwise
+from heldout._models.pipelines import TakesMetadata
 from heldout._models.predicting import can_give, in_class_order
 from heldout._models.training_function import (
     TrainingFunction,
@@ -48,12 +52,14 @@ def _inner_has(method: str) -> Callable[["Tuned"], bool]:
         if not hasattr(self, "best_estimator_") and is_function(self.estimator):
             # Only a fit tells what a function's model gives.
             return method == "predict_proba"
-        return hasattr(getattr(self, "best_estimator_", self.estimator), method)
+        if hasattr(self, "best_estimator_"):
+            return hasattr(self.best_estimator_, method)
+        return hasattr(self.estimator, method) or all(hasattr(m, method) for m in examples_of(self))
 
     return check
 
 
-class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Chooses hyperparameters on its own training rows, then refits on all of them.
 
     Candidates rank by the mean of their folds' scores, and ties go to the first in
@@ -111,20 +117,24 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         groups: Any = None,
         time: Any = None,
     ) -> Self:
-        """X may be a `Data`, which carries the other arguments."""
+        """X may be a `Data`, which carries the target and any of the other arguments."""
         name = function_name(self.estimator)
         ready = with_estimator_built(self, name)
         check_estimator(ready.estimator, name)
-        kind = estimator_task(ready.estimator)
+        kind = next(filter(None, map(estimator_task, examples_of(ready))), None)
         if isinstance(X := unwrap(X), Dataset):
-            data = X.with_task(kind)
+            if y is not None and not np.array_equal(y, X.y):
+                raise InputError("X is a Data, which has its own target. Leave y out.")
+            data = X.with_task(kind).with_roles(groups=groups, time=time, weights=sample_weight)
         else:
             data = Dataset(X, y, groups=groups, time=time, weights=sample_weight, task=kind)
         if data.classes is not None and len(data.classes) < 2:
             raise InputError("y has one class only. A classifier needs rows of at least two.")
-        if data.weights is not None and not takes_weights(ready.estimator):
-            warn(f"{name} takes no sample_weight; fitted without weights.")
         spec = spec_of(ready, data.task, None, 0)
+        if data.weights is not None:
+            WeightReach.of(spec.examples).warn(name)
+        if spec.is_pairwise:
+            check_pairwise(name, data, sets_rows_aside=callable(spec.fit_params))
         plan = inner_plan(spec.plan, data, gap=0)
         data = with_row_order_as_time(data, plan)
         warn_of_rows_set_aside(name, spec, data)
@@ -138,7 +148,7 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
                 function = after_trial(spec, data, np.arange(len(data)), {})
             needs = spec.measure.needs if spec.measure else "prediction"
             spec = replace(spec, estimator=function.for_data(data, needs))
-        if not can_give(spec.estimator, measure.needs, classes):
+        if not all(can_give(model, measure.needs, classes) for model in spec.examples):
             measure = find_measure("accuracy", data.task)
         objective = Objective(spec.measure or measure, classes)
         seed, gap = derive_seed(self.random_state or 0, "final"), time_gap(plan) or 0
@@ -199,7 +209,29 @@ class Tuned(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         if not hasattr(self.estimator, "__sklearn_tags__"):
             return super().__sklearn_tags__()
-        return copy.deepcopy(get_tags(self.estimator))
+        tags = get_tags(self.estimator)
+        # A placeholder says nothing of its task, so a candidate has to.
+        return copy.deepcopy(tags if tags.estimator_type else get_tags(examples_of(self)[0]))
+
+
+def is_plain_tuned(model: Any) -> TypeGuard[Tuned]:
+    """Whether a study may run its search for it. A subclass may fit or predict in its own way."""
+    methods = ("fit", "predict", "predict_proba", "decision_function")
+    return isinstance(model, Tuned) and all(
+        getattr_static(model, name) is getattr_static(Tuned, name) for name in methods
+    )
+
+
+def examples_of(model: Any) -> list[Estimator]:
+    """The forms that a model takes under its candidates, to tell what it is and what it gives."""
+    if not isinstance(model, Tuned):
+        return [model]
+    # A bad grid is refused where the search is made.
+    with contextlib.suppress(InputError):
+        if model.grid is not None and hasattr(model.estimator, "get_params"):
+            search = make_search(model.estimator, model.grid, model.n_candidates, 0)
+            return example_models(model.estimator, next(search.propose(0)))
+    return [model.estimator]
 
 
 def with_estimator(tuned: Tuned, estimator: Estimator) -> Tuned:

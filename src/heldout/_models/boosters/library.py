@@ -54,6 +54,10 @@ class Library(ABC):
             ) from error
         return getattr(module, self.classifier if classify else self.regressor)(**params)
 
+    def keyword_parameters(self) -> list[str]:
+        """The hyperparameters that its estimators take only as `**kwargs`, where it tells them."""
+        return []
+
     def set_defaults(self, booster: Estimator) -> None:
         given = given_params(booster)
         unset = (names for names in self.defaults if given.keys().isdisjoint(names))

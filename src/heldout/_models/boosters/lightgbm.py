@@ -55,6 +55,13 @@ class LightGBM(Library):
                 booster.set_params(num_class=2)
         return super().fit(booster, X, y, arguments, classes)
 
+    def keyword_parameters(self) -> list[str]:
+        from lightgbm.basic import _ConfigAliases
+
+        # It has no public list of its hyperparameters.
+        aliases = vars(_ConfigAliases)["_get_all_param_aliases"]()
+        return [name for names in aliases.values() for name in names]
+
     def takes_name(self, name: str) -> bool:
         return bool(name) and not re.search(r'[",:\[\]{}\n\r]', name)
 

@@ -31,6 +31,7 @@ from heldout._models.pipelines import (
     is_estimator,
     is_predictor,
     is_sampler,
+    is_search,
     parts_of,
     with_all_parts,
 )
@@ -209,7 +210,7 @@ def _to_router(
 
     def carried(part: Estimator) -> Estimator:
         own = for_parts
-        if not (learns and is_predictor(part)):
+        if not (is_search(model) or (learns and is_predictor(part))):
             if not _wants(part, own):
                 return part
             own = requests.for_transformer(part, own)

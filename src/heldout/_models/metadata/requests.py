@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +10,19 @@ from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RANSACRegressor, RidgeCV
-from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
-from heldout._models.metadata.rows import Metadata, TakesMetadata, TellsItsKeywords
-from heldout._models.pipelines import is_estimator, is_predictor, parts_of, with_all_parts
+from heldout._models.metadata.rows import Metadata, TellsItsKeywords
+from heldout._models.pipelines import (
+    TakesMetadata,
+    is_estimator,
+    is_predictor,
+    is_sampler,
+    is_search,
+    parts_of,
+    with_all_parts,
+)
 from heldout._util.types import Estimator, Params
 
 WEIGHTS, ANY_KEYWORD = "sample_weight", "**"
@@ -106,10 +112,6 @@ def is_router(model: Estimator) -> bool:
     return fit_takes(model, ANY_KEYWORD) and bool(parts_of(model) or default_parts(model))
 
 
-def is_search(part: Any) -> bool:
-    return isinstance(part, BaseSearchCV | TakesMetadata)
-
-
 def group_splitters(model: Estimator) -> Params:
     """Its parameters that split rows by their groups, or may: a user's own splitter."""
     if isinstance(model, Pipeline | FrozenEstimator):
@@ -174,26 +176,7 @@ def _wrapped_argument(model: Estimator) -> str | None:
         return weight_argument(model)
     name, last = model.steps[-1]
     # An imbalanced-learn pipeline would hand them to its learner in the old order of the rows.
-    if routing_is_on() or any(hasattr(step, "fit_resample") for _, step in model.steps):
+    if routing_is_on() or any(is_sampler(step) for _, step in model.steps):
         return None
     inner = _wrapped_argument(last) if is_estimator(last) else None
     return inner and f"{name}__{inner}"
-
-
-def takes_weights(model: Estimator) -> bool:
-    return all(reached for _, reached in weighted_learners(model))
-
-
-def weighted_learners(model: Estimator) -> Iterator[tuple[Estimator, bool]]:
-    """Each learner that the model fits, and whether the weights reach it."""
-    if not is_estimator(model) or isinstance(model, FrozenEstimator):
-        return
-    if isinstance(model, Pipeline) and not fit_takes(model, WEIGHTS):
-        yield from weighted_learners(model.steps[-1][1])
-    elif (is_router(model) and not isinstance(model, BAGGING)) or (
-        isinstance(model, TakesMetadata) and weight_argument(model)
-    ):
-        for part in learners_of(model):
-            yield from weighted_learners(part)
-    else:
-        yield model, weight_argument(model) is not None

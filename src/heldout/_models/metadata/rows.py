@@ -28,10 +28,6 @@ class Metadata:
         return Metadata(*(None if own is None else own[rows] for own in vars(self).values()))
 
 
-class TakesMetadata:
-    """Marks an estimator whose `fit` takes weights, groups and time, and hands them on."""
-
-
 class TellsItsKeywords:
     """An estimator whose `fit` takes keywords that depend on the instance, and not on its class."""
 

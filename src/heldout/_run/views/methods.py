@@ -23,7 +23,11 @@ from heldout.metrics._registry import is_built_in
 def methods_of(run: RunState, known: Setup | None) -> str:
     """`known` is None for a run that was stored without its methods."""
     record, setup = run.record, known or setup_from_record(run.record)
-    finished = replace(setup, models={name: setup.models[name] for name in record.own_models})
+    own = {
+        name: replace(setup.models[name], failed_with_weights=record.results[name].lost_weights)
+        for name in record.own_models
+    }
+    finished = replace(setup, models=own)
     failed = [name for name in setup.models if name not in finished.models]
     return sentences(
         _opening(setup, record),

@@ -8,6 +8,7 @@ from sklearn import clone
 
 from heldout._engine.job import identity
 from heldout._models.logistic import with_inverses
+from heldout._models.parameter_names import takes_parameter
 from heldout._models.training_function import TrainingFunction, parameter_names
 from heldout._studies.conditions.subsets import is_number
 from heldout._tuning.spec import ModelSpec
@@ -97,13 +98,15 @@ def _leave_searches(estimator: Any, name: str) -> None:
 def with_estimator(spec: ModelSpec, estimator: Any, fixed: Iterable[str]) -> ModelSpec:
     """The model with another estimator, tuned over what is left of the grid."""
     prefixes = tuple(f"{name}__" for name in with_inverses(estimator, fixed))
+    listed = spec.estimator.get_params().keys()
 
     def keep(candidate: Params) -> Params:
         own = parameter_names(estimator, candidate)
         kept = {k: v for k, v in candidate.items() if f"{k}__" not in prefixes}
         # A value stays if the estimator has it, or a step that the grid itself puts in may.
         steps = tuple(f"{key}__" for key in kept if key in own)
-        return {k: v for k, v in kept.items() if k in own or k.startswith(steps)}
+        unlisted = {k for k in kept.keys() - listed if takes_parameter(estimator, k, kept[k])}
+        return {k: v for k, v in kept.items() if k in own or k.startswith(steps) or k in unlisted}
 
     return replace(spec, estimator=estimator, search=spec.search.restricted(keep))
 

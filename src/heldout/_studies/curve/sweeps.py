@@ -114,6 +114,11 @@ def _over_labels(experiment: Experiment, at: Any) -> Sweep:
 
 
 def _over_cells(experiment: Experiment, over: str, at: Any, where: str) -> Sweep:
+    if experiment.is_pairwise:
+        raise InputError(
+            "X is a precomputed kernel or distance matrix, which has no features to corrupt. "
+            "Let the model compute it from the features, or put the noise in the labels."
+        )
     if not has_cells(experiment.train.X):
         raise InputError(
             "only a data frame or a dense array can have its features corrupted. "

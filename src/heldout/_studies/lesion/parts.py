@@ -125,6 +125,11 @@ class _Finder:
         return int(column)
 
     def of_columns(self, name: str, positions: list[int]) -> Part:
+        if self.experiment.is_pairwise:
+            raise InputError(
+                "X is a precomputed kernel or distance matrix, whose columns are rows and cannot "
+                "be removed. Name steps or variants in `parts`."
+            )
         distinct = tuple(sorted(set(positions)))
         if not distinct:
             raise InputError("a set of columns is empty. Name at least one column in it.")
