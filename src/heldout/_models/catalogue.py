@@ -16,11 +16,14 @@ from heldout._models.boosters.recipes import booster_recipe
 from heldout._models.boosters.registry import LIBRARIES
 from heldout._models.logistic import logistic_regression
 from heldout._models.preprocessing import (
+    Layout,
     Steps,
+    for_counts,
     for_distances,
     for_native_categories,
     for_trees,
     layout_of,
+    text_weight_grid,
 )
 from heldout._util.errors import InputError
 from heldout._util.types import Estimator
@@ -29,14 +32,15 @@ _Grid = dict[str, list[Any]]
 _Recipe = tuple[Steps, Estimator, _Grid]
 _ROWS_PER_NEIGHBOUR = 5  # An inner fold may train on a small part of the rows.
 _MAX_FOREST_LEAVES = 20_000  # Fully grown trees on many rows take gigabytes.
+_BY_DISTANCE = ("knn", "svm")  # They cannot learn how much each column matters.
 _MIN_ROWS_FOR_LARGE_TREES = 10_000  # Fewer rows leave too few for each of 31 leaves.
 
 
 @dataclass(frozen=True)
 class _DataShape:
-    """The facts about the data that shape a model. None depends on the values in a row."""
+    """The facts about the data that shape a model. None depends on the target's values."""
 
-    layout: str
+    layout: Layout
     classify: bool
     rows: int
     needs_probabilities: bool
@@ -44,7 +48,7 @@ class _DataShape:
 
     @property
     def sparse(self) -> bool:
-        return self.layout in ("texts", "sparse")
+        return self.layout.kind in ("texts", "sparse")
 
 
 def _linear(data: _DataShape) -> _Recipe:
@@ -69,9 +73,10 @@ def _knn(data: _DataShape) -> _Recipe:
 def _naive_bayes(data: _DataShape) -> _Recipe:
     if not data.classify:
         raise InputError("naive_bayes only classifies, and the task is regression. Leave it out.")
-    if data.sparse:
-        kind = naive_bayes.MultinomialNB if data.layout == "texts" else naive_bayes.BernoulliNB
-        return for_trees(data.layout), kind(), {"alpha": [1.0, 0.1]}
+    if data.sparse or data.layout.free_text:
+        of_words = data.layout.kind != "sparse"
+        kind = naive_bayes.MultinomialNB if of_words else naive_bayes.BernoulliNB
+        return for_counts(data.layout), kind(), {"alpha": [1.0, 0.1]}
     # A category that one class never shows has no variance there, and needs much smoothing.
     grid = {"var_smoothing": [0.1, 1e-3, 1e-9]}
     return for_distances(data.layout), naive_bayes.GaussianNB(), grid
@@ -139,7 +144,9 @@ def build_from_catalogue(
 ) -> tuple[Pipeline, _Grid]:
     """A pipeline whose last step is "model", and its grid. Only types and sizes shape them."""
     classify = data.task != "regression"
-    shape = _DataShape(layout_of(data.X), classify, len(data), needs_probabilities, stops_early)
+    layout = layout_of(data.X, classify=classify)
+    shape = _DataShape(layout, classify, len(data), needs_probabilities, stops_early)
     steps, learner, grid = CATALOGUE[name](shape)
     pipeline = Pipeline([*steps, ("model", learner)])
-    return pipeline, {f"model__{key}": values for key, values in grid.items()}
+    whole = {f"model__{key}": values for key, values in grid.items()}
+    return pipeline, whole | (text_weight_grid(pipeline) if name in _BY_DISTANCE else {})

@@ -7,13 +7,16 @@ from typing import Any
 
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import SplineTransformer
 
 from heldout._models.logistic import has_placeholder
 from heldout._models.table_encoder import TableEncoder
 from heldout._models.training_function import TrainingFunction
+from heldout._models.words import UNSPACED_TOKENS
 from heldout._util.errors import listing
 from heldout._util.text import join_words, shorten, stable_repr
 
@@ -53,6 +56,8 @@ _STEPS = {
 _STRATEGIES = {"mean": "mean", "median": "median", "most_frequent": "mode"}
 # They change nothing that a reader could repeat.
 _INCIDENTAL = {"n_jobs", "verbose", "verbosity", "sparse_output", "keep_empty_features", "copy"}
+# By whether the script has no spaces.
+_TOKENS = {False: "words", True: "characters and character pairs"}
 _CATALOGUE_COLUMNS = {"numbers": "the numeric columns", "levels": "the categorical columns"}
 
 
@@ -127,11 +132,15 @@ class EstimatorDescriber:
         if step is None or isinstance(step, str):
             return ["removal"] if step == "drop" else []
         if isinstance(step, TableEncoder):
-            return list(self.table_encoding)
+            return [*self.table_encoding, *_word_counts(step)]
         if isinstance(step, Pipeline):
             return self._steps(step.steps, path)
         if isinstance(step, ColumnTransformer):
             return self._by_columns(step, path, catalogue)
+        if isinstance(step, SplineTransformer) and path.endswith("prepare__numbers__bins__"):
+            return [f"linear binning into {step.n_knots} bins"]
+        if isinstance(step, TfidfVectorizer) and step.token_pattern == UNSPACED_TOKENS:
+            return [f"TF-IDF weighting of the {_TOKENS[True]}"]
         if isinstance(step, FrozenEstimator):
             return [f"{_value_text(step.estimator)}, fitted beforehand"]
         name, params = type(step).__name__, self._params(step, path)
@@ -148,7 +157,15 @@ class EstimatorDescriber:
     def _by_columns(self, step: ColumnTransformer, path: str, catalogue: bool) -> list[str]:
         found = []
         for name, part, columns in step.transformers:
-            if words := self._step(part, f"{path}{name}__"):
+            if catalogue and isinstance(part, TfidfVectorizer):
+                tokens = _TOKENS[part.token_pattern == UNSPACED_TOKENS]
+                tried = self.grid.get(f"{path}transformer_weights", ())
+                factors = join_words([_value_text(weights[name]) for weights in tried], "or")
+                scaled = f" (multiplied by {factors})" if factors else ""
+                found.append(
+                    f"TF-IDF weighting of the {tokens}{name.removeprefix('words')}{scaled}"
+                )
+            elif words := self._step(part, f"{path}{name}__"):
                 which = (catalogue and _CATALOGUE_COLUMNS.get(name)) or _columns_text(columns)
                 found.append(f"{join_words(words)} of {which}")
         rest = [] if catalogue else self._step(step.remainder, f"{path}remainder__")
@@ -183,6 +200,17 @@ class EstimatorDescriber:
             for name, value in estimator.get_params(deep=False).items()
             if name not in _INCIDENTAL and repr(value) != repr(defaults.get(name))
         }
+
+
+def _word_counts(encoder: TableEncoder) -> list[str]:
+    counted = [settings for settings in (encoder.free_text or {}).values() if "most" in settings]
+    if not counted:
+        return []
+    tokens = join_words(sorted({_TOKENS[settings["unspaced"]] for settings in counted}), "or")
+    return [
+        f"replacement of free text by the counts of up to {counted[0]['most']} {tokens} a column, "
+        "chosen by their correlation with the target"
+    ]
 
 
 def _wrapped(estimator: Any) -> tuple[str, str] | None:

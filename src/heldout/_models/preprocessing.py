@@ -1,6 +1,7 @@
 """The preprocessing in front of each catalogue model."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -8,73 +9,160 @@ from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, SplineTransformer, StandardScaler
 
 from heldout._data.columns import refuse_first
-from heldout._data.features import StackedFeatures, as_pandas, is_frame, is_texts
+from heldout._data.features import StackedFeatures, as_pandas, count_rows, is_frame, is_texts
+from heldout._data.free_text import is_free_text, is_unspaced
 from heldout._data.origin import Origin
 from heldout._data.schema import column_kind
-from heldout._models.table_encoder import TableEncoder
+from heldout._models.table_encoder import TableEncoder, Typed
+from heldout._models.words import MAX_WORDS, all_words
 from heldout._util.errors import InputError
 
 Steps = list[tuple[str, Any]]
 MAX_ONE_HOT_LEVELS = 50  # Rarer categories share a column, which bounds the width.
+# Among thousands of words a tree would seldom try the other columns, so it gets the best few.
+# Their counts are dense, so a long table has fewer.
+MAX_COUNTED_WORDS, MIN_COUNTED_WORDS, MAX_WORD_CELLS = 300, 20, 20_000_000
+# Any two texts are nearly as far apart as any other two, so unweighted they hardly count.
+TEXT_WEIGHTS = (2.0, 8.0)
 
 
-def layout_of(X: Any) -> str:
-    """One of "texts", "sparse", "numbers" and "mixed"."""
+@dataclass(frozen=True)
+class TextColumn:
+    """A column of free text."""
+
+    position: int
+    name: Any
+    unspaced: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What X holds, as far as it decides the preprocessing. The target's values play no part."""
+
+    # "texts" are a list of them, or a table of free text alone. "mixed" has other text too.
+    kind: Literal["texts", "sparse", "numbers", "mixed"]
+    free_text: tuple[TextColumn, ...] = ()
+    # Of a list of texts.
+    unspaced: bool = False
+    rows: int = 0
+    classify: bool = False
+
+
+def layout_of(X: Any, *, classify: bool = False) -> Layout:
     X = X.first if isinstance(X, StackedFeatures) else X
     if is_texts(X):
         missing = np.array([not isinstance(text, str) for text in X])
         refuse_first(missing, "X has no text", "Use '' for an empty one.", Origin(), None)
-        return "texts"
+        return Layout("texts", unspaced=is_unspaced(list(X)))
     if sparse.issparse(X):
-        return "sparse"
+        return Layout("sparse")
     if not is_frame(X) and getattr(X, "ndim", None) != 2:
         raise InputError(
             "the catalogue's models take a table or a list of texts. "
             "Reshape X to rows by columns, or bring your own pipeline."
         )
-    has_text = any(column_kind(values) == "text" for _, values in as_pandas(X).items())
-    return "mixed" if has_text else "numbers"
+    columns = list(as_pandas(X).items())
+    if not any(column_kind(values) == "text" for _, values in columns):
+        return Layout("numbers")
+    texts = tuple(
+        TextColumn(position, name, is_unspaced(values.tolist()))
+        for position, (name, values) in enumerate(columns)
+        if is_free_text(values)
+    )
+    alone = len(texts) == len(columns)
+    return Layout("texts" if alone else "mixed", texts, rows=count_rows(X), classify=classify)
 
 
-def for_trees(layout: str) -> Steps:
+def for_trees(layout: Layout) -> Steps:
     """Trees take missing values, any scale, and categories as ordinal codes."""
-    if layout == "texts":
-        return [("words", TfidfVectorizer(sublinear_tf=True, max_features=50_000))]
-    return [] if layout == "sparse" else [("columns", TableEncoder())]
+    if layout.kind == "texts":
+        return _by_type(layout, []) if layout.free_text else [("words", _words_of_list(layout))]
+    return [] if layout.kind == "sparse" else _counting_words(layout, typed=False)
 
 
-def for_native_categories(layout: str) -> Steps:
+def for_native_categories(layout: Layout) -> Steps:
     """For learners that split on categories themselves, such as the boosting libraries.
 
     A table with categories becomes a frame with plain column names, of floats and of categoricals
     whose levels are the same whole numbers for any rows. Only its dtypes tell which are which.
     Anything else comes as an array or a sparse matrix.
     """
-    if layout == "mixed":
-        return [("columns", TableEncoder(typed="categories"))]
+    if layout.kind == "mixed":
+        return _counting_words(layout, typed="categories")
     return for_trees(layout)
 
 
-def for_distances(layout: str) -> Steps:
+def for_distances(layout: Layout) -> Steps:
     """Imputed, standardised and one-hot encoded."""
-    if layout == "texts":
+    if layout.kind == "texts":
         return for_trees(layout)
-    if layout == "sparse":
+    if layout.kind == "sparse":
         return [("scale", MaxAbsScaler())]
-    numbers: Steps = [
-        ("impute", SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)),
-        ("scale", StandardScaler()),
-    ]
-    if layout == "numbers":
+    numbers = [("impute", _imputer()), ("scale", StandardScaler())]
+    if layout.kind == "numbers":
         return [("columns", TableEncoder()), *numbers]
-    levels = OneHotEncoder(
-        handle_unknown="ignore", max_categories=MAX_ONE_HOT_LEVELS, sparse_output=False
-    )
-    by_type = [
-        ("numbers", Pipeline(numbers), make_column_selector(dtype_include="float64")),
-        ("levels", levels, make_column_selector(dtype_include="int32")),
-    ]
-    return [("columns", TableEncoder(typed=True)), ("prepare", ColumnTransformer(by_type))]
+    return _by_type(layout, numbers)
+
+
+def for_counts(layout: Layout) -> Steps:
+    """Nothing negative, for naive Bayes on words: each number is shared between two bins."""
+    if layout.kind != "mixed":
+        return for_trees(layout)
+    return _by_type(layout, [("impute", _imputer()), ("bins", SplineTransformer(8, degree=1))])
+
+
+def text_weight_grid(pipeline: Pipeline) -> dict[str, list[Any]]:
+    """How much free text counts in a distance, where it stands beside other columns."""
+    parts = getattr(pipeline.named_steps.get("prepare"), "transformers", [])
+    texts = [title for title, part, _ in parts if isinstance(part, TfidfVectorizer)]
+    if len(texts) in (0, len(parts)):
+        return {}
+    return {"prepare__transformer_weights": [dict.fromkeys(texts, w) for w in TEXT_WEIGHTS]}
+
+
+def _imputer() -> SimpleImputer:
+    return SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+
+
+def _words_of_list(layout: Layout) -> TfidfVectorizer:
+    if layout.unspaced:
+        return all_words(unspaced=True)
+    return TfidfVectorizer(sublinear_tf=True, max_features=MAX_WORDS)
+
+
+def _counting_words(layout: Layout, typed: Typed) -> Steps:
+    texts = {}
+    for text in layout.free_text:
+        affordable = min(MAX_COUNTED_WORDS, MAX_WORD_CELLS // layout.rows)
+        most = max(affordable // len(layout.free_text), MIN_COUNTED_WORDS)
+        texts[text.position] = {
+            "unspaced": text.unspaced,
+            "most": most,
+            "classify": layout.classify,
+        }
+    return [("columns", TableEncoder(typed, texts or None))]
+
+
+def _by_type(layout: Layout, numbers: Steps) -> Steps:
+    """Each type of column has steps of its own. With free text, the result is sparse."""
+    texts = layout.free_text
+    parts: list[tuple[str, Any, Any]] = []
+    if numbers:
+        levels = OneHotEncoder(
+            handle_unknown="ignore", max_categories=MAX_ONE_HOT_LEVELS, sparse_output=bool(texts)
+        )
+        parts = [
+            ("numbers", Pipeline(numbers), make_column_selector(dtype_include="float64")),
+            ("levels", levels, make_column_selector(dtype_include="int32")),
+        ]
+    for text in texts:
+        # A step's name may not hold two underscores in a row, nor be that of another.
+        title = "_".join(filter(None, f"words of {text.name}".split("_")))
+        title += f" ({text.position})" * any(title == part[0] for part in parts)
+        parts.append((title, all_words(unspaced=text.unspaced), f"x{text.position}"))
+    encoder = TableEncoder(True, {t.position: {"unspaced": t.unspaced} for t in texts} or None)
+    prepare = ColumnTransformer(parts, sparse_threshold=1.0) if texts else ColumnTransformer(parts)
+    return [("columns", encoder), ("prepare", prepare)]

@@ -19,6 +19,7 @@ from heldout._engine.job import Variant
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
 from heldout._inference.methods import BATES, CONSERVATIVE_Z
+from heldout._models.column_notes import column_notes
 from heldout._models.trained import TrainedModel
 from heldout._plans.defaults import inner_plan, outer_plan, with_row_order_as_time
 from heldout._plans.kfold import KFold
@@ -67,6 +68,8 @@ class Experiment:
     options: Options
     # A change to the data in every fold, such as permuted labels.
     variant: Variant | None = None
+    # What the catalogue's models make of particular columns.
+    column_notes: tuple[str, ...] = ()
 
     @property
     def splits(self) -> Sequence[Split]:
@@ -87,7 +90,7 @@ class Experiment:
     @property
     def notes(self) -> tuple[str, ...]:
         of_test = self.test.notes if self.test else ()
-        return (*self.train.notes, *(f"Test set: {note}" for note in of_test))
+        return (*self.train.notes, *(f"Test set: {note}" for note in of_test), *self.column_notes)
 
     @property
     def is_pairwise(self) -> bool:
@@ -230,7 +233,11 @@ def prepare(
     objective = _objective(named, train, design, options)
     specs = make_specs(named, train, objective, tuning_plan=options["tuning_plan"], seed=seed)
     method = check_method(options["interval"], objective.measure, design, own_splits=extra_fits)
-    return Experiment(data, train, test, plan, design, specs, objective, method, options)
+    built_in = {name: specs[name].estimator for name, m in named.items() if isinstance(m, str)}
+    notes = tuple(column_notes(built_in, data.X, design.splits))
+    return Experiment(
+        data, train, test, plan, design, specs, objective, method, options, column_notes=notes
+    )
 
 
 def _check_target(data: Dataset) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from heldout._data.dataset import Dataset
 from heldout._data.features import as_pandas, column_names, is_frame
+from heldout._data.free_text import is_free_text
 from heldout._data.schema import column_kind
 from heldout._models.description import EstimatorDescriber, EstimatorDescription
 from heldout._models.metadata.reach import WeightReach
@@ -132,7 +133,11 @@ def _table_encoding(table: pd.DataFrame | None) -> tuple[str, ...]:
     if table is None:
         return ()
     others = table.select_dtypes(exclude="number")
-    kinds = [(column_kind(values), bool(values.isna().any())) for _, values in others.items()]
+    kinds = [
+        (column_kind(values), bool(values.isna().any()))
+        for _, values in others.items()
+        if not is_free_text(values)
+    ]
     words = ["conversion of dates to days"] if any(kind == "date" for kind, _ in kinds) else []
     if any(kind == "text" for kind, _ in kinds):
         gaps = " (a missing one being a category of its own)" if ("text", True) in kinds else ""

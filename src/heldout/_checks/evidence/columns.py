@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from heldout._data.features import as_pandas, is_frame
+from heldout._data.free_text import is_free_text
 from heldout._data.rows import Rows
 from heldout._data.schema import as_days, column_kind, is_duration
 from heldout._util.text import shorten
@@ -40,6 +41,7 @@ class Feature:
     values: Array
     # Some of the distinct texts.
     examples: tuple[str, ...] = ()
+    is_free_text: bool = False
 
     @property
     def name(self) -> str:
@@ -96,7 +98,7 @@ class Feature:
 
     @property
     def holds_documents(self) -> bool:
-        return self.words_per_text >= DOCUMENT_WORDS
+        return self.is_free_text or self.words_per_text >= DOCUMENT_WORDS
 
 
 def is_sorted(values: Array) -> bool:
@@ -165,7 +167,9 @@ def _from_texts(label: Any, values: pd.Series) -> Feature:
     if examples and all(_ISO_DATE.fullmatch(text) for text in examples):
         dates = pd.to_datetime(values.astype(object), utc=True, format="ISO8601", errors="coerce")
         return Feature(label, "date", as_days(dates))
-    return Feature(label, "text", np.where(codes < 0, np.nan, codes), examples)
+    return Feature(
+        label, "text", np.where(codes < 0, np.nan, codes), examples, is_free_text(values)
+    )
 
 
 def _as_text(cell: object) -> str:

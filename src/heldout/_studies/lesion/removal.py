@@ -17,10 +17,11 @@ from heldout._studies.conditions.columns import edit_columns
 from heldout._tuning.spec import ModelSpec
 from heldout._util.libraries import is_library
 
-# Learners' parameters that speak of columns by their place.
+# Parameters that speak of columns by their place.
 _BY_COLUMN = frozenset(
     {"categorical_features", "categorical_feature", "cat_features", "feature_types", "categories"}
     | {"monotonic_cst", "monotone_constraints", "interaction_cst", "interaction_constraints"}
+    | {"free_text"}
 )
 
 

@@ -1,0 +1,77 @@
+"""What the table encoder learns of one column, as JSON, and the values that it makes of it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from heldout._data.classes import label_text
+from heldout._data.schema import as_days, column_kind, is_duration
+from heldout._models.words import best_words, word_counter
+from heldout._util.types import Array, Json
+
+# Beyond the most frequent levels, a text column is mostly identifiers.
+MAX_LEVELS = 200
+UNSEEN, MISSING = -1, -2
+FREE_TEXT = "free text"
+# What an export cannot tell from the kind, by pandas' name for the values.
+_FORMS = {"period": "period", "time": "time", "timedelta": "duration", "timedelta64": "duration"}
+
+
+def learn_column(values: pd.Series) -> Json:
+    if (kind := column_kind(values)) != "text":
+        if not values.notna().any():
+            # Some learners refuse a column with no value at all.
+            return {"kind": "empty"}
+        form = _FORMS.get(types.infer_dtype(values, skipna=True))
+        return {"kind": kind} | ({"form": form} if form else {})
+    codes, distinct = factorize(values)
+    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+    frequent = distinct.take(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
+    return {"kind": kind, "levels": sorted({label_text(level) for level in frequent.tolist()})}
+
+
+def learn_free_text(values: pd.Series, y: Any, settings: Json) -> Json:
+    """`settings` are those of `best_words`. Without "most", the texts are left to a later step."""
+    words = {"words": best_words(_texts(values), y, **settings)} if "most" in settings else {}
+    return {"kind": FREE_TEXT, "settings": settings, **words}
+
+
+def encode_column(values: pd.Series, column: Json) -> Array:
+    """One column of values, or one for each word."""
+    if column["kind"] == "empty":
+        return np.zeros(len(values))
+    if "words" in column:
+        counter = word_counter(column["words"], unspaced=column["settings"]["unspaced"])
+        return np.asarray(counter.transform(_texts(values)).toarray())
+    if column["kind"] == FREE_TEXT:
+        return _texts(values)
+    if column["kind"] == "text":
+        code_of = {level: code for code, level in enumerate(column["levels"])}
+        codes, distinct = factorize(values)
+        known = [code_of.get(label_text(level), UNSEEN) for level in distinct.tolist()]
+        # factorize marks a missing cell -1, which picks the last entry.
+        return np.asarray(np.array([*known, MISSING], dtype=np.int32)[codes])
+    if column["kind"] == "date" or is_duration(values):
+        return as_days(values)
+    return np.asarray(values.to_numpy(dtype=np.float64, na_value=np.nan))
+
+
+def category_dtype(column: Json) -> pd.CategoricalDtype:
+    """Missing and unseen values are its first two levels, since CatBoost takes no gap."""
+    return pd.CategoricalDtype(np.arange(len(column["levels"]) - MISSING))
+
+
+def factorize(values: pd.Series) -> tuple[Array, pd.Index]:
+    """Cells that cannot be hashed, such as lists, count by how they are written."""
+    try:
+        codes, distinct = pd.factorize(values)
+    except (TypeError, NotImplementedError):
+        codes, distinct = pd.factorize(values.astype(object).map(label_text, na_action="ignore"))
+    return codes, distinct
+
+
+def _texts(values: pd.Series) -> Array:
+    texts = values.astype(object).map(str, na_action="ignore").astype(object)
+    return np.asarray(texts.to_numpy(na_value=""))
