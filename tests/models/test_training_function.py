@@ -233,3 +233,64 @@ def test_the_global_generators_are_seeded_and_put_back(monkeypatch):
 
     assert np.array_equal(draws(0), draws(0))
     assert not np.isin(draws(0), draws(1)).any()
+
+
+def test_a_keyword_that_changes_nothing_is_a_finding():
+    def train(X, y, **params):
+        return bayes(X, y, params["smoothing"])
+
+    tuned = ho.Tuned(train, {"smoothing": [0.01, 10], "lr": [1, 2]})
+    run = evaluate(tuned, metric="log_loss", checks=True)
+    unused = [f.evidence["parameter"] for f in run.findings if f.code == "unused-hyperparameter"]
+    assert unused == ["lr"]
+
+
+def of_codes(X, y):
+    return bayes(X, np.unique(y, return_inverse=True)[1]).predict_proba
+
+
+@pytest.mark.parametrize("train", [bayes, of_codes])
+def test_what_it_returns_is_saved_and_exported(train, tmp_path):
+    evaluate(train, THREE, out=tmp_path / "run")
+    loaded, expected = ho.load(tmp_path / "run").model, bayes(X, THREE)
+    for model in (loaded, loaded.to_sklearn()):
+        assert list(model.predict(X)) == list(expected.predict(X))
+        assert np.allclose(model.predict_proba(X), expected.predict_proba(X))
+
+
+def test_a_returned_lambda_says_why_it_is_not_saved(tmp_path):
+    with pytest.warns(ho.HeldoutWarning, match="returned a lambda or an inner function"):
+        evaluate(giving(np.asarray), out=tmp_path / "run")
+
+
+SOURCE = """
+from sklearn.naive_bayes import GaussianNB
+
+class Model:
+    def __init__(self, bayes):
+        self.bayes = bayes
+
+    def predict(self, X):
+        return self.bayes.predict(X)
+
+def train(X, y):
+    return Model(GaussianNB(var_smoothing={}).fit(X, y))
+
+def broken(X, y):
+    raise ValueError("a failure keeps the journal")
+"""
+
+
+def test_the_command_line_recalls_no_edited_function_and_takes_the_folder(cli, tmp_path):
+    file, out = tmp_path / "own_training.py", tmp_path / "run"
+    command = ("evaluate", "example:wine", "--folds", 2, "--no-checks", "--jobs", 1, "--models")
+    values = []
+    for smoothing in (100, 1e-9):
+        file.write_text(SOURCE.format(smoothing))
+        cli(*command, f"{file}:train,{file}:broken", "-o", out)
+        values.append(ho.load(out).estimate().value)
+    assert values[0] < 0.5 < 0.9 < values[1]
+    assert "--trust" in cli(*command, out).err
+    assert "trained on all of the test rows" in " ".join(
+        cli(*command, out, "--trust", file).out.split()
+    )

@@ -42,3 +42,5 @@ class PostFitContext:
     from_catalogue: Collection[str] = ()
     # The delivered model's AUC, if that is shown to beat chance and is not the run's metric.
     informative_auc: Estimate | None = None
+    # The training functions of `**params`, which would not refuse a mistyped key of their grid.
+    take_any_keyword: Collection[str] = ()

@@ -39,6 +39,8 @@ class Predictions:
     from_catalogue: bool = False
     # False for the delivered model's predictions of its own training rows.
     held_out: bool = True
+    # A model that is judged as it is takes no new threshold.
+    trained: bool = False
 
 
 def check(predictions: Predictions) -> Iterator[Finding]:
@@ -109,6 +111,8 @@ def _worth_predicting(predictions: Predictions, costs: CostTable) -> Array:
 def _fix(predictions: Predictions) -> tuple[str, str | None]:
     """The advice, and the option that it names first."""
     sample, rule, option = predictions.sample, predictions.rule, predictions.origin.option
+    if predictions.trained:
+        return "It is judged as it is, so only training it again can change its labels.", None
     if not (_has_threshold(sample) or sample.outputs.probabilistic or predictions.from_catalogue):
         lacking = "scores" if len(sample.confusion) == 2 else "probabilities"
         return (

@@ -17,6 +17,7 @@ from heldout._checks import (
     target_leak,
     time_order,
     train_test_overlap,
+    unused_hyperparameter,
 )
 from heldout._checks.context import PostFitContext, PreFitContext
 from heldout._checks.evidence.profile import DataProfile
@@ -37,7 +38,11 @@ BEFORE = {
     "imbalance": imbalance.check,
 }
 _OF_COLUMNS = ("target-leak", "id-column", "repeated-groups")
-AFTER = {"no-better-than-baseline": no_better_than_baseline.check, "grid-edge": grid_edge.check}
+AFTER = {
+    "no-better-than-baseline": no_better_than_baseline.check,
+    "grid-edge": grid_edge.check,
+    unused_hyperparameter.CODE: unused_hyperparameter.check,
+}
 
 
 def check_before(context: PreFitContext, *, features: bool = True) -> Sequence[Finding]:

@@ -59,7 +59,7 @@ class TrainingFunction(Wrapper, TellsItsKeywords, BaseEstimator):  # type: ignor
     `classes` are those of all the data, and None for a regression.
     """
 
-    stored_as = "training_function"
+    stored_as = "training function"
 
     def __init__(
         self,
@@ -102,11 +102,6 @@ class TrainingFunction(Wrapper, TellsItsKeywords, BaseEstimator):  # type: ignor
         rest = [p for i, p in enumerate(listed) if i >= 2 or p.kind is p.KEYWORD_ONLY]
         return {p.name: p for p in rest if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
-    @property
-    def takes_any_keyword(self) -> bool:
-        parameters = inspect.signature(self.train).parameters.values()
-        return any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-
     def takes(self, argument: str) -> bool:
         """Only by name: `**params` is often handed on to a constructor."""
         return argument in self._parameters
@@ -129,7 +124,7 @@ class TrainingFunction(Wrapper, TellsItsKeywords, BaseEstimator):  # type: ignor
         for name in names:
             if name in _OF_THE_ROWS:
                 raise InputError(f"{name} comes from the data, and is no hyperparameter.")
-            if name not in known and not self.takes_any_keyword:
+            if name not in known and not takes_any_keyword(self):
                 hint = suggest(name, known) if known else "It takes only the data."
                 raise InputError(f"{self.name} has no parameter {name!r}. {hint}")
 
@@ -276,8 +271,15 @@ def _unwrapped(function: Any) -> Any:
 
 def parameter_names(estimator: Estimator, wanted: Iterable[str]) -> list[str]:
     """Those that it has. A function of `**params` also has the ones that are `wanted`."""
-    any_name = isinstance(estimator, TrainingFunction) and estimator.takes_any_keyword
-    return list(dict.fromkeys([*estimator.get_params(), *(wanted if any_name else ())]))
+    more = wanted if takes_any_keyword(estimator) else ()
+    return list(dict.fromkeys([*estimator.get_params(), *more]))
+
+
+def takes_any_keyword(estimator: Estimator) -> bool:
+    if not isinstance(estimator, TrainingFunction):
+        return False
+    parameters = inspect.signature(estimator.train).parameters.values()
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
 
 
 def function_name(function: Any) -> str:

@@ -26,6 +26,7 @@ _MADE_UP_ROWS = 100
 class DeliveredModel:
     """The chosen model, refitted on all rows, with its preprocessing and its threshold.
 
+    Passed to a study as a model, it is judged as it is.
     A frame's columns are matched by name, and any others are ignored.
     """
 

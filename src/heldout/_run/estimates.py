@@ -191,6 +191,10 @@ class RunEstimates:
         cross_fitted = learned and measure.needs == "prediction" and method == estimating.DEFAULT
         return self._refitted if cross_fitted else record.design
 
+    def design_of(self, name: str) -> Design:
+        """The one that this model's intervals rest on."""
+        return self._of_trained if self.record.is_trained(name) else self.record.design
+
     @cached_property
     def _of_trained(self) -> Design:
         """One model made all the predictions, so no training set adds to their variance."""
@@ -249,7 +253,7 @@ class RunEstimates:
         return unreliable_intervals(
             record.measure,
             {name: self.sample(name) for name in names},
-            self._of_trained if record.delivers_trained else record.design,
+            self.design_of(DELIVERED),
             {name: self.estimate(name, record.measure) for name in names},
             {name: self._extra(name) for name in names},
         )

@@ -37,8 +37,10 @@ def label_findings(
         elif record.in_sample_design and (dropped := dropped_class(estimates, name)):
             sample, row, held_out = dropped[1], record.in_sample_design.row, False
         named = model in from_catalogue
+        trained = record.is_trained(model)
+        rule = None if trained else record.rule
         yield from check_labels(
-            Predictions(model, sample, row, record.costs, record.rule, origin, named, held_out)
+            Predictions(model, sample, row, record.costs, rule, origin, named, held_out, trained)
         )
 
 

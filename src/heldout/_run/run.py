@@ -234,7 +234,10 @@ class Run(StudyResult):
 
     @cached_property
     def model(self) -> "DeliveredModel":
-        """The delivered model, refitted on all rows. A stored one is loaded at first use."""
+        """The delivered model, refitted on all rows unless it was given as a trained model.
+
+        A stored one is loaded at first use.
+        """
         if (error := self._estimates.error(DELIVERED)) is not None:
             raise ModelError(f"there is no delivered model, because {error}")
         if self._model is None:

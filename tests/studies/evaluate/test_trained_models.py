@@ -156,3 +156,10 @@ def test_a_frozen_part_is_a_finding_wherever_it_sits(model):
     with pytest.warns(ho.HeldoutWarning, match="fitted beforehand"):
         run = ho.evaluate({"m": model}, *NOW, plan=ho.holdout(0.3), checks=False)
     assert finding(run, "frozen-part").severity == "warning"
+
+
+def test_a_frozen_winner_keeps_its_own_columns_when_exported():
+    X, y = LATER
+    run = ho.evaluate({"old": FrozenEstimator(BAYES)}, X.assign(more=1), y, **FOLDS)
+    assert "provided that it has not seen the test rows" in " ".join(str(run).split())
+    assert np.allclose(run.model.to_sklearn().predict_proba(X), BAYES.predict_proba(X))

@@ -69,7 +69,7 @@ def calibration_of(one_vs_rest: OneVsRest, bins: int) -> Calibration:
     bins, record = whole_number(bins, "the number of bins", least=1), one_vs_rest.estimates.record
     model, label, empty = one_vs_rest.model, one_vs_rest.label, [np.empty(0)] * len(_COLUMNS)
     result = Calibration(model, label, record.level, *empty, _models=one_vs_rest.models)
-    sample, design = one_vs_rest.sample, record.design
+    sample, design = one_vs_rest.sample, one_vs_rest.design
     try:
         predicted, outcome = _probability_and_outcome(sample)
     except Undefined as reason:

@@ -9,6 +9,7 @@ import numpy as np
 
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
+from heldout._inference.design import Design
 from heldout._inference.values import parts_of, scaled_for_pooling
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
@@ -128,11 +129,15 @@ class OneVsRest:
     def models(self) -> tuple[str, ...]:
         return tuple(self.estimates.record.results)
 
+    @property
+    def design(self) -> Design:
+        return self.estimates.design_of(self.name)
+
     def estimate(self, measure: Measure) -> Estimate:
         record = self.estimates.record
         if self.sample.classes is record.classes:
             return self.estimates.estimate(self.name, measure)
-        return estimating.estimate(measure, self.sample, record.design, record.level)
+        return estimating.estimate(measure, self.sample, self.design, record.level)
 
     def curves(
         self, curve_of: Callable[[Array, Array, Array | None], C], measure: Measure = AUC

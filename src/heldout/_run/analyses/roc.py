@@ -99,7 +99,7 @@ def roc_of(one_vs_rest: OneVsRest, *, corners: bool) -> Roc:
         curve = _curves.corners_of(curve)
     low = high = np.full(len(curve.fpr), np.nan)
     if label is not None and record.design.units > 1:
-        low, high = _band(curve, one_vs_rest.sample, record.design, record.level)
+        low, high = _band(curve, one_vs_rest.sample, one_vs_rest.design, record.level)
     folds = {"folds": curves.folds, "undefined_folds": curves.undefined_folds}
     return replace(roc, **vars(curve), low=low, high=high, **folds)  # type: ignore[arg-type]
 

@@ -33,8 +33,8 @@ def fold_choices(run: RunState) -> list[str]:
     folds = len(record.design.splits)
     if rivals := record.compared_on_test_rows:
         lines.append(
-            f"{join_words(rivals)} competed by the estimates above, since a trained model has no "
-            "fair inner score. Where they are close, the winner's is slightly optimistic."
+            f"{join_words(rivals)} competed on the test rows, since a trained model has no fair "
+            "inner score. In a close contest, the winner's estimate is slightly optimistic."
         )
     if record.selected and record.final:
         models = sorted(run.models.items(), key=lambda item: -item[1].chosen)

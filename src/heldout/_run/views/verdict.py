@@ -69,13 +69,19 @@ def _recommendation(run: RunState) -> str:
     doubted = distrust(record.findings) or _misses_a_class(run) or _is_outdone(run)
     if doubted or not beats_baseline:
         return f"The delivered model is {text}."
-    return f"Use {text}{', provided that it has not seen the test rows' * record.delivers_trained}."
+    unchecked = any(
+        f.code == "trained-model"
+        and f.evidence["model"] == delivered.model
+        and f.severity != "note"
+        for f in record.findings
+    )
+    return f"Use {text}{', provided that it has not seen the test rows' * unchecked}."
 
 
 def _is_outdone(run: RunState) -> bool:
-    """Beside a trained model, nobody is told to use one that the test rows show to be worse."""
+    """Beside a trained model or part, nobody is told to use what the test rows show is worse."""
     record, own = run.record, str(run.delivered.model)
-    if record.fitted_models == record.own_models:
+    if not any(finding.code in ("trained-model", "frozen-part") for finding in record.findings):
         return False
     pairs = (run.compare(own, name) for name in _fair_rivals(record, own))
     return any(is_better(pair, record.measure.higher_is_better) is False for pair in pairs)

@@ -14,6 +14,7 @@ from heldout._data.row_sketch import RowSketch
 from heldout._engine.job import OutputRequest
 from heldout._inference.design import Design
 from heldout._models.trained import TrainedModel
+from heldout._models.training_function import takes_any_keyword
 from heldout._run.delivered import DeliveredModel
 from heldout._run.estimates import RunEstimates
 from heldout._run.feature_schema import FeatureSchema
@@ -98,7 +99,7 @@ def evaluate(
         estimates = RunEstimates(record)
         findings += estimates.interval_findings()
         if experiment.options["checks"]:
-            post_fit = _post_fit(estimates, named)
+            post_fit = _post_fit(estimates, named, experiment)
             findings += check_after(post_fit)
             findings += label_findings(estimates, experiment.train.origin, post_fit.from_catalogue)
         estimates.record = replace(record, findings=worst_first(findings))
@@ -185,7 +186,9 @@ def _record(
     )
 
 
-def _post_fit(estimates: RunEstimates, given: Mapping[str, Any]) -> PostFitContext:
+def _post_fit(
+    estimates: RunEstimates, given: Mapping[str, Any], experiment: Experiment
+) -> PostFitContext:
     record = estimates.record
     results = {name: record.results[name] for name in record.own_models}
     return PostFitContext(
@@ -197,6 +200,7 @@ def _post_fit(estimates: RunEstimates, given: Mapping[str, Any]) -> PostFitConte
         record.delivered,
         from_catalogue=[name for name, model in given.items() if isinstance(model, str)],
         informative_auc=estimates.informative_auc(DELIVERED),
+        take_any_keyword=[n for n in results if takes_any_keyword(experiment.specs[n].estimator)],
     )
 
 
