@@ -92,7 +92,7 @@ def command_faults(words):
         for flag, value in pairwise(words)
         if flag in known
         for name in value.split(",")
-        if name not in known[flag] and ":" not in name
+        if name not in known[flag] and not {":", "/"} & set(name)
     ]
 
 

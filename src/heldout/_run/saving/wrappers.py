@@ -12,8 +12,8 @@ from heldout._models.wrapper import Wrapper
 from heldout._util.errors import HeldoutError
 
 WRAPPERS: tuple[type[Wrapper], ...] = (
-    TableEncoder,
     TrainingFunction,
+    TableEncoder,
 )
 
 
