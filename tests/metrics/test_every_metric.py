@@ -52,7 +52,9 @@ class Case:
 CASES = [
     Case(task, name)
     for task, measures in _registry._BUILT_IN.items()
-    for name in [m.name for m in (*measures, *_registry._ON_REQUEST[task])]
+    for name in [
+        m.name for m in (*measures, *_registry._ON_REQUEST[task], *_registry._UNRESERVED[task])
+    ]
     + ["cost"] * (task in CLASSES)
 ]
 every_metric = pytest.mark.parametrize("case", CASES, ids=str)
@@ -70,7 +72,13 @@ def test_row_order_and_the_scale_of_the_weights_change_nothing(case, seed, facto
     assert value(replace(sample, weights=sample.weights * factor)) == pytest.approx(value(sample))
 
 
-@every_metric
+# Chance agreement depends on the number of rows, which weights share out and do not add to.
+OF_THE_SAMPLE_SIZE = ("rand_score", "fowlkes_mallows_score", "adjusted_mutual_info_score")
+
+
+@pytest.mark.parametrize(
+    "case", [c for c in CASES if not c.name.endswith(OF_THE_SAMPLE_SIZE)], ids=str
+)
 @pytest.mark.parametrize("seed", range(3))
 def test_a_weight_of_k_is_k_copies(case, seed):
     sample, value = case.sample(seed), case.measure().value
@@ -151,7 +159,8 @@ PEERS = {
 }
 
 
-@every_metric
+# The others are scorers alone, which test_scorer_names.py compares.
+@pytest.mark.parametrize("case", [c for c in CASES if _registry.is_reserved(c.name)], ids=str)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_agrees_with_scikit_learn(case, weighted):
     sample, measure = case.sample(3), case.measure()

@@ -108,6 +108,8 @@ def _is_exact(point: PointEstimate) -> bool:
     """A constant's AUC is 0.5 on any rows, and its recall 0 or 1."""
     if point.refit is None or not point.refit.constant or point.measure.name not in EXACT:
         return False
+    if point.measure.custom:
+        return False
     return point.measure.of_ranks or not np.ptp(point.sample.prediction)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from heldout._inference import means, proportions
 from heldout._inference.design import TOLERANCE, Design
+from heldout._inference.extremes import largest_error
 from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._inference.refit import ALLOWED_SHIFT
 from heldout._inference.values import bootstrap_values, value_of
@@ -49,9 +50,15 @@ def _without_spread(point: PointEstimate) -> Interval:
     return Interval(low, high, found.method)
 
 
+def _extreme(point: PointEstimate) -> Interval:
+    resampled = replace(point, measure=replace(point.measure, family="bootstrap"))
+    return largest_error(point) or bootstrap(resampled)
+
+
 _FAMILIES: dict[str, Callable[[PointEstimate], Interval]] = {
     "share": proportions.wilson,
     "f1": proportions.f1,
+    "ratio": proportions.ratio,
     "cost": proportions.cost,
     "bounded": proportions.bounded,
     "agreement": proportions.agreement,
@@ -60,6 +67,7 @@ _FAMILIES: dict[str, Callable[[PointEstimate], Interval]] = {
     "r2": means.r2,
     "auc": proportions.auc,
     "average_precision": proportions.average_precision,
+    "extreme": _extreme,
     "bootstrap": bootstrap,
 }
 

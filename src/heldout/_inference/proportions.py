@@ -21,7 +21,7 @@ _INSIDE = 1e-13
 
 
 def _proportion(
-    point: PointEstimate, hits: Array, among: Array, inflation: float
+    point: PointEstimate, hits: Array, among: Array, inflation: float, *, refitted: bool = True
 ) -> tuple[float, float, float]:
     """A proportion and its Wilson bounds, on its own denominator."""
     design = point.design
@@ -34,7 +34,7 @@ def _proportion(
         variance = spread(among * (hits - rate) / part) if 0 < rate < 1 else 0
         size = min(size, rate * (1 - rate) / variance if variance else design.unit_count(among))
     low, high = wilson_bounds(rate, size / inflation, point.z)
-    if not design.fixed and size > 1:
+    if refitted and not design.fixed and size > 1:
         # The refitted model has learned from the rows that the folds' models got wrong, and may
         # get none wrong. Wilson's interval rules that out once it has seen a single one.
         if point.measure.higher_is_better and 1 - rate <= _FEW_WRONG / size:
@@ -68,6 +68,24 @@ def wilson(point: PointEstimate) -> Interval:
 def f1(point: PointEstimate) -> Interval:
     low, high, method, *_ = wilson(point)
     return Interval(2 * low / (1 + low), 2 * high / (1 + high), method)
+
+
+def ratio(point: PointEstimate) -> Interval:
+    """MOVER for a ratio of two proportions (Donner and Zou 2012), which may have no hit."""
+    assert point.measure.shares is not None
+    (a, a_low, a_high), (b, b_low, b_high) = (
+        _proportion(point, *rows, point.variance_inflation, refitted=False)
+        for rows in point.measure.shares(point.sample)
+    )
+
+    def upper(top: float, top_high: float, bottom: float, bottom_low: float) -> float:
+        """The larger ratio r at which the bound on top - r * bottom is zero."""
+        square, product = bottom_low * (2 * bottom - bottom_low), top * bottom
+        root = math.sqrt(max(product**2 - square * top_high * (2 * top - top_high), 0))
+        return (product + root) / square
+
+    low = 1 / upper(b, b_high, a, a_low) if a else 0.0
+    return Interval(low, upper(a, a_high, b, b_low), "mover-ratio")
 
 
 def cost(point: PointEstimate) -> Interval:

@@ -13,6 +13,8 @@ _OWN_INTERVALS = {
     "mover": "Wilson's score method on each part of the metric, combined by MOVER",
     "newcombe": "Newcombe's (2006) score method",
     "newcombe-delong": "Newcombe's (2006) score method, scaled to DeLong's variance",
+    "mover-ratio": "Wilson's score method on each of the two proportions, combined by MOVER",
+    "pareto-tail": "a Pareto tail fitted to the largest errors",
     "log-t": "a t interval on the logarithmic scale",
     "wilson-unseen": "Wilson's bound on the proportion of new rows whose loss could differ",
     "t": "a t interval on the rows' losses",

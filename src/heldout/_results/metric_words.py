@@ -5,6 +5,8 @@ from heldout.metrics._registry import is_built_in
 _SPOKEN = {"auc": "AUC", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "r2": "R²", "f1": "F1"}
 _SPOKEN |= {"mcc": "MCC", "npv": "NPV", "brier": "Brier score", "cost": "cost per row"}
 _SPOKEN |= {"auc_weighted": "weighted AUC", "auc_hand_till": "Hand-Till AUC"}
+_SPOKEN |= {"d2_absolute_error_score": "D² of the absolute error"}
+_SPOKEN |= {"d2_log_loss_score": "D² of the log loss", "d2_brier_score": "D² of the Brier score"}
 
 _DIRECTIONS = {True: " Higher is better.", False: " Lower is better.", None: ""}
 _CHANCE_TO_ONE = "0.5 is guessing and 1 is perfect"
@@ -14,6 +16,9 @@ _RECALL = "the proportion of a class's true cases that the model finds"
 _PRECISION = "the proportion of the cases predicted as a class that truly are"
 _F1 = "the harmonic mean of a class's precision and recall"
 _JACCARD = "the true positives as a proportion of the cases that are of a class or predicted as it"
+_AVOIDED = "that the model avoids: 0 is no better and 1 is perfect"
+_INFORMATION = "the information that the true and the predicted labels share"
+_RAND = "the proportion of pairs of cases that are rightly given the same or different labels"
 _MEAN, _BY_SIZE = ", averaged over the classes", ", averaged over the classes by their sizes"
 # Each follows "NAME is". {positive} is the positive class.
 _MEANINGS = {
@@ -66,6 +71,25 @@ _MEANINGS = {
     "root_mean_squared_log_error": "the typical error in log(1 + value), so ratios count and not "
     "differences",
     "mean_poisson_deviance": "a mean error for counts, which allows larger counts larger errors",
+    "max_error": "the size of the largest error, which grows with the number of rows",
+    "d2_absolute_error_score": f"the proportion of the median's absolute error {_AVOIDED}",
+    "d2_log_loss_score": f"the proportion of the class proportions' log loss {_AVOIDED}",
+    "d2_brier_score": f"the proportion of the class proportions' Brier score {_AVOIDED}",
+    "jaccard_micro": _JACCARD + ", with the counts of all classes added up",
+    "positive_likelihood_ratio": "how many times as often a true {positive} case is predicted as "
+    "such as another case is: 1 is guessing",
+    "negative_likelihood_ratio": "how many times as often a true {positive} case is predicted not "
+    "to be one as another case is: 1 is guessing and 0 is perfect",
+    "mutual_info_score": f"{_INFORMATION}, in nats",
+    "normalized_mutual_info_score": f"{_INFORMATION}, over their mean entropy",
+    "v_measure_score": f"{_INFORMATION}, over their mean entropy",
+    "homogeneity_score": f"{_INFORMATION}, over the entropy of the true labels",
+    "completeness_score": f"{_INFORMATION}, over the entropy of the predicted labels",
+    "adjusted_mutual_info_score": f"{_INFORMATION}, adjusted for chance: {_AGREEMENT}",
+    "rand_score": _RAND,
+    "adjusted_rand_score": f"{_RAND}, adjusted for chance: {_AGREEMENT}",
+    "fowlkes_mallows_score": "the geometric mean of the precision and recall with which pairs of "
+    "cases are given the same label",
     "mean_gamma_deviance": "a mean error for positive amounts that depends on ratios alone",
 }
 _AMONG_CLASSES = {

@@ -66,7 +66,8 @@ class RunEstimates:
         if isinstance(metric, str) and metric in self.measures:
             return self.measures[metric]
         found = find_measure(metric, self.record.task, self.record.costs)
-        return found if isinstance(metric, Metric) else self.measures.get(found.name, found)
+        known = self.measures.get(found.name, found)
+        return found if found.custom or known.custom else known
 
     def name(self, model: str | None) -> str:
         """None means the delivered model."""

@@ -24,7 +24,7 @@ from heldout._util.types import Array, Json, Params
 from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
-from heldout.metrics._registry import find_measure, is_built_in
+from heldout.metrics._registry import find_measure, is_reserved
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._thresholds import parse_rule
 
@@ -69,6 +69,7 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
         "fixed": design.fixed,
         "pooled": design.pooled,
         "higher_is_better": record.measure.higher_is_better,
+        "custom_metric": record.measure.custom,
         "costs": costs and costs.matrix,
         "cost_shares": costs and costs.shares,
         "selected": record.selected,
@@ -183,7 +184,7 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
         choices=tuple(details["choices"]),
         extra_choices=tuple(details["extra_choices"]),
         delivered=reported["delivered"]["model"],
-        measure=_restore_measure(reported["metric"], details["higher_is_better"], rows, costs),
+        measure=_restore_measure(reported["metric"], details, rows, costs),
         costs=costs,
         rule=None if rule is None else parse_rule(rule),
         selected=details["selected"],
@@ -339,11 +340,12 @@ def _restore_outputs(block: pa.Table, details: Json) -> Outputs:
     return Outputs(prediction, score, details["probabilistic"])
 
 
-def _restore_measure(name: str, higher: bool, rows: Rows, costs: CostTable | None) -> Measure:
-    if is_built_in(name):
+def _restore_measure(name: str, details: Json, rows: Rows, costs: CostTable | None) -> Measure:
+    if not details.get("custom_metric", not is_reserved(name)):
         return find_measure(name, rows.task, costs)
 
     def not_stored(sample: Sample) -> NoReturn:
         raise Undefined("a stored run keeps this metric's estimates, but not its function")
 
-    return Measure(name, not_stored, higher, bounds=(-math.inf, math.inf), family="bootstrap")
+    higher, bounds = details["higher_is_better"], (-math.inf, math.inf)
+    return Measure(name, not_stored, higher, bounds=bounds, family="bootstrap", custom=True)

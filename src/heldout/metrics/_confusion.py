@@ -1,5 +1,6 @@
 """Metrics of the confusion matrix, each a formula of its diagonal and its two margins."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -215,4 +216,29 @@ JACCARD = replace(
     value=_jaccard,
     influence=lambda s: F1.influence(s) * 2 / (2 - F1.value(s)) ** 2,  # type: ignore[misc]
     family="share",
+)
+MICRO_JACCARD = _measure("jaccard_micro", lambda m: _accuracy(m) / (2 - _accuracy(m)))
+
+
+def _likelihood_ratio(name: str, *, of_positive: bool) -> Measure:
+    """How much more often a positive row gets one predicted label than a negative row does."""
+
+    def formula(m: Margins) -> Any:
+        recall, specificity = _recall(m), _specificity(m)
+        if of_positive:
+            return _ratio(recall, 1 - specificity, "no negative row was predicted positive")
+        return _ratio(1 - recall, specificity, "no negative row was predicted negative")
+
+    def shares(sample: Sample) -> list[tuple[Array, Array]]:
+        labelled = (sample.prediction == sample.positive) == of_positive
+        positive = sample.truth == sample.positive
+        return [(labelled, positive), (labelled, ~positive)]
+
+    details = {"bounds": (0.0, math.inf), "family": "ratio", "shares": shares}
+    return _measure(name, formula, higher_is_better=of_positive, **details)
+
+
+LIKELIHOOD_RATIOS = (
+    _likelihood_ratio("positive_likelihood_ratio", of_positive=True),
+    _likelihood_ratio("negative_likelihood_ratio", of_positive=False),
 )

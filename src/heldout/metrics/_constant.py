@@ -10,6 +10,8 @@ import numpy as np
 from heldout._data.outputs import Outputs
 from heldout._data.rows import Rows
 from heldout._util.types import Array, Task
+from heldout.metrics._clustering import OF_INFORMATION, OF_PAIRS
+from heldout.metrics._confusion import LIKELIHOOD_RATIOS
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
@@ -17,21 +19,32 @@ from heldout.metrics._thresholds import Rule
 
 # The metrics whose best constant is known, by that constant. For the others it is searched for.
 _AUCS = ("auc", "auc_weighted", "auc_hand_till", "auc_ovo_weighted")
+_D2S = ("d2_log_loss_score", "d2_brier_score")
+_OF_PARTITIONS = tuple(measure.name for measure in (*OF_INFORMATION, *OF_PAIRS))
 _KNOWN = {
     "mean": ("mse", "rmse", "r2", "explained_variance"),
-    "median": ("mae",),
-    "proportions": (*_AUCS, "average_precision", "log_loss", "brier", "top_k_accuracy"),
-    "commonest": ("accuracy", "error", "precision", "f1"),
+    "median": ("mae", "d2_absolute_error_score"),
+    "proportions": (*_AUCS, "average_precision", "log_loss", "brier", "top_k_accuracy", *_D2S),
+    "commonest": ("accuracy", "error", "precision", "f1", "jaccard_micro"),
     "cheapest": ("cost",),
     # Every constant label does as well as another.
-    "any": ("balanced_accuracy", "recall", "recall_macro", "kappa", "mcc"),
+    "any": ("balanced_accuracy", "recall", "recall_macro", "kappa", "mcc", *_OF_PARTITIONS),
 }
 _KNOWN_IF_BINARY = {
-    "positive": ("precision", "recall", "f1", "jaccard"),
-    "negative": ("specificity", "npv"),
+    "positive": ("precision", "recall", "f1", "jaccard", "positive_likelihood_ratio"),
+    "negative": ("specificity", "npv", "negative_likelihood_ratio"),
 }
 # A constant's value in these is the same on any rows, so it is known without error.
-EXACT = ("recall", "specificity", "balanced_accuracy", "recall_macro", "kappa", "mcc", *_AUCS)
+EXACT = (
+    "recall",
+    "specificity",
+    "balanced_accuracy",
+    "recall_macro",
+    "kappa",
+    "mcc",
+    *_AUCS,
+    *(measure.name for measure in (*OF_INFORMATION, *LIKELIHOOD_RATIOS)),
+)
 
 # Each try is a pass over the rows, so the search is coarse, and is then refined this closely.
 _GRID, _MAX_LABELS_TRIED, _PRECISION = np.linspace(0, 1, 21), 20, 1e-3
@@ -52,6 +65,8 @@ class Constant:
 
 def kind_of_constant(measure: Measure, task: Task) -> str | None:
     """Metrics of one kind have the same best constant. None where it must be searched for."""
+    if measure.custom:
+        return None
     known = (_KNOWN_IF_BINARY if task == "binary" else {}) | _KNOWN
     return next((kind for kind, names in known.items() if measure.name in names), None)
 

@@ -1,10 +1,12 @@
 """Metrics that are means of a loss per row, and those that follow from a regression's errors."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from heldout._data.outputs import Outputs
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure, mean_loss
 from heldout.metrics._sample import Sample, Undefined
@@ -107,12 +109,50 @@ def _gamma_deviances(sample: Sample) -> Array:
     return np.asarray(2 * (ratio - np.log(ratio) - 1))
 
 
-def _median_error(sample: Sample) -> float:
-    errors = np.abs(sample.truth - sample.prediction)
-    order = np.argsort(errors)
+def _median(sample: Sample, values: Array) -> float:
+    order = np.argsort(values)
     below = np.cumsum(sample.weight[order]) / sample.total
     # Where exactly half of the weight lies on each side, it is the mean of the two neighbours.
-    return float(errors[order[np.searchsorted(below, _AROUND_HALF)]].mean())
+    return float(values[order[np.searchsorted(below, _AROUND_HALF)]].mean())
+
+
+def _median_error(sample: Sample) -> float:
+    return _median(sample, _absolute_errors(sample))
+
+
+def _max_error(sample: Sample) -> float:
+    if not (counted := sample.weight > 0).any():
+        raise Undefined("no row has any weight")
+    return float(_absolute_errors(sample)[counted].max())
+
+
+def _with_median(sample: Sample) -> Outputs:
+    return Outputs(np.full(len(sample), _median(sample, sample.truth)))
+
+
+def _with_proportions(sample: Sample) -> Outputs:
+    shares = sample.class_sizes / sample.total
+    score = shares if sample.probability.ndim == 2 else shares[sample.positive]
+    return Outputs(None, np.full(sample.probability.shape, score), True)
+
+
+def _d2(name: str, of: Measure, best_constant: Callable[[Sample], Outputs]) -> Measure:
+    """The proportion of the best constant's loss that the model avoids, as R² is for MSE."""
+
+    def parts(sample: Sample) -> tuple[float, Array, Array]:
+        assert of.loss is not None
+        _squared_deviations(sample)  # It refuses a target of one value.
+        own, null = of.loss(sample), of.loss(replace(sample, outputs=best_constant(sample)))
+        return of.value(sample) / sample.mean(null), own, null
+
+    def influence(sample: Sample) -> Array:
+        # The constant is at its loss's minimum, so a row's pull on it changes nothing.
+        ratio, own, null = parts(sample)
+        return np.asarray((ratio * null - own) / sample.mean(null))
+
+    return replace(
+        R2, name=name, value=lambda s: 1 - parts(s)[0], influence=influence, needs=of.needs
+    )
 
 
 def _without_bias(sample: Sample) -> Sample:
@@ -154,6 +194,12 @@ OTHER_REGRESSION = (
         value=lambda sample: R2.value(_without_bias(sample)),
         influence=lambda sample: R2.influence(_without_bias(sample)),  # type: ignore[misc]
     ),
+)
+MAX_ERROR = Measure("max_error", _max_error, False, bounds=MAE.bounds, family="extreme")
+D2_ABSOLUTE_ERROR = _d2("d2_absolute_error_score", MAE, _with_median)
+D2_OF_PROBABILITIES = (
+    _d2("d2_log_loss_score", LOG_LOSS, _with_proportions),
+    _d2("d2_brier_score", BRIER, _with_proportions),
 )
 TOP_TWO = mean_loss(
     "top_k_accuracy", _in_top_two, "score", (0.0, 1.0), higher_is_better=True, family="bounded"

@@ -31,6 +31,8 @@ class Measure:
     family: str = "bounded"
     # For a proportion, or a mean of several: the rows of each numerator and denominator.
     shares: Callable[[Sample], list[tuple[Array, Array]]] | None = None
+    # A user's own, though it may have the name of a built-in one.
+    custom: bool = False
 
     def value_or_nan(self, sample: Sample) -> float:
         try:

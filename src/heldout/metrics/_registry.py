@@ -10,7 +10,7 @@ from heldout._data.outputs import Outputs
 from heldout._data.rows import Rows
 from heldout._util.errors import InputError, listing, warn
 from heldout._util.types import Task
-from heldout.metrics import _confusion, _losses, _ranking
+from heldout.metrics import _clustering, _confusion, _losses, _ranking
 from heldout.metrics._constant import best_constant
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric, measure_of
@@ -43,6 +43,20 @@ _ON_REQUEST: dict[Task, tuple[Measure, ...]] = {
     "regression": _losses.OTHER_REGRESSION,
 }
 
+_OF_ANY_CLASSES = (
+    _confusion.MICRO_JACCARD,
+    *_losses.D2_OF_PROBABILITIES,
+    *_clustering.OF_INFORMATION,
+    *_clustering.OF_PAIRS,
+)
+# More of those. The first release let users' own metrics have these names, so they still may.
+_UNRESERVED: dict[Task, tuple[Measure, ...]] = {
+    "binary": (*_OF_ANY_CLASSES, *_confusion.LIKELIHOOD_RATIOS),
+    "multiclass": _OF_ANY_CLASSES,
+    "regression": (_losses.MAX_ERROR, _losses.D2_ABSOLUTE_ERROR),
+}
+_UNRESERVED_ALIASES = {f"neg_{name}": name for name in ("max_error", "negative_likelihood_ratio")}
+_MULTILABEL = ("precision_samples", "recall_samples", "f1_samples", "jaccard_samples")
 # A `neg_` scorer maps to the loss itself: heldout never flips a sign.
 _ALIASES = {
     "sensitivity": "recall",
@@ -79,11 +93,17 @@ _SAME: dict[Task, dict[str, str]] = {
 }
 # Enough rows to show a mistake in a user's metric, and few enough for a slow one.
 _ROWS_CHECKED = 200
-_NAMES = {"cost", *(m.name for ms in (*_BUILT_IN.values(), *_ON_REQUEST.values()) for m in ms)}
+_RESERVED = {"cost", *(m.name for ms in (*_BUILT_IN.values(), *_ON_REQUEST.values()) for m in ms)}
+_NAMES = _RESERVED | {measure.name for measures in _UNRESERVED.values() for measure in measures}
 
 
 def is_built_in(name: str) -> bool:
     return name in _NAMES or name in _ALIASES
+
+
+def is_reserved(name: str) -> bool:
+    """Whether no metric of a user's can have this name."""
+    return name in _RESERVED or name in _ALIASES
 
 
 def measures_for(task: Task, costs: CostTable | None = None) -> dict[str, Measure]:
@@ -101,13 +121,19 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
             "Wrap a function as Metric('name', loss=...) or Metric('name', score=...)."
         )
     name = metric.strip().casefold().replace("-", "_")
-    name = _ALIASES.get(name, name)
+    name = (_ALIASES | _UNRESERVED_ALIASES).get(name, name)
     name = _SAME[task].get(name, name)
-    known = measures_for(task, costs) | {measure.name: measure for measure in _ON_REQUEST[task]}
+    further = (*_ON_REQUEST[task], *_UNRESERVED[task])
+    known = measures_for(task, costs) | {measure.name: measure for measure in further}
     if name in known:
         return known[name]
     if name == "cost" and task != "regression":
         raise InputError("the metric 'cost' needs costs: --cost fn=5,fp=1, or costs=Costs(...).")
+    if name in _MULTILABEL:
+        raise InputError(
+            f"the metric {name!r} is for rows with several labels each, which heldout does not "
+            f"take. Use {name.replace('samples', 'micro')!r}."
+        )
     choices = f"The metrics for a {task} task are {listing(known, most=len(known))}."
     if name in _NAMES:
         raise InputError(
@@ -122,14 +148,14 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
 
 
 def _custom_measure(metric: Metric, task: Task) -> Measure:
-    if is_built_in(metric.name):
+    if is_reserved(metric.name):
         raise InputError(f"{metric.name!r} is a built-in metric. Give yours another name.")
     if task == "regression" and metric.needs != "prediction":
         raise InputError(
             f"metric {metric.name!r} needs {metric.needs!r}, which a regression does not give. "
             "Use needs='prediction'."
         )
-    return measure_of(metric)
+    return replace(measure_of(metric), custom=True)
 
 
 def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) -> str:
@@ -142,7 +168,7 @@ def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) ->
 
 def check_custom_metric(measure: Measure, rows: Rows) -> None:
     """Refuse a result of the wrong shape, and warn of a metric that prefers wrong predictions."""
-    if is_built_in(measure.name):
+    if not measure.custom:
         return
     # Evenly through the sorted targets, so that both ends are there.
     picks = np.linspace(0, len(rows) - 1, min(len(rows), _ROWS_CHECKED)).astype(np.intp)

@@ -17,7 +17,6 @@ from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold, predicts_one_class
 from heldout._util.text import count_of, format_params
-from heldout.metrics._registry import is_built_in
 
 
 def methods_of(run: RunState, known: Setup | None) -> str:
@@ -133,7 +132,7 @@ def _stored_metric(run: RunState) -> str:
     text, values = f"The primary metric was {spoken(run.metric)}", []
     if len(design.splits) == 1:
         return f"{text}."
-    averaged = not design.pooled and (measure.needs == "score" or not is_built_in(measure.name))
+    averaged = not design.pooled and (measure.needs == "score" or measure.custom)
     for name in run.record.own_models if averaged else ():
         folds = np.array(run.estimates.fold_values(name), dtype=float)
         if (value := run.estimate(name).value) is not None:
