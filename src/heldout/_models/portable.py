@@ -19,14 +19,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from heldout._models.encoded_columns import FREE_TEXT, MISSING, UNSEEN, category_dtype
+from heldout._models.plain_steps import Function, as_categorical, by_column, composed
 from heldout._models.words import word_counter
 from heldout._util.types import Array, Estimator, Json
 
 _Chain = list[Callable[[Any], Any]]
 _DAY, _EPOCH = np.timedelta64(86_400_000_000, "us"), np.datetime64(0, "us")
 _OBJECTS = methodcaller("astype", object)
-_SERIES, _COLUMN = methodcaller("squeeze", axis=1), methodcaller("reshape", -1, 1)
-_STRINGS: _Chain = [methodcaller("map", str, na_action="ignore"), _OBJECTS]
+_SERIES, _COLUMN = methodcaller("squeeze", 1), methodcaller("reshape", -1, 1)
+_STRINGS: _Chain = [methodcaller("map", str, "ignore"), _OBJECTS]
+_GAP = "\uffff"  # No character of any text.
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,300}")
 
 
@@ -45,9 +47,9 @@ def portable_pipeline(pipeline: Pipeline, names: Sequence[Any] | None) -> Pipeli
     Later steps are shared with `pipeline` unless they have to change.
     """
     (first, old), *rest = pipeline.steps
-    by_column = old.typed is True and isinstance(rest[0][1], ColumnTransformer)
-    encoder = _encoder(old.columns_, old.typed, names, spelled=by_column)
-    if by_column:
+    by_type = old.typed is True and isinstance(rest[0][1], ColumnTransformer)
+    encoder = _encoder(old.columns_, old.typed, names, spelled=by_type)
+    if by_type:
         own = encoder.get_feature_names_out()
         rest[0] = rest[0][0], _renamed(rest[0][1], own, old.columns_)
     elif old.typed:
@@ -61,7 +63,7 @@ def _encoder(
     """With `spelled`, categories come as their levels and not as codes."""
     named = names is not None and all(isinstance(name, str) for name in names)
     labels = list(names or ()) if named else [f"x{i}" for i in range(len(columns))]
-    parts, dtypes = [], list[Any]()
+    parts, casts = [], list[Function]()
     for plain, run in groupby(range(len(columns)), key=lambda i: _is_plain(columns[i])):
         for positions in [list(run)] if plain else ([i] for i in run):
             column = columns[positions[0]]
@@ -70,26 +72,16 @@ def _encoder(
             else:
                 part = _chained(_chain(column, typed, spelled))
             parts.append((f"column{positions[0]}", part, positions))
-            dtypes += [_dtype(column, typed, spelled)] * len(column.get("words", positions))
+            casts += [_cast(column, typed, spelled)] * len(column.get("words", positions))
     empty = pd.DataFrame({i: _empty_cell(column) for i, column in enumerate(columns)})
-    by_column = ColumnTransformer(parts, sparse_threshold=0, verbose_feature_names_out=False)
-    steps = [("encode", by_column.fit(empty.set_axis(labels, axis="columns")))]
+    encode = ColumnTransformer(parts, sparse_threshold=0, verbose_feature_names_out=False)
+    steps = [("encode", encode.fit(empty.set_axis(labels, axis="columns")))]
     if not named:
-        naming = _chained([methodcaller("set_axis", labels, axis="columns")])
+        naming = by_column(labels, [None] * len(labels))
         steps.insert(0, ("frame", naming.fit(np.zeros((1, len(labels))))))
     if typed:
-        own = by_column.get_feature_names_out().tolist()
-        cast = methodcaller("astype", dict(zip(own, dtypes, strict=True)))
-        # A function of (step, names) that returns `own`, the first argument that is not callable.
-        always_own = partial(min, own, key=callable)
-        framing = FunctionTransformer(
-            partial(pd.DataFrame, columns=own), feature_names_out=always_own
-        )
-        steps += [
-            ("names", framing),
-            ("dtypes", FunctionTransformer(cast, feature_names_out=always_own)),
-        ]
-        Pipeline(steps[-2:]).fit(np.zeros((1, len(own))))
+        own = encode.get_feature_names_out().tolist()
+        steps.append(("dtypes", by_column(own, casts).fit(np.zeros((1, len(own))))))
     return Pipeline(steps)
 
 
@@ -102,10 +94,14 @@ def _empty_cell(column: Json) -> pd.Series:
     return pd.Series([None], dtype="period[D]" if column.get("form") == "period" else object)
 
 
-def _dtype(column: Json, typed: bool | str, spelled: bool) -> Any:
+def _cast(column: Json, typed: bool | str, spelled: bool) -> Function:
     if column["kind"] != "text":
-        return object if column["kind"] == FREE_TEXT and "words" not in column else np.float64
-    return category_dtype(column) if typed == "categories" else object if spelled else np.int32
+        is_text = column["kind"] == FREE_TEXT and "words" not in column
+        return methodcaller("astype", object if is_text else np.float64)
+    if typed == "categories":
+        levels = category_dtype(column).categories.to_numpy()
+        return composed([methodcaller("astype", np.int64), *as_categorical(levels)])
+    return methodcaller("astype", object if spelled else np.int32)
 
 
 def _chained(chain: _Chain) -> Pipeline:
@@ -118,11 +114,11 @@ def _chain(column: Json, typed: bool | str, spelled: bool) -> _Chain:
     if column["kind"] == "empty":
         return [partial(np.zeros_like, dtype=np.float64)]
     if column["kind"] == FREE_TEXT:
-        return [_SERIES, _OBJECTS, *_STRINGS, methodcaller("to_numpy", na_value=""), _COLUMN]
+        return [_SERIES, _OBJECTS, *_STRINGS, methodcaller("to_numpy", object, False, ""), _COLUMN]
     if column["kind"] == "text":
         codes = np.array([*range(len(column["levels"])), MISSING, UNSEEN], dtype=np.float64)
         values = _spellings(column) if spelled else codes - MISSING * (typed == "categories")
-        return [_SERIES, *_level_positions(column["levels"]), values.take, _COLUMN]
+        return [_SERIES, *_level_positions(column["levels"]), partial(np.take, values), _COLUMN]
     if _is_plain(column):
         # Unlike `to_numpy`, `astype` refuses durations, whose form earlier folders do not record.
         floats = methodcaller("astype", np.float64)
@@ -138,9 +134,11 @@ def _level_positions(levels: list[str]) -> _Chain:
         _OBJECTS,
         *([methodcaller("replace", whole)] if whole else []),
         *_STRINGS,
-        methodcaller("to_numpy", na_value=np.nan),
-        partial(pd.Index, dtype=object),
-        pd.Index([*levels, np.nan], dtype=object).get_indexer,
+        methodcaller("fillna", _GAP),
+        methodcaller("map", {level: i for i, level in enumerate([*levels, _GAP])}),
+        methodcaller("to_numpy", np.float64),
+        partial(np.nan_to_num, nan=-1),
+        methodcaller("astype", np.intp),
     ]
 
 
@@ -158,13 +156,13 @@ def _microseconds(column: Json) -> _Chain:
     form = column.get("form")
     if column["kind"] != "date":
         as_text: _Chain = [_OBJECTS, *_STRINGS] if form == "time" else []
-        return [*as_text, pd.to_timedelta, methodcaller("to_numpy", dtype="m8[us]")]
+        return [*as_text, pd.to_timedelta, methodcaller("to_numpy", "m8[us]")]
     if form == "period":
         moments: _Chain = [pd.PeriodIndex, methodcaller("to_timestamp")]
     else:
         parse = partial(pd.to_datetime, utc=True, format="ISO8601")
         moments = [parse, attrgetter("dt"), methodcaller("tz_convert", None)]
-    return [*moments, methodcaller("to_numpy", dtype="M8[us]"), methodcaller("__sub__", _EPOCH)]
+    return [*moments, methodcaller("to_numpy", "M8[us]"), methodcaller("__sub__", _EPOCH)]
 
 
 def _counting(column: Json, name: str) -> Pipeline:
@@ -178,7 +176,7 @@ def _counting(column: Json, name: str) -> Pipeline:
 
 def _numbering(encoder: Pipeline) -> FunctionTransformer:
     numbered = [f"x{i}" for i in range(len(encoder.get_feature_names_out()))]
-    return FunctionTransformer(methodcaller("set_axis", numbered, axis="columns"))
+    return by_column(numbered, [None] * len(numbered))
 
 
 def _renamed(step: ColumnTransformer, names: Array, columns: Sequence[Json]) -> ColumnTransformer:

@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
 from heldout._models.estimators import estimator_task
+from heldout._models.function_export import as_estimator
 from heldout._models.function_outputs import (
     IF_REGRESSION,
     as_array,
@@ -23,7 +24,7 @@ from heldout._models.function_outputs import (
 )
 from heldout._models.metadata.rows import Metadata, TellsItsKeywords
 from heldout._models.predicting import can_give
-from heldout._models.wrapper import Wrapper, with_labels
+from heldout._models.wrapper import Wrapper
 from heldout._util.errors import (
     HeldoutError,
     InputError,
@@ -235,22 +236,9 @@ class TrainingFunction(Wrapper, TellsItsKeywords, BaseEstimator):  # type: ignor
         return restored
 
     def to_sklearn(self) -> Estimator:
-        method = "predict" if self.classes is None else "predict_proba"
-        if hasattr(self.model_, "predict"):
-            if self.classes is None or hasattr(self.model_, "classes_"):
-                return self.model_
-        elif getattr(self.model_, "__name__", None) == method and inspect.ismethod(self.model_):
-            owner = self.model_.__self__
-            if self.classes is None:
-                return owner
-            if np.array_equal(getattr(owner, "classes_", ()), self.classes_):
-                return owner
-            if np.array_equal(getattr(owner, "classes_", ()), np.arange(len(self.classes_))):
-                return with_labels(owner, self.classes_)
-        raise HeldoutError(
-            f"{self.name} did not return an estimator. Return an object with predict"
-            + ("" if self.classes is None else " and classes_")
-        )
+        if self.classes is None:
+            return as_estimator(self.model_, None, None)
+        return as_estimator(self.model_, self.classes_, self.classes.positive)
 
     @property
     def fixed_keywords(self) -> dict[str, Any]:

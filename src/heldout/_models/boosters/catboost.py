@@ -19,6 +19,7 @@ from heldout._models.boosters.library import (
     other_columns,
     reads_as_numbers,
 )
+from heldout._models.plain_steps import AS_STRINGS, by_column, composed
 from heldout._util.types import Array, Estimator, Params
 
 _KINDS = {"cat_features": "string", "text_features": "string", "embedding_features": "as it is"}
@@ -32,6 +33,7 @@ class CatBoost(Library):
 
     title, package = "CatBoost", "catboost"
     base_class, classifier, regressor = "CatBoost", "CatBoostClassifier", "CatBoostRegressor"
+    stored_classes = ("core.CatBoostClassifier", "core.CatBoostRegressor")
     defaults: ClassVar[Mapping[tuple[str, ...], Any]] = {
         ("thread_count",): 1,
         ("verbose", "silent", "logging_level", "verbose_eval"): False,
@@ -85,6 +87,15 @@ class CatBoost(Library):
         # It would predict on every core, whatever it was fitted on.
         arguments = {"thread_count": booster.get_params().get("thread_count", -1)}
         return _mended(X, strings, set(booster.get_embedding_feature_indices())), arguments
+
+    def step_for_export(self, booster: Estimator) -> Estimator | None:
+        strings = {*booster.get_cat_feature_indices(), *booster.get_text_feature_indices()}
+        if not strings:
+            return None
+        names = booster.feature_names_
+        return by_column(
+            names, [composed(AS_STRINGS) if i in strings else None for i in range(len(names))]
+        )
 
     def clear_stopping(self, booster: Estimator) -> None:
         given = given_params(booster)

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -40,19 +41,23 @@ class Library(ABC):
     defaults: ClassVar[Mapping[tuple[str, ...], Any]]
     rounds_names: ClassVar[tuple[str, ...]]
     default_rounds: ClassVar[int]
+    # The classes of its fitted models, which load without being trusted.
+    stored_classes: ClassVar[tuple[str, ...]]
     # How a converted table holds its categories: see `BoosterColumns`.
     category_kind: ClassVar[str] = "category"
 
-    def make(self, *, classify: bool, **params: Any) -> Estimator:
+    def load(self) -> ModuleType:
         try:
-            module = importlib.import_module(self.package)
+            return importlib.import_module(self.package)
         except ImportError as error:
             raise InputError(
                 f"the model {self.package!r} needs {self.title}, which cannot be imported "
                 f"({error}). Install it with `pip install {self.package}`, or install heldout "
                 f"with its extra, heldout[{self.package}]."
             ) from error
-        return getattr(module, self.classifier if classify else self.regressor)(**params)
+
+    def make(self, *, classify: bool, **params: Any) -> Estimator:
+        return getattr(self.load(), self.classifier if classify else self.regressor)(**params)
 
     def keyword_parameters(self) -> list[str]:
         """The hyperparameters that its estimators take only as `**kwargs`, where it tells them."""
@@ -116,6 +121,10 @@ class Library(ABC):
     def for_prediction(self, booster: Estimator, X: Any) -> tuple[Any, Params]:
         """New rows in a form that the fitted booster takes, and arguments for predicting them."""
         return X, {}
+
+    def step_for_export(self, booster: Estimator) -> Estimator | None:
+        """What an export needs in front of the booster, in place of `for_prediction`."""
+        return None
 
     def why_cannot_stop(self, booster: Estimator) -> str | None:
         return None

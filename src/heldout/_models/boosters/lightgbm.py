@@ -24,6 +24,7 @@ class LightGBM(Library):
 
     title, package = "LightGBM", "lightgbm"
     base_class, classifier, regressor = "LGBMModel", "LGBMClassifier", "LGBMRegressor"
+    stored_classes = ("basic.Booster", "sklearn.LGBMClassifier", "sklearn.LGBMRegressor")
     defaults: ClassVar[Mapping[tuple[str, ...], Any]] = {
         ("n_jobs", "num_threads", "num_thread", "nthread", "nthreads"): 1,
         ("verbose", "verbosity"): -1,

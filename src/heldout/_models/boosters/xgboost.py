@@ -22,6 +22,13 @@ class XGBoost(Library):
 
     title, package = "XGBoost", "xgboost"
     base_class, classifier, regressor = "XGBModel", "XGBClassifier", "XGBRegressor"
+    stored_classes = (
+        "core.Booster",
+        *(
+            f"sklearn.XGB{kind}"
+            for kind in ("Classifier", "Regressor", "RFClassifier", "RFRegressor")
+        ),
+    )
     defaults: ClassVar[Mapping[tuple[str, ...], Any]] = {("n_jobs", "nthread"): 1}
     rounds_names, default_rounds = ("n_estimators",), 100
 

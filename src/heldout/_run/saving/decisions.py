@@ -1,21 +1,16 @@
 """A model's labels, threshold and costs, from scikit-learn's classes and NumPy's functions."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from heldout._data.classes import Classes
 from heldout._models.estimators import estimator_task
+from heldout._models.plain_steps import Function, with_methods
 from heldout._util.types import Estimator
 from heldout.metrics._decision import Decision
-
-_Function = Callable[..., Any]
 
 
 def with_standard_decision(
@@ -50,34 +45,30 @@ def with_any_decision(model: Estimator, classes: Classes | None, decision: Decis
 
     No class of scikit-learn's predicts by a cost matrix and still gives the model's probabilities.
     """
-    inner = Pipeline([("model", model)])
-    frozen = FrozenEstimator(inner)
     if classes is None:
-        frozen.predict = _chain(inner.predict, np.ravel)
-        return frozen
+        return with_methods(model, None, predict=[model.predict, np.ravel])
     own = np.asarray(getattr(model, "classes_", classes.for_fitting))
     codes = classes.codes(own)
     if decision.threshold is not None:
         assert classes.positive is not None
-        steps = _reaches_threshold(inner, codes, classes.positive, decision.threshold)
+        steps = _reaches_threshold(model, codes, classes.positive, decision.threshold)
         labels = classes.values[[1 - classes.positive, classes.positive]]
     elif decision.costs is not None and _uses_costs(decision, classes):
         expected_costs = partial(np.dot, b=decision.costs[codes].astype(np.float64))
-        steps = [inner.predict_proba, expected_costs, partial(np.argmin, axis=1)]
+        steps = [model.predict_proba, expected_costs, partial(np.argmin, axis=1)]
         labels = classes.values
     else:
-        steps = [inner.predict, np.ravel, partial(np.searchsorted, np.sort(own))]
+        steps = [model.predict, np.ravel, partial(np.searchsorted, np.sort(own))]
         labels = classes.values[codes[np.argsort(own)]]
-    frozen.predict = _chain(*steps, partial(np.take, labels))
-    frozen.classes_ = classes.values[np.sort(codes)]
+    methods: dict[str, list[Function]] = {"predict": [*steps, partial(np.take, labels)]}
     if (np.diff(codes) < 0).any():
         reorder = partial(np.take, indices=np.argsort(codes), axis=1)
         if hasattr(model, "predict_proba"):
-            frozen.predict_proba = _chain(inner.predict_proba, reorder)
+            methods["predict_proba"] = [model.predict_proba, reorder]
         if hasattr(model, "decision_function"):
             margins = np.negative if len(codes) == 2 else reorder
-            frozen.decision_function = _chain(inner.decision_function, margins)
-    return frozen
+            methods["decision_function"] = [model.decision_function, margins]
+    return with_methods(model, classes.values[np.sort(codes)], **methods)
 
 
 def _uses_costs(decision: Decision, classes: Classes) -> bool:
@@ -91,16 +82,10 @@ def _score_method(model: Estimator) -> str:
 
 def _reaches_threshold(
     model: Estimator, codes: Any, positive: int, threshold: float
-) -> list[_Function]:
+) -> list[Function]:
     if hasattr(model, "predict_proba"):
         score = [model.predict_proba, partial(np.dot, b=(codes == positive).astype(np.float64))]
     else:
         sign = np.float64(1 if codes[1] == positive else -1)
         score = [model.decision_function, np.ravel, partial(np.multiply, sign)]
     return [*score, partial(np.less_equal, np.float64(threshold))]
-
-
-def _chain(*functions: _Function) -> _Function:
-    steps = [(f"step{i}", FunctionTransformer(function)) for i, function in enumerate(functions)]
-    chained: _Function = Pipeline(steps).set_output(transform="default").transform
-    return chained

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -18,6 +19,10 @@ from heldout._data.classes import Classes
 from heldout._data.features import take_rows
 from heldout._data.origin import Origin
 from heldout._data.schema import Column
+from heldout._models.boosters.columns import BoosterColumns
+from heldout._models.boosters.registry import library_of
+from heldout._models.plain_steps import Function, as_categorical, by_column, composed
+from heldout._models.portable import portable_pipeline
 from heldout._models.preprocessing import Steps
 from heldout._models.table_encoder import TableEncoder
 from heldout._models.wrapper import Wrapper
@@ -31,7 +36,16 @@ from heldout._util.types import Estimator
 from heldout.metrics._decision import Decision
 
 # These packages know a category by its value. Other code may rely on its code or its order.
-_BY_VALUE = ("sklearn", "numpy", "scipy", "imblearn", "_loss", *sys.stdlib_module_names)
+_BY_VALUE = (
+    "sklearn",
+    "numpy",
+    "scipy",
+    "imblearn",
+    "catboost",
+    "lightgbm",
+    "_loss",
+    *sys.stdlib_module_names,
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +60,7 @@ class Exporter:
     def export(self, model: Any, rows: Any) -> Pipeline:
         """The plainest pipeline that gives the model's own outputs on these rows."""
         try:
-            plain, code = copy_replacing(self.estimator, _exported)
+            plain, code = copy_replacing(self._unwrapped(), _exported)
             first = self._input_steps(code, rows)
         except Exception as error:
             reason = error if isinstance(error, HeldoutError) else describe_error(error)
@@ -61,10 +75,22 @@ class Exporter:
                 return pipeline
         raise ModelError(f"the model cannot be exported: without heldout, it {found}.")
 
+    def _unwrapped(self) -> Estimator:
+        """Without what would hide its steps, or the names of the table's columns."""
+        model = self.estimator
+        while isinstance(model := winner_or_same(model), FrozenEstimator):
+            model = model.estimator
+        if type(model) is Pipeline and isinstance(model[0], TableEncoder):
+            columns = self.inputs.columns
+            return portable_pipeline(model, columns and [column.name for column in columns])
+        return model
+
     def _pipelines(self, first: Steps, plain: Estimator) -> Iterator[Pipeline]:
         # In one flat pipeline, all but the last step give the features and their names.
         *steps, (name, last) = plain.steps if type(plain) is Pipeline else [("model", plain)]
         taken = {name, *dict(steps)}
+        if (library := library_of(last)) and (step := library.step_for_export(last)):
+            steps.append((_unused("gaps", taken), step))
         steps = [*((_unused(key, taken), step) for key, step in first), *steps]
         if (standard := with_standard_decision(last, self.classes, self.decision)) is not None:
             yield Pipeline([*steps, (name, standard)])
@@ -73,8 +99,8 @@ class Exporter:
     def _input_steps(self, code: list[Any], rows: Any) -> Steps:
         """What `FeatureSchema.conform` does, as far as scikit-learn can."""
         inputs, head = self.inputs, self.estimator
-        while isinstance(head := winner_or_same(head), Pipeline):
-            head = head.steps[0][1]
+        while isinstance(head := winner_or_same(head), Pipeline | FrozenEstimator):
+            head = head[0] if isinstance(head, Pipeline) else head.estimator
         if inputs.texts and hasattr(head, "build_analyzer"):
             # Given a frame of one column, as MLflow does, a vectorizer would read only its name.
             functions = {"array": partial(np.asarray, dtype=object), "texts": np.ravel}
@@ -87,13 +113,10 @@ class Exporter:
         steps = _select(example, inputs.library)
         if isinstance(example, pd.DataFrame):
             by_value = all(part.__module__.partition(".")[0] in _BY_VALUE for part in code)
-            wanted = {
-                name: dtype
-                for name, column in zip(example, inputs.columns, strict=True)
-                if (dtype := _dtype(column, isinstance(head, TableEncoder), by_value)) is not None
-            }
-            if wanted:
-                steps.append(("dtypes", _step(operator.methodcaller("astype", wanted), example)))
+            converts = isinstance(head, TableEncoder | BoosterColumns)
+            casts = [_cast(column, converts, by_value) for column in inputs.columns]
+            if any(casts):
+                steps.append(("dtypes", by_column(list(example), casts)))
         return steps
 
 
@@ -132,19 +155,25 @@ def _select(example: Any, library: str | None) -> Steps:
     return [(key, _step(function, example)) for key, function in functions.items()]
 
 
-def _dtype(column: Column, catalogue: bool, by_value: bool) -> Any:
-    """What to convert a column to. NumPy's integers and booleans could lose values."""
-    if column.dtype in ("float16", "float32"):
-        return column.dtype
-    if catalogue:
+def _cast(column: Column, converts: bool, by_value: bool) -> Function | None:
+    """What gives a column its training dtype. `converts` is for a model that takes any dtype."""
+    if converts and column.dtype not in ("float16", "float32"):
         return None
     if (levels := known_levels(column)) is not None:
-        # With its levels given, pandas makes an unseen value a missing one.
-        return "category" if by_value else pd.CategoricalDtype(levels, bool(column.ordered))
+        if by_value:
+            # This keeps an unseen value apart from a missing one.
+            return operator.methodcaller("astype", "category")
+        plain = levels if column.levels else levels.tolist()
+        return composed(as_categorical(plain, bool(column.ordered)))
     dtype = dtypes.parse_dtype(column.dtype)
-    if dtype is None or column.dtype == "str":
+    # NumPy's integers and booleans could not hold every value of new rows.
+    if (
+        dtype is None
+        or column.dtype == "str"
+        or (isinstance(dtype, np.dtype) and dtype.kind in "biuO")
+    ):
         return None
-    return None if isinstance(dtype, np.dtype) and dtype.kind in "biuO" else column.dtype
+    return None if dtype == np.float64 else operator.methodcaller("astype", column.dtype)
 
 
 def _warn_of_users_code(code: list[Any]) -> None:

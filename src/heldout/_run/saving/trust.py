@@ -10,7 +10,9 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from heldout._models.boosters.registry import LIBRARIES
 from heldout._models.user_code import import_users_code
 from heldout._util.errors import InputError, listing
 
@@ -49,10 +51,16 @@ _KNOWN_NAMES = frozenset(
         "re._compile",
         "scipy._lib.array_api_compat.numpy._aliases.asarray",
         "scipy.interpolate._bsplines.BSpline",
+        *(f"sklearn.cluster._kmeans._kmeans_single_{name}" for name in ("elkan", "lloyd")),
         "sklearn.utils.validation.check_array",
         "zoneinfo.ZoneInfo",
     )
 )
+_BOOSTERS = {
+    f"{package}.{name}": library
+    for package, library in LIBRARIES.items()
+    for name in library.stored_classes
+}
 _SKLEARN_METHODS = (
     *("decision_function", "inverse_transform", "predict", "predict_proba", "transform"),
 )
@@ -83,6 +91,8 @@ def _is_known(name: str) -> bool:
     if _within(module, ("numpy", "scipy.special")):
         is_dtype = isinstance(found, type) and issubclass(found, np.generic | np.dtype)
         return is_dtype or isinstance(found, np.ufunc)
+    if _within(module, ["scipy.sparse"]):
+        return isinstance(found, type) and issubclass(found, sparse.spmatrix | sparse.sparray)
     known = _SKLEARN_CLASSES if isinstance(found, type) else _SKLEARN_FUNCTIONS
     in_known_module = _within(module, (f"sklearn.{part}" for part in known))
     return in_known_module and "tests" not in module.split(".") and _defined_in(found, [module])
@@ -103,8 +113,12 @@ class Trust:
         # skops lists a method as its class's name and its own, beside the class.
         methods = [name for name in names if name.rpartition(".")[0] in names]
         unknown = [name for name in names if name not in methods and not _is_known(name)]
+        boosters = {name: _BOOSTERS[name] for name in unknown if name in _BOOSTERS}
+        unknown = [name for name in unknown if name not in boosters]
         _refuse([name for name in unknown if not _within(name, self._files)])
         _refuse([name for name in unknown if not self._import(name)])
+        for library in boosters.values():
+            library.load()
         for method in methods:
             owner, _, last = method.rpartition(".")
             self.attribute(_imported(owner), last)
