@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 # With this many libraries loaded, each full collection is slow.
 gc.set_threshold(50_000, 20, 100)
 settings.register_profile(

@@ -139,7 +139,6 @@ def test_export_replaces_only_an_earlier_export(run, cli, tmp_path):
 
 
 def test_mlflow_stores_and_serves_it(run, tmp_path, monkeypatch):
-    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     monkeypatch.chdir(tmp_path)
     mlflow, model = pytest.importorskip("mlflow"), run[0].model
     mlflow.sklearn.save_model(
