@@ -148,6 +148,15 @@ def test_a_search_scores_with_the_weights(scoring):
     assert fitted(search).best_params_ == {"witness__a": 0}
 
 
+def test_adaboost_which_refuses_routing_is_weighted_with_routing_on():
+    vote = ensemble.VotingClassifier([("a", ensemble.AdaBoostClassifier(n_estimators=2))])
+    search = GridSearchCV(vote, {"a__random_state": [0]}, cv=2, error_score="raise")
+    with config_context(enable_metadata_routing=True):
+        found = fitted(search, weights=WEIGHTS).best_estimator_.estimators_[0]
+    expected = ensemble.AdaBoostClassifier(n_estimators=2, random_state=0).fit(X, Y, WEIGHTS)
+    np.testing.assert_allclose(found.estimator_errors_, expected.estimator_errors_)
+
+
 def test_requests_are_respected_and_left_as_they_were():
     with config_context(enable_metadata_routing=True):
         scaler = StandardScaler().set_fit_request(sample_weight=True)

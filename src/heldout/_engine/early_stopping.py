@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import clone
+from sklearn.pipeline import Pipeline
 
 from heldout._data.dataset import Dataset
 from heldout._data.features import take_rows
@@ -83,7 +84,7 @@ def _fit_with_own_arguments(
     model: Estimator, train: Dataset, validation: Dataset, arguments: Callable[[Any, Any], Params]
 ) -> Estimator:
     y = labels_for_fitting(validation)
-    if getattr(model, "transform_input", None):
+    if isinstance(model, Pipeline) and model.transform_input:
         return fit_model(model, train.X, train, arguments(validation.X, y))
     # A pipeline hands fit arguments to its last step raw, but the learner must meet the validation
     # set as it meets its training rows: through the steps before it.

@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import SplineTransformer
 
 from heldout._models.logistic import has_placeholder
+from heldout._models.pipelines import is_estimator
 from heldout._models.table_encoder import TableEncoder
 from heldout._models.training_function import TrainingFunction
 from heldout._models.words import UNSPACED_TOKENS
@@ -221,13 +222,15 @@ def _wrapped(estimator: Any) -> tuple[str, str] | None:
         return "regressor", " on a transformed target"
     if isinstance(estimator, FrozenEstimator):
         return "estimator", ", fitted beforehand"
-    if _searched_by(estimator) and hasattr(estimator, "estimator"):
+    if _searched_by(estimator):
         return "estimator", f", as tuned by its own {type(estimator).__name__}"
     return None
 
 
 def _searched_by(estimator: Any) -> list[str]:
     """The hyperparameters that a `Tuned` or one of scikit-learn's searches sets."""
+    if not is_estimator(getattr(estimator, "estimator", None)):
+        return []
     names = ("grid", "param_grid", "param_distributions")
     grid = next((getattr(estimator, name) for name in names if hasattr(estimator, name)), None)
     grids = grid if isinstance(grid, list) else [grid]

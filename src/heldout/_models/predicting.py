@@ -62,7 +62,12 @@ def predict_outputs(
     if scored:
         assert classes is not None
         probabilistic = hasattr(model, "predict_proba")
-        raw = model.predict_proba(X) if probabilistic else model.decision_function(X)
+        try:
+            raw = model.predict_proba(X) if probabilistic else model.decision_function(X)
+        except NotImplementedError:
+            if prediction is None:
+                raise
+            return Outputs(prediction), seconds
         seconds = perf_counter() - started if prediction is None else seconds
         read = _read_probabilities if probabilistic else _read_margins
         score = read(np.asarray(raw, dtype=np.float64), _class_codes(model, classes), classes)

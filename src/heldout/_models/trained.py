@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.metaestimators import available_if
 
+from heldout._models.pipelines import final_learner, parts_of
 from heldout._models.training_function import TrainingFunction
 from heldout._util.text import stable_repr
 from heldout._util.types import Array, Estimator, Params
@@ -74,8 +75,7 @@ class TrainedModel(BaseEstimator):  # type: ignore[misc]
 
 def is_fitted(estimator: Any) -> bool:
     """Whether the learner has been fitted, and would lose that in a refit."""
-    while getattr(estimator, "steps", None) and isinstance(estimator.steps, list):
-        estimator = estimator.steps[-1][1]
+    estimator = final_learner(estimator)
     if isinstance(estimator, FrozenEstimator | TrainedModel | TrainingFunction):
         return False
     if hasattr(estimator, "is_fitted") and callable(estimator.is_fitted):
@@ -107,7 +107,7 @@ def _prefitted(value: Any, visited: set[int]) -> Iterator[str]:
     elif hasattr(value, "get_params") and not isinstance(value, type) and id(value) not in visited:
         visited.add(id(value))
         params = value.get_params(deep=False)
-        if _says_prefit(params):
+        if _says_prefit(params) and parts_of(value):
             yield f"the prefit part of {type(value).__name__}"
         members = list(params.values())
         if isinstance(value, TrainingFunction):

@@ -18,7 +18,6 @@ from sklearn.utils.metadata_routing import (
     MetadataRequest,
     MetadataRouter,
     MethodMapping,
-    get_routing_for_object,
 )
 
 from heldout._models.metadata import requests
@@ -36,6 +35,7 @@ from heldout._models.pipelines import (
     with_all_parts,
 )
 from heldout._models.samplers import source_rows
+from heldout._util.errors import warn
 from heldout._util.types import Estimator, Params
 
 # The one piece of metadata that is routed: where a part's rows stand among its meta-estimator's.
@@ -169,10 +169,9 @@ def _wants(transformer: Estimator, metadata: Metadata) -> bool:
 
 def _in_pipeline(step: Estimator, call: Callable[..., Any]) -> Carrier:
     """The pipeline routes the user's own arguments to the carrier as it would to the step."""
-    routed = routing_is_on() and not any(
-        isinstance(part, requests.BOOSTING) for part in with_all_parts(step)
+    return Carrier(
+        step, call, requests.routing_of(step) if routing_is_on() else MetadataRequest("step")
     )
-    return Carrier(step, call, get_routing_for_object(step) if routed else MetadataRequest("step"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,6 +185,8 @@ class _PartCalls:
     def __call__(self, part: Estimator, method: str, X: Any, y: Any, arguments: Params) -> Any:
         positions = arguments.get(_POSITIONS)
         arguments = {k: v for k, v in arguments.items() if k not in (_POSITIONS, WEIGHTS)}
+        if positions is None and method != "score" and self.metadata.size:
+            warn(f"its {type(part).__name__} was fitted without the weights or groups of its rows.")
         metadata = Metadata() if positions is None else self.metadata.take(positions)
         with config_context(enable_metadata_routing=self.routing):
             if method == "score":
@@ -242,7 +243,7 @@ def _part_request(part: Estimator, arguments: Params, *, weighted: bool) -> Meta
     """A carrier asks for its positions, and for those of the user's arguments that are its own."""
     own = set(arguments)
     if own and routing_is_on():
-        own = get_routing_for_object(part).consumes("fit", own)
+        own = requests.routing_of(part).consumes("fit", own)
     routing = MetadataRequest("carrier")
     routing.score.add_request(param=_POSITIONS, alias=True)
     # Routing refuses weights that only the meta-estimator itself has a use for.

@@ -72,13 +72,18 @@ def fit_takes(model: Estimator, keyword: str) -> bool:
     return keyword in _fit_keywords(kind)
 
 
+def routing_of(part: Any) -> Any:
+    try:
+        return get_routing_for_object(part)
+    except NotImplementedError:
+        return MetadataRequest("part")  # AdaBoost refuses all routing, and so does what holds one.
+
+
 def request(part: Any, name: str, method: str = "fit") -> bool | None:
     """What a `set_fit_request` or its like has said while routing is on. None if nothing."""
     if not routing_is_on() or not hasattr(part, f"set_{method}_request"):
         return None
-    if isinstance(part, BOOSTING):
-        return None  # It refuses all routing.
-    routing = get_routing_for_object(part)
+    routing = routing_of(part)
     # A meta-estimator keeps its own request beside those of its parts.
     own = routing if isinstance(routing, MetadataRequest) else vars(routing).get("_self_request")
     asked = None if own is None else getattr(own, method).requests.get(name)

@@ -85,9 +85,11 @@ def _leave_searches(estimator: Any, name: str) -> None:
     for key, grid in estimator.get_params().items():
         searcher = key.removesuffix(short_name(key))
         inner = name.removeprefix(f"{searcher}estimator__")
-        if short_name(key) not in _GRIDS or inner == name or not grid:
+        if short_name(key) not in _GRIDS or inner == name:
             continue
-        grids = [grid] if isinstance(grid, Mapping) else grid
+        grids = grid if isinstance(grid, list | tuple) else [grid]
+        if not all(isinstance(one, Mapping) for one in grids):
+            continue
         _refuse_replaced_step(inner, [searched for one in grids for searched in one])
         left = [
             {k: v for k, v in one.items() if not f"{k}__".startswith(f"{inner}__")} for one in grids
