@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from heldout._data.free_text import is_free_text
 from heldout._data.classes import Classes
 from heldout._data.features import as_pandas
 from heldout._models.boosters.labels import weights_by_label
@@ -22,7 +23,7 @@ from heldout._models.boosters.library import (
 from heldout._models.plain_steps import AS_STRINGS, by_column, composed
 from heldout._util.types import Array, Estimator, Params
 
-_KINDS = {"cat_features": "string", "text_features": "string", "embedding_features": "as it is"}
+_KINDS = {"cat_features": "category", "text_features": "text", "embedding_features": "embedding"}
 _STOPPING = ("early_stopping_rounds", "od_type", "od_wait", "od_pval", "use_best_model")
 # Left open, these follow from the number of rounds, and the first from the validation set too.
 _DERIVED = ("learning_rate", "leaf_estimation_iterations", "max_ctr_complexity")
@@ -41,7 +42,6 @@ class CatBoost(Library):
     }
     rounds_names = ("iterations", "n_estimators", "num_boost_round", "num_trees")
     default_rounds = 1000
-    category_kind = "string"
 
     def make(self, *, classify: bool, **params: Any) -> Estimator:
         """Without a `random_state`, it would take the seed 0 in every fit."""
@@ -74,11 +74,12 @@ class CatBoost(Library):
 
     def takes_table(self, booster: Estimator, X: Any, frame: pd.DataFrame) -> bool:
         declared = self.declared_kinds(booster, frame)
-        strings = [frame.iloc[:, i] for i, kind in declared.items() if kind == "string"]
+        strings = [frame.iloc[:, i] for i, kind in declared.items() if kind != "embedding"]
         others = [values for i, values in other_columns(frame) if i not in declared]
         return (
             len({str(name) for name in frame.columns}) == frame.shape[1]
             and all(map(_takes_as_category, strings))
+            and not any(map(is_free_text, others))
             and all(_takes_as_category(v) if _is_text(v) else _takes_as_number(v) for v in others)
         )
 
@@ -136,7 +137,7 @@ class CatBoost(Library):
         given = given_params(booster)
         declared = {name: given[name] for name in _KINDS if name in given}
         kinds = self.declared_kinds(booster, as_pandas(examples.X)) if is_table(examples.X) else {}
-        X = _mended(examples.X, {i for i, kind in kinds.items() if kind == "string"}, set(kinds))
+        X = _mended(examples.X, {i for i, kind in kinds.items() if kind != "embedding"}, set(kinds))
         return Pool(X, examples.y, weight=examples.weights, thread_count=1, **declared)
 
 

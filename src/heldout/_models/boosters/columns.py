@@ -1,79 +1,76 @@
-"""A step that turns a table into one that a booster takes. Its fitted state is plain JSON."""
+"""A step that turns a table into one that a booster takes. Its state is plain JSON."""
 
+import re
+from operator import itemgetter, methodcaller
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from heldout._data.classes import label_text
 from heldout._data.features import as_pandas
-from heldout._data.schema import as_days, column_kind, is_duration
-from heldout._util.types import Array, Json
+from heldout._models.encoded_columns import factorize, learn_column, learn_free_text
+from heldout._models.table_encoder import TableEncoder
+from heldout._models.wrapper import Wrapper
+from heldout._util.types import Array, Estimator, Json
 
 
-class BoosterColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Every column keeps its position, since a booster's hyperparameters may refer to it.
+class BoosterColumns(Wrapper, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Encodes as `TableEncoder` does, but keeps every level, and each column's name and position.
+
+    A booster's hyperparameters may refer to either. So of a free text's word counts, the first
+    takes its place and the others go to the end.
 
     Args:
-        names: The names of the result's columns.
-        kinds: For each, "number", "date" (as days), "category" (a categorical of whole numbers, in
-            which an unseen level is missing), "string" (a gap is ""), "empty" or "as it is".
+        names: The columns' names in the result.
+        categories: The positions of columns that are categories, whatever they hold.
+        free_text: For each column, None or the settings of `learn_free_text`.
     """
 
-    def __init__(self, names: list[str], kinds: list[str]) -> None:
+    stored_as = "booster columns"
+
+    def __init__(
+        self, names: list[str], categories: list[int], free_text: list[Json | None]
+    ) -> None:
         self.names = names
-        self.kinds = kinds
+        self.categories = categories
+        self.free_text = free_text
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        columns = zip(as_pandas(X).items(), self.kinds, strict=True)
-        self.columns_ = [_learn(values, kind) for (_, values), kind in columns]
+        self.columns_ = []
+        for i, (_, values) in enumerate(as_pandas(X).items()):
+            settings = self.free_text[i]
+            column = learn_free_text(values, y, settings) if settings else learn_column(values)
+            if i in self.categories or column["kind"] == "text":
+                levels = sorted(set(map(label_text, factorize(values)[1].tolist())))
+                column = {"kind": "text", "levels": levels}
+            self.columns_.append(column)
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
-        frame = as_pandas(X)
-        if frame.shape[1] != len(self.names):
-            raise ValueError(f"X has {frame.shape[1]} columns, not {len(self.names)}")
-        columns = zip(self.names, frame.items(), self.columns_, strict=True)
-        return pd.DataFrame({name: _convert(values, own) for name, (_, values), own in columns})
+        sources = self._sources()
+        encoded = TableEncoder.restore("categories", self.columns_).transform(X)
+        return encoded[list(sources.values())].set_axis(list(sources), axis="columns")
+
+    def _sources(self) -> dict[str, str]:
+        """For each column of the result, the table encoder's name for it."""
+        first, others, start = {}, {}, 0
+        for name, column in zip(self.names, self.columns_, strict=True):
+            words = [re.sub(r"\W", "_", word) for word in column.get("words", [""])]
+            first[name] = f"x{start}"
+            others |= {f"{name}_{i}_{word}": f"x{start + i}" for i, word in enumerate(words) if i}
+            start += len(words)
+        return first | others
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        return np.array(self.names, dtype=object)
+        return np.array(list(self._sources()), dtype=object)
 
-
-def kind_for_booster(values: pd.Series, category: str) -> str:
-    """`category` is the kind that the library wants for categories."""
-    if not values.notna().any():
-        return "empty"
-    kind = "date" if is_duration(values) else column_kind(values)
-    return {"text": category, "date": "date"}.get(kind, "number")
-
-
-def _learn(values: pd.Series, kind: str) -> Json:
-    if kind != "category":
-        return {"kind": kind}
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        levels = list(dict.fromkeys(map(label_text, values.cat.categories)))
-        return {"kind": kind, "levels": levels, "ordered": bool(values.cat.ordered)}
-    levels = sorted(set(map(label_text, values.dropna().unique())))
-    return {"kind": kind, "levels": levels, "ordered": False}
-
-
-def _convert(values: pd.Series, column: Json) -> Any:
-    kind = column["kind"]
-    if kind == "number":
-        return values.to_numpy(dtype=np.float64, na_value=np.nan)
-    if kind == "date":
-        return as_days(values)
-    if kind == "empty":
-        return np.zeros(len(values))
-    if kind == "as it is":
-        return values.to_numpy()
-    # factorize marks a missing cell -1, which picks the last entry.
-    codes, distinct = pd.factorize(values)
-    texts = [label_text(level) for level in distinct]
-    if kind == "string":
-        return np.array([*texts, ""], dtype=object)[codes]
-    code_of = {level: code for code, level in enumerate(column["levels"])}
-    known = np.array([*(code_of.get(text, -1) for text in texts), -1])
-    return pd.Categorical.from_codes(known[codes], np.arange(len(code_of)), column["ordered"])
+    def to_sklearn(self) -> Estimator:
+        encoder = TableEncoder.restore("categories", self.columns_).to_sklearn()
+        sources = self._sources()
+        order = FunctionTransformer(itemgetter(list(sources.values())))
+        names = FunctionTransformer(methodcaller("set_axis", list(sources), axis="columns"))
+        return Pipeline([("encode", encoder), ("order", order), ("names", names)])

@@ -83,7 +83,7 @@ class _StandIn:
         if classes is not None and len(np.unique(y := np.asarray(y))) == 1:
             self.model = DummyClassifier().fit(X, y)  # None of the libraries takes a single class.
             return self
-        step, X, own = prepare_table(self.library, self.booster, X, arguments)
+        step, X, own = prepare_table(self.library, self.booster, X, y, arguments)
         self.model = self.library.fit(self.booster, X, y, own, classes)
         if step is not None:
             self.model = Pipeline([("columns", step), ("model", self.model)])

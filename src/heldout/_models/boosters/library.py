@@ -43,8 +43,6 @@ class Library(ABC):
     default_rounds: ClassVar[int]
     # The classes of its fitted models, which load without being trusted.
     stored_classes: ClassVar[tuple[str, ...]]
-    # How a converted table holds its categories: see `BoosterColumns`.
-    category_kind: ClassVar[str] = "category"
 
     def load(self) -> ModuleType:
         try:
@@ -103,7 +101,7 @@ class Library(ABC):
         return False
 
     def declared_kinds(self, booster: Estimator, frame: pd.DataFrame) -> dict[int, str]:
-        """By position, the kinds of the columns that the user declared to be no numbers."""
+        """By position, the columns that the user declared a "category", "text" or "embedding"."""
         return {}
 
     def declare_categories(self, booster: Estimator, X: Any) -> None:

@@ -62,7 +62,7 @@ def best_rounds(
 ) -> tuple[int, Params]:
     """The best number of rounds, and what else a refit needs. The booster is used up."""
     library = stopping_library(booster)
-    step, X, arguments = prepare_table(library, booster, train.X, arguments)
+    step, X, arguments = prepare_table(library, booster, train.X, train.y, arguments)
     if step is not None:
         validation = validation._replace(X=step.transform(validation.X))
     train = train._replace(X=X)

@@ -2,18 +2,22 @@
 
 import itertools
 import re
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+from sklearn.base import is_classifier
 
+from heldout._models.preprocessing import layout_of, word_settings
+from heldout._util.errors import warn
 from heldout._data.features import as_pandas, is_frame
-from heldout._models.boosters.columns import BoosterColumns, kind_for_booster
+from heldout._models.boosters.columns import BoosterColumns
 from heldout._models.boosters.library import Library, is_table, other_columns
 from heldout._util.types import Estimator, Params
 
 
 def prepare_table(
-    library: Library, booster: Estimator, X: Any, arguments: Params
+    library: Library, booster: Estimator, X: Any, y: Any, arguments: Params
 ) -> tuple[Estimator | None, Any, Params]:
     """A fitted step, unless the library takes X as it is; then X and the arguments of `fit`."""
     arguments, step = library.take_column_arguments(booster, arguments), None
@@ -22,7 +26,7 @@ def prepare_table(
         # The libraries differ, from release to release, in the types of other frames they read.
         foreign = is_frame(X) and frame is not X and any(True for _ in other_columns(frame))
         if foreign or not library.takes_table(booster, X, frame):
-            step = _conversion(library, booster, frame).fit(frame)
+            step = _conversion(library, booster, frame).fit(frame, y)
             new = dict(zip(map(str, frame.columns), step.names, strict=True))
             arguments = _with_sets_converted(library.rename_columns(booster, arguments, new), step)
             X = step.transform(frame)
@@ -32,11 +36,18 @@ def prepare_table(
 
 def _conversion(library: Library, booster: Estimator, frame: pd.DataFrame) -> BoosterColumns:
     declared = library.declared_kinds(booster, frame)
-    kinds = [
-        declared.get(i) or kind_for_booster(values, library.category_kind)
-        for i, (_, values) in enumerate(frame.items())
-    ]
-    return BoosterColumns(_usable_names(library, frame), kinds)
+    layout = layout_of(frame, classify=is_classifier(booster))
+    found = tuple(text for text in layout.free_text if text.position not in declared)
+    for text in found:
+        warn(f"column {str(text.name)!r} is read as free text, by counts of its most useful words.")
+    texts = word_settings(replace(layout, free_text=found))
+    # Without a number of words to count, the texts go to the booster as they are.
+    texts |= {i: {"unspaced": False} for i, kind in declared.items() if kind == "text"}
+    return BoosterColumns(
+        _usable_names(library, frame),
+        [i for i, kind in declared.items() if kind == "category"],
+        [texts.get(i) for i in range(frame.shape[1])],
+    )
 
 
 def _usable_names(library: Library, frame: pd.DataFrame) -> list[str]:
