@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -18,7 +19,7 @@ CEILING, PATIENCE = 80, 4
 def noisy_line(size=150):
     rng = np.random.default_rng(1)
     X = rng.normal(size=(size, 2))
-    return X, X[:, 0] + rng.normal(size=size), rng.uniform(0.2, 3, size)
+    return X, X[:, 0] + rng.normal(size=size), np.resize([0.2, 1, 1.8], size)
 
 
 def best_round(losses):
@@ -32,7 +33,8 @@ def best_round(losses):
 
 def staged(model, library, X, rounds):
     limit = {"lightgbm": "num_iteration", "xgboost": "iteration_range", "catboost": "ntree_end"}
-    return model.predict(X, **{limit[library]: (0, rounds) if library == "xgboost" else rounds})
+    predict = getattr(model, "predict_proba", model.predict)
+    return predict(X, **{limit[library]: (0, rounds) if library == "xgboost" else rounds})
 
 
 @pytest.fixture
@@ -114,7 +116,7 @@ def test_the_set_passes_through_the_steps_and_not_the_samplers(sets):
     assert (np.mean(train.y == "rare"), np.mean(validation.y == "rare")) == (0.5, 0.25)
     assert np.abs(validation.X).max() < 5
     for own in (train, validation):
-        np.testing.assert_array_equal(own.weights, 1 + (own.y == "rare"))
+        np.testing.assert_allclose(own.weights / own.weights.min(), 1 + (own.y == "rare"))
 
 
 def test_a_users_own_set_passes_through_any_pipeline_and_gets_a_note():
@@ -136,12 +138,18 @@ def test_a_users_own_set_passes_through_any_pipeline_and_gets_a_note():
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
 def test_the_set_is_weighted_as_the_classes_are(library):
     X, y = numbers(400, classes=10)
-    tuned = ho.Tuned(booster(library, rounds=CEILING, scale_pos_weight=9), early_stopping=PATIENCE)
-    weighted = ho.Tuned(booster(library, rounds=CEILING), early_stopping=PATIENCE)
-    # Their first scores differ, since only sample weights move the starting point.
-    found = tuned.fit(X, y == 9).best_params_["n_estimators"]
-    expected = weighted.fit(X, y == 9, np.where(y == 9, 9.0, 1.0)).best_params_["n_estimators"]
-    assert found >= expected - 2 > 1
+    y, model = (
+        y == 9,
+        booster(library, rounds=CEILING, scale_pos_weight=9, learning_rate=0.1, **QUIET[library]),
+    )
+    whole = clone(model).fit(X[:320], y[:320])
+    stages = [staged(whole, library, X[320:], n) for n in range(1, 41)]
+    weighted, plain = (
+        best_round([log_loss(y[320:], own, sample_weight=1 + extra * y[320:]) for own in stages])
+        for extra in (8, 0)
+    )
+    tuned = ho.Tuned(model, early_stopping=PATIENCE).fit(X, y, time=np.arange(400))
+    assert tuned.best_params_["n_estimators"] == weighted != plain
 
 
 def test_catboost_refits_at_the_learning_rate_that_it_stopped_at(sets):

@@ -134,6 +134,11 @@ def _words_of_list(layout: Layout) -> TfidfVectorizer:
 
 
 def _counting_words(layout: Layout, typed: Typed) -> Steps:
+    return [("columns", TableEncoder(typed, word_settings(layout) or None))]
+
+
+def word_settings(layout: Layout) -> dict[int, dict[str, Any]]:
+    """By position, how the words of each free text are counted for trees."""
     texts = {}
     for text in layout.free_text:
         affordable = min(MAX_COUNTED_WORDS, MAX_WORD_CELLS // layout.rows)
@@ -143,7 +148,7 @@ def _counting_words(layout: Layout, typed: Typed) -> Steps:
             "most": most,
             "classify": layout.classify,
         }
-    return [("columns", TableEncoder(typed, texts or None))]
+    return texts
 
 
 def _by_type(layout: Layout, numbers: Steps) -> Steps:

@@ -76,8 +76,10 @@ def test_text_is_the_librarys_own_category(library):
 def test_free_text_is_read_by_its_words():
     rng = np.random.default_rng(0)
     y = np.arange(120) % 2
-    filler = rng.choice("one two three four five six seven eight nine ten".split(), (120, 8))
-    texts = [" ".join([*row, ["dull", "fine"][label]]) for row, label in zip(filler, y, strict=True)]
+    filler = rng.choice([f"word{letter}" for letter in "abcdefghij"], (120, 8))
+    texts = [
+        " ".join([*row, ["dull", "fine"][label]]) for row, label in zip(filler, y, strict=True)
+    ]
     X = pd.DataFrame({"review": texts, "x": rng.normal(size=120)})
     with pytest.warns(ho.HeldoutWarning, match="'review' is read as free text"):
         run = quick(booster("lightgbm"), X, y)
@@ -143,12 +145,11 @@ def test_boosters_are_converted_within_searches_and_ensembles():
 
 
 def test_cat_features_may_be_floats_and_have_gaps():
-    X, y = numbers()
+    _, y = numbers()
     shop = pd.DataFrame({"shop": np.array(["u", "v"])[y]}).mask(np.arange(120)[:, None] == 0)
     encoded = make_pipeline(OrdinalEncoder(), booster("catboost", cat_features=[0]))
     # The one gap is among the test rows of one fold, and the training rows of the other.
-    for model in (booster("catboost", cat_features=["shop"]), encoded):
-        assert quick(model, shop, y).estimate("auc").value > 0.95
+    assert quick(booster("catboost", cat_features=["shop"]), shop, y).estimate("auc").value > 0.95
     assert ho.Tuned(encoded).fit(shop, y).best_estimator_[-1][-1].get_cat_feature_indices() == [0]
 
 

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from heldout._data.free_text import is_free_text
 from heldout._data.classes import Classes
 from heldout._data.features import as_pandas
+from heldout._data.free_text import is_free_text
 from heldout._models.boosters.labels import weights_by_label
 from heldout._models.boosters.library import (
     Examples,

@@ -57,7 +57,7 @@ class BoosterColumns(Wrapper, TransformerMixin, BaseEstimator):  # type: ignore[
 
     def _sources(self) -> dict[str, str]:
         """For each column of the result, the table encoder's name for it."""
-        first, others, start = {}, {}, 0
+        first, others, start = {}, dict[str, str](), 0
         for name, column in zip(self.names, self.columns_, strict=True):
             words = [re.sub(r"\W", "_", word) for word in column.get("words", [""])]
             first[name] = f"x{start}"

@@ -11,7 +11,7 @@ _Settings = tuple[dict[str, Any], _Grid]
 
 # With early stopping, the rounds are only a ceiling, which few tables reach.
 CEILING = 2000
-_MIN_ROWS_FOR_LARGE_TREES = 10_000  # Fewer rows leave too few for each leaf.
+_MANY_ROWS = 10_000  # Enough for larger trees, and for faster learning.
 
 
 class StoppedEarly(str):
@@ -28,21 +28,32 @@ class StoppedEarly(str):
 
 def _lightgbm(rows: int, sparse: bool) -> _Settings:
     leaf_size = min(max(rows // 20, 2), 20)
-    params = {"n_estimators": 200, "learning_rate": 0.05, "min_child_samples": leaf_size}
-    params["min_data_per_group"] = leaf_size
-    # It would otherwise choose the layout by a timing test.
-    params["force_col_wise"] = True
-    return params, {"num_leaves": [4, 16] if rows < _MIN_ROWS_FOR_LARGE_TREES else [15, 63]}
+    params = {
+        "n_estimators": 300,
+        "learning_rate": 0.05,
+        "min_child_samples": leaf_size,
+        # At its default of 100, a small table's categories could never be split.
+        "min_data_per_group": leaf_size,
+        # It would otherwise choose the layout by a timing test.
+        "force_col_wise": True,
+    }
+    return params, {"num_leaves": [4, 12, 31] if rows < _MANY_ROWS else [15, 31, 63]}
 
 
 def _xgboost(rows: int, sparse: bool) -> _Settings:
-    params = {"n_estimators": 200, "learning_rate": 0.1}
-    return params, {"max_depth": [2, 5] if rows < _MIN_ROWS_FOR_LARGE_TREES else [3, 6]}
+    depths = [2, 4, 6] if rows < _MANY_ROWS else [4, 6, 8]
+    return {"n_estimators": 200, "learning_rate": 0.1}, {"max_depth": depths}
 
 
 def _catboost(rows: int, sparse: bool) -> _Settings:
-    params = {"iterations": 300, "learning_rate": 0.1}
-    return params, {"depth": [3, 6]}
+    params = {
+        "iterations": 400,
+        "learning_rate": 0.075 if rows < _MANY_ROWS else 0.15,
+        # Combinations of categories would take most of the time.
+        "max_ctr_complexity": 1,
+    }
+    # It scores every column at every level of a tree, however few values that column has.
+    return params | ({"rsm": 0.1} if sparse else {}), {"depth": [4, 6]}
 
 
 _SETTINGS: dict[str, Callable[[int, bool], _Settings]] = {

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from heldout._models.boosters.labels import CodedLabels
 from heldout._models.boosters.columns import BoosterColumns
+from heldout._models.boosters.labels import CodedLabels
 from heldout._models.table_encoder import TableEncoder
 from heldout._models.training_function import TrainingFunction
 from heldout._models.wrapper import Wrapper
