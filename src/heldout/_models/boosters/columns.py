@@ -1,18 +1,18 @@
 """A step that turns a table into one that a booster takes. Its state is plain JSON."""
 
 import re
-from operator import itemgetter, methodcaller
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from heldout._data.classes import label_text
 from heldout._data.features import as_pandas
 from heldout._models.encoded_columns import factorize, learn_column, learn_free_text
+from heldout._models.plain_steps import by_column, composed
 from heldout._models.table_encoder import TableEncoder
 from heldout._models.wrapper import Wrapper
 from heldout._util.types import Array, Estimator, Json
@@ -71,6 +71,6 @@ class BoosterColumns(Wrapper, TransformerMixin, BaseEstimator):  # type: ignore[
     def to_sklearn(self) -> Estimator:
         encoder = TableEncoder.restore("categories", self.columns_).to_sklearn()
         sources = self._sources()
-        order = FunctionTransformer(itemgetter(list(sources.values())))
-        names = FunctionTransformer(methodcaller("set_axis", list(sources), axis="columns"))
-        return Pipeline([("encode", encoder), ("order", order), ("names", names)])
+        naming = by_column(list(sources), [None] * len(sources))
+        naming.func = composed([itemgetter(list(sources.values())), naming.func])
+        return Pipeline([("encode", encoder), ("names", naming)])
