@@ -1,9 +1,7 @@
 """A plain function `train(X, y, **params)` as an estimator."""
 
-import contextlib
 import copy
 import functools
-import importlib
 import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -21,6 +19,14 @@ from heldout._models.function_outputs import (
     as_array,
     read_labels,
     read_probabilities,
+)
+from heldout._models.functions import (
+    accepts,
+    build,
+    function_name,
+    import_torch_for,
+    is_function,
+    unwrapped,
 )
 from heldout._models.metadata.rows import Metadata, TellsItsKeywords
 from heldout._models.predicting import can_give
@@ -71,11 +77,11 @@ class TrainingFunction(Wrapper, TellsItsKeywords, BaseEstimator):  # type: ignor
     ) -> None:
         self.train, self.keywords = train, dict(keywords or {})
         self.classes, self.gives, self.name = classes, gives, function_name(train)
-        _import_torch_for(train)
+        import_torch_for(train)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        _import_torch_for(self.train)
+        import_torch_for(self.train)
 
     def __sklearn_clone__(self) -> "TrainingFunction":
         # A callable object or a partial may hold a network, which no fit may inherit from another.
@@ -131,7 +137,7 @@ class TrainingFunction(Wrapper, TellsItsKeywords, BaseEstimator):  # type: ignor
 
     def warn_of_misspelled(self, names: Iterable[str]) -> None:
         """`params.get("rate", 0.1)` would pass over "rates" in silence."""
-        code = getattr(_unwrapped(self.train), "__code__", None)
+        code = getattr(unwrapped(self.train), "__code__", None)
         texts = [text for text in getattr(code, "co_consts", ()) if isinstance(text, str)]
         mentioned = {*texts, *self.get_params()}
         for name in sorted(set(names) - mentioned):
@@ -158,7 +164,8 @@ class TrainingFunction(Wrapper, TellsItsKeywords, BaseEstimator):  # type: ignor
             if not can_give(self, self.gives or "prediction", self.classes):
                 raise ModelError(
                     f"{self.name} returned a {type(model).__name__} without predict_proba, which "
-                    "the metric needs. Choose another metric, such as 'accuracy'."
+                    "the metric needs. If its predict gives probabilities, return model.predict "
+                    "itself. Otherwise choose another metric, such as 'accuracy'."
                 )
         return self
 
@@ -253,10 +260,6 @@ def _not_stored(X: Any, y: Any) -> None:
     raise ModelError("a stored model keeps what its training function returned, not the function")
 
 
-def _unwrapped(function: Any) -> Any:
-    return _unwrapped(function.func) if isinstance(function, functools.partial) else function
-
-
 def parameter_names(estimator: Estimator, wanted: Iterable[str]) -> list[str]:
     """Those that it has. A function of `**params` also has the ones that are `wanted`."""
     more = wanted if takes_any_keyword(estimator) else ()
@@ -270,23 +273,6 @@ def takes_any_keyword(estimator: Estimator) -> bool:
     return any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
 
 
-def function_name(function: Any) -> str:
-    function = _unwrapped(function)
-    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
-
-
-def is_function(model: Any) -> bool:
-    return callable(model) and not isinstance(model, type) and not hasattr(model, "fit")
-
-
-def is_training_function(model: Any) -> bool:
-    """Whether it needs more than the one argument of a function that changes an estimator."""
-    if not is_function(model):
-        return False
-    signature = inspect.signature(model)
-    return not _accepts(signature.bind, "estimator") and _accepts(signature.bind_partial, "X", "y")
-
-
 def from_function(function: Callable[..., Any], name: str) -> Estimator:
     """What a function builds if it needs no argument, and otherwise the function as a model."""
     if hasattr(function, "forward") and hasattr(function, "state_dict"):
@@ -298,32 +284,15 @@ def from_function(function: Callable[..., Any], name: str) -> Estimator:
         signature = inspect.signature(function)
     except (TypeError, ValueError):
         signature = inspect.Signature()
-    if _accepts(signature.bind):
+    if accepts(signature.bind):
         built = build(function, name)
         return TrainingFunction(built) if is_function(built) else built
-    if not _accepts(signature.bind_partial, "X", "y"):
+    if not accepts(signature.bind_partial, "X", "y"):
         raise InputError(
             f"{name}{signature} is not a model. A training function takes X and y first, as in "
             "train(X, y, **params), and a function that builds an estimator needs no argument."
         )
     return TrainingFunction(function)
-
-
-def _accepts(bind: Callable[..., object], *arguments: str) -> bool:
-    try:
-        bind(*arguments)
-    except TypeError:
-        return False
-    return True
-
-
-def build(builder: Callable[[], Any], name: str) -> Any:
-    try:
-        return builder()
-    except Exception as error:
-        raise InputError(
-            f"calling {name} with no arguments failed: {describe_error(error)}"
-        ) from error
 
 
 def _copied(value: Any) -> Any:
@@ -332,11 +301,3 @@ def _copied(value: Any) -> Any:
     except Exception:
         # It holds a lock, an open file or a tensor in the middle of a computation.
         return value
-
-
-def _import_torch_for(function: Any) -> None:
-    """An `import torch` in the function's body would come too late for its first fit's seed."""
-    names = getattr(getattr(_unwrapped(function), "__code__", None), "co_names", ())
-    if any(name.partition(".")[0] == "torch" for name in names):
-        with contextlib.suppress(ImportError):
-            importlib.import_module("torch")
