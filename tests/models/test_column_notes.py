@@ -38,8 +38,8 @@ def test_a_note_names_the_column_and_the_cause(column, words):
 
 @pytest.mark.parametrize("column", [ROWS * 1e-10, 1e12 + ROWS])
 def test_numbers_too_close_for_a_tree(column):
-    assert DecisionTreeRegressor().fit(column[:, None], ROWS).get_n_leaves() < 3
-    assert "'c' has values too close together for tree" in said(column)
+    blind = DecisionTreeRegressor().fit(column[:, None], ROWS).get_n_leaves() < 3
+    assert ("'c' has values too close together for tree" in said(column)) == blind
     assert not said(column, "linear,boosting")
 
 

@@ -55,7 +55,7 @@ def through_pickle(model):
     pickled = pickle.dumps(model, protocol=2)
     named = (name for code, name, _ in pickletools.genops(pickled) if code.name == "GLOBAL")
     packages = {name.split()[0].partition(".")[0] for name in named}
-    allowed = {"sklearn", "pandas", "numpy", "scipy", "__builtin__", "copy_reg"}
+    allowed = {"sklearn", "pandas", "numpy", "scipy", "_loss", "__builtin__", "copy_reg"}
     assert packages - sys.stdlib_module_names <= allowed
     return pickle.loads(pickled)
 

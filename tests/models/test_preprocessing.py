@@ -65,18 +65,21 @@ def test_trees_get_the_words_that_follow_the_target(classify):
 @pytest.mark.parametrize("name", ["linear", "tree", "naive_bayes"])
 def test_training_rows_may_have_no_text(name):
     X, y = tickets()
-    pipeline, _ = build_from_catalogue(name, Dataset(X, y), needs_probabilities=False)
+    pipeline, grid = build_from_catalogue(name, Dataset(X, y), needs_probabilities=False)
+    pipeline = configure(pipeline, {key: values[-1] for key, values in grid.items()}, 0)
     blank = X.note.isna()
     assert pipeline.fit(X[blank], y[blank]).score(X[blank], y[blank]) == 1
     assert len(pipeline.predict(X)) == len(X)
 
 
-@pytest.mark.parametrize("name", ["linear", "tree"])
+@pytest.mark.parametrize("name", ["naive_bayes", "tree"])
 def test_free_text_is_stored_described_and_predicted_from_a_file(name, cli, tmp_path):
     X, y = tickets()
     run = ho.evaluate(name, X, y, **QUICK, out=tmp_path / "run")
     assert run.notes[0].startswith("Column 'note' is read as free text")
-    assert {"linear": "the words of note", "tree": "counts of up to 300 words"}[name] in run.methods
+    assert {"naive_bayes": "the words of note", "tree": "counts of up to 300 words"}[
+        name
+    ] in run.methods
     assert not run.findings
     X.to_csv(tmp_path / "new.csv", index=False)
     said = cli("predict", tmp_path / "run", tmp_path / "new.csv")

@@ -118,6 +118,7 @@ def test_the_early_stopping_set_passes_through_the_pipeline():
 
 
 @pytest.mark.filterwarnings("ignore:.*eval_set")
+@pytest.mark.filterwarnings("ignore:The argument 'eval_set' is deprecated")
 def test_lightgbm_stops_early():
     import lightgbm
 

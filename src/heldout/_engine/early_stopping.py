@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from sklearn import clone
-from sklearn.pipeline import Pipeline
 
 from heldout._data.dataset import Dataset
 from heldout._data.features import take_rows
@@ -15,7 +14,7 @@ from heldout._engine.steps import fit_steps
 from heldout._models.boosters.library import Examples
 from heldout._models.boosters.registry import boosters_in, replace_parts
 from heldout._models.boosters.stopping import best_rounds, learner_arguments, stopping_library
-from heldout._models.estimators import with_params
+from heldout._models.estimators import transforms_fit_params, with_params
 from heldout._models.pipelines import final_learner, learner_prefix
 from heldout._plans.holdout import Holdout
 from heldout._util.errors import warn
@@ -84,7 +83,7 @@ def _fit_with_own_arguments(
     model: Estimator, train: Dataset, validation: Dataset, arguments: Callable[[Any, Any], Params]
 ) -> Estimator:
     y = labels_for_fitting(validation)
-    if isinstance(model, Pipeline) and model.transform_input:
+    if transforms_fit_params(model):
         return fit_model(model, train.X, train, arguments(validation.X, y))
     # A pipeline hands fit arguments to its last step raw, but the learner must meet the validation
     # set as it meets its training rows: through the steps before it.

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api import types
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.pipeline import Pipeline
-from sklearn.tree import BaseDecisionTree
+from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
 from heldout._data.features import StackedFeatures, as_pandas
 from heldout._data.free_text import reads_as_text
@@ -171,6 +171,14 @@ def _resolution_notes(numbers: pd.DataFrame, pipelines: Mapping[str, Pipeline]) 
         told_apart = (np.diff(rounded, axis=0) > _TREE_RESOLUTION).sum(axis=0)
     distinct = (np.diff(ordered, axis=0) > 0).sum(axis=0)
     coarse = (told_apart < FEW_VALUES) & (told_apart * FEW_VALUES < distinct)
+    for i in np.flatnonzero(coarse):
+        # Some versions do split closer values, so a real tree has the last word.
+        values = np.unique(ordered[np.isfinite(rounded[:, i]), i])
+        tree = DecisionTreeRegressor(max_leaf_nodes=2 * FEW_VALUES)
+        coarse[i] = (
+            len(values)
+            and tree.fit(values[:, None], range(len(values))).get_n_leaves() <= FEW_VALUES
+        )
     if coarse.any():
         yield (
             f"{_columns(numbers.columns[coarse], 'has', 'have')} values too close together for "

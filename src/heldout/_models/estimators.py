@@ -91,3 +91,9 @@ def with_params(estimator: Estimator, params: Params) -> Estimator:
     if params:
         model.set_params(**clone(dict(params), safe=False))
     return model
+
+
+def transforms_fit_params(model: Estimator) -> bool:
+    """Whether a pipeline has been told to pass some of `fit`'s arguments through its steps."""
+    # From scikit-learn 1.10 the default names X_val, which is transformed under routing alone.
+    return getattr(model, "transform_input", None) not in (None, (), [], ("X_val",))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import sklearn
 from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 from sklearn.utils.extmath import row_norms, weighted_mode
@@ -19,6 +20,8 @@ from heldout._engine.shortcuts.preprocessing import Features
 from heldout._engine.shortcuts.shortcut import CandidateFamily, Shortcut, as_float64, is_count
 from heldout._util.types import Array, Estimator
 
+# From this version scikit-learn adds up weighted targets in another order, and so rounds otherwise.
+_SUMS_BY_EINSUM = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
 _METRICS = ("minkowski", "euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev")
 # Neighbours beyond the most that are wanted, to see where a run of ties ends.
 _SPARE = 4
@@ -113,6 +116,9 @@ def _depends_on_ties(distances: Array, targets: Array, squared_lengths: Array) -
 def _average(targets: Array, weights: Array | None) -> Array:
     if weights is None:
         return np.asarray(targets.mean(axis=1))
+    if _SUMS_BY_EINSUM:
+        sums = np.einsum("ijk,ij->ik", targets[:, :, None], weights)[:, 0]
+        return np.asarray(sums / weights.sum(axis=1))
     return np.asarray((targets * weights).sum(axis=1) / weights.sum(axis=1))
 
 

@@ -16,6 +16,7 @@ from heldout._engine.global_generator import (
 )
 from heldout._engine.job import CandidateResult, Job, identity, inner_result
 from heldout._engine.steps import fit_transformer
+from heldout._models.estimators import transforms_fit_params
 from heldout._models.metadata.rows import Metadata
 from heldout._models.predicting import predict_outputs
 from heldout._util.types import Estimator, Params
@@ -28,7 +29,7 @@ def _is_plain_pipeline(model: Estimator) -> bool:
     """One that does nothing but run its steps."""
     if type(model) is not Pipeline:
         return False
-    return model.memory is None and model.transform_input is None and not model.verbose
+    return model.memory is None and not transforms_fit_params(model) and not model.verbose
 
 
 def steps_of(model: Estimator) -> list[Estimator]:

@@ -52,6 +52,7 @@ _KNOWN_NAMES = frozenset(
         "scipy._lib.array_api_compat.numpy._aliases.asarray",
         "scipy.interpolate._bsplines.BSpline",
         *(f"sklearn.cluster._kmeans._kmeans_single_{name}" for name in ("elkan", "lloyd")),
+        "scipy.interpolate._bsplines._BSpline",
         "sklearn.utils.validation.check_array",
         "zoneinfo.ZoneInfo",
     )
