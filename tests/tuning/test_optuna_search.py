@@ -56,6 +56,14 @@ def test_distributions_are_the_same_search_and_nothing_is_logged(run, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_choices_that_never_repeat_are_printed_as_a_range():
+    run = ho.evaluate(
+        {"m": ho.Tuned(Ridge(), space, n_candidates=2)}, X, Y, **OPTIONS | {"plan": 4}
+    )
+    alphas = [params["alpha"] for params in run.fits.query("model == 'm'").params]
+    assert f"m chose alpha={min(alphas):.4g} to {max(alphas):.4g} in different folds" in str(run)
+
+
 def test_a_repeat_is_not_fitted_again_and_a_failure_is_passed_over():
     def few(trial):
         if (alpha := trial.suggest_categorical("alpha", [-1, 0.5, 1, 30])) == 0.5:

@@ -62,22 +62,19 @@ def fold_choices(run: RunState) -> list[str]:
 def _ranges(choices: Sequence[SelectionCount]) -> str:
     """Where the commonest choices are a minority, as in a continuous search, their extent."""
     folds = [choice.folds for choice in choices]
-    if 2 * sum(folds[:_MAX_CHOICES_NAMED]) >= sum(folds):
+    scattered = len(folds) > _MAX_CHOICES_NAMED and folds[0] == 1
+    if not scattered and 2 * sum(folds[:_MAX_CHOICES_NAMED]) >= sum(folds):
         return ""
     texts = []
     for name in dict.fromkeys(name for choice in choices for name in choice.params):
         values = [choice.params[name] for choice in choices if name in choice.params]
-        shown = list(dict.fromkeys(format_params({name: value}) for value in values))
+        shown = list(dict.fromkeys(map(format_param_value, values)))
         if len(shown) > 1 and all(type(value) in (int, float) for value in values):
-            least = format_params({name: min(values)})
-            texts.append(f"{least} to {format_param_value(max(values))}")
+            extent = " to ".join(map(format_param_value, (min(values), max(values))))
         else:
-            texts.append(
-                join_words(
-                    shown[:_MAX_CHOICES_NAMED] + ["others"] * (len(shown) > _MAX_CHOICES_NAMED),
-                    "or",
-                )
-            )
+            others = ["others"] if len(shown) > _MAX_CHOICES_NAMED else []
+            extent = join_words(shown[:_MAX_CHOICES_NAMED] + others, "or")
+        texts.append(f"{name.rsplit('__', 1)[-1]}={extent}")
     return "; ".join(texts)
 
 
