@@ -1,6 +1,7 @@
 """LightGBM, XGBoost and CatBoost: a fit through heldout, and the whole command with all three."""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from sklearn.datasets import make_classification
 from xgboost import XGBClassifier
 
 import heldout
-from benchmarks.harness import Line, run_process, timed, version
+from benchmarks.harness import Line, run_process, timed
 
 ROWS, MOST_OVERHEAD = 20_000, 1.2
 CATEGORIES = ["shop", "region"]
@@ -41,9 +42,10 @@ def one_fit(package, model):
     ours, fitted = timed(lambda: heldout.Tuned(model).fit(text, labels))
     theirs, own = timed(lambda: clone(model).fit(ready, y))
     np.testing.assert_allclose(fitted.predict_proba(text), own.predict_proba(ready), atol=1e-6)
+    peer = f"{package} {sys.modules[package].__version__}"
     return Line(
         f"One fit of {type(model).__name__}, {ROWS:,} x 22, with text labels and categories",
-        f"{ours:.2f} s; {version(package)} alone {theirs:.2f} s: {ours / theirs:.2f} times",
+        f"{ours:.2f} s; {peer} alone {theirs:.2f} s: {ours / theirs:.2f} times",
         f"at most {MOST_OVERHEAD} times",
         ours <= MOST_OVERHEAD * theirs,
     )

@@ -13,6 +13,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import SplineTransformer
 
+from heldout._models.boosters.registry import library_of
 from heldout._models.logistic import has_placeholder
 from heldout._models.pipelines import is_estimator
 from heldout._models.table_encoder import TableEncoder
@@ -82,6 +83,8 @@ class EstimatorDescriber:
     table_encoding: tuple[str, ...] = ()
     # Hyperparameters that the study, or a search within the model, sets. A name's end will do.
     varied: tuple[str, ...] = ()
+    # Whether the estimator gets the table's columns with their types, and no step's output.
+    meets_table: bool = True
 
     def describe(self, estimator: Any, path: str = "") -> EstimatorDescription:
         """`path` leads to the estimator within the whole model, as in "clf__"."""
@@ -93,8 +96,9 @@ class EstimatorDescriber:
             return EstimatorDescription(learner + f" ({keywords})" * bool(keywords), (), False)
         if isinstance(estimator, Pipeline):
             *steps, (name, last) = estimator.steps
-            inner = self.describe(last, f"{path}{name}__")
             plain = all(isinstance(step, TableEncoder) for _, step in steps)
+            within = replace(self, meets_table=self.meets_table and plain)
+            inner = within.describe(last, f"{path}{name}__")
             preprocessing = (*self._steps(steps, path), *inner.preprocessing)
             return EstimatorDescription(inner.learner, preprocessing, plain and inner.takes_missing)
         if (wrapped := _wrapped(estimator)) is not None:
@@ -109,7 +113,10 @@ class EstimatorDescriber:
         nests = any(hasattr(value, "fit") for value in estimator.get_params().values())
         if own and words and name != "RidgeClassifier":
             return EstimatorDescription(f"{words} ({', '.join([name, *params])})", (), not nests)
-        return EstimatorDescription(f"{name}({', '.join(params)})", (), not nests)
+        learner = f"{name}({', '.join(params)})"
+        if library_of(estimator) and self.table_encoding and self.meets_table:
+            learner += ", which took any categories as native ones and any dates as days"
+        return EstimatorDescription(learner, (), not nests)
 
     def _is_varied(self, name: str) -> bool:
         return any(f"__{name}".endswith(f"__{varied}") for varied in self.varied)
@@ -194,8 +201,13 @@ class EstimatorDescriber:
             return estimator.fixed_keywords
         if not hasattr(estimator, "get_params"):
             return {}
-        declared = inspect.signature(type(estimator).__init__).parameters
-        defaults = {name: parameter.default for name, parameter in declared.items()}
+        # XGBoost's classes leave most of their parameters to a parent's constructor.
+        kinds: Sequence[Any] = type(estimator).__mro__[: None if library_of(estimator) else 1]
+        defaults = {
+            name: parameter.default
+            for kind in reversed(kinds)
+            for name, parameter in inspect.signature(kind.__init__).parameters.items()
+        }
         return {
             name: value
             for name, value in estimator.get_params(deep=False).items()

@@ -57,6 +57,8 @@ def test_an_awkward_table_runs_quietly_and_keeps_its_codes(library, tmp_path, mo
     alone = [run.model.predict_proba(X.iloc[[i]])[0] for i in range(8)]
     np.testing.assert_array_equal(alone, run.model.predict_proba(X)[:8])
     assert run.model.predict(X.head(2).assign(shop=["Basel", "Chur"]))[1] == "yes"
+    assert "which took any categories as native ones" in run.methods
+    assert "enable_categorical" not in run.methods
     assert capfd.readouterr().out == ""
     assert list(tmp_path.iterdir()) == []
 
