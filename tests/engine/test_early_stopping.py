@@ -133,6 +133,7 @@ def test_a_users_own_set_passes_through_any_pipeline_and_gets_a_note():
     assert seen[0].shape == (40, 3)
     assert np.abs(seen[0]).max() < 5
     assert tuned.score(X, y) > 0.7
+    assert "m did not train on a fifth of its rows" in str(quick(tuned, X, y))
 
 
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
@@ -161,7 +162,7 @@ def test_catboost_refits_at_the_learning_rate_that_it_stopped_at(sets):
     assert tuned.best_estimator_.learning_rate_ == pytest.approx(stopped.learning_rate_)
 
 
-def test_reaching_the_ceiling_gets_a_note():
+def test_reaching_the_ceiling_gets_a_warning():
     X, y, _ = noisy_line()
     tuned = ho.Tuned(booster("xgboost", "Regressor", 5, learning_rate=0.01), early_stopping=2)
     with pytest.warns(ho.HeldoutWarning, match="ceiling of 5 rounds. Raise n_estimators"):

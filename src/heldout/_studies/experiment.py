@@ -38,6 +38,7 @@ from heldout._studies.separate_test import as_test_data, stack
 from heldout._studies.trained_models import proportion_seen
 from heldout._tuning.inner import needs_inner_fits
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
+from heldout._tuning.tuned import notes_on_rows_set_aside
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.text import count_of
@@ -90,7 +91,8 @@ class Experiment:
     @property
     def notes(self) -> tuple[str, ...]:
         of_test = self.test.notes if self.test else ()
-        return (*self.train.notes, *(f"Test set: {note}" for note in of_test), *self.column_notes)
+        of_models = (*self.column_notes, *notes_on_rows_set_aside(self.specs, self.train))
+        return (*self.train.notes, *(f"Test set: {note}" for note in of_test), *of_models)
 
     @property
     def is_pairwise(self) -> bool:

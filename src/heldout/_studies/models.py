@@ -36,7 +36,6 @@ from heldout._tuning.tuned import (
     examples_of,
     is_plain_tuned,
     spec_of,
-    warn_of_rows_set_aside,
     with_estimator,
     with_estimator_built,
 )
@@ -218,7 +217,6 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
     _check_fit_params(name, spec.fit_params, data)
     if parts := prefitted_parts(spec.estimator, spec.first_candidates):
         warn(frozen_part(name, parts))
-    warn_of_rows_set_aside(name, spec, data)
     warn_of_blind_searches(name, spec.examples, Metadata.of(data))
     if spec.is_pairwise:
         check_pairwise(name, data, sets_rows_aside=callable(spec.fit_params))

@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from inspect import getattr_static
 from typing import Any, Self, TypeGuard
@@ -133,7 +133,8 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
             check_pairwise(name, data, sets_rows_aside=callable(spec.fit_params))
         plan = inner_plan(spec.plan, data, gap=0)
         data = with_row_order_as_time(data, plan)
-        warn_of_rows_set_aside(name, spec, data)
+        for note in notes_on_rows_set_aside({name: spec}, data):
+            warn(note)
         if spec.search.size > 1:
             plan.splits(data)  # A plan that does not fit the data is bad input, not a failed model.
         one_class_folds = isinstance(plan, LeaveOneOut) and data.groups is None
@@ -263,11 +264,12 @@ def spec_of(tuned: Tuned, task: Task, costs: CostTable | None, seed: int) -> Mod
     )
 
 
-def warn_of_rows_set_aside(name: str, spec: ModelSpec, data: Dataset) -> None:
-    if callable(spec.fit_params):
-        which = "a" if data.rows.time is None else "the newest"
-        warn(
-            f"{name} did not train on {which} fifth of its rows, which were the validation set of "
-            "its fit_params, in the final fit as in every other. With early_stopping=20 in place "
-            "of that function, a LightGBM, XGBoost or CatBoost model is refitted on all its rows."
-        )
+def notes_on_rows_set_aside(specs: Mapping[str, ModelSpec], data: Dataset) -> list[str]:
+    which = "a" if data.rows.time is None else "the newest"
+    return [
+        f"{name} did not train on {which} fifth of its rows, which were the validation set of its "
+        "fit_params, in the final fit as in every other. With early_stopping=20 in place of that "
+        "function, a LightGBM, XGBoost or CatBoost model is refitted on all its rows."
+        for name, spec in specs.items()
+        if callable(spec.fit_params)
+    ]
