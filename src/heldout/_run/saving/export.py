@@ -111,12 +111,23 @@ class Exporter:
             return [("dtypes", _step(operator.methodcaller("astype", "float32"), rows))]
         example = inputs.conform(take_rows(rows, np.arange(1)), Origin())
         steps = _select(example, inputs.library)
+        converts = isinstance(head, TableEncoder | BoosterColumns)
         if isinstance(example, pd.DataFrame):
             by_value = all(part.__module__.partition(".")[0] in _BY_VALUE for part in code)
-            converts = isinstance(head, TableEncoder | BoosterColumns)
             casts = [_cast(column, converts, by_value) for column in inputs.columns]
             if any(casts):
                 steps.append(("dtypes", by_column(list(example), casts)))
+        elif inputs.library == "polars":
+            narrow = ("Float32",) if converts else ("Float32", "Categorical", "Enum")
+            wanted = {
+                column.name: example.schema[column.name]
+                for column in inputs.columns
+                if column.native_dtype and column.native_dtype["name"] in narrow
+            }
+            if wanted:
+                steps.append(("dtypes", _step(operator.methodcaller("cast", wanted), example)))
+        elif converts:
+            steps.append(("frame", FunctionTransformer(operator.methodcaller("to_pandas"))))
         return steps
 
 
