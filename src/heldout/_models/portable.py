@@ -105,9 +105,8 @@ def _cast(column: Json, typed: bool | str, spelled: bool) -> Function:
 
 
 def _chained(chain: _Chain) -> Pipeline:
-    functions = [pd.DataFrame, *chain]
-    steps = [FunctionTransformer(one, feature_names_out="one-to-one") for one in functions]
-    return Pipeline([(f"step{i}", step) for i, step in enumerate(steps)])
+    step = FunctionTransformer(composed([pd.DataFrame, *chain]), feature_names_out="one-to-one")
+    return Pipeline([("convert", step)])
 
 
 def _chain(column: Json, typed: bool | str, spelled: bool) -> _Chain:

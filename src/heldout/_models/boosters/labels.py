@@ -1,15 +1,14 @@
 """Class labels for the boosters that cannot take them as they are."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import StackingClassifier
-from sklearn.linear_model import SGDClassifier
 
 from heldout._data.classes import Classes
+from heldout._models.plain_steps import with_methods
 from heldout._models.wrapper import Wrapper, with_labels
 from heldout._util.types import Array, Estimator
 
@@ -59,23 +58,17 @@ class CodedLabels(Wrapper, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return bool(self.estimator.__sklearn_is_fitted__())
 
     def to_sklearn(self) -> Estimator:
-        is_sorted = self.labels == sorted(self.labels)
-        return with_labels(self.estimator if is_sorted else _swapped(self.estimator), self.classes_)
-
-
-def _swapped(classifier: Estimator) -> StackingClassifier:
-    """A fitted classifier of 0 and 1, with the two exchanged.
-
-    scikit-learn's scorers take the last column for the greater label, whatever `classes_` says.
-    """
-    X, y = np.zeros((2, 1)), np.arange(2)
-    # Under this loss, the margin 1 - 2p is the probability 1 - p.
-    final = SGDClassifier(loss="modified_huber", max_iter=1, tol=None, random_state=0)
-    stack = StackingClassifier([("model", DummyClassifier().fit(X, y))], final, cv="prefit")
-    stack.fit(X, y).set_params(model=classifier)
-    stack.estimators_[0] = stack.named_estimators_["model"] = classifier
-    stack.final_estimator_.coef_[:], stack.final_estimator_.intercept_[:] = -2, 1
-    return stack
+        labels, model = np.array(self.labels), self.estimator
+        if np.array_equal(labels, self.classes_):
+            return with_labels(model, labels)
+        # scikit-learn's scorers take the last column for the greater label.
+        in_order = partial(np.take, indices=labels.argsort(), axis=1)
+        return with_methods(
+            model,
+            self.classes_,
+            predict=[model.predict, partial(np.take, labels)],
+            predict_proba=[model.predict_proba, in_order],
+        )
 
 
 def weights_by_label(

@@ -106,9 +106,11 @@ class Exporter:
             functions = {"array": partial(np.asarray, dtype=object), "texts": np.ravel}
             return [(key, _step(f, np.empty((1, 1)))) for key, f in functions.items()]
         if inputs.columns is None:
-            if inputs.dtype != "float32" or not isinstance(rows, np.ndarray):
-                return []
-            return [("dtypes", _step(operator.methodcaller("astype", "float32"), rows))]
+            if inputs.dtype == "float32" and isinstance(rows, np.ndarray):
+                return [("dtypes", _step(partial(np.asarray, dtype=np.float32), rows))]
+            # Without any step before the learner, there would be none to name the features.
+            alone = inputs.width and not isinstance(self._unwrapped(), Pipeline)
+            return [("features", _step(None, np.zeros((1, inputs.width or 0))))] if alone else []
         example = inputs.conform(take_rows(rows, np.arange(1)), Origin())
         steps = _select(example, inputs.library)
         converts = isinstance(head, TableEncoder | BoosterColumns)
