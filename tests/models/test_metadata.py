@@ -124,7 +124,10 @@ def test_the_methods_say_what_a_sampler_did_to_the_weights():
 def test_a_search_keeps_groups_whole_wherever_it_sits(around, own, fits):
     search = GridSearchCV(Witness(), {"a": [0, 1]}, cv=GroupKFold(2))
     search = ho.Tuned(Witness(), {"a": [0, 1]}, plan=ho.kfold(2)) if own else search
-    fitted(around(search), MARKED, weights=WEIGHTS, groups=GROUPS)
+    model = around(search)
+    # The oldest scikit-learn cannot bag with weights unless the members take them.
+    weights = None if isinstance(model, ensemble.BaggingClassifier) else WEIGHTS
+    fitted(model, MARKED, weights=weights, groups=GROUPS)
     groups = [frozenset(rows[:, 1]) for rows, _ in fits]
     # Two candidates on two folds, then the refit.
     assert len(groups) >= 10

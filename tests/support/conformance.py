@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import clone, config_context, ensemble, multiclass
+from sklearn import clone, config_context, ensemble, get_config, multiclass
 from sklearn import feature_selection as selection
 from sklearn import linear_model as linear
 from sklearn import model_selection as ms
@@ -80,7 +80,11 @@ class Parts:
 
     def scaler(self):
         scaler = StandardScaler()
-        return scaler.set_fit_request(sample_weight=False) if self.requests else scaler
+        # From scikit-learn 1.10 it requests the weights by default.
+        automatic = self.condition.routing and get_config().get("enable_metadata_auto_requests")
+        if get_config()["enable_metadata_routing"] and (self.requests or automatic):
+            scaler.set_fit_request(sample_weight=False)
+        return scaler
 
     def scaled(self, last=None, kind=Pipeline):
         return kind([("scale", self.scaler()), ("m", self.logistic() if last is None else last)])
@@ -153,6 +157,7 @@ def _members(p):
 
 
 def _selector(p):
+    pytest.importorskip("sklearn", "1.9", reason="scikit-learn 1.6 routes nothing to this search")
     return selection.SelectFromModel(
         p.search(), importance_getter="best_estimator_.coef_", threshold="median"
     )

@@ -27,7 +27,9 @@ class Carrier:
     """
 
     def __init__(self, part: Estimator, call: Callable[..., Any], routing: Any) -> None:
-        self.part, self._call, self._routing = part, call, routing
+        self.part, self._call = part, call
+        # By this name, since the scorers of scikit-learn 1.6 read it directly.
+        self._metadata_request = routing
 
     def fit(self, X: Any, y: Any = None, **arguments: Any) -> Self:
         self._call(self.part, "fit", X, y, arguments)
@@ -50,7 +52,7 @@ class Carrier:
         return self
 
     def get_metadata_routing(self) -> Any:
-        return self._routing
+        return self._metadata_request
 
     def __getattr__(self, name: str) -> Any:
         # Unpickling asks before there is a part.
@@ -65,7 +67,7 @@ class Carrier:
         return repr(self.part)
 
     def __sklearn_clone__(self) -> "Carrier":
-        return Carrier(clone(self.part), self._call, self._routing)
+        return Carrier(clone(self.part), self._call, self._metadata_request)
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self.part)
@@ -77,7 +79,7 @@ class Carrier:
     def __deepcopy__(self, memo: dict[Any, Any]) -> Any:
         if _UNWRAP in memo:
             return self.part
-        return Carrier(copy.deepcopy(self.part, memo), self._call, self._routing)
+        return Carrier(copy.deepcopy(self.part, memo), self._call, self._metadata_request)
 
 
 def bare(model: Any) -> Estimator:

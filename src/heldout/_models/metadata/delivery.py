@@ -39,7 +39,7 @@ from heldout._util.errors import warn
 from heldout._util.types import Estimator, Params
 
 # The one piece of metadata that is routed: where a part's rows stand among its meta-estimator's.
-_POSITIONS = "heldout_positions"
+_POSITIONS = "carried_row_positions"
 
 
 def call_with_metadata(
