@@ -5,7 +5,8 @@ from scipy import sparse
 
 import heldout as ho
 from heldout._data.dataset import Dataset
-from heldout._engine.fitting import configure
+from heldout._engine.fitting import configure, fit_model
+from heldout._models.boosters.predict import for_prediction
 from heldout._models.catalogue import CATALOGUE, build_from_catalogue
 from tests.support.data import loans, three_classes
 
@@ -28,7 +29,7 @@ def awkward_table():
 def fitted(name, data):
     pipeline, grid = build_from_catalogue(name, data, needs_probabilities=False)
     middle = {key: values[len(values) // 2] for key, values in grid.items()}
-    return configure(pipeline, middle, 0).fit(data.X, data.y)
+    return for_prediction(fit_model(configure(pipeline, middle, 0), data.X, data, {}))
 
 
 @pytest.mark.parametrize("name", CATALOGUE)

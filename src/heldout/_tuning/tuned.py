@@ -189,7 +189,7 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
     @available_if(_inner_has("score"))  # type: ignore[untyped-decorator]
     def score(self, X: Any, y: Any, **arguments: Any) -> Any:
         """The estimator's own `score`, which scikit-learn's tools call by default."""
-        estimator = self._fitted()
+        estimator = for_prediction(self._fitted())
         if self._renamed is not None:
             y = [label_text(label) for label in np.ravel(y)]
         return estimator.score(X, y, **arguments)

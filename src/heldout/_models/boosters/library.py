@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from heldout._data.classes import Classes
 from heldout._data.features import is_frame
@@ -146,6 +147,13 @@ class Library(ABC):
 
 def given_params(booster: Estimator) -> dict[str, Any]:
     return {name: value for name, value in booster.get_params().items() if value is not None}
+
+
+def as_matrix(X: Any) -> Any:
+    """SciPy's sparse arrays as its older matrices, which alone all three libraries know."""
+    if not isinstance(X, sparse.sparray):
+        return X
+    return sparse.csc_matrix(X) if X.format == "csc" else sparse.csr_matrix(X)
 
 
 def is_table(X: Any) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.utils import get_tags
 
-from heldout._models.boosters.library import Library
+from heldout._models.boosters.library import Library, as_matrix
 from heldout._models.boosters.registry import (
     any_imported,
     boosters_in,
@@ -45,13 +45,13 @@ class _View:
         if name.startswith("__") or "booster" not in vars(self):
             raise AttributeError(name)
         member = getattr(self.booster, name)
-        if name not in PREDICTING:
+        if name not in (*PREDICTING, "score"):
             return member
 
         @functools.wraps(member)
-        def predict(X: Any, **arguments: Any) -> Any:
-            X, own = self.library.for_prediction(self.booster, X)
-            return member(X, **{**own, **arguments})
+        def predict(X: Any, *more: Any, **arguments: Any) -> Any:
+            X, own = self.library.for_prediction(self.booster, as_matrix(X))
+            return member(X, *more, **{**(own if name in PREDICTING else {}), **arguments})
 
         return predict
 

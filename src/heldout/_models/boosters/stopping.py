@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from heldout._data.classes import Classes
-from heldout._models.boosters.library import Examples, Library
+from heldout._models.boosters.library import Examples, Library, as_matrix
 from heldout._models.boosters.registry import library_of
 from heldout._models.boosters.table import prepare_table
 from heldout._models.pipelines import final_learner, learner_prefix
@@ -63,7 +63,6 @@ def best_rounds(
     """The best number of rounds, and what else a refit needs. The booster is used up."""
     library = stopping_library(booster)
     step, X, arguments = prepare_table(library, booster, train.X, train.y, arguments)
-    if step is not None:
-        validation = validation._replace(X=step.transform(validation.X))
-    train = train._replace(X=X)
+    rows = as_matrix(validation.X) if step is None else step.transform(validation.X)
+    train, validation = train._replace(X=X), validation._replace(X=rows)
     return library.stop_early(booster, train, validation, patience, arguments, classes)

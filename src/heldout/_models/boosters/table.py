@@ -10,7 +10,7 @@ from sklearn.base import is_classifier
 
 from heldout._data.features import as_pandas, is_frame
 from heldout._models.boosters.columns import BoosterColumns
-from heldout._models.boosters.library import Library, is_table, other_columns
+from heldout._models.boosters.library import Library, as_matrix, is_table, other_columns
 from heldout._models.preprocessing import layout_of, word_settings
 from heldout._util.errors import warn
 from heldout._util.types import Estimator, Params
@@ -31,7 +31,7 @@ def prepare_table(
             arguments = _with_sets_converted(library.rename_columns(booster, arguments, new), step)
             X = step.transform(frame)
         library.declare_categories(booster, X)
-    return step, X, arguments
+    return step, as_matrix(X), arguments
 
 
 def _conversion(library: Library, booster: Estimator, frame: pd.DataFrame) -> BoosterColumns:
