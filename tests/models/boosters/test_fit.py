@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import VotingClassifier
 from sklearn.frozen import FrozenEstimator
@@ -153,6 +154,13 @@ def test_cat_features_may_be_floats_and_have_gaps():
     # The one gap is among the test rows of one fold, and the training rows of the other.
     assert quick(booster("catboost", cat_features=["shop"]), shop, y).estimate("auc").value > 0.95
     assert ho.Tuned(encoded).fit(shop, y).best_estimator_[-1][-1].get_cat_feature_indices() == [0]
+
+
+def test_catboost_takes_a_sparse_array_and_so_does_its_export():
+    X, y = numbers()
+    X = sparse.csr_array(X)
+    model = quick(booster("catboost"), X, y).model
+    np.testing.assert_array_equal(model.to_sklearn().predict_proba(X), model.predict_proba(X))
 
 
 def test_a_constraint_follows_its_renamed_column():

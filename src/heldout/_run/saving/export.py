@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -20,7 +21,7 @@ from heldout._data.features import take_rows
 from heldout._data.origin import Origin
 from heldout._data.schema import Column
 from heldout._models.boosters.columns import BoosterColumns
-from heldout._models.boosters.registry import library_of
+from heldout._models.boosters.registry import boosters_in, library_of
 from heldout._models.plain_steps import Function, as_categorical, by_column, composed
 from heldout._models.portable import portable_pipeline
 from heldout._models.preprocessing import Steps
@@ -105,6 +106,8 @@ class Exporter:
             # Given a frame of one column, as MLflow does, a vectorizer would read only its name.
             functions = {"array": partial(np.asarray, dtype=object), "texts": np.ravel}
             return [(key, _step(f, np.empty((1, 1)))) for key, f in functions.items()]
+        if isinstance(rows, sparse.sparray) and boosters_in(self.estimator):
+            return [("matrix", _step(sparse.csr_matrix, rows))]  # CatBoost takes no sparse array.
         if inputs.columns is None:
             if inputs.dtype == "float32" and isinstance(rows, np.ndarray):
                 return [("dtypes", _step(partial(np.asarray, dtype=np.float32), rows))]
