@@ -7,11 +7,12 @@ have no keywords, and no argument may be a pandas object.
 import copy
 import operator
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.core.common import pipe
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
@@ -30,13 +31,15 @@ AS_STRINGS: Sequence[Function] = (
 )
 
 
-def composed(functions: Sequence[Function], name: str = "transform") -> Function:
-    """The functions in turn. scikit-learn tells probabilities from other scores by the `name`."""
-    steps = [(f"step{i}", FunctionTransformer(one)) for i, one in enumerate(functions)]
-    if name != "transform":
-        setattr(last := FunctionTransformer(), name, np.asarray)
-        steps.append(("last", last))
-    method: Function = getattr(Pipeline(steps).set_output(transform="default"), name)
+def composed(functions: Sequence[Function]) -> Function:
+    """The functions in turn. As nested pipelines, they would take many seconds to print."""
+    return partial(reduce, pipe, list(functions))
+
+
+def _as_method(functions: Sequence[Function], name: str) -> Function:
+    """scikit-learn tells probabilities from other scores by the name of the method."""
+    setattr(last := FunctionTransformer(), name, composed(functions))
+    method: Function = getattr(Pipeline([("functions", last)]), name)
     return method
 
 
@@ -56,7 +59,7 @@ def with_methods(
     # A frozen estimator passes every lookup on, and CatBoost would answer the one for copying.
     frozen = FrozenEstimator(Pipeline([("model", model)]))
     for name, functions in methods.items():
-        setattr(frozen, name, composed(functions, name))
+        setattr(frozen, name, _as_method(functions, name))
     if classes is not None:
         frozen.classes_ = classes
     # The model's own `score` would judge its own `predict`.
