@@ -28,6 +28,7 @@ def said(column, models="linear,tree", data=None, **options):
         ([{"a": i % 3} for i in ROWS], "'c' holds objects of type dict"),
         ([np.ones(2) * i for i in ROWS], "'c' holds objects of type ndarray"),
         ([*map(str, ROWS[1:] / 7), "lost"], "Most of its values are numbers"),
+        (pd.date_range("2024", periods=600).strftime("%m/%d/%Y"), "Most of its values are dates"),
         (pd.Categorical(notes(Y)), "make it strings"),
         (notes(Y), "'c' is read as free text: TF-IDF weights of the words for linear; counts"),
     ],

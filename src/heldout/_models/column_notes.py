@@ -29,6 +29,7 @@ _TREE_RESOLUTION, _EXACT_TREES = (
 )
 # A column is too fine for them if they tell few values apart, and far fewer than there are.
 FEW_VALUES, MAX_ROWS_COMPARED = 10, 1_000
+_DATE = r"(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|[ T])"
 
 
 def column_notes(
@@ -156,8 +157,11 @@ def _lost(codes: Array, folds: Sequence[tuple[Array, Array]], limit: int) -> flo
 def _fix(values: pd.Series, cells: list[object]) -> str:
     if isinstance(values.dtype, pd.CategoricalDtype) and reads_as_text(values.astype(object)):
         return "It is a categorical that holds free text: make it strings to have its words used."
-    if pd.to_numeric(pd.Series(cells).astype(str), errors="coerce").notna().mean() > 1 / 2:
-        return "Most of its values are numbers: convert the column to use them as such."
+    written = pd.Series(cells).astype(str)
+    numbers = pd.to_numeric(written, errors="coerce").notna()
+    for kind, found in [("numbers", numbers), ("dates", written.str.match(_DATE))]:
+        if found.mean() > 1 / 2:
+            return f"Most of its values are {kind}: convert the column to use them as such."
     return "If it matters, merge its categories or derive other columns from it."
 
 
