@@ -138,7 +138,9 @@ def test_commands_and_flags():
             "choices": set(released["choices"]) <= set(today["choices"]),
         }
         broken += [f"{path}: {k} was {released[k]}, and is {today[k]}" for k in kept if not kept[k]]
-    for command, flags in commands.items():
+    # A new command may require what it likes.
+    for command in {path.partition(" ")[0] for path in RELEASED["commands"]} & commands.keys():
+        flags = commands[command]
         required = (f"{command} {flag}" for flag, takes in flags.items() if takes["required"])
         broken += [
             f"{path} is now required" for path in required if path not in RELEASED["commands"]
