@@ -4,6 +4,7 @@ import contextlib
 import copy
 import hashlib
 import importlib
+import io
 import json
 import sys
 import warnings
@@ -36,6 +37,7 @@ from heldout.metrics._decision import Decision
 DETAILS_FILE = "model.json"
 # The stored names of a delivered model that is part of another, and of what a `Tuned` chose.
 _DELIVERED, _WINNER = "delivered_model", "winner"
+_JUDGED_BY_SKOPS = ("builtins.", "numpy.", "scipy.sparse.", "scipy.special.", "_loss.")
 
 
 def why_unsavable(estimator: Estimator) -> str | None:
@@ -170,7 +172,11 @@ def _warn_of_changed_code(saved: Mapping[str, str]) -> None:
 def restore_model(files: dict[str, bytes], trusted: Sequence[Any]) -> DeliveredModel:
     details, dumped, trust = json.loads(files[DETAILS_FILE]), files[ESTIMATOR_FILE], Trust(trusted)
     try:
+        # Importing skops walks through all of scikit-learn, so a refusal comes before that.
+        trust.require(_named_code(dumped))
         foreign = _skops().get_untrusted_types(data=dumped)
+    except InputError:
+        raise
     except Exception as error:
         raise InputError(f"{ESTIMATOR_FILE} is damaged: {describe_error(error)}") from error
     trust.require(foreign)
@@ -189,6 +195,16 @@ def restore_model(files: dict[str, bytes], trusted: Sequence[Any]) -> DeliveredM
         warn(" ".join(str(caught[0].message).split()))
     _warn_of_changed_code(details.get("code", {}))
     return model
+
+
+def _named_code(dumped: bytes) -> list[str]:
+    """The classes and functions in a skops file, less the plain data that skops itself judges."""
+    nodes: list[Json] = []
+    with zipfile.ZipFile(io.BytesIO(dumped)) as file:
+        json.loads(file.read("schema.json"), object_hook=nodes.append)
+    named = (node for node in nodes if isinstance(node.get("__loader__"), str))
+    names = {f"{node['__module__']}.{node['__class__']}" for node in named}
+    return sorted(name for name in names if not name.startswith(_JUDGED_BY_SKOPS))
 
 
 def _restore(estimator: Any, details: Json, attribute: Callable[[Any, str], Any]) -> DeliveredModel:

@@ -1,7 +1,6 @@
 import sys
 
 import pytest
-import skops.io  # noqa: F401  It loads scikit-learn's modules, as opening a model does.
 
 import heldout as ho
 from heldout._run.saving.trust import Trust

@@ -27,6 +27,7 @@ _SKLEARN_CLASSES = (
     *("neural_network", "pipeline", "preprocessing", "random_projection", "semi_supervised"),
     *("svm", "tree", "utils._bunch", "utils._metadata_requests"),
 )
+_EXPERIMENTAL = ("impute._iterative", "model_selection._search_successive_halving")
 # And every function in these: scores, kernels and scalings.
 _SKLEARN_FUNCTIONS = ("feature_selection", "metrics", "preprocessing")
 # They compute a value from their arguments, and do nothing else.
@@ -85,7 +86,7 @@ def _imported(name: str) -> Any:
 
 
 def _is_known(name: str) -> bool:
-    """Imports nothing: skops has loaded all the modules of scikit-learn's estimators."""
+    """Imports nothing, so it is asked once the known modules of scikit-learn are loaded."""
     if name in _KNOWN_NAMES:
         return True
     found, module = _imported(name), name.rpartition(".")[0]
@@ -109,8 +110,8 @@ class Trust:
 
     def require(self, names: Sequence[str]) -> None:
         """Import what these names need, or raise `InputError` if any is not trusted."""
-        for experimental in ("impute._iterative", "model_selection._search_successive_halving"):
-            importlib.import_module(f"sklearn.{experimental}")
+        for module in (*_SKLEARN_CLASSES, *_EXPERIMENTAL):
+            importlib.import_module(f"sklearn.{module}")
         # skops lists a method as its class's name and its own, beside the class.
         methods = [name for name in names if name.rpartition(".")[0] in names]
         unknown = [name for name in names if name not in methods and not _is_known(name)]
