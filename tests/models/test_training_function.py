@@ -11,6 +11,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeRegressor
 
 import heldout as ho
 
@@ -110,8 +111,8 @@ def test_a_fold_that_lacks_a_class_keeps_the_columns_apart(change):
         (giving(lambda p: p[:, :2]), THREE, "gave 2 columns"),
         (lambda X, y: bayes(X, y).predict, BINARY, "gave labels"),
         (lambda X, y: None, BINARY, "returned nothing"),
-        (lambda X, y: Ridge().fit(X, y), VALUES.round(), "--task regression"),
-        (lambda X, y: Ridge().fit(X, y).predict, VALUES.round(), "--task regression"),
+        (lambda X, y: Ridge().fit(X, y), 1 + (VALUES > 0), "--task regression"),
+        (lambda X, y: Ridge().fit(X, y).predict, 1 + (VALUES > 0), "--task regression"),
         (lambda X, y: bayes(X, y > 0), VALUES, "returned a classifier"),
     ],
 )
@@ -122,6 +123,31 @@ def test_what_could_be_misread_fails_with_its_cause(train, y, message):
 def test_one_column_is_refused_where_the_positive_class_is_the_first():
     data = ho.Data(X, BINARY, positive="no")
     assert "could be that of 'no'" in error_of(giving(lambda p: p[:, 0]), None, X=data)
+
+
+@pytest.mark.parametrize(
+    ("train", "task"),
+    [
+        (lambda X, y: Ridge().fit(X, y), "regression"),
+        (lambda X, y: DecisionTreeRegressor().fit(X, y).predict, "regression"),
+        (lambda X, y: lambda new: new @ np.linalg.lstsq(X, y, rcond=None)[0], "regression"),
+        (bayes, "multiclass"),
+        (giving(lambda p: p), "multiclass"),
+        (lambda X, y: LabelsOnly(X, y), "multiclass"),
+    ],
+)
+def test_its_model_decides_whether_a_few_whole_numbers_are_a_regression(train, task):
+    run = evaluate(train, np.digitize(VALUES, [-0.7, 0.7]))
+    assert (run.task, run.models["m"].error) == (task, None)
+
+
+def test_a_task_or_a_metric_of_classification_is_not_overruled():
+    def train(X, y):
+        return Ridge().fit(X, y)
+
+    data = ho.Data(X, VALUES.round(), task="classification")
+    assert "returned a regressor" in error_of(train, None, X=data)
+    assert "returned a regressor" in error_of(train, VALUES.round(), metric="accuracy")
 
 
 def test_a_regression_on_whole_numbers_takes_one_column():

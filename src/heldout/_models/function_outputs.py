@@ -91,7 +91,8 @@ def _from_one_column(column: Array, every: Array, classes: Classes) -> Array:
         raise _not_probabilities("one number a row", classes)
     if column.dtype.kind != "f":
         raise _not_probabilities("labels", classes)
-    _check_range(column, "a sigmoid")
+    is_numeric = classes.values.dtype.kind in "iuf"
+    _check_range(column, "a sigmoid", f" {IF_REGRESSION}" * is_numeric)
     first, second = map(label_text, every)
     if second != classes.names[classes.positive]:
         raise ModelError(
@@ -102,13 +103,13 @@ def _from_one_column(column: Array, every: Array, classes: Classes) -> Array:
     return np.column_stack([1 - column.astype(np.float64), column])
 
 
-def _check_range(values: Array, fix: str) -> None:
+def _check_range(values: Array, fix: str, advice: str = "") -> None:
     if np.isnan(values).any():
         raise ModelError("its model gave a missing value as a probability")
     if values.min() < -_ROUNDING or values.max() > 1 + _ROUNDING:
         raise ModelError(
             f"its model gave values from {values.min():.3g} to {values.max():.3g}, which are not "
-            f"probabilities. If they are logits or log-probabilities, apply {fix}."
+            f"probabilities. If they are logits or log-probabilities, apply {fix}.{advice}"
         )
 
 

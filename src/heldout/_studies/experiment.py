@@ -28,6 +28,7 @@ from heldout._results.provenance import provenance
 from heldout._studies.model_findings import model_findings
 from heldout._studies.models import (
     all_can_give,
+    all_train_regressors,
     kind_of_models,
     make_specs,
     name_models,
@@ -211,7 +212,11 @@ def prepare(
     """`extra_fits` says that the study makes the further fits that some interval methods need."""
     options, named = with_defaults(given), name_models(models)
     plan, test, seed = options["plan"], options["test"], options["random_state"] or 0
-    train = as_data(X, y, kind_of_models(named))
+    train = as_data(X, y, kind := kind_of_models(named))
+    if kind is None and _may_be_quantity(train, options):
+        train = train.with_task(
+            "regression" if all_train_regressors(named, train, options) else None
+        )
     _check_target(train)
     train = train if by is None else train.with_subgroups(by)
     if test is None:
@@ -257,6 +262,25 @@ def _check_target(data: Dataset) -> None:
             f"{name} has one row of the class {classes.names[int(sizes.argmin())]!r}, which cannot "
             "be both learned from and tested. Add more rows, or check that it is the target."
         )
+
+
+def _may_be_quantity(data: Dataset, options: Options) -> bool:
+    """Whether the target is taken for classes only because it has few whole numbers."""
+    classes = data.rows.classes
+    if (
+        data.given_task
+        or classes is None
+        or len(classes) <= 2
+        or classes.values.dtype.kind not in "iuf"
+    ):
+        return False
+    if options["threshold"] is not None or options["costs"] is not None:
+        return False
+    try:
+        find_measure(options["metric"] or "rmse", "regression")
+    except InputError:
+        return False
+    return True
 
 
 def _hangs_on_scores(data: Dataset, options: Options) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from heldout._checks.finding import Finding, Severity
-from heldout._models.trained import TrainedModel, is_fitted, prefitted_parts
+from heldout._models.fitted_parts import is_fitted, refitted_parts
+from heldout._models.trained import TrainedModel
 from heldout._tuning.spec import ModelSpec
 from heldout._util.text import join_words
 
@@ -18,7 +19,7 @@ def model_findings(
     for name, spec in specs.items():
         if isinstance(spec.estimator, TrainedModel):
             yield _trained(name, seen[name], has_rule)
-        elif parts := prefitted_parts(spec.estimator, spec.first_candidates):
+        elif parts := spec.prefitted_parts:
             evidence = {"model": name, "parts": parts}
             yield Finding("frozen-part", "warning", frozen_part(name, parts), evidence=evidence)
         if spec.was_fitted or is_fitted(spec.estimator):
@@ -30,6 +31,16 @@ def model_findings(
                 "sklearn.frozen.FrozenEstimator.",
                 evidence={"model": name},
                 cure="FrozenEstimator(model)",
+            )
+        elif parts := refitted_parts(spec.estimator):
+            yield Finding(
+                "refitted-model",
+                "note",
+                f"Part of {name} is already fitted ({join_words(parts)}), but that fit is not "
+                "used: a fresh copy is fitted on the training rows. To keep a part's fit, wrap it "
+                "in sklearn.frozen.FrozenEstimator.",
+                evidence={"model": name, "parts": parts},
+                cure="FrozenEstimator(part)",
             )
 
 

@@ -20,7 +20,7 @@ from heldout._models.metadata.reach import WeightReach, warn_of_blind_searches
 from heldout._models.metadata.rows import Metadata
 from heldout._models.pairwise import check_pairwise
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
-from heldout._models.trained import TrainedModel, prefitted_parts
+from heldout._models.trained import TrainedModel
 from heldout._models.training_function import TrainingFunction, from_function
 from heldout._models.user_code import load_estimator
 from heldout._plans.defaults import as_plan
@@ -30,7 +30,7 @@ from heldout._run.record import BASELINE, DELIVERED
 from heldout._studies.model_findings import frozen_part
 from heldout._studies.trained_models import as_trained, for_data, load_run
 from heldout._tuning.spec import ModelSpec, Objective
-from heldout._tuning.trial_fit import after_trial
+from heldout._tuning.trial_fit import after_trial, trains_a_regressor
 from heldout._tuning.tuned import (
     Tuned,
     examples_of,
@@ -132,6 +132,19 @@ def all_can_give(models: Mapping[str, Any], needs: str, classes: Classes | None)
     return all(isinstance(model, str) or can_give(model, needs, classes) for model in own)
 
 
+def all_train_regressors(
+    models: Mapping[str, Any], data: Dataset, options: Mapping[str, Any]
+) -> bool:
+    """Whether there are training functions, and a trial fit of each gives a regressor."""
+    tuned = [model if is_plain_tuned(model) else Tuned(model) for model in models.values()]
+    own = [model for model in tuned if isinstance(model.estimator, TrainingFunction)]
+    try:
+        specs = [spec_of(model, "regression", None, options["random_state"] or 0) for model in own]
+    except InputError:
+        return False  # It is tuned by a metric of classification.
+    return bool(specs) and all(trains_a_regressor(spec, data, options) for spec in specs)
+
+
 def with_trial_fits(
     models: Mapping[str, Any],
     data: Dataset,
@@ -215,7 +228,7 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
             f"model {name!r} gives probabilities, so a threshold lies from 0 to 1: {threshold:g}."
         )
     _check_fit_params(name, spec.fit_params, data)
-    if parts := prefitted_parts(spec.estimator, spec.first_candidates):
+    if parts := spec.prefitted_parts:
         warn(frozen_part(name, parts))
     warn_of_blind_searches(name, spec.examples, Metadata.of(data))
     if spec.is_pairwise:

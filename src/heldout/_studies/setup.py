@@ -14,7 +14,7 @@ from heldout._data.schema import column_kind
 from heldout._models.description import EstimatorDescriber, EstimatorDescription
 from heldout._models.metadata.reach import WeightReach
 from heldout._models.predicting import gives_scores
-from heldout._models.trained import TrainedModel, prefitted_parts
+from heldout._models.trained import TrainedModel
 from heldout._plans.defaults import inner_plan
 from heldout._plans.plan import Plan, describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
@@ -53,13 +53,13 @@ def setup_of(
         if tuned and id(spec.plan) not in inner:
             trains = training_sets() if training_sets else (split.train for split in splits)
             inner[id(spec.plan)] = _inner_plans(experiment, spec.plan, trains)
-        words, estimator = _words(spec, encoding, varied), spec.estimator
+        words = _words(spec, encoding, varied)
         reach = WeightReach.of(spec.examples)
         models[name] = ModelSummary(
             words.learner,
             words.preprocessing,
             words.takes_missing,
-            bool(prefitted_parts(estimator, spec.first_candidates)),
+            bool(spec.prefitted_parts),
             callable(spec.fit_params),
             bool(reach.weighted or not reach.unweighted),
             gives_scores(spec.most_capable, objective.classes),

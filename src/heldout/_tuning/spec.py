@@ -9,6 +9,7 @@ from heldout._data.dataset import Dataset
 from heldout._data.split import Split
 from heldout._engine.job import NO_ROWS, FitParams, OutputRequest, Variant
 from heldout._models.estimators import example_models
+from heldout._models.fitted_parts import prefitted_parts
 from heldout._models.pairwise import is_pairwise
 from heldout._models.predicting import gives_probabilities, gives_scores
 from heldout._models.trained import TrainedModel
@@ -53,6 +54,10 @@ class ModelSpec:
     def examples(self) -> list[Estimator]:
         """The estimator under each kind of candidate. A placeholder alone tells nothing."""
         return example_models(self.estimator, self.first_candidates)
+
+    @cached_property
+    def prefitted_parts(self) -> list[str]:
+        return prefitted_parts(self.estimator, self.first_candidates, self.fit_params)
 
     @cached_property
     def most_capable(self) -> Estimator:
