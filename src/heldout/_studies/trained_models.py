@@ -75,7 +75,7 @@ def for_data(trained: TrainedModel, name: str, data: Dataset) -> TrainedModel:
     """With a delivered model inside, whose scores are for the data's positive class."""
     model, classes = trained.model, data.rows.classes
     if not isinstance(model, DeliveredModel):
-        model = _from_frozen(model, data)
+        model = _from_frozen(model, name, data)
     own, decision, inputs = parts_of_model(model)
     try:
         inputs.conform(data.take(np.arange(1)).X, data.origin)
@@ -98,12 +98,32 @@ def for_data(trained: TrainedModel, name: str, data: Dataset) -> TrainedModel:
     return TrainedModel(model, trained.task, decision.threshold, trained.fingerprint)
 
 
-def _from_frozen(frozen: FrozenEstimator, data: Dataset) -> DeliveredModel:
-    """Its columns are matched by name, so a challenger may have more of them."""
-    X, classes = data.X, data.rows.classes
-    names = list(getattr(frozen, "feature_names_in_", ()))
-    if names and set(names) <= set(column_names(X) or ()):
-        X = select_columns(X, names)
+def _own_columns(frozen: FrozenEstimator, name: str, data: Dataset) -> Any:
+    """Matched by name, so a challenger may have more. LightGBM itself would go by position."""
+    X, present = data.X, column_names(data.X)
+    known = getattr(frozen, "feature_names_in_", getattr(frozen, "feature_names_", ()))
+    wanted = [str(column) for column in known]
+    # The boosting libraries number the columns of an array.
+    numbered = all(own in (f"{i}", f"Column_{i}") for i, own in enumerate(wanted))
+    if not present or not wanted or (numbered and not set(wanted) <= set(map(str, present))):
+        return X
+    # LightGBM writes a space in a name as an underscore.
+    columns = {str(c).replace(" ", "_"): c for c in present} | {str(c): c for c in present}
+    found = [columns[own] for own in wanted if own in columns]
+    if missing := [own for own in wanted if own not in columns]:
+        try:
+            # A ColumnTransformer does without the columns that it drops.
+            frozen.predict(select_columns(data.take(np.arange(1)).X, found))
+        except Exception:
+            raise InputError(
+                f"model {name!r} was trained on {listing(missing)}, which the data lacks. Give "
+                "it those columns, under the same names."
+            ) from None
+    return select_columns(X, found)
+
+
+def _from_frozen(frozen: FrozenEstimator, name: str, data: Dataset) -> DeliveredModel:
+    X, classes = _own_columns(frozen, name, data), data.rows.classes
     if classes is not None and (known := getattr(frozen, "classes_", None)) is not None:
         codes = classes.codes(np.asarray(known))
         if sorted(codes) != list(range(len(classes))):
