@@ -1,5 +1,7 @@
 """A trained model is judged as it is."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,11 +13,13 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import heldout as ho
 from heldout._data.row_sketch import RowSketch
+from heldout._models.fitted_parts import prefitted_parts
+from heldout._models.training_function import TrainingFunction
 
 FOLDS = {"plan": ho.kfold(3), "checks": False}
 
@@ -156,6 +160,66 @@ def test_a_frozen_part_is_a_finding_wherever_it_sits(model):
     with pytest.warns(ho.HeldoutWarning, match="fitted beforehand"):
         run = ho.evaluate({"m": model}, *NOW, plan=ho.holdout(0.3), checks=False)
     assert finding(run, "frozen-part").severity == "warning"
+
+
+def by_a_helper(X):
+    return BAYES.predict_proba(X)
+
+
+def test_a_fitted_model_is_found_behind_any_function_or_argument(earlier):
+    members, delivered = {"a": BAYES}, earlier.model
+    for train in (
+        lambda X, y, base=BAYES: base,
+        lambda X, y: lambda new: BAYES.predict_proba(new),
+        lambda X, y: by_a_helper,
+        lambda X, y: members["a"],
+        lambda X, y: delivered,
+        functools.partial(lambda base, X, y: base, BAYES),
+    ):
+        assert prefitted_parts(TrainingFunction(train))
+    for step in (BAYES.predict_proba, by_a_helper):
+        assert prefitted_parts(make_pipeline(FunctionTransformer(step), GaussianNB()))
+    assert prefitted_parts(TrainingFunction(lambda X, y, base: base), [{"base": BAYES}])
+    assert prefitted_parts(GaussianNB(), fit_params={"init_model": BAYES})
+    log = FunctionTransformer(np.log1p)
+    assert not prefitted_parts(TrainingFunction(lambda X, y: (log, PIPELINE, X.BAYES, rows)))
+
+
+def test_a_fitted_step_or_member_that_is_refitted_gets_a_note():
+    models = {
+        "vote": VotingClassifier([("a", BAYES), ("b", WEAK)], voting="soft"),
+        "stateless": make_pipeline(FunctionTransformer(), GaussianNB()),
+    }
+    run = ho.evaluate(models, *NOW, plan=ho.holdout(0.3), select=False, checks=False)
+    assert finding(run, "refitted-model").evidence == {"model": "vote", "parts": ["GaussianNB"]}
+
+
+def test_a_frozen_booster_gets_its_columns_by_name():
+    lightgbm = pytest.importorskip("lightgbm")
+    past, later = (X.add_suffix(" (m)") for X in (PAST[0], LATER[0]))
+    booster = lightgbm.LGBMClassifier(n_estimators=3, n_jobs=1, verbose=-1).fit(past, PAST[1])
+    old = {"old": FrozenEstimator(booster)}
+    run = ho.evaluate(old, later.iloc[:, ::-1], LATER[1], **FOLDS)
+    assert list(predicted(run).prediction) == list(booster.predict(later))
+    with pytest.raises(ho.InputError, match="which the data lacks"):
+        ho.evaluate(old, later.rename(columns={"a (m)": "z"}), LATER[1], **FOLDS)
+
+
+def test_too_small_a_sample_of_the_test_rows_does_not_rule_out_an_overlap():
+    X = np.random.default_rng(0).normal(size=(55_000, 2))
+    sketch = RowSketch.of(X[:50_000])
+    assert sketch.proportion_seen(X[-1_000:]) is None
+    assert sketch.proportion_seen(X[-5_000:]) == 0
+
+
+def test_curves_and_lesions_do_not_say_that_a_trained_model_was_retrained():
+    old = {"old": FrozenEstimator(BAYES)}
+    curve = " ".join(str(ho.learning_curve(old, *NOW, at=[0.5, 1.0], **FOLDS)).split())
+    assert "old is not refitted" in curve
+    assert "more rows" not in curve
+    lesion = ho.lesion(old, *NOW, parts=["a"], **FOLDS)
+    assert "nothing is retrained" in str(lesion)
+    assert "retrained" not in lesion.methods
 
 
 def test_a_frozen_winner_keeps_its_own_columns_when_exported():

@@ -49,6 +49,11 @@ def describe_study(
     )
 
 
+def trained_models(study: SharedFields) -> list[str]:
+    """Those that were judged as they are, and so were refitted under no condition."""
+    return [one.evidence["model"] for one in study.findings if one.code == "trained-model"]
+
+
 def number_within(value: float | None, low: float | None, high: float | None) -> str:
     """A number with the digits that its interval supports."""
     return format_number(value, None if low is None or high is None else high - low)

@@ -24,6 +24,7 @@ from heldout._studies.conditions.report import (
     signed_within,
     sizes_are_means,
     tested_by,
+    trained_models,
 )
 from heldout._studies.curve.result import Crossing, CurveResult, Point, Trend
 from heldout._util.text import format_level, format_number, join_words, p_text, shorten
@@ -104,6 +105,12 @@ class LearningCurve(CurveResult):
             return f"{model} has no value at any point."
         if trend is None and len(fitted) == 1:
             return f"{model} has a value at {self._at(fitted[0].x)} only, so it shows no trend."
+        if model in trained_models(self) and len({point.value for point in fitted}) == 1:
+            value = number_within(fitted[0].value, fitted[0].low, fitted[0].high)
+            return (
+                f"{model} is not refitted, so no change to the training rows reaches it: its "
+                f"{spoken(self.metric)} is {value} at every point."
+            )
         if self.over == "parameter":
             return self._of_parameter(fitted, trend)
         assert trend is not None

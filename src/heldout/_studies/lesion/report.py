@@ -32,6 +32,7 @@ from heldout._studies.conditions.report import (
     sign_of,
     signed_within,
     tested_by,
+    trained_models,
 )
 from heldout._studies.lesion.result import Lesion, LesionResult
 from heldout._util.text import count_of, format_level, format_number, format_p, shorten
@@ -62,8 +63,9 @@ class LesionStudy(LesionResult):
         return _draw(ax, list(shown), by_model, label, len(parts) - len(shown))
 
     def _describe(self) -> Description:
+        how = "goes" if trained_models(self) else "is retrained"
         caption = (
-            f"The change when a model is retrained without a part, with its "
+            f"The change when a model {how} without a part, with its "
             f"{format_level(self.level)} confidence interval. "
             f"{'Left' if self.higher_is_better else 'Right'} of zero, the model is worse "
             "without the part. A hollow dot could be chance."
@@ -80,10 +82,14 @@ class LesionStudy(LesionResult):
         held = [*dict.fromkeys(lesion.model for lesion in self.lesions if lesion.held_constant)]
         dropped = any(o.columns and o.model in held and not o.held_constant for o in self.lesions)
         holm = f" The p-values were adjusted by Holm's method for {tests:,} tests." * (tests > 1)
+        trained = trained_models(self)
         return sentences(
             setting_text(self, self._setup, self.full),
-            "Each model was then retrained on the same splits with one part removed or replaced at "
-            f"a time ({count_of(parts, 'part')} in all).",
+            f"Each model was then {'tested again' if trained else 'retrained'} on the same splits "
+            f"with one part removed or replaced at a time ({count_of(parts, 'part')} in all).",
+            f"All but {setup_text.some_of(trained)} were retrained for that."
+            if 0 < len(trained) < len(self.full)
+            else None,
             f"For {setup_text.some_of(held)}, {'some ' * dropped}columns were held constant "
             "rather than dropped."
             if held
@@ -151,10 +157,16 @@ class LesionStudy(LesionResult):
         lines += [f"{n} is {listed_names(c)}." for n, c in sets.items() if n != "+".join(c)]
         if held := list(dict.fromkeys(one.model for one in self.lesions if one.held_constant)):
             lines.append(f"For {listed_names(held)}, columns are held constant and not dropped.")
-        lines.append(
-            "A difference is the retrained model minus the full one. Parts that can stand in for "
-            "each other each seem needless alone, so remove them as a set too."
-        )
+        if trained := trained_models(self):
+            lines.append(
+                f"For {listed_names(trained)}, nothing is retrained. A difference shows how much "
+                "the model relies on a column, and not how a model trained without it would do."
+            )
+        if len(trained) < len(self.full):
+            lines.append(
+                "A difference is the retrained model minus the full one. Parts that can stand in "
+                "for each other each seem needless alone, so remove them as a set too."
+            )
         return lines
 
 
