@@ -1,7 +1,7 @@
 """Hashes of some of a model's training rows, to tell later whether it has seen other rows.
 
-The smallest hashes are a random sample, and the same rows are sampled from any other table. No
-feature is kept.
+The smallest hashes are a random sample, and the same rows are sampled from any other table. They
+keep no secret: whoever can guess a row can confirm the guess.
 """
 
 import base64
@@ -23,7 +23,9 @@ _CHANCE_P = 0.001
 # New rows match by chance about as often as training rows match each other. This allows for more.
 _CHANCE_MARGIN = 1.5
 # With fewer sampled rows, or more chance matches, finding no overlap says little.
-_MIN_SAMPLED, _MAX_CHANCE = 20, 0.5
+_MIN_ROWS, _MAX_CHANCE = 20, 0.5
+# Where only some rows can be looked up, so many show an overlap of 2% in 19 cases of 20.
+_MIN_SAMPLED = 150
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -60,7 +62,8 @@ class RowSketch:
         matches = int(np.isin(sampled, kept).sum())
         if matches and special.bdtrc(matches - 1, len(sampled), self.chance) < _CHANCE_P:
             return matches / len(sampled)
-        return 0.0 if len(sampled) >= _MIN_SAMPLED and self.chance < _MAX_CHANCE else None
+        enough = _MIN_ROWS if self.complete else _MIN_SAMPLED
+        return 0.0 if len(sampled) >= enough and self.chance < _MAX_CHANCE else None
 
 
 def _row_hashes(X: Any) -> Array | None:
