@@ -1,7 +1,9 @@
 """CatBoost."""
 
+import io
 import sys
 from collections.abc import Mapping
+from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -43,11 +45,14 @@ class CatBoost(Library):
     rounds_names = ("iterations", "n_estimators", "num_boost_round", "num_trees")
     default_rounds = 1000
 
+    def load(self) -> ModuleType:
+        module = super().load()
+        allow_cloning()
+        return module
+
     def make(self, *, classify: bool, **params: Any) -> Estimator:
         """Without a `random_state`, it would take the seed 0 in every fit."""
-        booster = super().make(classify=classify, **params)
-        allow_cloning()
-        return booster.set_params(random_state=None)
+        return super().make(classify=classify, **params).set_params(random_state=None)
 
     def fit(
         self, booster: Estimator, X: Any, y: Array, arguments: Params, classes: Classes | None
@@ -210,10 +215,18 @@ def allow_cloning() -> None:
 
     Its `get_params` returns copies, which `clone` takes for changed parameters. The method goes on
     the class, because searches and ensembles clone their members themselves.
+
+    Its own way to unpickle is replaced too. A model with `text_features` that was read in that way
+    is damaged when it is pickled again, and reading it then crashes the interpreter.
     """
     core = sys.modules.get("catboost.core")
     if core is not None and not hasattr(core.CatBoost, "__sklearn_clone__"):
         core.CatBoost.__sklearn_clone__ = _clone
+        setattr(core.CatBoost, "_load_from_string", _read_model)  # noqa: B010  It is private.
+
+
+def _read_model(model: Estimator, serialized: bytes) -> None:
+    getattr(model, "_load_from_stream")(io.BytesIO(serialized))  # noqa: B009  It is private.
 
 
 def _clone(model: Estimator) -> Estimator:
