@@ -25,6 +25,7 @@ from heldout._models.preprocessing import (
     layout_of,
     text_weight_grid,
 )
+from heldout._models.transform_output import pin_output
 from heldout._util.errors import InputError
 from heldout._util.types import Estimator
 
@@ -147,6 +148,6 @@ def build_from_catalogue(
     layout = layout_of(data.X, classify=classify)
     shape = _DataShape(layout, classify, len(data), needs_probabilities, stops_early)
     steps, learner, grid = CATALOGUE[name](shape)
-    pipeline = Pipeline([*steps, ("model", learner)])
+    pipeline = pin_output(Pipeline([*steps, ("model", learner)]), "default")
     whole = {f"model__{key}": values for key, values in grid.items()}
     return pipeline, whole | (text_weight_grid(pipeline) if name in _BY_DISTANCE else {})

@@ -15,6 +15,7 @@ from heldout._engine.job import OutputRequest
 from heldout._inference.design import Design
 from heldout._models.trained import TrainedModel
 from heldout._models.training_function import takes_any_keyword
+from heldout._models.transform_output import pin_output
 from heldout._run.delivered import DeliveredModel
 from heldout._run.estimates import RunEstimates
 from heldout._run.feature_schema import FeatureSchema
@@ -227,4 +228,4 @@ def _delivered_model(
     final, X = nested.best(last), experiment.train.X
     inputs = replace(FeatureSchema.of(X, experiment.train.origin), sketch=RowSketch.of(X))
     classes = experiment.objective.classes
-    return DeliveredModel(final.estimator, classes, final.tuning.decision, inputs, X)
+    return DeliveredModel(pin_output(final.estimator), classes, final.tuning.decision, inputs, X)
