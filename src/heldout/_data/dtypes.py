@@ -62,7 +62,7 @@ def with_dtype(values: pd.Series, name: str | None) -> pd.Series:
     if dtype.kind == "f":
         return _as_floats(values).astype(dtype)
     converted = _cast(values, dtype)
-    if converted is values and dtype.kind in "iu" and values.dtype != np.int64:
+    if converted is values and dtype.kind in "biu" and values.dtype != np.int64:
         return _as_floats(values).astype(float if isinstance(dtype, np.dtype) else "Float64")
     return converted
 

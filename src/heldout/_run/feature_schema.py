@@ -141,11 +141,11 @@ def _conform_column(values: pd.Series, column: Column, origin: Origin) -> pd.Ser
         return _conform_kind(values, column, origin)
     if isinstance(values.dtype, pd.CategoricalDtype) and column.dtype != "category":
         values = pd.Series(np.asarray(values), values.index)
-    given, values = values, _conform_kind(values, column, origin)
+    values = _conform_kind(values, column, origin)
     if column.kind == "date" and values.dtype.kind == "M":
         values = _in_time_zone(values, column, origin)
     values = dtypes.with_dtype(values, column.dtype)
-    if column.missing_is_none and values is not given:
+    if column.missing_is_none:
         return values.astype(object).where(values.notna(), None)
     return values
 

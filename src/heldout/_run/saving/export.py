@@ -1,7 +1,6 @@
 """The delivered model as a scikit-learn pipeline that needs no heldout."""
 
 import operator
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -15,19 +14,18 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from heldout._data import dtypes
 from heldout._data.classes import Classes
 from heldout._data.features import take_rows
 from heldout._data.origin import Origin
-from heldout._data.schema import Column
 from heldout._models.boosters.columns import BoosterColumns
 from heldout._models.boosters.registry import boosters_in, library_of
-from heldout._models.plain_steps import Function, as_categorical, by_column, composed
+from heldout._models.plain_steps import by_column, composed
 from heldout._models.portable import portable_pipeline
 from heldout._models.preprocessing import Steps
 from heldout._models.table_encoder import TableEncoder
 from heldout._models.wrapper import Wrapper
-from heldout._run.feature_schema import FeatureSchema, known_levels
+from heldout._run.feature_schema import FeatureSchema
+from heldout._run.saving.casts import AS_TEXTS, column_casts
 from heldout._run.saving.comparison import CannotCompare, difference
 from heldout._run.saving.decisions import with_any_decision, with_standard_decision
 from heldout._run.saving.wrappers import cannot_leave, copy_replacing, winner_or_same
@@ -35,18 +33,6 @@ from heldout._util.errors import HeldoutError, ModelError, describe_error, listi
 from heldout._util.libraries import is_library
 from heldout._util.types import Estimator
 from heldout.metrics._decision import Decision
-
-# These packages know a category by its value. Other code may rely on its code or its order.
-_BY_VALUE = (
-    "sklearn",
-    "numpy",
-    "scipy",
-    "imblearn",
-    "catboost",
-    "lightgbm",
-    "_loss",
-    *sys.stdlib_module_names,
-)
 
 
 @dataclass(frozen=True)
@@ -69,8 +55,9 @@ class Exporter:
         for pipeline in self._pipelines(first, plain):
             try:
                 found = difference(model, pipeline, rows)
-            except CannotCompare:
-                found = None  # A model need not take made-up rows.
+            except CannotCompare as doubt:
+                warn(f"The exported model could not be checked against the original: {doubt}.")
+                found = None
             if found is None:
                 _warn_of_users_code(code)
                 return pipeline
@@ -102,10 +89,9 @@ class Exporter:
         inputs, head = self.inputs, self.estimator
         while isinstance(head := winner_or_same(head), Pipeline | FrozenEstimator):
             head = head[0] if isinstance(head, Pipeline) else head.estimator
-        if inputs.texts and hasattr(head, "build_analyzer"):
-            # Given a frame of one column, as MLflow does, a vectorizer would read only its name.
-            functions = {"array": partial(np.asarray, dtype=object), "texts": np.ravel}
-            return [(key, _step(f, np.empty((1, 1)))) for key, f in functions.items()]
+        own_code = not all(is_library(part.__module__) for part in code)
+        if inputs.texts and (hasattr(head, "build_analyzer") or not own_code):
+            return [("texts", _step(composed(AS_TEXTS), np.empty((1, 1))))]
         if isinstance(rows, sparse.sparray) and boosters_in(self.estimator):
             return [("matrix", _step(sparse.csr_matrix, rows))]  # CatBoost takes no sparse array.
         if inputs.columns is None:
@@ -118,8 +104,7 @@ class Exporter:
         steps = _select(example, inputs.library)
         converts = isinstance(head, TableEncoder | BoosterColumns)
         if isinstance(example, pd.DataFrame):
-            by_value = all(part.__module__.partition(".")[0] in _BY_VALUE for part in code)
-            casts = [_cast(column, converts, by_value) for column in inputs.columns]
+            casts = column_casts(inputs.columns, code, converts=converts)
             if any(casts):
                 steps.append(("dtypes", by_column(list(example), casts)))
         elif inputs.library == "polars":
@@ -169,27 +154,6 @@ def _select(example: Any, library: str | None) -> Steps:
     # To a ColumnTransformer a whole number is a position. An array's columns get such names.
     functions = {"frame": pd.DataFrame, "select": operator.itemgetter(names)}
     return [(key, _step(function, example)) for key, function in functions.items()]
-
-
-def _cast(column: Column, converts: bool, by_value: bool) -> Function | None:
-    """What gives a column its training dtype. `converts` is for a model that takes any dtype."""
-    if converts and column.dtype not in ("float16", "float32"):
-        return None
-    if (levels := known_levels(column)) is not None:
-        if by_value:
-            # This keeps an unseen value apart from a missing one.
-            return operator.methodcaller("astype", "category")
-        plain = levels if column.levels else levels.tolist()
-        return composed(as_categorical(plain, bool(column.ordered)))
-    dtype = dtypes.parse_dtype(column.dtype)
-    # NumPy's integers and booleans could not hold every value of new rows.
-    if (
-        dtype is None
-        or column.dtype == "str"
-        or (isinstance(dtype, np.dtype) and dtype.kind in "biuO")
-    ):
-        return None
-    return None if dtype == np.float64 else operator.methodcaller("astype", column.dtype)
 
 
 def _warn_of_users_code(code: list[Any]) -> None:
