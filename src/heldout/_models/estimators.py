@@ -8,7 +8,7 @@ from typing import Any
 from sklearn import clone, gaussian_process, kernel_ridge, semi_supervised, svm
 from sklearn.base import is_classifier, is_regressor
 
-from heldout._models.boosters.catboost import allow_cloning
+from heldout._models.boosters.catboost import patch_catboost
 from heldout._models.pipelines import final_learner
 from heldout._util.errors import InputError, describe_error
 from heldout._util.types import Estimator, Params
@@ -49,7 +49,7 @@ def check_estimator(estimator: Any, name: str) -> None:
                 f"model {name!r} has no {method} method. Pass a scikit-learn-compatible "
                 "classifier or regressor, or a name from the catalogue."
             )
-    allow_cloning()
+    patch_catboost()
     try:
         clone(estimator)
     except Exception as error:
@@ -86,7 +86,7 @@ def example_models(estimator: Estimator, candidates: Iterable[Params]) -> list[E
 
 def with_params(estimator: Estimator, params: Params) -> Estimator:
     """A fresh copy with these hyperparameters, which shares no part with the user's objects."""
-    allow_cloning()
+    patch_catboost()
     model = clone(estimator)
     if params:
         model.set_params(**clone(dict(params), safe=False))

@@ -47,7 +47,7 @@ class CatBoost(Library):
 
     def load(self) -> ModuleType:
         module = super().load()
-        allow_cloning()
+        patch_catboost()
         return module
 
     def make(self, *, classify: bool, **params: Any) -> Estimator:
@@ -210,7 +210,7 @@ def _keep_present_weights(booster: Estimator, labels: Array, classes: Classes) -
         booster.set_params(class_weights=weights_by_label(weights, labels, classes))
 
 
-def allow_cloning() -> None:
+def patch_catboost() -> None:
     """Let scikit-learn clone a CatBoost model that holds a list or a dict, such as `cat_features`.
 
     Its `get_params` returns copies, which `clone` takes for changed parameters. The method goes on
