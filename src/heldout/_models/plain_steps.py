@@ -23,11 +23,11 @@ from sklearn.preprocessing import FunctionTransformer
 from heldout._util.types import Array, Estimator
 
 Function = Callable[..., Any]
-# From a column to its values as text, in which 1.0 is "1" and a gap is "".
+# From a column to its values as text, in which 1.0 is "1" and a gap stays one.
 AS_STRINGS: Sequence[Function] = (
     *(operator.methodcaller("astype", object), operator.methodcaller("convert_dtypes")),
     *(operator.methodcaller("astype", object), operator.methodcaller("map", str, "ignore")),
-    *(operator.methodcaller("astype", object), operator.methodcaller("fillna", "")),
+    operator.methodcaller("astype", object),
 )
 
 

@@ -110,3 +110,11 @@ def test_catboosts_text_features_survive_being_copied_twice(tmp_path):
     run = ho.evaluate(booster, rows, CODES == 1, out=tmp_path, **QUICK)
     pipeline = exported(ho.load(tmp_path).model)
     np.testing.assert_array_equal(pipeline.predict_proba(rows), run.model.predict_proba(rows))
+
+
+def test_catboosts_categories_may_be_booleans_and_whole_numbers():
+    options = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
+    booster = pytest.importorskip("catboost").CatBoostRegressor(9, cat_features=[0, 1], **options)
+    model = delivered(booster, rows := X[["new", "rooms"]])
+    for new in (rows, rows.astype(object).mask(rows["rooms"] == 2), rows.astype(float)):
+        np.testing.assert_array_equal(exported(model).predict(new), model.predict(new))

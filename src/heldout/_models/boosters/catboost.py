@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Mapping
+from operator import methodcaller
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -99,9 +100,10 @@ class CatBoost(Library):
         if not strings:
             return None
         names = booster.feature_names_
-        return by_column(
-            names, [composed(AS_STRINGS) if i in strings else None for i in range(len(names))]
-        )
+        # It knows the category True as "1".
+        booleans = [methodcaller("astype", object), methodcaller("replace", [True, False], [1, 0])]
+        spell = composed([*booleans, *AS_STRINGS, methodcaller("fillna", "")])
+        return by_column(names, [spell if i in strings else None for i in range(len(names))])
 
     def clear_stopping(self, booster: Estimator) -> None:
         given = given_params(booster)

@@ -80,4 +80,4 @@ def _to_dtype(column: Column, by_value: bool) -> list[Function]:
 def _as_text() -> list[Function]:
     """A gap stays one. Before pandas 3, text has no dtype of its own."""
     gaps = methodcaller("where", pd.notna, np.nan)
-    return [*AS_STRINGS[:-1], gaps, methodcaller("astype", pd.Series(["text"]).dtype.name)]
+    return [*AS_STRINGS, gaps, methodcaller("astype", pd.Series(["text"]).dtype.name)]
