@@ -12,7 +12,9 @@ STRICT_TESTS := bin/pytest -q -n 2 --dist loadgroup --fail-on-deprecation
 demo: $(VENV)/.installed
 	$(BIN)/heldout evaluate example:breast-cancer
 
+# Many tests start processes, and each would compile the source again where Python keeps no bytecode.
 test: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: $(VENV)/.installed-dev

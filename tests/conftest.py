@@ -23,6 +23,7 @@ settings.load_profile("seeded")
 
 # A test that reads any other file of the reference data fails by itself if that file is absent.
 REFERENCE_PARTS = ("files", "reference/expected.json", "pitfalls/expected.json")
+WITHOUT_PLOTS = ("engine/", "run/saving/", "store/", "studies/test_studies_everywhere.py")
 
 
 def pytest_addoption(parser):
@@ -53,6 +54,13 @@ def pytest_sessionstart():
             f"HELDOUT_REFERENCE_DATA is {folder!r}, which lacks {', '.join(absent)}. "
             "Correct it, or unset it to skip the tests that need that data."
         )
+
+
+@pytest.fixture(autouse=True)
+def plots_only_where_tested(request, monkeypatch):
+    """Drawing takes most of a save's time. These tests' reports are written without the plots."""
+    if request.path.relative_to(Path(__file__).parent).as_posix().startswith(WITHOUT_PLOTS):
+        monkeypatch.setattr("heldout._render.page.draw_svg", lambda draw, prefix: None)
 
 
 @pytest.fixture(scope="session")

@@ -169,6 +169,7 @@ def test_reaching_the_ceiling_gets_a_warning():
         assert tuned.fit(X, y).best_params_ == {"n_estimators": 5}
 
 
+@pytest.mark.filterwarnings("ignore:`XGBRF")
 def test_what_cannot_stop_early_is_refused_before_any_fit():
     never = FunctionTransformer(lambda X: pytest.fail("it was fitted"))
     usual = make_pipeline(never, booster("xgboost"))

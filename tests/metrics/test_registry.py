@@ -3,7 +3,7 @@ import re
 import pytest
 
 from heldout._util.errors import InputError
-from heldout.metrics._registry import _BUILT_IN, _ON_REQUEST, find_measure
+from heldout.metrics._registry import _BUILT_IN, _ON_REQUEST, _UNRESERVED, find_measure
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
@@ -12,7 +12,8 @@ def test_an_unknown_metric_lists_every_metric_of_the_task(task, typed):
     with pytest.raises(InputError, match=f"unknown metric '{typed}'") as raised:
         find_measure(typed, task)
     listed = re.findall(r"'(\w+)'", str(raised.value).partition(f"{task} task are")[2])
-    assert listed == [measure.name for measure in (*_BUILT_IN[task], *_ON_REQUEST[task])]
+    known = (*_BUILT_IN[task], *_ON_REQUEST[task], *_UNRESERVED[task])
+    assert listed == [measure.name for measure in known]
 
 
 def test_a_metric_of_another_task_lists_them_too():

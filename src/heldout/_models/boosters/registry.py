@@ -53,7 +53,11 @@ def boosters_in(value: Any) -> list[Any]:
     elif isinstance(value, list | tuple):
         parts = list(value)
     elif hasattr(value, "get_params") and not isinstance(value, type | FrozenEstimator):
-        parts = list(value.get_params(deep=False).values())
+        try:
+            parts = list(value.get_params(deep=False).values())
+        except AttributeError:
+            # One that an older scikit-learn stored lacks the newer hyperparameters, yet predicts.
+            parts = list(vars(value).values())
     else:
         return []
     return [booster for part in parts for booster in boosters_in(part)]
