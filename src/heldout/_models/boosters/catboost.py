@@ -100,8 +100,8 @@ class CatBoost(Library):
         if not strings:
             return None
         names = booster.feature_names_
-        # It knows the category True as "1".
-        booleans = [methodcaller("astype", object), methodcaller("replace", [True, False], [1, 0])]
+        # It knows the category True as "1". Times 1, any other value stays as it is.
+        booleans = [methodcaller("astype", object), methodcaller("mul", 1)]
         spell = composed([*booleans, *AS_STRINGS, methodcaller("fillna", "")])
         return by_column(names, [spell if i in strings else None for i in range(len(names))])
 
