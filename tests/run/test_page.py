@@ -35,7 +35,8 @@ from tests.support.reported import (
     scored,
 )
 
-pytestmark = pytest.mark.filterwarnings("error")
+# The examples' own logistic regression has a C, which the newest scikit-learn deprecates.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*'C' was deprecated")
 CLOSING = ["Methods", "To repeat it"]
 
 

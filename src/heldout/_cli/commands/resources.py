@@ -31,7 +31,8 @@ def command(values: Values) -> object:
 
     \b
     Example:
-      heldout resources example:wine --models knn,tree --folds 3 --at 0.5,1 --reference 0.5
+      heldout resources example:wine --models knn,tree --folds 3 \\
+          --at 0.5,1 --reference 0.5
     """
     if "reference" in values:
         values["reference"] = _reference(values["reference"])
