@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import heldout as ho
@@ -76,3 +77,13 @@ def test_what_has_no_meaning_is_refused():
         ho.lesion(model, KERNEL, Y, **QUICK)
     with pytest.raises(ho.InputError, match="precomputed"):
         ho.learning_curve(model, KERNEL, Y, over="missing", **QUICK)
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
+def test_rows_of_weight_zero_do_not_shift_the_kernels_columns(wrap):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(60, 2))
+    labels, weights, kernel = rows[:, 0] > 0, np.resize([0.0, 2.0], 60), rows @ rows.T
+    tuned = ho.Tuned(wrap(SVC(kernel="precomputed"))).fit(kernel, labels, weights)
+    expected = SVC(kernel="linear").fit(rows, labels, weights).decision_function(rows)
+    np.testing.assert_allclose(tuned.decision_function(kernel), expected, atol=0.02)

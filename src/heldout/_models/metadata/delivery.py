@@ -14,6 +14,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, SVR, NuSVC, NuSVR
 from sklearn.utils.metadata_routing import (
     MetadataRequest,
     MetadataRouter,
@@ -36,10 +37,12 @@ from heldout._models.pipelines import (
 )
 from heldout._models.samplers import source_rows
 from heldout._util.errors import warn
-from heldout._util.types import Estimator, Params
+from heldout._util.types import Array, Estimator, Params
 
 # The one piece of metadata that is routed: where a part's rows stand among its meta-estimator's.
 _POSITIONS = "carried_row_positions"
+# Weights have a mean of 1, so this is far below any solver's tolerance.
+_NEGLIGIBLE_WEIGHT = 1e-12
 
 
 def call_with_metadata(
@@ -82,7 +85,7 @@ def _to_learner(
 ) -> Iterator[Params]:
     added = {}
     if metadata.weights is not None and (keyword := requests.weight_argument(model)):
-        added[keyword] = metadata.weights
+        added[keyword] = _usable_weights(model, metadata.weights)
     if metadata.groups is not None and requests.takes_groups(model):
         added["groups"] = metadata.groups
     if metadata.time is not None and requests.takes_time(model):
@@ -92,6 +95,15 @@ def _to_learner(
     with config_context(enable_metadata_routing=routes), _substituted(model, folds, []):
         # Copies, since an estimator may write into what it is given.
         yield {name: np.array(values) for name, values in added.items()}
+
+
+def _usable_weights(learner: Estimator, weights: Array) -> Array:
+    """libsvm drops the rows of weight 0, and then reads the wrong columns of a kernel matrix."""
+    if isinstance(learner, SVC | SVR | NuSVC | NuSVR) and (
+        callable(learner.kernel) or learner.kernel == "precomputed"
+    ):
+        return np.where(weights == 0, _NEGLIGIBLE_WEIGHT, weights)
+    return np.array(weights)
 
 
 def _is_unasked(model: Estimator) -> bool:
@@ -143,7 +155,7 @@ def _to_pipeline(model: Pipeline, metadata: Metadata) -> Iterator[Params]:
         steps.append((step_name, _in_pipeline(step, calls.step) if carried else step))
     if not any(isinstance(step, Carrier) for _, step in steps) and _is_simple(model, metadata):
         if metadata.weights is not None and (keyword := requests.weight_argument(last)):
-            added[f"{name}__{keyword}"] = np.array(metadata.weights)
+            added[f"{name}__{keyword}"] = _usable_weights(last, metadata.weights)
         yield added
         return
     if is_estimator(last):
