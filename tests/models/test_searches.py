@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import heldout as ho
+from heldout._models.searches import chosen_params, has_unscored_search
 
 pytestmark = pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")
 
@@ -47,3 +50,14 @@ def test_a_search_without_any_score_is_a_finding(study, options):
     result = study({"m": search(**options)}, X[:, :2], Y, plan=KFold(2), checks=False)
     found = [f.evidence for f in result.findings if f.code == "search-unscored"]
     assert found == [{"model": "m"}]
+
+
+def test_a_search_is_found_in_a_stack_and_in_a_calibrator():
+    stack = StackingClassifier([("tree", DecisionTreeClassifier())], search(), cv=2)
+    once = CalibratedClassifierCV(search(), cv=2, ensemble=False)
+    for model, name in ((stack, "final_estimator__max_depth"), (once, "max_depth")):
+        assert list(chosen_params(model.fit(X, Y))) == [name]
+    with pytest.warns(UserWarning, match="Scoring failed|non-finite"):
+        copies = CalibratedClassifierCV(search(scoring="f1"), cv=2).fit(X, Y)
+    assert has_unscored_search(copies)
+    assert not chosen_params(copies)

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
+from heldout._models.pipelines import is_search, with_all_parts
 from heldout._util.types import Estimator, Params
 
 # Where scikit-learn's wrappers keep the one estimator that they fitted, and their named members.
@@ -13,8 +14,21 @@ _WRAPPED = ("best_estimator_", "regressor_", "estimator_")
 _MEMBERS = ("named_estimators_", "named_transformers_")
 
 
-def _fitted_parts(fitted: Estimator, prefix: str = "") -> Iterator[tuple[str, Estimator]]:
-    """The estimator and all within it, each with the names of the steps that lead to it."""
+def _copies(state: Params) -> list[Estimator]:
+    """The fitted copies of a part that holds a search, as in calibration or bagging."""
+    if not any(map(is_search, with_all_parts(state.get("estimator")))):
+        return []
+    calibrated = [one.estimator for one in state.get("calibrated_classifiers_", ())]
+    return [*calibrated, *state.get("estimators_", ())]
+
+
+def _fitted_parts(
+    fitted: Estimator, prefix: str = "", *, every_copy: bool = False
+) -> Iterator[tuple[str, Estimator]]:
+    """The estimator and all within it, each with the names of the steps that lead to it.
+
+    Several copies of one part have no single choice, so they come only with `every_copy`.
+    """
     if isinstance(fitted, FrozenEstimator) or not hasattr(fitted, "__dict__"):
         return  # Whatever a frozen part chose, it chose before this fit.
     yield prefix, fitted
@@ -22,10 +36,16 @@ def _fitted_parts(fitted: Estimator, prefix: str = "") -> Iterator[tuple[str, Es
     members = dict(fitted.steps) if isinstance(fitted, Pipeline) else {}
     for attribute in _MEMBERS:
         members |= getattr(fitted, attribute, {})
+    members |= dict(state.get("transformer_list", ()))
+    if "final_estimator_" in state:
+        members["final_estimator"] = state["final_estimator_"]
     for name, member in members.items():
-        yield from _fitted_parts(member, f"{prefix}{name}__")
+        yield from _fitted_parts(member, f"{prefix}{name}__", every_copy=every_copy)
+    copies = _copies(state)
+    for part in copies if every_copy or len(copies) == 1 else ():
+        yield from _fitted_parts(part, prefix, every_copy=every_copy)
     for attribute in state.keys() & _WRAPPED:
-        yield from _fitted_parts(state[attribute], prefix)
+        yield from _fitted_parts(state[attribute], prefix, every_copy=every_copy)
 
 
 def chosen_params(fitted: Estimator) -> Params:
@@ -39,7 +59,7 @@ def chosen_params(fitted: Estimator) -> Params:
 
 def has_unscored_search(fitted: Estimator) -> bool:
     """Whether some search in it found no score for any candidate, and so just took the first."""
-    for _, part in _fitted_parts(fitted):
+    for _, part in _fitted_parts(fitted, every_copy=True):
         results, refit = vars(part).get("cv_results_"), vars(part).get("refit")
         scores = results.get("mean_test_score") if isinstance(results, dict) else None
         if scores is None and isinstance(results, dict) and isinstance(refit, str):
