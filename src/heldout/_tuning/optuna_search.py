@@ -6,6 +6,8 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from heldout._engine.job import identity
 from heldout._util.errors import InputError, describe_error
 from heldout._util.text import join_words, stable_repr
@@ -140,7 +142,9 @@ def optuna_search(grid: Any, n_candidates: int | None) -> OptunaSearch:
     if not isinstance(grid, Mapping):
         return OptunaSearch(grid, n_candidates)
     for name, values in grid.items():
-        if not _is_distribution(values) and not (isinstance(values, list | tuple) and values):
+        if not _is_distribution(values) and not (
+            isinstance(values, list | tuple | range | np.ndarray) and len(values)
+        ):
             raise InputError(
                 f"the grid holds Optuna's distributions, so {name!r} needs one too, or a list."
             )
@@ -148,7 +152,9 @@ def optuna_search(grid: Any, n_candidates: int | None) -> OptunaSearch:
         {
             name: one
             if _is_distribution(one)
-            else optuna.distributions.CategoricalDistribution(one)
+            else optuna.distributions.CategoricalDistribution(
+                one.tolist() if isinstance(one, np.ndarray) else list(one)
+            )
             for name, one in grid.items()
         },
         n_candidates,
