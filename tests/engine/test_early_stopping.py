@@ -2,9 +2,9 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn import clone
+from sklearn import clone, config_context
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -191,3 +191,53 @@ def test_a_tuned_that_was_pickled_without_the_parameter_works():
     old = ho.Tuned(LogisticRegression())
     del old.early_stopping
     assert clone(pickle.loads(pickle.dumps(old))).fit(*numbers()).best_params_ == {}
+
+
+def rounds_of(model, weights=None, **options):
+    X, y = numbers(300)
+    tuned = ho.Tuned(model, early_stopping=PATIENCE, **options)
+    return tuned.fit(X, y, weights).best_params_["n_estimators"]
+
+
+def test_a_score_of_the_users_own_stops_where_the_built_in_one_does():
+    def area(y, scores):
+        return roc_auc_score(y, scores)
+
+    def xgboost(**params):
+        return booster("xgboost", rounds=CEILING, **params)
+
+    expected = rounds_of(xgboost(eval_metric="auc"))
+    own = pytest.importorskip("xgboost").callback.EarlyStopping(rounds=50, maximize=True)
+    assert rounds_of(xgboost(eval_metric=area)) != expected
+    assert rounds_of(xgboost(eval_metric=roc_auc_score)) == expected
+    assert rounds_of(xgboost(eval_metric=area, callbacks=[own])) == expected
+
+    model = booster("lightgbm", rounds=CEILING)
+    named, function = (
+        rounds_of(model, fit_params={"eval_metric": metric})
+        for metric in ("auc", lambda y, scores: ("area", area(y, scores), True))
+    )
+    assert function == named != rounds_of(model)
+
+
+def test_weights_that_the_booster_declines_do_not_choose_its_rounds():
+    model, weights = booster("lightgbm", rounds=CEILING), 1 + 30 * numbers(300)[1]
+    assert rounds_of(model, weights) != rounds_of(model)
+    with config_context(enable_metadata_routing=True):
+        model.set_fit_request(sample_weight=False)
+        with pytest.warns(ho.HeldoutWarning, match="without the weights"):
+            assert rounds_of(model, weights) == rounds_of(model)
+
+
+def test_fit_params_that_cannot_go_with_it_are_refused():
+    callback = pytest.importorskip("lightgbm").early_stopping(3)
+    for given in ({"callbacks": [callback]}, {"sample_weight": np.ones(300)}):
+        with pytest.raises(ho.InputError, match="fit_params"):
+            rounds_of(booster("lightgbm"), fit_params=given)
+
+
+def test_a_fit_on_one_group_keeps_all_its_rounds():
+    data = ho.Data(*numbers(), groups=np.arange(120) % 2)
+    with pytest.warns(ho.HeldoutWarning) as warned:
+        quick(ho.Tuned(booster("lightgbm"), early_stopping=2), data)
+    assert any("kept all 6 rounds" in str(one.message) for one in warned)

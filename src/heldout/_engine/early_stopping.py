@@ -15,9 +15,10 @@ from heldout._models.boosters.library import Examples
 from heldout._models.boosters.registry import boosters_in, replace_parts
 from heldout._models.boosters.stopping import best_rounds, learner_arguments, stopping_library
 from heldout._models.estimators import transforms_fit_params, with_params
+from heldout._models.metadata.requests import weight_argument
 from heldout._models.pipelines import final_learner, learner_prefix
 from heldout._plans.holdout import Holdout
-from heldout._util.errors import warn
+from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Estimator, Params
 
@@ -32,14 +33,11 @@ def needs_validation_set(job: Job) -> bool:
 
 
 def fit_with_validation_set(job: Job, model: Estimator, train: Dataset) -> Estimator:
-    plan = Holdout(VALIDATION_SIZE, job.gap)
-    (split,) = plan.splits(train, derive_seed(job.seed, "early stopping"))
-    rest, validation = train.take(split.train), train.take(split.test)
     if callable(job.fit_params):
-        return _fit_with_own_arguments(model, rest, validation, job.fit_params)
-    booster = final_learner(model)
+        return _fit_with_own_arguments(model, *_set_aside(job, train), job.fit_params)
+    booster, refit = final_learner(model), _stop_early(job, clone(model), train)
     stopping_library(booster).clear_stopping(booster)
-    booster.set_params(**_stop_early(job, clone(model), rest, validation))
+    booster.set_params(**refit)
     return fit_model(model, train.X, train, job.fit_params or {})
 
 
@@ -52,13 +50,30 @@ def rounds_chosen(job: Job, params: Params, fitted: Estimator) -> Params:
     return {prefix + name: rounds for name, rounds in found}
 
 
-def _stop_early(job: Job, model: Estimator, train: Dataset, validation: Dataset) -> Params:
+def _set_aside(job: Job, train: Dataset) -> tuple[Dataset, Dataset]:
+    """The rows that are left to train on, and the validation set."""
+    plan = Holdout(VALIDATION_SIZE, job.gap)
+    (split,) = plan.splits(train, derive_seed(job.seed, "early stopping"))
+    return train.take(split.train), train.take(split.test)
+
+
+def _stop_early(job: Job, model: Estimator, train: Dataset) -> Params:
     """The booster's hyperparameters for the refit."""
     assert job.early_stopping is not None
     assert not callable(job.fit_params)
+    booster = final_learner(model)
+    name, ceiling = stopping_library(booster).rounds(booster)
+    try:
+        train, validation = _set_aside(job, train)
+    except InputError:
+        warn(
+            f"a fit had too few rows, groups or times to stop early, and kept all {ceiling} rounds."
+        )
+        return {}
     steps, classes = fit_steps(model, train), train.rows.classes
-    name, ceiling = stopping_library(steps.learner).rounds(steps.learner)
-    X, y, weights = validation.X, labels_for_fitting(validation), validation.weights
+    weighted = weight_argument(booster) is not None
+    X, y = validation.X, labels_for_fitting(validation)
+    weights = validation.weights if weighted else None
     if classes is not None and not (known := np.isin(y, steps.y)).all():
         # No number of rounds helps with a class that the booster has never met.
         X, y = take_rows(X, np.flatnonzero(known)), y[known]
@@ -68,7 +83,7 @@ def _stop_early(job: Job, model: Estimator, train: Dataset, validation: Dataset)
         return {}
     rounds, others = best_rounds(
         steps.learner,
-        Examples(steps.X, np.asarray(steps.y), steps.metadata.weights),
+        Examples(steps.X, np.asarray(steps.y), steps.metadata.weights if weighted else None),
         Examples(steps.transform(X), y, weights),
         job.early_stopping,
         learner_arguments(job.fit_params or {}, steps.prefix),

@@ -81,14 +81,24 @@ def is_search(part: Any) -> bool:
     return isinstance(part, BaseSearchCV | TakesMetadata)
 
 
-def _grids(model: Estimator) -> list[dict[str, list[Any]]]:
-    """Of each grid of a search, the entries that put in a part."""
+def _whole_grids(model: Estimator) -> list[Mapping[str, Any]]:
     names = ("param_grid", "param_distributions", "grid") if is_search(model) else ()
     given = next((vars(model)[name] for name in names if name in vars(model)), None)
+    grids = given if isinstance(given, list | tuple) else [given]
+    return [grid for grid in grids if isinstance(grid, Mapping)]
+
+
+def searched_names(model: Estimator) -> set[str]:
+    """The hyperparameters that its searches set, without the names of their steps."""
+    grids = (grid for part in with_all_parts(model) for grid in _whole_grids(part))
+    return {name.rsplit("__", 1)[-1] for grid in grids for name in grid}
+
+
+def _grids(model: Estimator) -> list[dict[str, list[Any]]]:
+    """Of each grid of a search, the entries that put in a part."""
     return [
         {name: list(values) for name, values in grid.items() if list(estimators_in(values))}
-        for grid in (given if isinstance(given, list | tuple) else [given])
-        if isinstance(grid, Mapping)
+        for grid in _whole_grids(model)
     ]
 
 

@@ -202,3 +202,15 @@ def test_a_subclass_with_its_own_fit_gets_the_rows_as_they_are():
 
     X, y = awkward_table()
     assert type(ho.Tuned(Own(n_estimators=2)).fit(X, y).best_estimator_) is Own
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_scale_pos_weight_on_the_other_class_is_pointed_out(library):
+    X, y = numbers()
+    vote = VotingClassifier([("b", booster(library, scale_pos_weight=9))], voting="soft")
+    with pytest.warns(ho.HeldoutWarning, match="more weight to 'good'.*positive class 'bad'"):
+        quick(vote, ho.Data(X, np.where(y, "bad", "good"), positive="bad"))
+
+
+def test_a_search_may_set_a_synonym_of_a_default():
+    quick(GridSearchCV(booster("catboost"), {"logging_level": ["Silent"]}, cv=2), *numbers())

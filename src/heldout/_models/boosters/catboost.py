@@ -122,6 +122,7 @@ class CatBoost(Library):
         arguments: Params,
         classes: Classes | None,
     ) -> tuple[int, Params]:
+        self.clear_stopping(booster)
         given = given_params(booster)
         arguments = {
             **arguments,

@@ -15,7 +15,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from heldout._data.classes import Classes
-from heldout._models.boosters.library import Library
+from heldout._models.boosters.labels import CodedLabels
+from heldout._models.boosters.library import Library, given_params
 from heldout._models.boosters.predict import PREDICTING, for_prediction
 from heldout._models.boosters.registry import (
     any_imported,
@@ -27,6 +28,8 @@ from heldout._models.boosters.registry import (
 from heldout._models.boosters.table import prepare_table
 from heldout._models.metadata.delivery import call_with_metadata
 from heldout._models.metadata.rows import Metadata
+from heldout._models.pipelines import searched_names
+from heldout._util.errors import warn
 from heldout._util.types import Array, Estimator, Params
 
 
@@ -35,7 +38,7 @@ def set_booster_defaults(model: Estimator) -> None:
     for booster in boosters_in(model) if any_imported() else ():
         library = library_of(booster)
         assert library is not None
-        library.set_defaults(booster)
+        library.set_defaults(booster, searched_names(model))
 
 
 def fit_with_boosters(
@@ -67,6 +70,19 @@ def _without_stand_in(part: Any) -> Any:
     return part.model if isinstance(part, _StandIn) else part
 
 
+def _warn_of_wrong_side(booster: Estimator, fitted: Estimator, classes: Classes) -> None:
+    """`scale_pos_weight` speaks of the label that sorts last, unless heldout coded the labels."""
+    if len(classes) != 2 or classes.positive != 0:
+        return
+    swapped = isinstance(fitted, CodedLabels) and fitted.labels[0] != fitted.classes_[0]
+    if not swapped and float(given_params(booster).get("scale_pos_weight", 1)) > 1:
+        positive, other = classes.names
+        warn(
+            f"scale_pos_weight gives more weight to {other!r}, which sorts last, and not to the "
+            f"positive class {positive!r}. To favour {positive!r}, give 1 divided by that number."
+        )
+
+
 class _StandIn:
     """Passes for its booster, with the same hyperparameters, and converts what that cannot take."""
 
@@ -85,6 +101,8 @@ class _StandIn:
             return self
         step, X, own = prepare_table(self.library, self.booster, X, y, arguments)
         self.model = self.library.fit(self.booster, X, y, own, classes)
+        if classes is not None:
+            _warn_of_wrong_side(self.booster, self.model, classes)
         if step is not None:
             self.model = Pipeline([("columns", step), ("model", self.model)])
         return self

@@ -62,9 +62,14 @@ class Library(ABC):
         """The hyperparameters that its estimators take only as `**kwargs`, where it tells them."""
         return []
 
-    def set_defaults(self, booster: Estimator) -> None:
+    def set_defaults(self, booster: Estimator, searched: set[str]) -> None:
+        """A search around it will set the names in `searched`, which a synonym would clash with."""
         given = given_params(booster)
-        unset = (names for names in self.defaults if given.keys().isdisjoint(names))
+        unset = (
+            names
+            for names in self.defaults
+            if given.keys().isdisjoint(names) and searched.isdisjoint(names[1:])
+        )
         booster.set_params(**{names[0]: self.defaults[names] for names in unset})
 
     def rounds(self, booster: Estimator) -> tuple[str, int]:
@@ -138,7 +143,10 @@ class Library(ABC):
         arguments: Params,
         classes: Classes | None,
     ) -> tuple[int, Params]:
-        """The best number of rounds, and what else a refit needs to repeat this fit."""
+        """The best number of rounds, and what else a refit needs to repeat this fit.
+
+        The booster may still have early stopping of its own, which gives way to `patience`.
+        """
 
     @abstractmethod
     def clear_stopping(self, booster: Estimator) -> None:

@@ -101,6 +101,12 @@ class LightGBM(Library):
     ) -> tuple[int, Params]:
         from lightgbm import early_stopping
 
+        self.clear_stopping(booster)
+        own = arguments.get("eval_metric")
+        functions = own if isinstance(own, list) else [own]
+        if own and all(map(callable, functions)):
+            # Its built-in metrics would come first, and decide.
+            booster.set_params(metric="None")
         if classes is not None:
             train, validation = _with_class_weights(booster, train, validation, classes)
         sets: Params = {"eval_set": [(validation.X, validation.y)]}

@@ -11,7 +11,7 @@ from heldout._models.pipelines import final_learner, learner_prefix
 from heldout._util.errors import InputError
 from heldout._util.types import Estimator, Params
 
-_OWN_STOPPING = ("eval_set", "eval_X", "early_stopping_rounds")
+_OWN_STOPPING = ("eval_set", "eval_X", "early_stopping_rounds", "use_best_model")
 
 
 def stopping_library(learner: Estimator) -> Library:
@@ -35,7 +35,17 @@ def check_early_stopping(models: Iterable[Estimator], fit_params: Any) -> None:
         )
     for model in models:
         stopping_library(final_learner(model))
-        for name in learner_arguments(fit_params or {}, learner_prefix(model)):
+        for name, value in learner_arguments(fit_params or {}, learner_prefix(model)).items():
+            if name == "callbacks" and any(hasattr(c, "stopping_rounds") for c in value or ()):
+                raise InputError(
+                    "early_stopping takes the place of LightGBM's callback of that name. "
+                    "Take the callback out of fit_params."
+                )
+            if name == "sample_weight" and value is not None:
+                raise InputError(
+                    "early_stopping sets rows aside, so the weights cannot be in fit_params. "
+                    "Give them as Data(weights=...), or as the sample_weight of fit."
+                )
             if name in _OWN_STOPPING:
                 raise InputError(f"early_stopping sets {name} itself. Take it out of fit_params.")
             if "__" in name:

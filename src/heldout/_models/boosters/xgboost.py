@@ -109,9 +109,25 @@ class XGBoost(Library):
             "eval_set": [(validation.X, validation.y)],
             "sample_weight_eval_set": None if weights is None else [weights],
         }
-        booster.set_params(early_stopping_rounds=patience)
+        stop = _stopping_callback(booster, patience)
+        self.clear_stopping(booster)
+        booster.set_params(callbacks=[*(booster.callbacks or ()), stop])
         self.fit(booster, train.X, train.y, arguments, classes)
         return booster.best_iteration + 1, {}
+
+
+def _stopping_callback(booster: Estimator, patience: int) -> Any:
+    """It follows the metric and the direction of a user's own callback."""
+    from xgboost.callback import EarlyStopping
+
+    own = next((call for call in booster.callbacks or () if isinstance(call, EarlyStopping)), None)
+    metric, maximize = (None, None) if own is None else (own.metric_name, own.maximize)
+    # XGBoost takes any function for a loss, but scikit-learn's scores are better when greater.
+    if maximize is None and (metric or getattr(booster.eval_metric, "__name__", "")).endswith(
+        "_score"
+    ):
+        maximize = True
+    return EarlyStopping(rounds=patience, metric_name=metric, maximize=maximize)
 
 
 def _categorical(frame: pd.DataFrame) -> list[int]:
@@ -129,6 +145,7 @@ def _in_order_of_codes(booster: Estimator, y: Array, classes: Classes) -> Array:
         return labels
     one_sided = not given_params(booster).keys().isdisjoint(_ONE_SIDED)
     one_sided = one_sided or callable(booster.objective) or booster.eval_metric == "aucpr"
+    one_sided = one_sided or callable(booster.eval_metric)
     return labels[::-1] if one_sided and classes.codes(labels)[0] == classes.positive else labels
 
 
