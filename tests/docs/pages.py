@@ -15,7 +15,7 @@ import click
 
 import heldout as ho
 from heldout._cli.main import main
-from heldout._models.catalogue import CATALOGUE
+from heldout._models.catalogue.recipes import CATALOGUE
 
 ROOT = Path(__file__).parents[2]
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -229,7 +229,7 @@ def test_a_model_that_fails_with_weights_is_fitted_without_them():
 def test_the_warning_names_only_what_a_searchs_folds_ignore(cv, roles, ignored):
     _, said = evaluated(GridSearchCV(Witness(), {"a": [0]}, cv=cv), **roles)
     assert len(said) == bool(ignored)
-    assert all(f"whose own folds ignore the {ignored}." in text for text in said)
+    assert all(f" ignore the {ignored}." in text for text in said)
 
 
 def test_shortcuts_give_a_search_among_the_steps_its_groups_and_weights():

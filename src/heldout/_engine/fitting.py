@@ -18,7 +18,7 @@ from heldout._models.estimators import with_params
 from heldout._models.logistic import convert_c_to_alpha
 from heldout._models.metadata.rows import Metadata
 from heldout._models.pipelines import with_all_parts
-from heldout._models.training_function import TrainingFunction
+from heldout._models.training_functions.estimator import TrainingFunction
 from heldout._util.types import Array, Estimator, Params
 
 # Set in a worker that runs under a timeout. Each call starts the allowed time afresh.

@@ -16,9 +16,9 @@ from sklearn.preprocessing import SplineTransformer
 from heldout._models.boosters.registry import library_of
 from heldout._models.logistic import has_placeholder
 from heldout._models.pipelines import is_estimator
-from heldout._models.table_encoder import TableEncoder
-from heldout._models.training_function import TrainingFunction
-from heldout._models.words import UNSPACED_TOKENS
+from heldout._models.tables.encoder import TableEncoder
+from heldout._models.tables.words import UNSPACED_TOKENS
+from heldout._models.training_functions.estimator import TrainingFunction
 from heldout._util.errors import listing
 from heldout._util.text import join_words, shorten, stable_repr
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 
-from heldout._models.functions import defining_module, values_used
 from heldout._models.pipelines import final_learner, parts_of, with_all_parts
 from heldout._models.trained import TrainedModel
-from heldout._models.training_function import TrainingFunction
+from heldout._models.training_functions.estimator import TrainingFunction
+from heldout._models.training_functions.inspection import defining_module, values_used
 from heldout._util.types import Estimator, Params
 
 _MAX_ITEMS = 100  # A longer list or dict holds data, or more of the same.

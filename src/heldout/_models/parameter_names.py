@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from heldout._models.boosters.registry import library_of
 from heldout._models.estimators import with_params
-from heldout._models.training_function import TrainingFunction
+from heldout._models.training_functions.estimator import TrainingFunction
 from heldout._util.errors import InputError, suggest
 from heldout._util.types import Estimator, Params
 

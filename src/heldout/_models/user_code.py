@@ -19,8 +19,8 @@ _loaded: dict[str, tuple[Path, bytes]] = {}
 
 def load_estimator(reference: str) -> Estimator:
     """The name is a model, an estimator's class, or a function that builds a model."""
-    from heldout._models.functions import build, is_function
-    from heldout._models.training_function import from_function
+    from heldout._models.training_functions.estimator import from_function
+    from heldout._models.training_functions.inspection import build, is_function
 
     found = find_reference(reference)
     if isinstance(found, type):

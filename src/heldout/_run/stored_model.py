@@ -21,7 +21,7 @@ from heldout._data.classes import Classes
 from heldout._data.origin import ReadSettings
 from heldout._data.row_sketch import RowSketch
 from heldout._data.schema import Column
-from heldout._models.table_encoder import TableEncoder
+from heldout._models.tables.encoder import TableEncoder
 from heldout._run.delivered import DeliveredModel, parts_of_model, rows_to_compare
 from heldout._run.feature_schema import FeatureSchema
 from heldout._run.saving.comparison import CannotCompare, difference

@@ -3,8 +3,8 @@
 import copy
 from typing import Any
 
-from heldout._models.boosters.recipes import StoppedEarly
 from heldout._models.boosters.registry import LIBRARIES, library_of
+from heldout._models.catalogue.boosters import StoppedEarly
 from heldout._models.pipelines import final_learner
 from heldout._studies.models import name_models
 from heldout._tuning.tuned import Tuned

@@ -19,7 +19,7 @@ from heldout._engine.job import Variant
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
 from heldout._inference.methods import BATES, CONSERVATIVE_Z
-from heldout._models.column_notes import column_notes
+from heldout._models.catalogue.column_notes import column_notes
 from heldout._models.trained import TrainedModel
 from heldout._plans.defaults import inner_plan, outer_plan, with_row_order_as_time
 from heldout._plans.kfold import KFold

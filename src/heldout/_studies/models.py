@@ -12,16 +12,16 @@ import numpy as np
 from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
 from heldout._engine.job import FitParams
-from heldout._models.boosters.recipes import StoppedEarly
-from heldout._models.catalogue import CATALOGUE, build_from_catalogue
+from heldout._models.catalogue.boosters import StoppedEarly
+from heldout._models.catalogue.recipes import CATALOGUE, build_from_catalogue
 from heldout._models.estimators import check_estimator, estimator_task
-from heldout._models.functions import function_name, is_function
 from heldout._models.metadata.reach import WeightReach, warn_of_blind_searches
 from heldout._models.metadata.rows import Metadata
 from heldout._models.pairwise import check_pairwise
 from heldout._models.predicting import can_give, gives_probabilities, gives_scores
 from heldout._models.trained import TrainedModel
-from heldout._models.training_function import TrainingFunction, from_function
+from heldout._models.training_functions.estimator import TrainingFunction, from_function
+from heldout._models.training_functions.inspection import function_name, is_function
 from heldout._models.user_code import load_estimator
 from heldout._plans.defaults import as_plan
 from heldout._plans.plan import Plan, describe_plan

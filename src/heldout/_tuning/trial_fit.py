@@ -10,7 +10,7 @@ from heldout._data.dataset import Dataset
 from heldout._engine.engine import Engine
 from heldout._engine.job import CandidateResult, Job, OutputRequest, Procedure
 from heldout._models.estimators import estimator_task
-from heldout._models.training_function import TrainingFunction
+from heldout._models.training_functions.estimator import TrainingFunction
 from heldout._tuning.spec import ModelSpec
 from heldout._util.types import Array
 

@@ -21,12 +21,12 @@ from heldout._engine.job import FitParams, OutputRequest
 from heldout._models.boosters.predict import for_prediction
 from heldout._models.boosters.stopping import check_early_stopping
 from heldout._models.estimators import check_estimator, estimator_task, example_models
-from heldout._models.functions import function_name, is_function
 from heldout._models.metadata.reach import WeightReach
 from heldout._models.pairwise import check_pairwise
 from heldout._models.pipelines import TakesMetadata
 from heldout._models.predicting import can_give, in_class_order
-from heldout._models.training_function import TrainingFunction, from_function
+from heldout._models.training_functions.estimator import TrainingFunction, from_function
+from heldout._models.training_functions.inspection import function_name, is_function
 from heldout._plans.defaults import as_plan, inner_plan, with_row_order_as_time
 from heldout._plans.leave_one_out import LeaveOneOut
 from heldout._plans.plan import time_gap

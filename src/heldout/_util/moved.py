@@ -11,7 +11,7 @@ _MODULES = {
     "_core.classes": "_data.classes",
     "_core.origin": "_data.origin",
     "_core.schema": "_data.schema",
-    "_core.table_encoder": "_models.table_encoder",
+    "_core.table_encoder": "_models.tables.encoder",
     "_results.delivered": "_run.delivered",
     "metrics._of_calls": "metrics",
     "metrics._of_quantities": "metrics",

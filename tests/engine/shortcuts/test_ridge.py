@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
 from heldout._data.dataset import Dataset
-from heldout._models.catalogue import build_from_catalogue
+from heldout._models.catalogue.recipes import build_from_catalogue
 from heldout.metrics._losses import MAE, MSE, R2, RMSE
 from heldout.metrics._measure import Measure
 from tests.support.routes import awkward_data, both_routes, make_data

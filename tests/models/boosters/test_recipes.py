@@ -7,7 +7,7 @@ import heldout as ho
 from heldout._cli.arguments import fitting_arguments
 from heldout._data.dataset import Dataset
 from heldout._engine.fitting import configure
-from heldout._models.catalogue import build_from_catalogue
+from heldout._models.catalogue.recipes import build_from_catalogue
 from tests.support.boosters import LIBRARIES, ROUNDS, awkward_table, numbers
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import heldout as ho
-from heldout._models.table_encoder import TableEncoder
+from heldout._models.tables.encoder import TableEncoder
 from heldout._util.errors import InputError
 from tests.support.tables import column_in, read, save, values
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 import heldout as ho
 from heldout._data.schema import Column
-from heldout._models.table_encoder import TableEncoder
+from heldout._models.tables.encoder import TableEncoder
 from heldout._run.delivered import DeliveredModel
 from heldout._run.feature_schema import FeatureSchema
 from heldout.metrics._decision import Decision

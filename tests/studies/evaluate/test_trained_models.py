@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 import heldout as ho
 from heldout._data.row_sketch import RowSketch
 from heldout._models.fitted_parts import prefitted_parts
-from heldout._models.training_function import TrainingFunction
+from heldout._models.training_functions.estimator import TrainingFunction
 
 FOLDS = {"plan": ho.kfold(3), "checks": False}
 

@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline
 
 from heldout._data.classes import label_text
 from heldout._data.features import as_pandas
-from heldout._models.encoded_columns import factorize, learn_column, learn_free_text
 from heldout._models.plain_steps import by_column, composed
-from heldout._models.table_encoder import TableEncoder
+from heldout._models.tables.columns import factorize, learn_column, learn_free_text
+from heldout._models.tables.encoder import TableEncoder
 from heldout._models.wrapper import Wrapper
 from heldout._util.types import Array, Estimator, Json
 

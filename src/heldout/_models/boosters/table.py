@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 from heldout._data.features import as_pandas, is_frame
 from heldout._models.boosters.columns import BoosterColumns
 from heldout._models.boosters.library import Library, as_matrix, is_table, other_columns
-from heldout._models.preprocessing import layout_of, word_settings
+from heldout._models.tables.preprocessing import layout_of, word_settings
 from heldout._util.errors import warn
 from heldout._util.types import Estimator, Params
 

@@ -91,7 +91,7 @@ def warn_of_blind_searches(name: str, models: Sequence[Estimator], metadata: Met
         if reached and lacks == ["groups"] and not isinstance(search, TakesMetadata):
             fix = "cv=GroupKFold()"
         texts.append(
-            f"{name} holds a {type(search).__name__} whose own folds ignore the "
+            f"{name}: the folds of its {type(search).__name__} ignore the "
             f"{join_words(lacks)}. The estimate is still honest, but {fix} would choose better."
         )
     for text in dict.fromkeys(texts):

@@ -20,9 +20,9 @@ from heldout._data.origin import Origin
 from heldout._models.boosters.columns import BoosterColumns
 from heldout._models.boosters.registry import boosters_in, library_of
 from heldout._models.plain_steps import by_column, composed
-from heldout._models.portable import portable_pipeline
-from heldout._models.preprocessing import Steps
-from heldout._models.table_encoder import TableEncoder
+from heldout._models.tables.encoder import TableEncoder
+from heldout._models.tables.portable import portable_pipeline
+from heldout._models.tables.preprocessing import Steps
 from heldout._models.wrapper import Wrapper
 from heldout._run.feature_schema import FeatureSchema
 from heldout._run.saving.casts import AS_TEXTS, column_casts

@@ -8,8 +8,8 @@ from typing import Any
 
 from heldout._models.boosters.columns import BoosterColumns
 from heldout._models.boosters.labels import CodedLabels
-from heldout._models.table_encoder import TableEncoder
-from heldout._models.training_function import TrainingFunction
+from heldout._models.tables.encoder import TableEncoder
+from heldout._models.training_functions.estimator import TrainingFunction
 from heldout._models.wrapper import Wrapper
 from heldout._util.errors import HeldoutError
 

@@ -9,7 +9,7 @@ from sklearn import clone
 from heldout._engine.job import identity
 from heldout._models.logistic import with_inverses
 from heldout._models.parameter_names import takes_parameter
-from heldout._models.training_function import TrainingFunction, parameter_names
+from heldout._models.training_functions.estimator import TrainingFunction, parameter_names
 from heldout._studies.conditions.subsets import is_number
 from heldout._tuning.spec import ModelSpec
 from heldout._util.errors import InputError, describe_error, listing

@@ -6,7 +6,7 @@ from typing import Any
 
 from heldout._data.split import Split
 from heldout._engine.job import OutputRequest, Variant
-from heldout._models.training_function import parameter_names
+from heldout._models.training_functions.estimator import parameter_names
 from heldout._studies.conditions import parameters
 from heldout._studies.conditions.columns import has_cells
 from heldout._studies.conditions.runner import Condition

@@ -14,7 +14,7 @@ from heldout._data.row_sketch import RowSketch
 from heldout._engine.job import OutputRequest
 from heldout._inference.design import Design
 from heldout._models.trained import TrainedModel
-from heldout._models.training_function import takes_any_keyword
+from heldout._models.training_functions.estimator import takes_any_keyword
 from heldout._models.transform_output import pin_output
 from heldout._run.delivered import DeliveredModel
 from heldout._run.estimates import RunEstimates

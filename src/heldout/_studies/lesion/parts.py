@@ -11,8 +11,8 @@ from sklearn.pipeline import Pipeline
 from heldout._data.features import column_names
 from heldout._data.schema import match_name
 from heldout._models.estimators import check_estimator
-from heldout._models.functions import is_training_function
-from heldout._models.training_function import parameter_names
+from heldout._models.training_functions.estimator import parameter_names
+from heldout._models.training_functions.inspection import is_training_function
 from heldout._studies.conditions.parameters import (
     full_name,
     short_name,

@@ -8,7 +8,7 @@ from pandas.api import types
 
 from heldout._data.classes import label_text
 from heldout._data.schema import as_days, column_kind, is_duration
-from heldout._models.words import best_words, word_counter
+from heldout._models.tables.words import best_words, word_counter
 from heldout._util.types import Array, Json
 
 # Beyond the most frequent levels, a text column is mostly identifiers.

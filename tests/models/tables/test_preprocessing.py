@@ -8,9 +8,9 @@ from sklearn.pipeline import Pipeline
 import heldout as ho
 from heldout._data.dataset import Dataset
 from heldout._engine.fitting import configure, fit_model
-from heldout._models.catalogue import CATALOGUE, build_from_catalogue
-from heldout._models.preprocessing import for_native_categories, layout_of
-from heldout._models.words import best_words
+from heldout._models.catalogue.recipes import CATALOGUE, build_from_catalogue
+from heldout._models.tables.preprocessing import for_native_categories, layout_of
+from heldout._models.tables.words import best_words
 from tests.support.texts import LANGUAGES, notes, tickets
 
 QUICK = {"plan": ho.kfold(2), "tuning_plan": ho.kfold(2)}

@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from heldout._data.dataset import Dataset
-from heldout._models.boosters.recipes import booster_recipe
 from heldout._models.boosters.registry import LIBRARIES
+from heldout._models.catalogue.boosters import booster_recipe
 from heldout._models.logistic import logistic_regression
-from heldout._models.preprocessing import (
+from heldout._models.tables.preprocessing import (
     Layout,
     Steps,
     for_counts,

@@ -18,9 +18,9 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
-from heldout._models.encoded_columns import FREE_TEXT, MISSING, UNSEEN, category_dtype
 from heldout._models.plain_steps import Function, as_categorical, by_column, composed
-from heldout._models.words import word_counter
+from heldout._models.tables.columns import FREE_TEXT, MISSING, UNSEEN, category_dtype
+from heldout._models.tables.words import word_counter
 from heldout._util.types import Array, Estimator, Json
 
 _Chain = list[Callable[[Any], Any]]

@@ -7,7 +7,7 @@ import heldout as ho
 from heldout._data.dataset import Dataset
 from heldout._engine.fitting import configure, fit_model
 from heldout._models.boosters.predict import for_prediction
-from heldout._models.catalogue import CATALOGUE, build_from_catalogue
+from heldout._models.catalogue.recipes import CATALOGUE, build_from_catalogue
 from tests.support.data import loans, three_classes
 
 

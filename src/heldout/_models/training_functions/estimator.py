@@ -13,14 +13,10 @@ from sklearn.utils.metaestimators import available_if
 from heldout._data.classes import Classes
 from heldout._data.dataset import Dataset
 from heldout._models.estimators import estimator_task
-from heldout._models.function_export import as_estimator
-from heldout._models.function_outputs import (
-    IF_REGRESSION,
-    as_array,
-    read_labels,
-    read_probabilities,
-)
-from heldout._models.functions import (
+from heldout._models.metadata.rows import Metadata, TellsItsKeywords
+from heldout._models.predicting import can_give
+from heldout._models.training_functions.export import as_estimator
+from heldout._models.training_functions.inspection import (
     accepts,
     build,
     function_name,
@@ -28,8 +24,12 @@ from heldout._models.functions import (
     is_function,
     unwrapped,
 )
-from heldout._models.metadata.rows import Metadata, TellsItsKeywords
-from heldout._models.predicting import can_give
+from heldout._models.training_functions.outputs import (
+    IF_REGRESSION,
+    as_array,
+    read_labels,
+    read_probabilities,
+)
 from heldout._models.wrapper import Wrapper
 from heldout._util.errors import (
     HeldoutError,

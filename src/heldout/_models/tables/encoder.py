@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from heldout._data.features import as_pandas
-from heldout._models.encoded_columns import (
+from heldout._models.tables.columns import (
     FREE_TEXT,
     MISSING,
     category_dtype,
@@ -15,7 +15,7 @@ from heldout._models.encoded_columns import (
     learn_column,
     learn_free_text,
 )
-from heldout._models.portable import portable_encoder
+from heldout._models.tables.portable import portable_encoder
 from heldout._models.wrapper import Wrapper
 from heldout._util.types import Array, Estimator, Json
 

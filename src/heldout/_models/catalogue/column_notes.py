@@ -13,8 +13,8 @@ from heldout._data.features import StackedFeatures, as_pandas
 from heldout._data.free_text import reads_as_text
 from heldout._data.schema import column_kind
 from heldout._data.split import Split
-from heldout._models.encoded_columns import MAX_LEVELS, factorize
-from heldout._models.table_encoder import TableEncoder
+from heldout._models.tables.columns import MAX_LEVELS, factorize
+from heldout._models.tables.encoder import TableEncoder
 from heldout._util.errors import listing
 from heldout._util.text import join_words
 from heldout._util.types import Array

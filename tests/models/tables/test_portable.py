@@ -12,9 +12,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
-from heldout._models import preprocessing
-from heldout._models.portable import portable_pipeline
-from heldout._models.table_encoder import TableEncoder
+from heldout._models.tables import preprocessing
+from heldout._models.tables.encoder import TableEncoder
+from heldout._models.tables.portable import portable_pipeline
 from tests.support.texts import tickets
 
 ROWS = 48

@@ -16,8 +16,8 @@ from heldout._data.features import StackedFeatures, as_pandas, count_rows, is_fr
 from heldout._data.free_text import is_free_text, is_unspaced
 from heldout._data.origin import Origin
 from heldout._data.schema import column_kind
-from heldout._models.table_encoder import TableEncoder, Typed
-from heldout._models.words import MAX_WORDS, all_words
+from heldout._models.tables.encoder import TableEncoder, Typed
+from heldout._models.tables.words import MAX_WORDS, all_words
 from heldout._util.errors import InputError
 
 Steps = list[tuple[str, Any]]

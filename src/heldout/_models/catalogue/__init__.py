@@ -1,0 +1,1 @@
+"""The models that users ask for by name."""

@@ -1,0 +1,1 @@
+"""Any table as numbers: its categories, dates and free text."""

@@ -1,0 +1,1 @@
+"""A plain function `train(X, y, **params)` as a model."""
