@@ -17,7 +17,7 @@ from heldout._engine.early_stopping import (
 from heldout._engine.fitting import configure, fit_model, start_clock, timed_fit
 from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.isolation import isolated
-from heldout._engine.job import CandidateResult, Job, JobResult, inner_result
+from heldout._engine.job import CandidateResult, Job, JobResult, inner_result, result_by_part
 from heldout._engine.shortcuts import take_shortcuts
 from heldout._models.estimators import example_models
 from heldout._models.pairwise import against, has_square_features, is_pairwise
@@ -77,14 +77,13 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
             model, unweighted = fit_candidate(job, params, take(job.train)), True
             why = describe_error(error)
             warn(f"a fit failed with the weights ({why}), and was made without them.")
+        if job.inner:
+            return _test_inner_fit(job, model, test)
         usage = {"fit_seconds": perf_counter() - started}
         outputs = None
         if len(test):
             outputs, seconds = predict_outputs(model, test.X, data.rows.classes, job.needs)
             usage["predict_seconds"] = seconds / len(test)
-        if job.inner:
-            assert outputs is not None
-            return inner_result(job, outputs, test.rows)
         usage |= pickled_size(model)
         request = job.request
         if request.probe is not None:
@@ -109,6 +108,18 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
         )
     except (Exception, SystemExit) as error:
         return CandidateResult(describe_error(error))
+
+
+def _test_inner_fit(job: Job, model: Estimator, test: Dataset) -> CandidateResult:
+    try:
+        outputs, _ = predict_outputs(model, test.X, test.rows.classes, job.needs)
+    except (Exception, SystemExit):
+        if not job.parts:
+            raise
+        # A row that cannot be predicted must cost only the parts that hold it.
+        whole = replace(job, parts=())
+        return result_by_part(job, lambda part: _test_inner_fit(whole, model, test.take(part)))
+    return inner_result(job, outputs, test.rows)
 
 
 def _without_weights(take: Callable[[Array], Dataset], rows: Array) -> Dataset:

@@ -9,6 +9,7 @@ import numpy as np
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
 from heldout._data.rows import Rows
+from heldout._util.errors import describe_error
 from heldout._util.types import Array, Estimator, Params
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
@@ -75,6 +76,9 @@ class Job:
     resumable: bool = True
     # The rounds without improvement after which a booster stops.
     early_stopping: int | None = None
+    # Positions among the test rows that are scored apart, one for each outer fold that shares the
+    # fit. What a part gets, a failure included, must not depend on the other rows' targets.
+    parts: tuple[Array, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +100,15 @@ class CandidateResult:
     unscored_search: bool = False
     # Whether it failed with the weights, and was fitted without them.
     unweighted: bool = False
+    # One for each of the job's parts, unless the outputs or the error here are those of them all.
+    parts: tuple["CandidateResult", ...] = ()
+
+    def of_part(self, job: Job, part: int) -> "CandidateResult":
+        if self.parts:
+            return self.parts[part]
+        if job.parts and self.outputs is not None:
+            return CandidateResult(outputs=self.outputs.take(job.parts[part]))
+        return self
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,8 +135,25 @@ def inner_result(job: Job, outputs: Outputs, tested: Rows) -> CandidateResult:
     """What an inner job returns for a candidate that gave these outputs."""
     if not job.measures:
         return CandidateResult(outputs=outputs)
+    if not job.parts:
+        return _scored(job, outputs, tested)
+    return result_by_part(job, lambda part: _scored(job, outputs.take(part), tested.take(part)))
+
+
+def _scored(job: Job, outputs: Outputs, tested: Rows) -> CandidateResult:
     sample = Sample.of(tested, job.decision.apply(outputs, tested.classes))
     return CandidateResult(scores=tuple(measure.value_or_nan(sample) for measure in job.measures))
+
+
+def result_by_part(job: Job, result: Callable[[Array], CandidateResult]) -> CandidateResult:
+    """Each part fails alone."""
+    results = []
+    for part in job.parts:
+        try:
+            results.append(result(part))
+        except (Exception, SystemExit) as error:
+            results.append(CandidateResult(describe_error(error)))
+    return CandidateResult(parts=tuple(results))
 
 
 # Yields batches of jobs or of other procedures, and is sent their results in the same order.

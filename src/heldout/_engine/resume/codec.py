@@ -47,10 +47,10 @@ def decode(encoded: bytes) -> JobResult:
         found = {k: arrays[stored[k]] for k in ("prediction", "score") if stored[k] is not None}
         return Outputs(**stored | found)
 
-    results = tuple(
-        CandidateResult(
-            **a | {"scores": tuple(a["scores"])} | {key: outputs(a[key]) for key in _OUTPUTS}
-        )
-        for a in fields["results"]
-    )
+    def result(stored: dict[str, Any]) -> CandidateResult:
+        own: dict[str, Any] = {key: outputs(stored[key]) for key in _OUTPUTS}
+        own |= {"scores": tuple(stored["scores"]), "parts": tuple(map(result, stored["parts"]))}
+        return CandidateResult(**stored | own)
+
+    results = tuple(map(result, fields["results"]))
     return JobResult(**fields | {"results": results, "warnings": tuple(fields["warnings"])})

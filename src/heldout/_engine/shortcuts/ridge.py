@@ -23,6 +23,8 @@ from heldout.metrics._measure import Measure
 
 # The largest bound that is accepted, as a share of the test rows' RMSE.
 MAX_DOUBT = 1e-6
+# Stands in for that RMSE, as a share of the targets' standard deviation. Few models do better.
+_LEAST_RMSE = 1e-2
 
 
 def _path(family: CandidateFamily) -> dict[float, CandidateResult]:
@@ -36,17 +38,41 @@ def _path(family: CandidateFamily) -> dict[float, CandidateResult]:
         if (problem := _problem(fold, ridge)) is None:
             return {}
         predictions, doubt = solve_path(problem, penalties)
-        scored = _scores(predictions, doubt, fold.test.rows)
-        sound = doubt <= MAX_DOUBT * scored[RMSE.name][0]
-    scores = np.column_stack([scored[measure.name][0] for measure in measures])
-    error_bound = scored[measures[0].name][1]
-    sound &= np.isfinite(scores).all(axis=1)
-    rows = zip(family.values, scores.tolist(), error_bound.tolist(), sound.tolist(), strict=True)
-    return {
-        value: CandidateResult(scores=tuple(row), error_bound=most)
-        for value, row, most, ok in rows
-        if ok
-    }
+        if fold.job.parts:
+            results, sound = _by_part(fold, predictions, doubt)
+        else:
+            scored = _scores(predictions, doubt, fold.test.rows)
+            results = _results(scored, measures)
+            sound = doubt <= MAX_DOUBT * scored[RMSE.name][0]
+            sound &= np.isfinite([scored[measure.name][0] for measure in measures]).all(axis=0)
+    rows = zip(family.values, results, sound.tolist(), strict=True)
+    return {value: result for value, result, ok in rows if ok}
+
+
+def _by_part(
+    fold: PreprocessedFold, predictions: Array, doubt: Array
+) -> tuple[list[CandidateResult], Array]:
+    """One part's targets must not decide the route for another, so the training rows' do."""
+    tested, parts = fold.test.rows, []
+    for part in fold.job.parts:
+        # All the doubt may lie in the part's rows.
+        own = doubt * math.sqrt(len(tested) / len(part))
+        scored = _scores(predictions[part], own, tested.take(part))
+        parts.append(_results(scored, fold.job.measures))
+    sound = doubt <= MAX_DOUBT * _LEAST_RMSE * fold.train.rows.truth.std()
+    sound &= np.isfinite(predictions).all(axis=0)
+    return [CandidateResult(parts=own) for own in zip(*parts, strict=True)], sound
+
+
+def _results(
+    scored: dict[str, tuple[Array, Array]], measures: tuple[Measure, ...]
+) -> list[CandidateResult]:
+    scores = np.column_stack([scored[measure.name][0] for measure in measures]).tolist()
+    bounds = np.nan_to_num(scored[measures[0].name][1]).tolist()
+    return [
+        CandidateResult(scores=tuple(row), error_bound=bound)
+        for row, bound in zip(scores, bounds, strict=True)
+    ]
 
 
 def _is_direct(ridge: Estimator) -> bool:

@@ -45,6 +45,8 @@ _lock = threading.Lock()
 
 def by_subtraction(fold: PreprocessedFold, *, scale: bool) -> RidgeProblem | None:
     """The centred problem on the untransformed features; None where this way is slow or unsafe."""
+    if fold.job.parts:
+        return None  # The rounding of the total would carry each part's targets to the others.
     size, test = len(fold.train), as_float64(fold.test.X)
     if test is None or size < _MIN_TRAIN_TO_TEST * len(test) or size * test.shape[1] < MIN_CELLS:
         return None
