@@ -37,7 +37,6 @@ from heldout._studies.models import (
 from heldout._studies.options import Options, with_defaults
 from heldout._studies.separate_test import as_test_data, stack
 from heldout._studies.trained_models import proportion_seen
-from heldout._tuning.inner import needs_inner_fits
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
 from heldout._tuning.tuned import notes_on_rows_set_aside
 from heldout._util.errors import InputError, warn
@@ -120,13 +119,12 @@ class Experiment:
         )
         return replace(fold, **changes)
 
-    def inner_jobs(
-        self, spec: ModelSpec, *, competing: bool = False, splits: Sequence[Split] = ()
-    ) -> int:
-        """About how many jobs one search takes. Refuses an inner plan that cannot run."""
-        if not needs_inner_fits(spec, self.objective, competing=competing):
-            return 0
-        rows = self.data.take(min(splits or self.splits, key=lambda s: s.train_size).train)
+    def folds(self, splits: Sequence[Split] = ()) -> list[OuterFold]:
+        return [self.fold(split) for split in splits or self.splits]
+
+    def inner_jobs(self, spec: ModelSpec) -> int:
+        """About how many jobs a search on unshared folds takes. Refuses a plan that cannot run."""
+        rows = self.data.take(min(self.splits, key=lambda s: s.train_size).train)
         try:
             inner = inner_plan(spec.plan, rows, self.gap).splits(rows, self.seed)
         except InputError as error:
@@ -142,19 +140,10 @@ class Experiment:
         # An adaptive search goes on with one candidate at a time.
         return len(inner) * (1 + spec.search.size - len(spec.first_candidates))
 
-    def selection_jobs(self, splits: Sequence[Split] = ()) -> int:
-        """The same for tuning every model in one fold, and refitting the best."""
-        specs, competing = self.specs.values(), len(self.specs) > 1
-        return 1 + sum(self.inner_jobs(spec, competing=competing, splits=splits) for spec in specs)
-
     def describe_plan(self) -> str:
         if self.plan is None:
             return f"a separate test set of {count_of(len(self.splits[0].test), 'row')}"
         return describe_plan(self.plan, self.data.rows, self.splits)
-
-    def describe_tuning(self, spec: ModelSpec) -> str:
-        train = self.data.take(np.arange(len(self.train)))
-        return describe_plan(inner_plan(spec.plan, train, self.gap), train.rows)
 
     @cached_property
     def seen_by_trained(self) -> dict[str, float | None]:

@@ -26,13 +26,11 @@ def model_result(
     if name in nested.failures:
         return ModelResult(describe(spec), error=str(nested.failures[name]))
     fits = [fit for fold, fit in nested.fits[name].items() if not fold.is_final]
-    tuned = any(fit.tuning.scores for fit in fits)
     return ModelResult(
         describe(spec),
         all_joined(fit.outputs for fit in fits),
         tuple(fit.without_outputs() for fit in fits),
         tuning_metric=(spec.measure or experiment.objective.measure).name,
-        tuning_plan=experiment.describe_tuning(spec) if tuned else None,
         in_sample_outputs=all_joined(fit.in_sample_outputs for fit in fits),
     )
 

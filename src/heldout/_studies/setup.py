@@ -1,6 +1,5 @@
 """An experiment's data, plan and models, summed up for the methods paragraph."""
 
-import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,16 +14,14 @@ from heldout._models.description import EstimatorDescriber, EstimatorDescription
 from heldout._models.metadata.reach import WeightReach
 from heldout._models.predicting import gives_scores
 from heldout._models.trained import TrainedModel
-from heldout._plans.defaults import inner_plan
-from heldout._plans.plan import Plan, describe_plan_in_prose
+from heldout._plans.plan import describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
 from heldout._studies.experiment import Experiment
+from heldout._studies.inner_plans import InnerPlans, describe_inner_plans
 from heldout._studies.models import describe
-from heldout._tuning.inner import needs_inner_fits
+from heldout._tuning.inner_folds import can_share, needs_inner_fits
 from heldout._tuning.spec import ModelSpec
-from heldout._util.errors import InputError
-from heldout._util.text import join_words, stable_repr
-from heldout._util.types import Array
+from heldout._util.text import stable_repr
 
 
 def setup_of(
@@ -32,11 +29,11 @@ def setup_of(
     specs: Mapping[str, ModelSpec] | None = None,
     *,
     competing: bool = False,
-    training_sets: Callable[[], Iterable[Array]] | None = None,
+    inner_plans: Callable[[], Iterable[InnerPlans]] | None = None,
     varied: str | None = None,
     log: InferenceLog | None = None,
 ) -> Setup:
-    """By default the models are the experiment's, and the training sets those of its splits.
+    """By default the models are the experiment's, and the inner plans those of its splits.
 
     `competing` says that inner fits chose among the models, and `varied` names a hyperparameter
     that the study set itself.
@@ -44,15 +41,16 @@ def setup_of(
     objective, plan, splits = experiment.objective, experiment.plan, experiment.splits
     table = _table(experiment.train.X)
     encoding, models = _table_encoding(table), {}
-    inner: dict[int, str | None] = {}
+    inner: dict[tuple[int, bool], str | None] = {}
     for name, spec in (experiment.specs if specs is None else specs).items():
         if isinstance(spec.estimator, TrainedModel):
             models[name] = _trained_summary(spec.estimator)
             continue
         tuned = needs_inner_fits(spec, objective, competing=competing)
-        if tuned and id(spec.plan) not in inner:
-            trains = training_sets() if training_sets else (split.train for split in splits)
-            inner[id(spec.plan)] = _inner_plans(experiment, spec.plan, trains)
+        kind = id(spec.plan), can_share(spec)
+        if tuned and kind not in inner:
+            studied = inner_plans() if inner_plans else [InnerPlans(experiment, experiment.folds())]
+            inner[kind] = describe_inner_plans(spec, studied)
         words = _words(spec, encoding, varied)
         reach = WeightReach.of(spec.examples)
         models[name] = ModelSummary(
@@ -65,7 +63,7 @@ def setup_of(
             gives_scores(spec.most_capable, objective.classes),
             spec.search.size,
             (spec.measure or objective.measure).name,
-            inner[id(spec.plan)] if tuned else None,
+            inner[kind] if tuned else None,
             search=spec.search.describe(),
             early_stopping=spec.early_stopping,
             unweighted_parts=reach.unweighted,
@@ -111,18 +109,6 @@ def _grid(candidates: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
         for name, value in candidate.items():
             values.setdefault(name, {}).setdefault(stable_repr(value), value)
     return {name: list(own.values()) for name, own in values.items()}
-
-
-def _inner_plans(experiment: Experiment, plan: Plan | None, trains: Iterable[Array]) -> str | None:
-    """The default plan has fewer folds on a training set that cannot fill them all."""
-    gap, data = experiment.gap, experiment.data
-    found: dict[str, None] = {}
-    for train in trains if plan is None else [np.arange(len(experiment.train))]:
-        if len(train):
-            own = data.take(train)
-            with contextlib.suppress(InputError):
-                found[describe_plan_in_prose(inner_plan(plan, own, gap), own.rows)] = None
-    return join_words(list(found), "or") or None
 
 
 def _table(X: Any) -> pd.DataFrame | None:

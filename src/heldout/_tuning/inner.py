@@ -1,102 +1,110 @@
 """The inner loop: one set of fits gives the hyperparameters, the threshold and a model's rank."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
-
-from heldout._data.dataset import Dataset
-from heldout._data.outputs import join_outputs
 from heldout._data.rows import Rows
-from heldout._data.split import Split
-from heldout._engine.job import NO_ROWS, CandidateResult, Job, JobResult, Procedure
-from heldout._plans.defaults import inner_plan
+from heldout._engine.job import NO_ROWS, Job, JobResult, Procedure
+from heldout._plans.shared import InnerFit, InnerFolds
+from heldout._tuning.choice import Scored, choose, mean_scores, near_ties, score_candidate
+from heldout._tuning.inner_folds import needs_inner_fits, own_inner_folds, search_seed
 from heldout._tuning.results import TuningResult
-from heldout._tuning.spec import ModelSpec, Objective, OuterFold
+from heldout._tuning.search import Grid
+from heldout._tuning.spec import ModelSpec, OuterFold
 from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
-from heldout._util.text import format_params
-from heldout._util.types import Array, Params
-from heldout.metrics._decision import Decision
+from heldout._util.types import Params
 from heldout.metrics._measure import Measure
-from heldout.metrics._sample import Sample, Undefined
-from heldout.metrics._thresholds import learn_threshold
-
-# Equal fold scores summed in another order differ by rounding, and are still a tie.
-TIE = 1e-13
 
 
-@dataclass(frozen=True, eq=False)
-class _Scored:
-    """A candidate on all the inner folds."""
+class _Tried(NamedTuple):
+    """A batch of candidates on one outer fold's inner folds."""
 
-    params: Params
-    decision: Decision
-    # Folds by measures.
-    scores: Array
-    error: str | None = None
-
-
-def needs_inner_fits(spec: ModelSpec, objective: Objective, *, competing: bool) -> bool:
-    """A model that is `competing` with others needs an inner score even for a lone candidate."""
-    return spec.search.size > 1 or competing or objective.learns_threshold(spec.most_capable)
-
-
-def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
-    """The position of the best score; ties go to the first. None if all are undefined."""
-    signed = measure.sign * np.asarray(scores, dtype=np.float64)
-    if np.isnan(signed).all():
-        return None
-    best = np.nanmax(signed)
-    return int(np.argmax(signed >= best - TIE * abs(best)))
-
-
-def _seed(spec: ModelSpec, fold: OuterFold) -> int:
-    return fold.seed if spec.inner_seed is None else spec.inner_seed
-
-
-def inner_splits(spec: ModelSpec, train: Dataset, fold: OuterFold) -> dict[Split, int]:
-    """The splits of a fold's training rows, each with the seed of its fits."""
-    seed = _seed(spec, fold)
-    splits = inner_plan(spec.plan, train, fold.gap).splits(train, derive_seed(seed, "inner"))
-    return {split: derive_seed(fold.seed, "inner", split.repeat, split.fold) for split in splits}
+    scored: list[Scored]
+    done: list[JobResult]
 
 
 def tune(spec: ModelSpec, fold: OuterFold, *, competing: bool = False) -> Procedure[TuningResult]:
-    """Search on the fold's training rows alone."""
-    objective, train = fold.objective, fold.split.train
-    proposals = spec.search.propose(derive_seed(_seed(spec, fold), "search"))
+    """Search on inner folds of the fold's own, which hold its training rows alone."""
+    proposals = spec.search.propose(derive_seed(search_seed(spec, fold), "search"))
     batch = next(proposals)
-    if not needs_inner_fits(spec, objective, competing=competing):
-        return TuningResult(batch, decision=objective.given_decision(spec.most_capable))
-    own = (fold.data if fold.variant is None else fold.variant.apply(fold.data)).take(train)
+    if not needs_inner_fits(spec, fold.objective, competing=competing):
+        return TuningResult(batch, decision=fold.objective.given_decision(spec.most_capable))
+    data, measure = fold.varied_data(), _measures(spec, fold)[0]
     try:
-        splits = inner_splits(spec, own, fold)
+        inner = own_inner_folds(spec, data, fold)
     except InputError as error:
         return TuningResult(error=f"its training rows cannot be split for tuning: {error}")
-    measures = (spec.measure, objective.measure) if spec.measure else (objective.measure,)
-    template = _inner_job(spec, batch, measures, fold)
-    jobs = [
-        replace(template, train=train[split.train], test=train[split.test], seed=seed)
-        for split, seed in splits.items()
-    ]
-    tested = [own.rows.take(split.test) for split in splits]
-    tried: list[_Scored] = []
+    tried: list[Scored] = []
     done: list[JobResult] = []
     while batch:
-        results = yield from _fit_all(batch, jobs, measures[0], competing)
-        done += results
-        tried += [
-            _score(params, [one.results[i] for one in results], tested, measures, fold, template)
-            for i, params in enumerate(batch)
-        ]
-        means = _fold_means(np.array([candidate.scores for candidate in tried]))
+        (last,) = yield from _try(spec, batch, fold, data.rows, [inner], competing)
+        tried += last.scored
+        done += last.done
         try:
-            batch = proposals.send((measures[0].sign * means[-len(batch) :, 0]).tolist())
+            batch = proposals.send((measure.sign * mean_scores(tried)[-len(batch) :, 0]).tolist())
         except StopIteration:
             break
-    return _best(tried, means, measures[0], done)
+    return choose(tried, measure, done)
+
+
+def tune_together(
+    spec: ModelSpec, folds: Mapping[OuterFold, InnerFolds], *, competing: bool
+) -> Procedure[dict[OuterFold, TuningResult]]:
+    """Search a grid for folds that share their inner fits. Each fit is made once."""
+    first, distinct = next(iter(folds)), list(dict.fromkeys(folds.values()))
+    rows, measure = first.varied_data().rows, _measures(spec, first)[0]
+    tried = yield from _try(spec, spec.first_candidates, first, rows, distinct, competing)
+    chosen = {
+        inner: choose(own.scored, measure, own.done)
+        for inner, own in zip(distinct, tried, strict=True)
+    }
+    return {fold: chosen[inner] for fold, inner in folds.items()}
+
+
+def scored_on(
+    inner: InnerFolds, spec: ModelSpec, fold: OuterFold, tuning: TuningResult
+) -> Procedure[TuningResult]:
+    """A search's choice with its score on other inner folds, since only like scores compare."""
+    chosen = replace(spec, search=Grid((tuning.params,)))
+    again = (yield from tune_together(chosen, {fold: inner}, competing=True))[fold]
+    return replace(
+        tuning,
+        best_inner_score=again.best_inner_score,
+        seconds=tuning.seconds + again.seconds,
+        warnings=tuple(dict.fromkeys(tuning.warnings + again.warnings)),
+        error=again.error,
+    )
+
+
+def _measures(spec: ModelSpec, fold: OuterFold) -> tuple[Measure, ...]:
+    """The first ranks the candidates, and the last the models."""
+    return (spec.measure, fold.objective.measure) if spec.measure else (fold.objective.measure,)
+
+
+def _try(
+    spec: ModelSpec,
+    batch: tuple[Params, ...],
+    fold: OuterFold,
+    rows: Rows,
+    wanted: Sequence[InnerFolds],
+    competing: bool,
+) -> Procedure[list[_Tried]]:
+    measures = _measures(spec, fold)
+    job = _inner_job(spec, batch, measures, fold)
+    tried = []
+    for inner, done in zip(
+        wanted, (yield from _fit_exactly(job, wanted, measures[0], competing)), strict=True
+    ):
+        tested = [] if job.measures else [rows.take(one.test) for one in inner]
+        by_candidate = zip(batch, zip(*(one.results for one in done), strict=True), strict=True)
+        scored = [
+            score_candidate(params, results, tested, measures, fold.objective, job)
+            for params, results in by_candidate
+        ]
+        tried.append(_Tried(scored, done))
+    return tried
 
 
 def _inner_job(
@@ -125,108 +133,53 @@ def _inner_job(
     )
 
 
-def _fit_all(
-    batch: tuple[Params, ...], jobs: list[Job], measure: Measure, competing: bool
-) -> Procedure[list[JobResult]]:
-    """The batch on each inner fold. Near ties that a shortcut left inexact are fitted again."""
-    results: list[JobResult] = yield [replace(job, candidates=batch) for job in jobs]
-    if not (close := _near_ties(results, measure, competing)):
+def _fit_exactly(
+    job: Job, wanted: Sequence[InnerFolds], measure: Measure, competing: bool
+) -> Procedure[list[list[JobResult]]]:
+    """The job on each inner fold. Near ties that a shortcut left inexact are fitted again."""
+    results = yield from _fit(job, wanted, [range(len(job.candidates))] * len(wanted))
+    close = [near_ties(own, measure, competing) for own in results]
+    if not any(close):
         return results
-    again = tuple(batch[index] for index in close)
-    repeats = yield [replace(job, candidates=again, shortcuts=False) for job in jobs]
-    merged = []
-    for first, second in zip(results, repeats, strict=True):
-        exact = dict(zip(close, second.results, strict=True))
-        both = tuple(exact.get(i, result) for i, result in enumerate(first.results))
-        seconds, warnings = first.seconds + second.seconds, first.warnings + second.warnings
-        merged.append(JobResult(both, seconds, warnings))
-    return merged
-
-
-def _near_ties(results: list[JobResult], measure: Measure, competing: bool) -> list[int]:
-    """Candidates whose scores a shortcut left inexact, where that could decide the choice."""
-    by_candidate = list(zip(*(one.results for one in results), strict=True))
-    error_bound = np.array([max(one.error_bound for one in own) for own in by_candidate])
-    if not error_bound.any():
-        return []
-    scores = np.array([[one.scores[:1] or (math.nan,) for one in own] for own in by_candidate])
-    signed = measure.sign * _fold_means(scores)[:, 0]
-    signed[[any(one.error for one in own) for own in by_candidate]] = np.nan
-    if np.isnan(signed).all():
-        return []
-    assured = np.nanmax(signed - error_bound)
-    close = np.flatnonzero(signed + error_bound >= assured - 2 * TIE * abs(assured))
-    # A lone winner is safe, unless its score goes on to meet other models' scores.
-    return [int(i) for i in close if error_bound[i]] if len(close) > 1 or competing else []
-
-
-def _score(
-    params: Params,
-    results: Sequence[CandidateResult],
-    tested: list[Rows],
-    measures: tuple[Measure, ...],
-    fold: OuterFold,
-    job: Job,
-) -> _Scored:
-    objective, unscored = fold.objective, np.full((len(results), len(measures)), np.nan)
-    if error := next((one.error for one in results if one.error), None):
-        return _Scored(params, job.decision, unscored, error)
-    if job.measures:
-        return _Scored(params, job.decision, np.array([one.scores for one in results]))
-    assert objective.rule is not None
-    outputs = [one.outputs for one in results if one.outputs is not None]
-    weights = [rows.weights for rows in tested if rows.weights is not None]
-    pooled = Sample(
-        np.concatenate([rows.truth for rows in tested]),
-        join_outputs(outputs),
-        objective.classes,
-        np.concatenate(weights) if weights else None,
-    )
-    try:
-        decision = Decision(learn_threshold(objective.rule, pooled, objective.costs))
-    except Undefined as reason:
-        return _Scored(params, job.decision, unscored, f"no threshold could be learned: {reason}")
-    samples = (
-        Sample.of(rows, decision.apply(block, objective.classes))
-        for rows, block in zip(tested, outputs, strict=True)
-    )
-    scores = np.array([[measure.value_or_nan(s) for measure in measures] for s in samples])
-    return _Scored(params, decision, scores)
-
-
-def _best(
-    tried: Sequence[_Scored], means: Array, measure: Measure, done: Sequence[JobResult]
-) -> TuningResult:
-    sound = [index for index, candidate in enumerate(tried) if candidate.error is None]
-    if not sound:
-        return TuningResult(error=tried[0].error)
-    warnings = [text for one in done for text in one.warnings]
-    warnings += [
-        f"the candidate {format_params(one.params)} failed and was passed over ({one.error})"
-        for one in tried
-        if one.error is not None
+    repeats = yield from _fit(replace(job, shortcuts=False), wanted, close)
+    return [
+        [_merged(*pair, indexes) for pair in zip(first, second, strict=True)] if indexes else first
+        for first, second, indexes in zip(results, repeats, close, strict=True)
     ]
-    best = first_best(means[:, 0], measure)
-    if best is None and len(sound) > 1:
-        warnings.append(f"no candidate had an inner {measure.name}, so the first was taken")
-    index = sound[0] if best is None else best
-    return TuningResult(
-        tuple(candidate.params for candidate in tried),
-        index,
-        tried[index].decision,
-        tuple(means[:, 0].tolist()),
-        float(means[index, -1]),
-        sum(one.seconds for one in done),
-        tuple(dict.fromkeys(warnings)),
-    )
 
 
-def _fold_means(scores: Array) -> Array:
-    """Candidates by measures, from candidates by folds by measures.
+def _merged(first: JobResult, second: JobResult, indexes: Sequence[int]) -> JobResult:
+    exact = dict(zip(indexes, second.results, strict=True))
+    both = tuple(exact.get(i, result) for i, result in enumerate(first.results))
+    return JobResult(both, first.seconds + second.seconds, first.warnings + second.warnings)
 
-    A fold where nobody has a value (it holds one class, say) says nothing and is left out. A
-    candidate that lacks a value where others have one has no mean.
+
+def _fit(
+    job: Job, wanted: Sequence[InnerFolds], asked: Sequence[Sequence[int]]
+) -> Procedure[list[list[JobResult]]]:
+    """For each outer fold, the candidates that it asks for on each of its inner folds.
+
+    It gets no others, though they were fitted: what other folds ask for hangs on its test rows.
     """
-    telling = ~np.isnan(scores).all(axis=0)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.where(telling, scores, 0).sum(axis=1) / telling.sum(axis=0))
+    needed: dict[InnerFit, set[int]] = {}
+    for inner, indexes in zip(wanted, asked, strict=True):
+        for fit, _ in inner if indexes else ():
+            needed.setdefault(fit, set()).update(indexes)
+    jobs = {fit: _on_rows(job, fit, sorted(indexes)) for fit, indexes in needed.items()}
+    done = dict(zip(jobs, (yield list(jobs.values())), strict=True))
+    found = {fit: dict(zip(sorted(needed[fit]), done[fit].results, strict=True)) for fit in jobs}
+    return [
+        [
+            replace(done[fit], results=tuple(found[fit][i].of_part(jobs[fit], part) for i in own))
+            for fit, part in (inner if own else ())
+        ]
+        for inner, own in zip(wanted, asked, strict=True)
+    ]
+
+
+def _on_rows(job: Job, fit: InnerFit, indexes: Sequence[int]) -> Job:
+    candidates = job.candidates
+    if len(indexes) < len(candidates):
+        candidates = tuple(candidates[index] for index in indexes)
+    train, test, parts = fit.train, fit.test, tuple(fit.parts)
+    return replace(job, candidates=candidates, train=train, test=test, seed=fit.seed, parts=parts)

@@ -10,15 +10,22 @@ selection is made among the rest.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from heldout._data.outputs import Outputs
 from heldout._engine.job import Job, Procedure, together
 from heldout._models.estimators import is_slow_to_predict
-from heldout._tuning.inner import first_best, tune
+from heldout._plans.shared import SharedFits
+from heldout._tuning.choice import first_best
+from heldout._tuning.inner import scored_on, tune, tune_together
+from heldout._tuning.inner_folds import can_share, needs_inner_fits, shared_fits
 from heldout._tuning.results import FoldResult, TuningResult
 from heldout._tuning.spec import ModelSpec, OuterFold
 from heldout._util.errors import ModelError
 from heldout.metrics._sample import Sample
+
+# By model and fold.
+_Results: TypeAlias = dict[tuple[str, OuterFold], FoldResult]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,27 +75,8 @@ def nested_cv(
     Without `refit_all`, and always in a final fold, only the selected model is refitted.
     """
     eligible = list(models) if select else list(models)[:1]
-    failed: set[str] = set()
-
-    def tune_and_refit(name: str, fold: OuterFold) -> Procedure[FoldResult]:
-        if name in failed:
-            return FoldResult()
-        if (tuning := fold.tuned.get(name)) is None:
-            tuning = yield from tune(models[name], fold, competing=len(eligible) > 1)
-        result = FoldResult(tuning, warnings=tuning.warnings, error=tuning.error)
-        if refit_all and not fold.is_final and result.error is None:
-            result = yield from _refit(models[name], tuning, fold)
-        if result.error is not None:
-            failed.add(name)
-        return result
-
-    results = yield from together(
-        {
-            (name, fold): tune_and_refit(name, fold)
-            for fold in folds
-            for name in (eligible if fold.is_final else models)
-        }
-    )
+    first_pass = _FirstPass(models, eligible, refit_all)
+    results, failed = (yield from first_pass.run(folds)), first_pass.failed
     selected: dict[OuterFold, str] = {}
     while not selected and (left := [name for name in eligible if name not in failed]):
         selected = {
@@ -106,6 +94,83 @@ def nested_cv(
             failed |= broken
             selected = {}
     return _by_model(list(models), results, selected)
+
+
+@dataclass(frozen=True, eq=False)
+class _FirstPass:
+    """Tunes every model in every fold, and refits it there if all are to be refitted."""
+
+    models: Mapping[str, ModelSpec]
+    eligible: Sequence[str]
+    refit_all: bool
+    # A model that has failed gets no more jobs.
+    failed: set[str] = field(default_factory=set)
+
+    def run(self, folds: Sequence[OuterFold]) -> Procedure[_Results]:
+        wanted = [
+            (name, fold)
+            for fold in folds
+            for name in (self.eligible if fold.is_final else self.models)
+        ]
+        sharing = dict.fromkeys(pair for pair in wanted if self._can_share(*pair))
+        shared = shared_fits(folds) if sharing else []
+        place = {split: fits for fits in shared for split in fits.inner_folds}
+        # Folds that share their fits make one procedure, and any other fold one of its own.
+        batches: dict[tuple[str, SharedFits | OuterFold], list[OuterFold]] = {}
+        for name, fold in wanted:
+            fits = place.get(fold.split) if (name, fold) in sharing else None
+            batches.setdefault((name, fits or fold), []).append(fold)
+        has_grid = any(name in self.eligible for name, _ in sharing)
+        done = yield [
+            self._together(name, own, key)
+            if isinstance(key, SharedFits)
+            else self._alone(name, key, place.get(key.split) if has_grid else None)
+            for (name, key), own in batches.items()
+        ]
+        results = {pair: result for batch in done for pair, result in batch.items()}
+        return {pair: results[pair] for pair in wanted}
+
+    @property
+    def _competing(self) -> bool:
+        return len(self.eligible) > 1
+
+    def _can_share(self, name: str, fold: OuterFold) -> bool:
+        spec = self.models[name]
+        to_tune = name not in fold.tuned and can_share(spec)
+        return to_tune and needs_inner_fits(spec, fold.objective, competing=self._competing)
+
+    def _together(
+        self, name: str, folds: Sequence[OuterFold], fits: SharedFits
+    ) -> Procedure[_Results]:
+        tunings = dict.fromkeys(folds, TuningResult())
+        if name not in self.failed:
+            inner = {fold: fits.inner_folds[fold.split] for fold in folds}
+            tunings = yield from tune_together(self.models[name], inner, competing=self._competing)
+        if any(tuning.error is not None for tuning in tunings.values()):
+            self.failed.add(name)
+        return (
+            yield from together(
+                {(name, fold): self._finish(name, fold, tunings[fold]) for fold in folds}
+            )
+        )
+
+    def _alone(self, name: str, fold: OuterFold, rivals: SharedFits | None) -> Procedure[_Results]:
+        """`rivals` holds the inner folds on which the other models are scored."""
+        spec, tuning = self.models[name], fold.tuned.get(name, TuningResult())
+        if name not in self.failed and name not in fold.tuned:
+            tuning = yield from tune(spec, fold, competing=self._competing)
+            if rivals and self._competing and spec.plan is None and tuning.error is None:
+                tuning = yield from scored_on(rivals.inner_folds[fold.split], spec, fold, tuning)
+        return {(name, fold): (yield from self._finish(name, fold, tuning))}
+
+    def _finish(self, name: str, fold: OuterFold, tuning: TuningResult) -> Procedure[FoldResult]:
+        result = FoldResult(tuning, warnings=tuning.warnings, error=tuning.error)
+        wanted = self.refit_all and not fold.is_final and name not in self.failed
+        if wanted and result.error is None:
+            result = yield from _refit(self.models[name], tuning, fold)
+        if result.error is not None:
+            self.failed.add(name)
+        return result
 
 
 def best_model(tunings: Mapping[str, TuningResult], fold: OuterFold) -> str:
@@ -169,7 +234,7 @@ def _refit(
 
 def _by_model(
     names: Sequence[str],
-    results: Mapping[tuple[str, OuterFold], FoldResult],
+    results: _Results,
     selected: Mapping[OuterFold, str],
 ) -> NestedResult:
     fits: dict[str, dict[OuterFold, FoldResult]] = {name: {} for name in names}

@@ -117,6 +117,9 @@ class OuterFold:
     # Whether it trains the model that is delivered, on all the rows.
     is_final: bool = False
 
+    def varied_data(self) -> Dataset:
+        return self.data if self.variant is None else self.variant.apply(self.data)
+
 
 def all_rows(size: int) -> Split:
     """The split of a final fold, which tests nothing."""

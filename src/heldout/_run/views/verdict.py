@@ -260,7 +260,9 @@ def data_and_plan(record: Record) -> list[str]:
         text += ", weighted"
     if record.costs is not None and record.costs.shares is not None and classes is not None:
         text += f"; the cost is at a prevalence of {record.costs.shares[classes.positive]:.4g}"
-    return [f"{text}.", *record.notes, f"Plan: {record.plan}."]
+    inner = dict.fromkeys(filter(None, (one.tuning_plan for one in record.results.values())))
+    tuning = [f"Inner plan: {'; '.join(inner)}."] if inner else []
+    return [f"{text}.", *record.notes, f"Plan: {record.plan}.", *tuning]
 
 
 def _assumption(record: Record) -> str:

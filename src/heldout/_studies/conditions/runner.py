@@ -19,6 +19,7 @@ from heldout._results.setup import InferenceLog, Setup
 from heldout._studies.conditions.draws import METHODS_WITH_DRAWS, DrawVariance, one_draw_finding
 from heldout._studies.execution import Execution
 from heldout._studies.experiment import prepare
+from heldout._studies.inner_plans import InnerPlans
 from heldout._studies.model_results import baseline_result, model_result
 from heldout._studies.options import Options
 from heldout._studies.setup import setup_of
@@ -82,8 +83,8 @@ class ConditionRunner:
     def engine(self, conditions: Sequence[Condition]) -> Iterator[Engine]:
         """Runs the checks first. Build and finish the result inside this block."""
         experiment = self.experiment
-        inner = {c: experiment.inner_jobs(c) for c in dict.fromkeys(a.spec for a in conditions)}
-        jobs = len(experiment.splits) * sum(inner[condition.spec] + 1 for condition in conditions)
+        jobs = len(conditions) * len(experiment.splits)
+        jobs += sum(self._inner_plans(condition).jobs(condition.spec) for condition in conditions)
         self._findings += experiment.check_data()
         with self.execution.engine(experiment.data, jobs) as engine:
             yield engine
@@ -130,7 +131,7 @@ class ConditionRunner:
         if len(design.splits) == 1 and any(one.drawn for own in by_model.values() for one in own):
             self._findings.append(one_draw_finding(measure))
 
-    def _cross_validate(self, condition: Condition) -> Procedure[NestedResult]:
+    def _folds(self, condition: Condition) -> list[OuterFold]:
         experiment, folds = self.experiment, []
         for split in experiment.splits:
             fold = experiment.fold(
@@ -138,9 +139,17 @@ class ConditionRunner:
             )
             if condition.train is not None:
                 fold = replace(fold, split=replace(split, listed_train=condition.train(split)))
+            folds.append(fold)
+        return folds
+
+    def _inner_plans(self, condition: Condition) -> InnerPlans:
+        return InnerPlans(self.experiment, self._folds(condition))
+
+    def _cross_validate(self, condition: Condition) -> Procedure[NestedResult]:
+        folds = self._folds(condition)
+        for fold in folds:
             if (reason := _nothing_to_learn(fold)) is not None:
                 return NestedResult({}, {condition.model: Failure(reason, fold)}, {}, {})
-            folds.append(fold)
         return (yield from nested_cv({condition.model: condition.spec}, folds))
 
     def _summarise(self, condition: Condition, nested: NestedResult) -> ConditionResult:
@@ -191,15 +200,11 @@ class ConditionRunner:
 
     def _setup(self, varied: str | None) -> Setup:
         # Every model's conditions train on the same rows.
-        trains = dict.fromkeys(
-            condition.train for condition in next(iter(self._conditions.values()))
-        )
+        first = next(iter(self._conditions.values()))
         return setup_of(
             self.experiment,
             {model: conditions[0].spec for model, conditions in self._conditions.items()},
-            training_sets=lambda: (
-                train(s) if train else s.train for train in trains for s in self.experiment.splits
-            ),
+            inner_plans=lambda: map(self._inner_plans, first),
             varied=varied,
             log=self._log,
         )

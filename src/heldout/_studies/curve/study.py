@@ -16,7 +16,7 @@ from heldout._studies.curve.report import LearningCurve
 from heldout._studies.curve.result import Crossing, Point, Subset, Trend
 from heldout._studies.curve.sweeps import Sweep, make_sweep
 from heldout._studies.options import Options, study
-from heldout._tuning.inner import first_best
+from heldout._tuning.choice import first_best
 from heldout._tuning.results import training_values
 
 

@@ -18,7 +18,7 @@ from heldout._inference.values import value_of
 from heldout._studies.experiment import Experiment
 from heldout._studies.model_findings import MIN_SEEN
 from heldout._studies.model_results import all_joined
-from heldout._tuning.inner import first_best
+from heldout._tuning.choice import first_best
 from heldout._tuning.nested import NestedResult, nested_cv
 from heldout._tuning.results import FoldResult
 from heldout._tuning.spec import OuterFold

@@ -38,11 +38,13 @@ from heldout._studies.evaluate.extra_fits import (
 )
 from heldout._studies.execution import Execution
 from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.inner_plans import InnerPlans
 from heldout._studies.model_results import baseline_result, model_result
 from heldout._studies.models import name_models
 from heldout._studies.options import Options, study
 from heldout._studies.setup import setup_of
 from heldout._studies.warning_log import WarningLog, no_estimates
+from heldout._tuning.inner_folds import needs_inner_fits
 from heldout._tuning.nested import NestedResult
 from heldout._tuning.results import FoldResult
 from heldout._tuning.spec import OuterFold
@@ -81,16 +83,19 @@ def evaluate(
     experiment = prepare(named, X, y, options, by=by, extra_fits=True)
     select, extra = select and len(named) > 1, extra_design(experiment)
     in_sample = None if experiment.test else in_sample_design(experiment.design, experiment.seed)
-    jobs = _count_jobs(experiment, select, extra)
+    folds = _folds(experiment, in_sample, training_loss)
+    inner = InnerPlans(experiment, folds)
+    jobs = _count_jobs(inner, select, extra)
     findings, log = experiment.check_data(), WarningLog()
-    setup = setup_of(experiment, competing=_is_competing(experiment, select))
+    setup = setup_of(
+        experiment, competing=_is_competing(experiment, select), inner_plans=lambda: [inner]
+    )
     if execution.out is not None:
         _check_models_can_be_saved(experiment, select, Path(execution.out))
     with execution.engine(experiment.data, jobs) as engine:
-        folds = _folds(experiment, in_sample, training_loss)
         nested = log.add(engine.run(with_trained_models(experiment, folds, select=select)))
         findings = with_suspicions(findings, experiment, nested)
-        record = _record(experiment, nested, folds[-1], in_sample, select, training_loss)
+        record = _record(inner, nested, in_sample, select, training_loss)
         if extra is not None:
             record = with_extra_fits(engine, experiment, record, extra)
         engine.stop()
@@ -113,18 +118,17 @@ def _is_competing(experiment: Experiment, select: bool) -> bool:
     return select and len(experiment.specs) - len(experiment.seen_by_trained) > 1
 
 
-def _count_jobs(experiment: Experiment, select: bool, extra: Design | None) -> int:
-    competing = _is_competing(experiment, select)
-    inner = [
-        0
-        if name in experiment.seen_by_trained
-        else experiment.inner_jobs(spec, competing=competing)
-        for name, spec in experiment.specs.items()
-    ]
-    final = sum(inner if select else inner[:1]) + 1 if experiment.test is None else 0
-    each_extra = len(inner) + (sum(inner) if tunes_again(experiment) else 0)
-    further = len(extra.splits) * each_extra if extra else 0
-    return len(experiment.splits) * (sum(inner) + len(inner)) + final + further
+def _count_jobs(inner: InnerPlans, select: bool, extra: Design | None) -> int:
+    experiment = inner.experiment
+    competing, count = _is_competing(experiment, select), len(experiment.specs)
+    tuning = searches = 0
+    for position, (name, spec) in enumerate(experiment.specs.items()):
+        to_tune = needs_inner_fits(spec, experiment.objective, competing=competing)
+        if to_tune and name not in experiment.seen_by_trained:
+            tuning += inner.jobs(spec, competing=competing, final=select or position == 0)
+            searches += experiment.inner_jobs(spec)
+    further = len(extra.splits) * (count + searches * tunes_again(experiment)) if extra else 0
+    return tuning + len(experiment.splits) * count + (experiment.test is None) + further
 
 
 def _folds(
@@ -144,18 +148,20 @@ def _folds(
 
 
 def _record(
-    experiment: Experiment,
+    inner: InnerPlans,
     nested: NestedResult,
-    last: OuterFold,
     in_sample: Design | None,
     select: bool,
     training_loss: bool,
 ) -> Record:
+    experiment, last = inner.experiment, inner.folds[-1]
     objective, delivered, results = experiment.objective, nested.selected.get(last), {}
     trained = experiment.seen_by_trained
     unfair = knowing_test_rows(experiment, nested) if trained else []
     for position, (name, spec) in enumerate(experiment.specs.items()):
         result = model_result(experiment, name, spec, nested)
+        if any(fit.tuning.scores for fit in result.fits):
+            result = replace(result, tuning_plan=inner.in_short(spec))
         results[name] = result = replace(
             result, trained=name in trained, has_seen_test_rows=name in unfair
         )

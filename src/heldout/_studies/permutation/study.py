@@ -16,6 +16,7 @@ from heldout._plans.kfold import KFold
 from heldout._results.setup import InferenceLog
 from heldout._studies.execution import Execution
 from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.inner_plans import InnerPlans
 from heldout._studies.model_results import selected_sample
 from heldout._studies.options import FittingOptions, study
 from heldout._studies.permutation.report import PermutationTest
@@ -60,7 +61,7 @@ def permutation_test(
     permutations = whole_number(permutations, "the number of permutations", least=1)
     execution, experiment = Execution(options), prepare(models, X, y, options)
     experiment = _with_fewer_folds(experiment) if options.get("plan") is None else experiment
-    jobs = len(experiment.splits) * experiment.selection_jobs()
+    jobs = InnerPlans(experiment, experiment.folds()).selection_jobs()
     findings, measure, warnings = (
         experiment.check_data(),
         experiment.objective.measure,

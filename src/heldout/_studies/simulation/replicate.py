@@ -22,7 +22,7 @@ from heldout._studies.model_results import selected_sample
 from heldout._studies.simulation.drawing import Drawn
 from heldout._studies.simulation.result import ReplicateEstimate
 from heldout._studies.warning_log import WarningLog
-from heldout._tuning.inner import inner_splits
+from heldout._tuning.inner_folds import inner_splits
 from heldout._tuning.nested import nested_cv
 from heldout._tuning.results import FoldResult, TuningResult
 from heldout._tuning.spec import OuterFold

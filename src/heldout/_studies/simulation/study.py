@@ -12,6 +12,7 @@ from heldout._engine.job import together
 from heldout._results.provenance import provenance
 from heldout._studies.execution import Execution
 from heldout._studies.experiment import Experiment, prepare
+from heldout._studies.inner_plans import InnerPlans
 from heldout._studies.models import kind_of_models, name_models
 from heldout._studies.options import ExecutionOptions, LevelOptions, study, with_defaults
 from heldout._studies.setup import setup_of
@@ -145,7 +146,9 @@ def simulate(
             provenance=provenance(seed=seed, data=known.name, fingerprint=None),
             tuning_optimism=_tuning_optimism(readings),
             _estimates=tuple(readings),
-            _setup=setup_of(experiment, competing=len(named) > 1),
+            _setup=setup_of(
+                experiment, competing=len(named) > 1, inner_plans=lambda: _inner_plans(experiment)
+            ),
         )
         return execution.finish(result)
 
@@ -167,14 +170,19 @@ def _try_source(first: Drawn, test_rows: int, kind: str | None) -> tuple[Dataset
     return first.apply(large), check_one_distribution(large, another)
 
 
+def _inner_plans(experiment: Experiment) -> list[InnerPlans]:
+    """Every plan is judged against one delivered model, so that has inner folds of its own."""
+    return [InnerPlans(experiment, folds) for folds in (experiment.folds(), [experiment.fold()])]
+
+
 def _jobs_a_replicate(experiment: Experiment, resamplings: Sequence[Resampling]) -> int:
-    specs = experiment.specs.values()
-    refits = max(experiment.inner_jobs(c, competing=len(specs) > 1) for c in specs)
-    jobs = experiment.selection_jobs() + refits
+    final, specs = InnerPlans(experiment, [experiment.fold()]), experiment.specs.values()
+    refits = max(final.jobs(spec, competing=len(specs) > 1) for spec in specs)
+    jobs = final.selection_jobs() + refits
     for one in resamplings:
-        splits = one.plan.splits(experiment.data, experiment.seed)
-        each = 1 if one.estimator == "kfold" else experiment.selection_jobs(splits)
-        jobs += each * len(splits)
+        folds = experiment.folds(one.plan.splits(experiment.data, experiment.seed))
+        tunes = one.estimator != "kfold"
+        jobs += InnerPlans(experiment, folds).selection_jobs() if tunes else len(folds)
     return jobs
 
 

@@ -1,0 +1,86 @@
+"""The inner plans of a study, known before any fit: in words, and as a number of jobs."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from heldout._data.rows import Rows
+from heldout._plans.defaults import inner_plan
+from heldout._plans.plan import Plan, describe_plan, describe_plan_in_prose
+from heldout._plans.shared import SharedFits
+from heldout._studies.experiment import Experiment
+from heldout._tuning.inner_folds import can_share, needs_inner_fits, shared_fits
+from heldout._tuning.spec import ModelSpec, OuterFold
+from heldout._util.errors import InputError
+from heldout._util.text import join_words
+from heldout._util.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class InnerPlans:
+    """Those of the folds of one nested cross-validation."""
+
+    experiment: Experiment
+    folds: Sequence[OuterFold]
+
+    @cached_property
+    def _shared(self) -> list[SharedFits]:
+        return shared_fits(self.folds)
+
+    def _shared_by(self, spec: ModelSpec) -> list[SharedFits]:
+        return self._shared if can_share(spec) else []
+
+    def _on_their_own(self, spec: ModelSpec) -> list[OuterFold]:
+        sharing = {split for fits in self._shared_by(spec) for split in fits.inner_folds}
+        return [fold for fold in self.folds if fold.split not in sharing]
+
+    def jobs(self, spec: ModelSpec, *, competing: bool = False, final: bool = True) -> int:
+        """About how many tune the model, with or without the final fold."""
+        experiment = self.experiment
+        if not needs_inner_fits(spec, experiment.objective, competing=competing):
+            return 0
+        splits = {fold.split for fold in self.folds if final or not fold.is_final}
+        fits = {
+            fit
+            for shared in self._shared_by(spec)
+            for split, inner in shared.inner_folds.items()
+            if split in splits
+            for fit, _ in inner
+        }
+        alone = sum(fold.split in splits for fold in self._on_their_own(spec))
+        return len(fits) + alone * experiment.inner_jobs(spec)
+
+    def selection_jobs(self) -> int:
+        """The same for tuning every model, and refitting the best in each fold."""
+        specs = self.experiment.specs.values()
+        return len(self.folds) + sum(self.jobs(spec, competing=len(specs) > 1) for spec in specs)
+
+    def in_short(self, spec: ModelSpec) -> str:
+        shared = [fits.description for fits in self._shared_by(spec)]
+        return _either([*shared, *self._own_plans(spec, describe_plan)])
+
+    def in_prose(self, spec: ModelSpec) -> list[str]:
+        shared = [fits.prose for fits in self._shared_by(spec)]
+        return [*shared, *self._own_plans(spec, describe_plan_in_prose)]
+
+    def _own_plans(self, spec: ModelSpec, words: Callable[[Plan, Rows], str]) -> Iterable[str]:
+        """The default plan has fewer folds on a training set that cannot fill them all."""
+        experiment = self.experiment
+        trains: Iterable[Array] = (fold.split.train for fold in self._on_their_own(spec))
+        for train in trains if spec.plan is None else [np.arange(len(experiment.train))]:
+            if len(train):
+                own = experiment.data.take(train)
+                with contextlib.suppress(InputError):
+                    yield words(inner_plan(spec.plan, own, experiment.gap), own.rows)
+
+
+def describe_inner_plans(spec: ModelSpec, studied: Iterable[InnerPlans]) -> str | None:
+    """All that ran, to follow "using"."""
+    return _either(words for plans in studied for words in plans.in_prose(spec)) or None
+
+
+def _either(plans: Iterable[str]) -> str:
+    return join_words(list(dict.fromkeys(plans)), "or")

@@ -1,0 +1,135 @@
+"""From the results of one outer fold's inner fits to its hyperparameters and threshold."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout._data.outputs import join_outputs
+from heldout._data.rows import Rows
+from heldout._engine.job import CandidateResult, Job, JobResult
+from heldout._tuning.results import TuningResult
+from heldout._tuning.spec import Objective
+from heldout._util.text import format_params
+from heldout._util.types import Array, Params
+from heldout.metrics._decision import Decision
+from heldout.metrics._measure import Measure
+from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._thresholds import learn_threshold
+
+# Equal fold scores summed in another order differ by rounding, and are still a tie.
+TIE = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A candidate on all the inner folds."""
+
+    params: Params
+    decision: Decision
+    # Folds by measures.
+    scores: Array
+    error: str | None = None
+
+
+def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
+    """The position of the best score; ties go to the first. None if all are undefined."""
+    signed = measure.sign * np.asarray(scores, dtype=np.float64)
+    if np.isnan(signed).all():
+        return None
+    best = np.nanmax(signed)
+    return int(np.argmax(signed >= best - TIE * abs(best)))
+
+
+def near_ties(results: list[JobResult], measure: Measure, competing: bool) -> list[int]:
+    """Candidates whose scores a shortcut left inexact, where that could decide the choice."""
+    by_candidate = list(zip(*(one.results for one in results), strict=True))
+    error_bound = np.array([max(one.error_bound for one in own) for own in by_candidate])
+    if not error_bound.any():
+        return []
+    scores = np.array([[one.scores[:1] or (math.nan,) for one in own] for own in by_candidate])
+    signed = measure.sign * _fold_means(scores)[:, 0]
+    signed[[any(one.error for one in own) for own in by_candidate]] = np.nan
+    if np.isnan(signed).all():
+        return []
+    assured = np.nanmax(signed - error_bound)
+    close = np.flatnonzero(signed + error_bound >= assured - 2 * TIE * abs(assured))
+    # A lone winner is safe, unless its score goes on to meet other models' scores.
+    return [int(i) for i in close if error_bound[i]] if len(close) > 1 or competing else []
+
+
+def score_candidate(
+    params: Params,
+    results: Sequence[CandidateResult],
+    tested: list[Rows],
+    measures: tuple[Measure, ...],
+    objective: Objective,
+    job: Job,
+) -> Scored:
+    unscored = np.full((len(results), len(measures)), np.nan)
+    if error := next((one.error for one in results if one.error), None):
+        return Scored(params, job.decision, unscored, error)
+    if job.measures:
+        return Scored(params, job.decision, np.array([one.scores for one in results]))
+    assert objective.rule is not None
+    outputs = [one.outputs for one in results if one.outputs is not None]
+    weights = [rows.weights for rows in tested if rows.weights is not None]
+    pooled = Sample(
+        np.concatenate([rows.truth for rows in tested]),
+        join_outputs(outputs),
+        objective.classes,
+        np.concatenate(weights) if weights else None,
+    )
+    try:
+        decision = Decision(learn_threshold(objective.rule, pooled, objective.costs))
+    except Undefined as reason:
+        return Scored(params, job.decision, unscored, f"no threshold could be learned: {reason}")
+    samples = (
+        Sample.of(rows, decision.apply(block, objective.classes))
+        for rows, block in zip(tested, outputs, strict=True)
+    )
+    scores = np.array([[measure.value_or_nan(s) for measure in measures] for s in samples])
+    return Scored(params, decision, scores)
+
+
+def mean_scores(tried: Sequence[Scored]) -> Array:
+    """Candidates by measures."""
+    return _fold_means(np.array([candidate.scores for candidate in tried]))
+
+
+def choose(tried: Sequence[Scored], measure: Measure, done: Sequence[JobResult]) -> TuningResult:
+    means = mean_scores(tried)
+    sound = [index for index, candidate in enumerate(tried) if candidate.error is None]
+    if not sound:
+        return TuningResult(error=tried[0].error)
+    warnings = [text for one in done for text in one.warnings]
+    warnings += [
+        f"the candidate {format_params(one.params)} failed and was passed over ({one.error})"
+        for one in tried
+        if one.error is not None
+    ]
+    best = first_best(means[:, 0], measure)
+    if best is None and len(sound) > 1:
+        warnings.append(f"no candidate had an inner {measure.name}, so the first was taken")
+    index = sound[0] if best is None else best
+    return TuningResult(
+        tuple(candidate.params for candidate in tried),
+        index,
+        tried[index].decision,
+        tuple(means[:, 0].tolist()),
+        float(means[index, -1]),
+        sum(one.seconds for one in done),
+        tuple(dict.fromkeys(warnings)),
+    )
+
+
+def _fold_means(scores: Array) -> Array:
+    """Candidates by measures, from candidates by folds by measures.
+
+    A fold where nobody has a value (it holds one class, say) says nothing and is left out. A
+    candidate that lacks a value where others have one has no mean.
+    """
+    telling = ~np.isnan(scores).all(axis=0)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.where(telling, scores, 0).sum(axis=1) / telling.sum(axis=0))
