@@ -31,7 +31,7 @@ _GAIN_REMARK = "more rows still help the model, so the interval reaches further 
 
 def bootstrap(point: PointEstimate) -> Interval:
     """Percentiles about the value, widened for overlapping training sets and for few units."""
-    draws = bootstrap_values(point.measure, [point.sample], point.design)[:, 0]
+    draws = bootstrap_values(point.bootstrap_draws)[:, 0]
     low, middle, high = np.quantile(draws, [(1 - point.level) / 2, 0.5, (1 + point.level) / 2])
     if high - low <= TOLERANCE * abs(middle):
         return _without_spread(point)

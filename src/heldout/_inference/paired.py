@@ -67,7 +67,7 @@ def bootstrap(a: PointEstimate, b: PointEstimate) -> Interval:
 
 
 def _bootstrap_variance(a: PointEstimate, b: PointEstimate) -> float:
-    draws = bootstrap_values(a.measure, [a.sample, b.sample], a.design)
+    draws = bootstrap_values(a.bootstrap_draws, b.bootstrap_draws)
     return a.design.variance_inflation * float(np.var(draws[:, 0] - draws[:, 1], ddof=1))
 
 

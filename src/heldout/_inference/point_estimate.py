@@ -10,9 +10,11 @@ from scipy import special
 
 from heldout._inference import refit as refitting
 from heldout._inference.design import FEW_ROWS, MAX_INFLATION, Design
+from heldout._inference.limits import limits_of
 from heldout._inference.refit import Disagreement, Refit, RefitValue
-from heldout._inference.values import influence_of
+from heldout._inference.values import bootstrap_draws, influence_of
 from heldout._util.types import Array
+from heldout.metrics._constant import EXACT
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
 from heldout.stats._proportions import critical_value
@@ -44,6 +46,22 @@ class PointEstimate:
     level: float
     extra: ExtraPredictions | None = None
     refit: Refit | None = None
+    # Said when some folds had no value.
+    remark: str | None = None
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """A constant's AUC is 0.5 on any rows, and its recall 0 or 1."""
+        measure = self.measure
+        if self.refit is None or not self.refit.constant or measure.custom:
+            return False
+        return measure.name in EXACT and (measure.of_ranks or not np.ptp(self.sample.prediction))
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        if self.is_exact:
+            return self.value, self.value
+        return limits_of(self.measure, self.sample, self.value)
 
     @property
     def z(self) -> float:
@@ -54,6 +72,10 @@ class PointEstimate:
     @cached_property
     def influence(self) -> Array:
         return influence_of(self.measure, self.sample, self.design)
+
+    @cached_property
+    def bootstrap_draws(self) -> Array:
+        return bootstrap_draws(self.measure, self.sample, self.design)
 
     @cached_property
     def _comparable_influence(self) -> Array:
@@ -110,7 +132,9 @@ class PointEstimate:
         if self.refit is None or self.refit.constant:
             return []
         error = math.sqrt(self.design.variance(self.influence)) if self.measure.influence else 0.0
-        return refitting.refit_values(self.measure, self.design, self.refit, error)
+        return refitting.refit_values(
+            self.measure, self.design, self.refit, error, {self.sample: self.value}
+        )
 
     @cached_property
     def _disagreement(self) -> Disagreement:

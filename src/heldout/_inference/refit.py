@@ -5,6 +5,7 @@ recall or F1 can move by many standard errors.
 """
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -116,12 +117,17 @@ def _cut(sample: Sample, threshold: float) -> Sample:
     return replace(sample, outputs=Decision(threshold).apply(sample.outputs, sample.classes))
 
 
-def refit_values(measure: Measure, design: Design, refit: Refit, error: float) -> list[RefitValue]:
-    """`error` is the standard error of the value, which bounds what little is known."""
+def refit_values(
+    measure: Measure, design: Design, refit: Refit, error: float, known: Mapping[Sample, float]
+) -> list[RefitValue]:
+    """`error` is the standard error of the value, which bounds what little is known.
+
+    `known` holds the values that need not be computed again.
+    """
     found = []
     for sample in refit.at_final_thresholds if measure.needs == "prediction" else [refit.sample]:
         with suppress(Undefined):
-            value = value_of(measure, sample, design).value
+            value = known[sample] if sample in known else value_of(measure, sample, design).value
             shifts = _candidate_shifts(measure, sample, design, refit)
             shifts.append(_in_sample_shift(measure, value, design, refit, error))
             shifts += _tie_shifts(measure, sample, design, refit)

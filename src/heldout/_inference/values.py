@@ -122,25 +122,34 @@ def influence_of(measure: Measure, sample: Sample, design: Design) -> Array:
     return influence / len(defined)
 
 
-def bootstrap_values(measure: Measure, samples: Sequence[Sample], design: Design) -> Array:
-    """Draws by samples. Every sample sees the same draws, so differences are paired."""
+def bootstrap_draws(measure: Measure, sample: Sample, design: Design) -> Array:
+    """Draws by parts; NaN where there is no value. Every sample sees the same draws."""
     rng = np.random.default_rng(0)
     everything = np.arange(len(design.unit))
     # Groups and blocks of time are drawn apart, and a row needs both of its own (Owen 2007).
     ways = [design.unit, *([design.crossed[0].unit] if design.crossed else [])]
     counts = [int(unit.max()) + 1 for unit in ways]
     parts = [everything[part] for part in parts_of(measure, design)]
-    samples = [scaled_for_pooling(measure, sample, design) for sample in samples]
-    draws = np.full((DRAWS, len(samples)), np.nan)
+    sample = scaled_for_pooling(measure, sample, design)
+    draws = np.empty((DRAWS, len(parts)))
     for draw in draws:
         copies = np.ones(len(everything), dtype=np.intp)
         for unit, count in zip(ways, counts, strict=True):
             copies *= np.bincount(rng.integers(count, size=count), minlength=count)[unit]
-        drawn = [rows for part in parts if len(rows := np.repeat(part, copies[part]))]
-        values = np.array([[measure.value_or_nan(s.take(rows)) for s in samples] for rows in drawn])
-        if len(values) and len(values := values[~np.isnan(values).any(axis=1)]):
-            draw[:] = values.mean(axis=0)
-    draws = draws[~np.isnan(draws).any(axis=1)]
-    if len(draws) < DRAWS / 2:
+        drawn = (np.repeat(part, copies[part]) for part in parts)
+        draw[:] = [
+            measure.value_or_nan(sample.take(rows)) if len(rows) else np.nan for rows in drawn
+        ]
+    return draws
+
+
+def bootstrap_values(*draws: Array) -> Array:
+    """Draws by samples. A part counts only where all have a value, so differences are paired."""
+    values = np.stack(draws, axis=2)
+    counted = ~np.isnan(values).any(axis=2, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        means = np.where(counted, values, 0).sum(axis=1) / counted.sum(axis=1)
+    means = means[~np.isnan(means).any(axis=1)]
+    if len(means) < DRAWS / 2:
         raise Undefined("the metric has no value in most bootstrap samples")
-    return np.asarray(draws)
+    return np.asarray(means)

@@ -44,6 +44,10 @@ class RunEstimates:
         self._fold_values: dict[str, list[float]] = {}
         self._estimates: dict[tuple[str, Measure, str], Estimate] = {}
         self._comparisons: dict[tuple[str, str, Measure, str], Comparison] = {}
+        self._families: dict[tuple[Measure, str], dict[frozenset[str], Comparison]] = {}
+        self._extras: dict[str, ExtraPredictions | None] = {}
+        # Influence values are as large as the predictions, so only those of the run's metric stay.
+        self._points = estimating.Points()
 
     def keep_reported(self, reported: Json, fold_values: dict[str, list[float]]) -> None:
         """Keep the numbers that a stored run reported, whatever today's methods would give."""
@@ -124,7 +128,7 @@ class RunEstimates:
         """What is known of the model's fit on all the rows, which its intervals are about."""
         record = self.record
         if name == BASELINE:
-            return Refit(self.sample(name), constant=not record.first_release)
+            return self._baseline_refit
         if name == DELIVERED and record.delivered is not None:
             name = record.delivered
         result = record.results[name]
@@ -147,6 +151,10 @@ class RunEstimates:
             )
         return self._refits[name, learned]
 
+    @cached_property
+    def _baseline_refit(self) -> Refit:
+        return Refit(self.sample(BASELINE), constant=not self.record.first_release)
+
     def _in_sample(self, name: str) -> InSample | None:
         design, final = self.record.in_sample_design, self.record.results[name].final
         if design is None or (outputs := self.record.results[name].in_sample_outputs) is None:
@@ -163,7 +171,12 @@ class RunEstimates:
         return self._fold_values[name]
 
     def _extra(self, name: str) -> ExtraPredictions | None:
-        record, name = self.record, self._resolve(name)
+        if (name := self._resolve(name)) not in self._extras:
+            self._extras[name] = self._join_extra(name)
+        return self._extras[name]
+
+    def _join_extra(self, name: str) -> ExtraPredictions | None:
+        record = self.record
         names = record.extra_choices if name == DELIVERED else [name]
         outputs = [own for n in names if (own := record.results[n].extra_outputs) is not None]
         if (design := record.extra_design) is None or len(outputs) < len(names):
@@ -205,13 +218,16 @@ class RunEstimates:
     def _refitted(self) -> Design:
         return replace(self.record.design, fixed=False)
 
+    def _points_for(self, measure: Measure) -> estimating.Points:
+        return self._points if measure is self.record.measure else estimating.Points()
+
     def estimate(self, name: str, measure: Measure, interval: str | None = None) -> Estimate:
         record, method = self.record, self._method(measure, interval)
         if (error := self.error(name)) is not None:
             return Estimate(None, None, None, record.level, "none", error)
         if (key := (self._resolve(name), measure, method)) not in self._estimates:
             sample, design = self.sample_for(name, measure), self._design(measure, method, name)
-            known = self._extra(name), self._refit(name, measure)
+            known = self._extra(name), self._refit(name, measure), self._points_for(measure)
             self._estimates[key] = estimating.estimate(
                 measure, sample, design, record.level, method, *known
             )
@@ -219,7 +235,14 @@ class RunEstimates:
 
     def compare(self, a: str, b: str, measure: Measure, interval: str | None = None) -> Comparison:
         """One pair, with no correction for the others."""
-        record, method = self.record, self._method(measure, interval)
+        return self._compare(
+            a, b, measure, self._method(measure, interval), self._points_for(measure)
+        )
+
+    def _compare(
+        self, a: str, b: str, measure: Measure, method: str, points: estimating.Points
+    ) -> Comparison:
+        record = self.record
         if (error := self.error(a) or self.error(b)) is not None:
             nothing = (None, None, None, None)
             return Comparison(*nothing, "none", record.level, a, b, measure.name, reason=error)
@@ -229,15 +252,25 @@ class RunEstimates:
             refits = self._refit(a, measure), self._refit(b, measure)
             design = self._design(measure, method, a, b)
             self._comparisons[key] = estimating.compare(
-                measure, *samples, design, record.level, method, extras, refits
+                measure, *samples, design, record.level, method, extras, refits, points
             )
         return replace(self._comparisons[key], a=a, b=b)
 
-    def all_pairs(self, measure: Measure, interval: str | None = None) -> tuple[Comparison, ...]:
-        finished = [name for name in self.record.results if self.error(name) is None]
-        return estimating.with_holm(
-            [self.compare(a, b, measure, interval) for a, b in combinations(finished, 2)]
-        )
+    def all_pairs(
+        self, measure: Measure, interval: str | None = None
+    ) -> Mapping[frozenset[str], Comparison]:
+        """The comparisons of the models that finished, with Holm's correction, by their names."""
+        method = self._method(measure, interval)
+        if (measure, method) not in self._families:
+            finished = [name for name in self.record.results if self.error(name) is None]
+            points = self._points_for(measure)
+            family = [
+                self._compare(*pair, measure, method, points) for pair in combinations(finished, 2)
+            ]
+            self._families[measure, method] = {
+                frozenset((pair.a, pair.b)): pair for pair in estimating.with_holm(family)
+            }
+        return self._families[measure, method]
 
     def informative_auc(self, name: str) -> Estimate | None:
         """The model's AUC, where that shows skill that the run's own metric may not."""

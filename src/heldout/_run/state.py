@@ -57,7 +57,7 @@ class RunState:
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:
-        return self.estimates.all_pairs(self.record.measure)
+        return tuple(self.estimates.all_pairs(self.record.measure).values())
 
     def estimate(
         self, model: str | None, metric: str | Metric | None = None, interval: str | None = None
@@ -71,9 +71,9 @@ class RunState:
         """With Holm's correction for all pairs, of which the whole procedure is in none."""
         estimates, measure = self.estimates, self.estimates.measure(metric)
         comparison = estimates.compare(estimates.name(a), estimates.name(b), measure, interval)
-        family = estimates.all_pairs(measure, interval) if DELIVERED not in (a, b) else ()
-        adjusted = next((c.p_adjusted for c in family if {c.a, c.b} == {a, b}), None)
-        return replace(comparison, p_adjusted=adjusted)
+        family = estimates.all_pairs(measure, interval) if DELIVERED not in (a, b) else {}
+        member = family.get(frozenset((a, b)))
+        return replace(comparison, p_adjusted=member.p_adjusted if member else None)
 
     def table(self, build: Callable[[RunEstimates], pd.DataFrame]) -> pd.DataFrame:
         """A copy of a table that is built once, with the user's own names of the folds."""
