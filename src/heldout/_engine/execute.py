@@ -9,6 +9,7 @@ import cloudpickle
 
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
+from heldout._engine.accounting import accounted
 from heldout._engine.early_stopping import (
     fit_with_validation_set,
     needs_validation_set,
@@ -36,10 +37,10 @@ def run_job(job: Job, data: Dataset) -> JobResult:
         shared = job.inner and job.shortcuts and not _has_pairwise(job, job.candidates, data)
         quick = take_shortcuts(job, data) if shared else {}
         results = tuple(
-            quick.get(index) or _fit_and_predict(job, params, data)
+            quick.get(index) or accounted(_fit_and_predict, job, params, data)
             for index, params in enumerate(job.candidates)
         )
-    return JobResult(results, perf_counter() - started, tuple(dict.fromkeys(warned)))
+    return JobResult.of(results, perf_counter() - started, warned)
 
 
 @timed_fit()

@@ -102,6 +102,9 @@ class CandidateResult:
     unweighted: bool = False
     # One for each of the job's parts, unless the outputs or the error here are those of them all.
     parts: tuple["CandidateResult", ...] = ()
+    # Its own, apart from those of any work that it shared with other candidates.
+    seconds: float = 0.0
+    warnings: tuple[str, ...] = ()
 
     def of_part(self, job: Job, part: int) -> "CandidateResult":
         if self.parts:
@@ -119,6 +122,17 @@ class JobResult:
     seconds: float = 0.0
     # What the estimator warned of.
     warnings: tuple[str, ...] = ()
+    # Those of the warnings that came from work which candidates shared.
+    shared_warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, results: tuple[CandidateResult, ...], seconds: float, shared: Sequence[str]
+    ) -> "JobResult":
+        texts = dict.fromkeys([*shared, *(text for one in results for text in one.warnings)])
+        # Their order must not depend on which candidates were fitted together.
+        warnings = sorted(texts) if len(results) > 1 else texts
+        return cls(results, seconds, tuple(warnings), tuple(dict.fromkeys(shared)))
 
     @classmethod
     def failure(cls, job: Job, error: str) -> "JobResult":

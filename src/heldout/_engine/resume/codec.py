@@ -50,6 +50,7 @@ def decode(encoded: bytes) -> JobResult:
     def result(stored: dict[str, Any]) -> CandidateResult:
         own: dict[str, Any] = {key: outputs(stored[key]) for key in _OUTPUTS}
         own |= {"scores": tuple(stored["scores"]), "parts": tuple(map(result, stored["parts"]))}
+        own["warnings"] = tuple(stored["warnings"])
         return CandidateResult(**stored | own)
 
     results = tuple(map(result, fields["results"]))

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from sklearn import get_config
 
 from heldout._data.dataset import Dataset
+from heldout._engine.accounting import accounted
 from heldout._engine.job import CandidateResult, Job
 from heldout._engine.shortcuts import ensembles, neighbours, ridge
 from heldout._engine.shortcuts.preprocessing import (
@@ -19,7 +20,9 @@ from heldout._engine.shortcuts.preprocessing import (
     learner_of,
     learner_prefix,
 )
-from heldout._engine.shortcuts.shortcut import CandidateFamily
+from heldout._engine.shortcuts.shortcut import CandidateFamily, Shortcut
+from heldout._models.estimators import with_params
+from heldout._util.types import Params
 
 SHORTCUTS = (
     ridge.PATH,
@@ -35,7 +38,7 @@ _BY_LEARNER = {learner: shortcut for shortcut in SHORTCUTS for learner in shortc
 def take_shortcuts(job: Job, data: Dataset) -> dict[int, CandidateResult]:
     """The results that shared work could give, by the candidate's position."""
     results: dict[int, CandidateResult] = {}
-    if len(job.candidates) < 2 or job.fit_params or job.early_stopping or not _has_usual_config():
+    if not _may_share(job):
         return results
     with contextlib.suppress(Exception, SystemExit):
         prefix = learner_prefix(job.estimator)
@@ -45,6 +48,37 @@ def take_shortcuts(job: Job, data: Dataset) -> dict[int, CandidateResult]:
                 with contextlib.suppress(Exception, SystemExit):
                     results.update(_on_one_preprocessing(job, data, alike, prefix))
     return results
+
+
+def inexact_families(job: Job) -> list[list[int]]:
+    """Positions of candidates whose last digits may depend on their being in one job.
+
+    Any other candidate has the same result in every job, with a shortcut or without.
+    """
+    families: list[list[int]] = []
+    if not (job.inner and job.shortcuts and _may_share(job)):
+        return families
+    prefix = learner_prefix(job.estimator)
+    for alike in group_by(
+        dict(enumerate(job.candidates)), lambda name: not name.startswith(prefix)
+    ):
+        first = next(iter(alike.values()))
+        steps = {k: v for k, v in first.items() if not k.startswith(prefix)}
+        with contextlib.suppress(Exception):
+            model = with_params(job.estimator, steps) if steps else job.estimator
+            if (shortcut := _BY_LEARNER.get(type(learner_of(model)))) is None:
+                continue
+            for members, shared in _families(shortcut, alike, prefix):
+                with contextlib.suppress(Exception):
+                    learner = learner_of(with_params(job.estimator, shared) if shared else model)
+                    if shortcut.is_inexact(job, learner):
+                        families.append(list(members))
+    return families
+
+
+def _may_share(job: Job) -> bool:
+    plain = not (job.fit_params or job.early_stopping)
+    return len(job.candidates) > 1 and plain and _has_usual_config()
 
 
 def _has_usual_config() -> bool:
@@ -64,7 +98,7 @@ def _on_one_preprocessing(
             if index not in answered:
                 fold.prepared  # noqa: B018 - if this fails, it fails for every candidate
                 with contextlib.suppress(Exception, SystemExit):
-                    yield index, fold.score(fold.fit(params))
+                    yield index, accounted(lambda own: fold.score(fold.fit(own)), params)
 
 
 def _by_shortcut(
@@ -74,15 +108,23 @@ def _by_shortcut(
     if shortcut is None:
         return
     swept = prefix + shortcut.parameter
+    for members, shared in _families(shortcut, candidates, prefix):
+        family = CandidateFamily(
+            fold, shared, swept, [params[swept] for params in members.values()]
+        )
+        with contextlib.suppress(Exception, SystemExit):
+            answers = shortcut.results(family)
+            for index, params in members.items():
+                if params[swept] in answers:
+                    yield index, answers[params[swept]]
+
+
+def _families(
+    shortcut: Shortcut, candidates: Candidates, prefix: str
+) -> Iterator[tuple[Candidates, Params]]:
+    """Candidates that differ only in the shortcut's parameter, with their other hyperparameters."""
+    swept = prefix + shortcut.parameter
     usable = {i: params for i, params in candidates.items() if shortcut.accepts(params.get(swept))}
     for members in group_by(usable, lambda name: name != swept):
         if len(members) > 1:
-            shared = {k: v for k, v in next(iter(members.values())).items() if k != swept}
-            family = CandidateFamily(
-                fold, shared, swept, [params[swept] for params in members.values()]
-            )
-            with contextlib.suppress(Exception, SystemExit):
-                answers = shortcut.results(family)
-                for index, params in members.items():
-                    if params[swept] in answers:
-                        yield index, answers[params[swept]]
+            yield members, {k: v for k, v in next(iter(members.values())).items() if k != swept}

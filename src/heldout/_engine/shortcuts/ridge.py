@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from heldout._data.rows import Rows
-from heldout._engine.job import CandidateResult
+from heldout._engine.job import CandidateResult, Job
 from heldout._engine.shortcuts.preprocessing import Features, PreprocessedFold
 from heldout._engine.shortcuts.ridge_algebra import RidgeProblem, solve_path
 from heldout._engine.shortcuts.ridge_sums import by_subtraction
@@ -30,7 +30,7 @@ _LEAST_RMSE = 1e-2
 def _path(family: CandidateFamily) -> dict[float, CandidateResult]:
     fold, ridge = family.fold, family.learner()
     measures = fold.job.measures
-    if not (measures and _is_direct(ridge) and all(map(_is_smooth, measures))):
+    if not _applies(fold.job, ridge):
         return {}
     penalties = np.array(family.values, dtype=np.float64)
     # Anything that overflows or is missing ends as NaN, and is left out below.
@@ -73,6 +73,10 @@ def _results(
         CandidateResult(scores=tuple(row), error_bound=bound)
         for row, bound in zip(scores, bounds, strict=True)
     ]
+
+
+def _applies(job: Job, ridge: Estimator) -> bool:
+    return bool(job.measures) and _is_direct(ridge) and all(map(_is_smooth, job.measures))
 
 
 def _is_direct(ridge: Estimator) -> bool:
@@ -145,4 +149,4 @@ def _scores(predictions: Array, doubt: Array, rows: Rows) -> dict[str, tuple[Arr
     }
 
 
-PATH = Shortcut((Ridge,), "alpha", _is_penalty, _path)
+PATH = Shortcut((Ridge,), "alpha", _is_penalty, _path, is_inexact=_applies)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._engine.fitting import configure
-from heldout._engine.job import CandidateResult
+from heldout._engine.job import CandidateResult, Job
 from heldout._engine.shortcuts.preprocessing import PreprocessedFold, learner_of
 from heldout._util.types import Array, Estimator, Params
 
@@ -51,6 +51,8 @@ class Shortcut:
     accepts: Callable[[Any], bool]
     # The results by value. A value that is left out is fitted in the usual way.
     results: Callable[[CandidateFamily], Mapping[Any, CandidateResult]]
+    # Whether its scores for this job and learner may round otherwise than the ordinary route's.
+    is_inexact: Callable[[Job, Estimator], bool] = lambda job, learner: False
 
 
 @dataclass(frozen=True, eq=False)
