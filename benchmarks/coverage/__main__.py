@@ -16,6 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.coverage import (
+    inner_plans,
     real_replicates,
     real_settings,
     real_summary,
@@ -33,15 +34,17 @@ PARTS = {
     "real": (real_settings.INTERVALS, real_replicates.intervals),
     "noise": (real_settings.NOISE, real_replicates.noise),
     "pairs": (real_settings.PAIRS, real_replicates.pair),
+    "inner": (inner_plans.SETTINGS, inner_plans.replicate),
 }
 # Results are kept only for as long as these are unchanged.
 SOURCES = (
     "src/heldout/_inference/*.py",
+    "src/heldout/_plans/*.py",
     "src/heldout/_studies/evaluate/*.py",
     "src/heldout/_tuning/*.py",
     *(f"benchmarks/coverage/real_{name}.py" for name in ("replicates", "settings", "tables")),
     *(f"benchmarks/coverage/{name}.py" for name in ("learners", "populations", "settings")),
-    *(f"benchmarks/coverage/{name}.py" for name in ("replicates", "truth")),
+    *(f"benchmarks/coverage/{name}.py" for name in ("inner_plans", "replicates", "truth")),
 )
 
 
@@ -52,7 +55,7 @@ def cache_folder():
 
 
 def usual(part):
-    return 200 if part in ("real", "noise", "pairs") else 400
+    return 200 if part in ("real", "noise", "pairs", "inner") else 400
 
 
 def run_setting(part, position, count, folder):
@@ -74,7 +77,7 @@ def run_setting(part, position, count, folder):
 def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
-    parser.add_argument("--replicates", type=int, help="by default 400, and 200 on real tables")
+    parser.add_argument("--replicates", type=int, help="by default 400, and 200 in the slow parts")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--cache", type=Path, default=cache_folder())
     given = parser.parse_args()
@@ -92,7 +95,7 @@ def main():
             for part in given.parts or PARTS
         }
         results = {part: [job.result() for job in jobs] for part, jobs in pending.items()}
-    reports = [real_summary.report(results), tables.report(results)]
+    reports = [part.report(results) for part in (real_summary, tables, inner_plans)]
     counts = ", ".join(f"{part} {len(found[0])}" for part, found in results.items())
     print(*(text for text, _ in reports), f"Replicates of each setting: {counts}.", sep="\n")
     return 0 if all(met for _, met in reports) else 1
