@@ -26,7 +26,7 @@ _POINT = re.compile(r"(?:[(\[][^)\]]*[)\]]|[^,])+")
 def fitting_arguments(values: Values) -> Values:
     """The keyword arguments of `evaluate` and the other studies that fit models."""
     # In this order, a mistake in the costs is reported before a large file is read.
-    arguments = {**cost_arguments(values), **data_arguments(values), **_tuning_plan(values)}
+    arguments = {**cost_arguments(values), **data_arguments(values), **tuning_arguments(values)}
     if trust := values.pop("trust", None):
         from heldout._studies.models import name_models
 
@@ -96,7 +96,7 @@ def _plan(values: Values, data: "Dataset") -> "Plan | None":
     return kfold(feasible_folds(data.rows), repeats=repeats) if "repeats" in given else None
 
 
-def _tuning_plan(values: Values) -> Values:
+def tuning_arguments(values: Values) -> Values:
     from heldout import holdout, kfold
 
     if "tuning_folds" in values and "tuning_set" in values:

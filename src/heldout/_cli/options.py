@@ -79,6 +79,13 @@ COLUMNS = _under(
     ListFlag("--drop", "a,b", "Leave these columns out of the features."),
 )
 
+TUNING_FOLDS = Flag(
+    "--tuning-folds",
+    "K",
+    "Give each fold K inner folds of its own. By default, the folds share their inner fits.",
+    type=int,
+)
+
 MODELS = _under(
     "Models",
     ListFlag(
@@ -95,9 +102,7 @@ MODELS = _under(
         "MODULE.CLASS",
         "Allow a run's folder in --models to load this code of your own, as for heldout predict.",
     ),
-    Flag(
-        "--tuning-folds", "K", "The number of inner folds, for tuning. Default: up to 3.", type=int
-    ),
+    TUNING_FOLDS,
     Flag(
         "--tuning-set",
         "P",

@@ -12,7 +12,12 @@ from heldout._plans.defaults import inner_plan
 from heldout._plans.plan import Plan, describe_plan, describe_plan_in_prose
 from heldout._plans.shared import SharedFits
 from heldout._studies.experiment import Experiment
-from heldout._tuning.inner_folds import can_share, needs_inner_fits, shared_fits
+from heldout._tuning.inner_folds import (
+    can_share,
+    inner_folds_of_last,
+    needs_inner_fits,
+    shared_fits,
+)
 from heldout._tuning.spec import ModelSpec, OuterFold
 from heldout._util.errors import InputError
 from heldout._util.text import join_words
@@ -57,6 +62,12 @@ class InnerPlans:
         """The same for tuning every model, and refitting the best in each fold."""
         specs = self.experiment.specs.values()
         return len(self.folds) + sum(self.jobs(spec, competing=len(specs) > 1) for spec in specs)
+
+    def final_fits(self) -> int:
+        """The most inner fits that a candidate takes in the last fold."""
+        specs, objective = self.experiment.specs.values(), self.experiment.objective
+        tuned = [s for s in specs if needs_inner_fits(s, objective, competing=len(specs) > 1)]
+        return max((len(inner_folds_of_last(spec, self.folds)) for spec in tuned), default=0)
 
     def in_short(self, spec: ModelSpec) -> str:
         shared = [fits.description for fits in self._shared_by(spec)]

@@ -1,9 +1,8 @@
 """The folds joined into one result: for a model, for the selection, and for the baseline."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from time import perf_counter
-from typing import Any
 
 from heldout._data.outputs import Outputs, join_outputs
 from heldout._data.split import Split
@@ -14,7 +13,7 @@ from heldout._studies.experiment import Experiment
 from heldout._studies.models import describe
 from heldout._studies.warning_log import WarningLog
 from heldout._tuning.nested import NestedResult, nested_cv
-from heldout._tuning.results import FoldResult, ModelResult
+from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._tuning.spec import ModelSpec
 from heldout.metrics._constant import Constant
 from heldout.metrics._sample import Sample
@@ -36,10 +35,18 @@ def model_result(
 
 
 def selected_sample(
-    experiment: Experiment, design: Design, log: WarningLog, **changes: Any
+    experiment: Experiment,
+    design: Design,
+    log: WarningLog,
+    tuned: Sequence[Mapping[str, TuningResult]] = (),
 ) -> Procedure[Sample]:
-    """The test rows of each split, as predicted by the model that it selects."""
-    folds = [experiment.fold(split, **changes) for split in design.splits]
+    """The test rows of each split, as predicted by the model that it selects.
+
+    `tuned` holds what each split has already chosen.
+    """
+    folds = experiment.folds(design.splits)
+    if tuned:
+        folds = [replace(fold, tuned=own) for fold, own in zip(folds, tuned, strict=True)]
     nested = log.add((yield from nested_cv(experiment.specs, folds, refit_all=False)))
     outputs = all_joined(nested.best(fold).outputs for fold in folds)
     assert outputs is not None

@@ -125,12 +125,23 @@ class IntervalOptions(LevelOptions, total=False):
     ]
 
 
-class FittingOptions(ExecutionOptions, LevelOptions, ThresholdOptions, PlanOptions, total=False):
-    """Of every study that fits models to the user's data."""
+class TuningOptions(TypedDict, total=False):
+    """Of every study that tunes models."""
 
     tuning_plan: Annotated[
-        Any, Option("The inner plan of models that have none of their own; by default 3 folds.")
+        Any,
+        Option(
+            "The inner plan of models that have none of their own. By default the outer folds "
+            "share their inner fits where they can, and otherwise have 3 inner folds each."
+        ),
     ]
+
+
+class FittingOptions(
+    ExecutionOptions, LevelOptions, ThresholdOptions, PlanOptions, TuningOptions, total=False
+):
+    """Of every study that fits models to the user's data."""
+
     checks: Annotated[bool, Option("Look for data leakage and other faults.", True)]
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from heldout._data.dataset import Dataset
-from heldout._data.split import Split
 from heldout._plans.defaults import inner_plan
 from heldout._plans.shared import InnerFit, InnerFold, InnerFolds, SharedFits, share_fits
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold
@@ -34,16 +33,26 @@ def search_seed(spec: ModelSpec, fold: OuterFold) -> int:
     return fold.seed if spec.inner_seed is None else spec.inner_seed
 
 
-def inner_splits(spec: ModelSpec, train: Dataset, fold: OuterFold) -> dict[Split, int]:
-    """The splits of a fold's training rows, each with the seed of its fits."""
-    seed = search_seed(spec, fold)
-    splits = inner_plan(spec.plan, train, fold.gap).splits(train, derive_seed(seed, "inner"))
-    return {split: derive_seed(fold.seed, "inner", split.repeat, split.fold) for split in splits}
-
-
 def own_inner_folds(spec: ModelSpec, data: Dataset, fold: OuterFold) -> InnerFolds:
-    train = fold.split.train
+    """Those of a fold that shares none. `data` is the fold's varied data."""
+    train, seed = fold.split.train, derive_seed(search_seed(spec, fold), "inner")
+    own = data.take(train)
     return tuple(
-        InnerFold(InnerFit(train[split.train], train[split.test], seed))
-        for split, seed in inner_splits(spec, data.take(train), fold).items()
+        InnerFold(
+            InnerFit(
+                train[split.train],
+                train[split.test],
+                derive_seed(fold.seed, "inner", split.repeat, split.fold),
+            )
+        )
+        for split in inner_plan(spec.plan, own, fold.gap).splits(own, seed)
     )
+
+
+def inner_folds_of_last(spec: ModelSpec, folds: Sequence[OuterFold]) -> InnerFolds:
+    """Those on which `nested_cv` tunes the model in the last of these folds."""
+    last = folds[-1]
+    for shared in shared_fits(folds) if can_share(spec) else ():
+        if last.split in shared.inner_folds:
+            return shared.inner_folds[last.split]
+    return own_inner_folds(spec, last.varied_data(), last)

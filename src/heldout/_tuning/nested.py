@@ -96,6 +96,16 @@ def nested_cv(
     return _by_model(list(models), results, selected)
 
 
+def tune_all(
+    models: Mapping[str, ModelSpec], folds: Sequence[OuterFold]
+) -> Procedure[list[dict[str, TuningResult]]]:
+    """What `nested_cv` would choose in each fold, by model. One that failed is left out."""
+    first_pass = _FirstPass(models, list(models), refit_all=False)
+    results = yield from first_pass.run(folds)
+    names = [name for name in models if name not in first_pass.failed]
+    return [{name: results[name, fold].tuning for name in names} for fold in folds]
+
+
 @dataclass(frozen=True, eq=False)
 class _FirstPass:
     """Tunes every model in every fold, and refits it there if all are to be refitted."""

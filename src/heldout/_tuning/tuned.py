@@ -68,7 +68,8 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
         grid: Lists of values by parameter name, or a list of such dicts. With `n_candidates`,
             a value may be a SciPy distribution. A function from an Optuna trial to
             hyperparameters, or a dict of Optuna's distributions, is searched by Optuna.
-        plan: The inner plan; by default 3 folds. `holdout(0.2)` is one validation set.
+        plan: The inner plan; by default 3 folds, or in a study the fits that its outer folds
+            share. `holdout(0.2)` is one validation set.
         metric: What ranks the candidates; by default the metric of the evaluation.
         n_candidates: Try a random sample of this many candidates, or this many of Optuna's trials.
         fit_params: Arguments for `fit`, or a function of a validation set (X, y) that returns

@@ -1,9 +1,9 @@
 """`heldout simulate`."""
 
 import heldout
-from heldout._cli.arguments import parse_points
+from heldout._cli.arguments import parse_points, tuning_arguments
 from heldout._cli.commands import define
-from heldout._cli.options import EXECUTION, OUTPUT, Flag, ListFlag, Values, join_uses
+from heldout._cli.options import EXECUTION, OUTPUT, TUNING_FOLDS, Flag, ListFlag, Values, join_uses
 
 
 @define(
@@ -20,6 +20,7 @@ from heldout._cli.options import EXECUTION, OUTPUT, Flag, ListFlag, Values, join
     Flag("--rows", "N", "The number of rows in each data set.", type=int, default=40),
     Flag("--replicates", "N", "The number of data sets to draw.", type=int, default=100),
     Flag("--folds", "K", "The number of cross-validation folds.", type=int, default=10),
+    TUNING_FOLDS,
     Flag("--holdout", "P", "The holdout's test proportion.", "test_size", type=float, default=0.4),
     Flag("--over", "test-size|folds", "Also vary the test proportion or the number of folds."),
     ListFlag("--at", "a,b", "The values to try for --over. Default: a range.", parse=parse_points),
@@ -45,4 +46,5 @@ def command(values: Values) -> object:
     Example:
       heldout simulate --problem polynomial --replicates 10 --folds 5
     """
-    return heldout.simulate(**values)
+    tuning = tuning_arguments(values)
+    return heldout.simulate(**values, **tuning)

@@ -1,9 +1,11 @@
 """One data set: the delivered model's true loss, and each estimate of it."""
 
+import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -22,8 +24,8 @@ from heldout._studies.model_results import selected_sample
 from heldout._studies.simulation.drawing import Drawn
 from heldout._studies.simulation.result import ReplicateEstimate
 from heldout._studies.warning_log import WarningLog
-from heldout._tuning.inner_folds import inner_splits
-from heldout._tuning.nested import nested_cv
+from heldout._tuning.inner_folds import inner_folds_of_last
+from heldout._tuning.nested import nested_cv, tune_all
 from heldout._tuning.results import FoldResult, TuningResult
 from heldout._tuning.spec import OuterFold
 from heldout._util.errors import InputError, ModelError, suggest
@@ -33,6 +35,8 @@ from heldout.metrics._sample import Sample, Undefined
 
 # Enough new rows for a steady true loss, even where many inner fits share them.
 _MIN_ROWS_A_FIT = 1000
+# What one training set chose, by model.
+_Chosen: TypeAlias = Mapping[str, TuningResult]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +68,10 @@ class Replicate:
 
     def run(self, resamplings: Sequence[Resampling]) -> Procedure[list[ReplicateEstimate]]:
         data = self.experiment.varied_data()
+        # As in `evaluate`, the folds and the final choice share their inner fits.
+        *by_fold, on_all_rows = yield from tune_all(self.experiment.specs, self._folds)
         try:
-            winner, final, truth = yield from self._deliver(data)
+            winner, final, truth = yield from self._deliver(data, on_all_rows)
         except (ModelError, Undefined) as error:
             wanted = [("training", None), ("best_tuning_score", None)]
             lost = [*wanted, *((one.estimator, one.x) for one in resamplings)]
@@ -74,9 +80,9 @@ class Replicate:
         as_if_new = Design(data.rows, [Split(0, 0, len(data), np.arange(len(data)))], fixed=True)
         assert final.training_outputs is not None
         training = Sample.of(data.rows, final.training_outputs)
-        best_score = yield from self._best_score(winner, final.tuning, data)
+        best_score = yield from self._best_score(winner, final.tuning, winner in on_all_rows)
         resampled = yield from together(
-            {one: self._resample(one, data, winner, final.tuning) for one in resamplings}
+            {one: self._resample(one, data, {winner: final.tuning}, by_fold) for one in resamplings}
         )
         found = [self._read("training", None, training, as_if_new), best_score, *resampled.values()]
         return [replace(one, true_loss=truth) for one in found]
@@ -84,6 +90,15 @@ class Replicate:
     @property
     def _measure(self) -> Measure:
         return self.experiment.objective.measure
+
+    @cached_property
+    def _folds(self) -> list[OuterFold]:
+        """Those of the main plan, unless this data set is too small for it, and the final fit."""
+        experiment, splits = self.experiment, []
+        assert experiment.plan is not None
+        with contextlib.suppress(InputError):
+            splits = experiment.plan.splits(experiment.varied_data(), experiment.seed)
+        return [experiment.fold(split) for split in (*splits, None)]
 
     @property
     def _extended(self) -> Drawn:
@@ -94,9 +109,9 @@ class Replicate:
         split = Split(0, 0, self.drawn.rows + self.test_rows, self.drawn.rows + test, train)
         return replace(self.experiment.fold(variant=self._extended, **changes), split=split)
 
-    def _deliver(self, data: Dataset) -> Procedure[tuple[str, FoldResult, float]]:
+    def _deliver(self, data: Dataset, chosen: _Chosen) -> Procedure[tuple[str, FoldResult, float]]:
         """The model that is selected on all the rows, its fit on them, and its true loss."""
-        specs, tuning = self.experiment.specs, self.experiment.fold()
+        specs, tuning = self.experiment.specs, self.experiment.fold(tuned=chosen)
         # The new rows are drawn only for the refit, and not for every inner job.
         nested = self.log.add((yield from nested_cv(specs, [tuning])))
         nested.best(tuning)
@@ -112,7 +127,7 @@ class Replicate:
         return nested.selected[fold], final, truth
 
     def _best_score(
-        self, winner: str, tuning: TuningResult, data: Dataset
+        self, winner: str, tuning: TuningResult, with_folds: bool
     ) -> Procedure[ReplicateEstimate]:
         name = "best_tuning_score"
         if math.isnan(tuning.best_inner_score):
@@ -121,22 +136,25 @@ class Replicate:
             return ReplicateEstimate(self.number, name, None, reason=reason)
         loss = as_loss(tuning.best_inner_score, self._measure)
         try:
-            truth = yield from self._tuning_true_loss(winner, tuning, data)
+            truth = yield from self._tuning_true_loss(winner, tuning, with_folds)
         except ModelError:
             truth = math.nan
         return ReplicateEstimate(self.number, name, None, loss, tuning_true_loss=truth)
 
     def _tuning_true_loss(
-        self, winner: str, tuning: TuningResult, data: Dataset
+        self, winner: str, tuning: TuningResult, with_folds: bool
     ) -> Procedure[float]:
-        """The winner's inner fits are made again, and share out the new rows among them."""
+        """The winner's inner fits are made again, and share out the new rows among them.
+
+        One that failed with the folds was tuned again without them.
+        """
         spec = self.experiment.specs[winner]
-        splits = inner_splits(spec, data, self.experiment.fold())
-        each = max(self.test_rows // len(splits), min(self.test_rows, _MIN_ROWS_A_FIT))
-        tests = np.arange(each * len(splits)).reshape(-1, each) % self.test_rows
+        fits = [fit for fit, _ in inner_folds_of_last(spec, self._folds[0 if with_folds else -1 :])]
+        each = max(self.test_rows // len(fits), min(self.test_rows, _MIN_ROWS_A_FIT))
+        tests = np.arange(each * len(fits)).reshape(-1, each) % self.test_rows
         folds = [
-            self._on_new_rows(split.train, test, seed=seed, tuned={winner: tuning})
-            for (split, seed), test in zip(splits.items(), tests, strict=True)
+            self._on_new_rows(fit.train, test, seed=fit.seed, tuned={winner: tuning})
+            for fit, test in zip(fits, tests, strict=True)
         ]
         nested = self.log.add((yield from nested_cv({winner: spec}, folds)))
         rows = self._extended.apply(self.experiment.data).rows
@@ -148,15 +166,19 @@ class Replicate:
         return as_loss(float(np.mean(values)), self._measure)
 
     def _resample(
-        self, one: Resampling, data: Dataset, winner: str, tuning: TuningResult
+        self, one: Resampling, data: Dataset, delivered: _Chosen, by_fold: Sequence[_Chosen]
     ) -> Procedure[ReplicateEstimate]:
-        experiment, tuned = self.experiment, {}
-        if one.estimator == "kfold":
-            experiment = replace(experiment, specs={winner: experiment.specs[winner]})
-            tuned = {winner: tuning}
+        experiment = self.experiment
+        tuned = by_fold if one.plan == experiment.plan else ()
         try:
             design = Design(data.rows, one.plan.splits(data, experiment.seed))
-            sample = yield from selected_sample(experiment, design, self.log, tuned=tuned)
+            if one.estimator == "kfold":
+                specs = {name: experiment.specs[name] for name in delivered}
+                experiment, tuned = (
+                    replace(experiment, specs=specs),
+                    [delivered] * len(design.splits),
+                )
+            sample = yield from selected_sample(experiment, design, self.log, tuned)
         except (InputError, ModelError) as error:
             return ReplicateEstimate(self.number, one.estimator, one.x, reason=str(error))
         return self._read(one.estimator, one.x, sample, design)

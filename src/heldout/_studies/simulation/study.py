@@ -14,7 +14,13 @@ from heldout._studies.execution import Execution
 from heldout._studies.experiment import Experiment, prepare
 from heldout._studies.inner_plans import InnerPlans
 from heldout._studies.models import kind_of_models, name_models
-from heldout._studies.options import ExecutionOptions, LevelOptions, study, with_defaults
+from heldout._studies.options import (
+    ExecutionOptions,
+    LevelOptions,
+    TuningOptions,
+    study,
+    with_defaults,
+)
 from heldout._studies.setup import setup_of
 from heldout._studies.simulation.drawing import (
     Drawn,
@@ -49,7 +55,7 @@ from heldout.metrics._custom import Metric
 MIN_TEST_ROWS, TEST_ROWS_A_ROW = 10_000, 20
 
 
-class SimulationOptions(ExecutionOptions, LevelOptions, total=False):
+class SimulationOptions(ExecutionOptions, LevelOptions, TuningOptions, total=False):
     """The shared options that a simulation takes."""
 
 
@@ -147,7 +153,7 @@ def simulate(
             tuning_optimism=_tuning_optimism(readings),
             _estimates=tuple(readings),
             _setup=setup_of(
-                experiment, competing=len(named) > 1, inner_plans=lambda: _inner_plans(experiment)
+                experiment, competing=len(named) > 1, inner_plans=lambda: [_inner_plans(experiment)]
             ),
         )
         return execution.finish(result)
@@ -170,19 +176,19 @@ def _try_source(first: Drawn, test_rows: int, kind: str | None) -> tuple[Dataset
     return first.apply(large), check_one_distribution(large, another)
 
 
-def _inner_plans(experiment: Experiment) -> list[InnerPlans]:
-    """Every plan is judged against one delivered model, so that has inner folds of its own."""
-    return [InnerPlans(experiment, folds) for folds in (experiment.folds(), [experiment.fold()])]
+def _inner_plans(experiment: Experiment) -> InnerPlans:
+    return InnerPlans(experiment, [*experiment.folds(), experiment.fold()])
 
 
 def _jobs_a_replicate(experiment: Experiment, resamplings: Sequence[Resampling]) -> int:
-    final, specs = InnerPlans(experiment, [experiment.fold()]), experiment.specs.values()
-    refits = max(final.jobs(spec, competing=len(specs) > 1) for spec in specs)
-    jobs = final.selection_jobs() + refits
+    main = _inner_plans(experiment)
+    jobs = main.selection_jobs() + main.final_fits()
     for one in resamplings:
         folds = experiment.folds(one.plan.splits(experiment.data, experiment.seed))
-        tunes = one.estimator != "kfold"
-        jobs += InnerPlans(experiment, folds).selection_jobs() if tunes else len(folds)
+        if one.estimator == "kfold":
+            jobs += len(folds)
+        elif one.plan != experiment.plan:
+            jobs += InnerPlans(experiment, folds).selection_jobs()
     return jobs
 
 
