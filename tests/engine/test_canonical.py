@@ -1,3 +1,4 @@
+import functools
 import sys
 import threading
 import types
@@ -17,6 +18,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 SCALE = 2
+
+def gain():
+    pass
+
+gain.factor = 4
 
 @functools.cache
 def offset():
@@ -45,24 +51,34 @@ class Model(Base):
 
     def predict(self, X):
         import own_helpers
-        return own_helpers.fill(self.mean_)
+        from own_package import inner
+        return own_helpers.fill(self.mean_) * gain.factor + inner.SHIFT
 """
-HELPERS = "def fill(value):\n    return value + 100\n"
+HELPERS = "def fill(value):\n    return value + 100\n#SHIFT = 8"
 
 
 def digest(value):
-    return EstimatorDescriber().digest(value)
+    return EstimatorDescriber().describe(value).digest
 
 
 @pytest.fixture
-def digest_of_code(monkeypatch):
+def digest_of_code(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "own_package").mkdir()
+    for name in ("__init__.py", "inner.py"):
+        (tmp_path / "own_package" / name).touch()
+
     def describe(model, helpers):
+        (tmp_path / "own_package" / "inner.py").write_text(helpers.splitlines()[-1][1:])
         for name, source in (("own_helpers", helpers), ("own_model", model)):
             module = types.ModuleType(name)
             module.__file__ = f"{name}.py"
             monkeypatch.setitem(sys.modules, name, module)
             exec(source, vars(module))
-        return digest(module.Model())
+        found = digest(module.Model())
+        del sys.modules["own_package"], sys.modules["own_package.inner"]
+        return found
 
     return describe
 
@@ -82,6 +98,8 @@ def test_equal_code_has_an_equal_digest(digest_of_code):
         ("+ 5", "- 5"),
         ("len(X)", "len(X) + 1"),
         ("+ 100", "+ 101"),
+        ("factor = 4", "factor = 5"),
+        ("SHIFT = 8", "SHIFT = 9"),
     ],
 )
 def test_any_change_to_users_code_changes_it(digest_of_code, old, new):
@@ -113,3 +131,45 @@ def test_equal_values_are_equal_however_they_share_memory():
 def test_what_cannot_be_read_is_not_described():
     with pytest.raises(Indescribable):
         digest(Ridge(alpha=threading.Lock()))
+
+
+def defined(source):
+    scope = {"__name__": "own_model"}
+    exec(source, scope)
+    return scope
+
+
+def test_a_digest_does_not_depend_on_what_was_described_before():
+    def second_after_first(step):
+        scope = defined(f"def f(n): return g(n - {step})\ndef g(n): return n and f(n)")
+        describer = EstimatorDescriber()
+        describer.describe(scope["f"])
+        assert describer.describe(scope["g"]).digest == digest(scope["g"])
+        return digest(scope["g"])
+
+    assert second_after_first(1) != second_after_first(2)
+
+
+def test_a_global_that_is_read_by_a_computed_name_counts():
+    source = "K = {}\ndef f(name): return globals()[name]"
+    assert digest(defined(source.format(1))["f"]) != digest(defined(source.format(2))["f"])
+
+
+def test_a_module_that_is_loaded_by_a_computed_name_cannot_be_described():
+    with pytest.raises(Indescribable, match="f loads code with import_module"):
+        digest(defined("import importlib\ndef f(n): return importlib.import_module(n)")["f"])
+
+
+def test_a_wrapper_counts_with_its_own_state():
+    def rounded(places):
+        return functools.update_wrapper(functools.partial(round, ndigits=places), round)
+
+    assert digest(rounded(1)) == digest(rounded(1)) != digest(rounded(2))
+
+
+def test_a_hyperparameter_counts_even_if_pickling_leaves_it_out():
+    class Forgetful(Ridge):
+        def __getstate__(self):
+            return {}
+
+    assert digest(Forgetful(1)) == digest(Forgetful(1)) != digest(Forgetful(2))

@@ -1,4 +1,4 @@
-"""The journal stays until there is nothing left to fit."""
+"""After a failure or an interruption, only what is missing is fitted."""
 
 import numpy as np
 import pytest
@@ -40,7 +40,6 @@ def test_a_failed_final_fit_costs_one_fit(log, tmp_path):
     make_room(log)
     assert study().delivered.model == "Fragile"
     assert len(log.read_text().split()) == 1
-    assert not (tmp_path / "run" / ".heldout").exists()
 
 
 def test_outer_fits_on_a_test_set_are_reused_but_for_the_delivered_one(log, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 
 import heldout as ho
 from heldout._engine.engine import Engine
-from heldout._engine.resume.journal import Journal
+from heldout._engine.resume.records import RecordFile
 from tests.support.data import figures, numbers, two_classes
 from tests.support.estimators import Shrunk
 
@@ -87,7 +87,7 @@ def test_a_real_run_stopped_midway_resumes_to_the_same_numbers(
     # Each of the jobs in flight holds two fits.
     assert ALL_FITS <= count_fits(log) <= ALL_FITS + 2 * 2 * jobs
     assert figures(resumed.json) == figures(cli(*words, "--jobs", 1).json)
-    assert not (tmp_path / "run" / ".heldout").exists()
+    assert "Reused" in resumed.err
 
 
 @pytest.fixture
@@ -119,7 +119,7 @@ def study(tmp_path):
         log = tmp_path / "fits.log"
         before = count_fits(log)
         model, data = Shrunk(alpha, log=str(log)), ho.Data(X, y, weights=weights)
-        done = ho.evaluate(model, data, plan=ho.kfold(5), out=tmp_path / "run", **arguments)
+        done = ho.evaluate(model, data, plan=ho.kfold(5), **{"out": tmp_path / "run"} | arguments)
         return figures(done), count_fits(log) - before
 
     return run
@@ -136,7 +136,7 @@ def study(tmp_path):
     ],
 )
 def test_a_torn_last_record_is_dropped(spoil, fits, study, interrupted, tmp_path):
-    expected, _ = study()
+    expected, _ = study(out=None)
     interrupted(study, 3)
     journal = tmp_path / "run" / ".heldout" / "journal"
     journal.write_bytes(spoil(journal.read_bytes()))
@@ -182,8 +182,8 @@ def test_learned_thresholds_and_choices_resume_identically(interrupted, tmp_path
 def test_a_disk_that_fills_midway_stops_nothing_and_keeps_what_was_journalled(
     study, interrupted, monkeypatch
 ):
-    expected, _ = study()
-    opened = Journal.__init__
+    expected, _ = study(out=None)
+    opened = RecordFile.__init__
 
     class Filling:
         def __init__(self, file):
@@ -191,9 +191,9 @@ def test_a_disk_that_fills_midway_stops_nothing_and_keeps_what_was_journalled(
 
         def write(self, chunk):
             self.writes += 1
-            if self.writes > 3:
+            if self.writes > 4:
                 raise OSError(28, "No space left on device")
-            return self.file.write(chunk if self.writes < 3 else chunk[:50])
+            return self.file.write(chunk if self.writes < 4 else chunk[:50])
 
         def __getattr__(self, name):
             return getattr(self.file, name)
@@ -203,7 +203,7 @@ def test_a_disk_that_fills_midway_stops_nothing_and_keeps_what_was_journalled(
         journal._file = Filling(journal._file)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Journal, "__init__", open_filling)
+        patch.setattr(RecordFile, "__init__", open_filling)
         with pytest.warns(ho.HeldoutWarning, match="Progress cannot be saved.*No space"):
             interrupted(study, 5)
     assert study() == (expected, 4)

@@ -52,22 +52,31 @@ def test_a_cluster_gives_the_numbers_of_one_job(study, client):
 
 @every_study
 def test_an_interrupted_study_does_no_finished_job_again(study, tmp_path, monkeypatch):
-    record, land, jobs = Journal.record, Engine._land, []
+    record, land, jobs = Journal.complete, Engine._land, []
 
     def counted(self, future):
         jobs.append(future)
         land(self, future)
 
-    def interrupted(self, key, outcome):
-        record(self, key, outcome)
-        if len(jobs) == 4:
+    def interrupted(self, lookup, outcome):
+        whole = record(self, lookup, outcome)
+        if len(jobs) == 4 and not lookup.known:
             raise KeyboardInterrupt
+        return whole
 
     monkeypatch.setattr(Engine, "_land", counted)
-    monkeypatch.setattr(Journal, "record", interrupted)
+    monkeypatch.setattr(Journal, "complete", interrupted)
     with pytest.raises(KeyboardInterrupt):
         study(out=tmp_path / "kept")
-    study(out=tmp_path / "kept")
+    resumed = study(out=tmp_path / "kept")
     in_two_parts = len(jobs)
     assert_same_numbers(ho.load(tmp_path / "kept"), study())
     assert in_two_parts == len(jobs) - in_two_parts
+
+    # Once more: only a study of time measures anew.
+    jobs.clear()
+    monkeypatch.setattr(Journal, "complete", record)
+    monkeypatch.setattr(type(resumed), "save", lambda *_: None)
+    again = study(out=tmp_path / "kept")
+    assert len(jobs) == (in_two_parts if study is STUDIES["resources"] else 0)
+    assert_same_numbers(again, resumed)

@@ -11,7 +11,7 @@ from heldout._engine.job import Job, JobResult, Procedure
 from heldout._engine.pools.pool import NotRun, TimedOut, WorkerDied
 from heldout._engine.pools.start import start_pool
 from heldout._engine.progress import Progress
-from heldout._engine.resume.journal import Journal
+from heldout._engine.resume.journal import Journal, Lookup
 from heldout._util.errors import HeldoutError, describe_error
 from heldout._util.types import Estimator
 
@@ -42,7 +42,8 @@ class _Ticket:
     job: Job
     owner: _Waiting
     slot: int
-    key: bytes | None
+    # What the journal has of it. `job` is then only the rest.
+    lookup: Lookup | None = None
     # Its worker has died once. It runs again alone, so that a second death is its own doing.
     suspect: bool = False
 
@@ -123,22 +124,21 @@ class Engine:
         return next(iter(self._flying.values())).suspect
 
     def _launch(self, ticket: _Ticket) -> None:
-        if self._journal and ticket.key and (known := self._journal.recall(ticket.key)):
-            self._deliver(ticket, known, recalled=True)
+        if self._journal and not ticket.lookup and (lookup := self._journal.look_up(ticket.job)):
+            ticket.job, ticket.lookup = lookup.remainder(), lookup
+        if ticket.lookup and not ticket.lookup.missing:
+            self._deliver(ticket, JobResult(()), recalled=True)
         elif ticket.owner.killer is ticket.job.estimator:
-            self._deliver(ticket, JobResult.failure(ticket.job, _KILLER))
+            self._fail(ticket, _KILLER)
         elif any(_as_slow(ticket.job, late) for late in self._timed_out):
-            self._deliver(ticket, self._too_slow(ticket.job))
+            self._fail(ticket, str(self.timeout_of(ticket.job.estimator)))
         else:
             try:
                 self._flying[self._pool.submit(ticket.job)] = ticket
             except HeldoutError:
                 raise
             except Exception as error:
-                self._deliver(ticket, _undeliverable(ticket.job, error))
-
-    def _too_slow(self, job: Job) -> JobResult:
-        return JobResult.failure(job, str(self.timeout_of(job.estimator)))
+                self._fail(ticket, _undeliverable(error))
 
     def _land(self, future: "Future[Any]") -> None:
         ticket = self._flying.pop(future)
@@ -150,20 +150,28 @@ class Engine:
                 ticket.suspect |= died
                 self._ready.appendleft(ticket)
                 return
-            ticket.owner.killer = ticket.job.estimator
-            done, self.lost_jobs = JobResult.failure(ticket.job, _KILLER), True
+            ticket.owner.killer, self.lost_jobs = ticket.job.estimator, True
+            self._fail(ticket, _KILLER)
         except TimedOut:
             self._timed_out.append(ticket.job)
-            done, self.lost_jobs = self._too_slow(ticket.job), True
+            self.lost_jobs = True
+            self._fail(ticket, str(self.timeout_of(ticket.job.estimator)))
         except HeldoutError:
             raise
         except Exception as error:
-            done = _undeliverable(ticket.job, error)
-        if self._journal and ticket.key:
-            self._journal.record(ticket.key, done)
-        self._deliver(ticket, done)
+            self._fail(ticket, _undeliverable(error))
+        else:
+            self._deliver(ticket, done)
+
+    def _fail(self, ticket: _Ticket, error: str) -> None:
+        """The recalled candidates fail too, as they would have in a run that fitted them all."""
+        whole = ticket.lookup.job if ticket.lookup else ticket.job
+        self._progress.advance()
+        self._hand_to(ticket.owner, ticket.slot, JobResult.failure(whole, error))
 
     def _deliver(self, ticket: _Ticket, done: JobResult, *, recalled: bool = False) -> None:
+        if self._journal and ticket.lookup:
+            done = self._journal.complete(ticket.lookup, done)
         self._progress.advance(instant=recalled)
         self._hand_to(ticket.owner, ticket.slot, done)
 
@@ -188,8 +196,7 @@ class Engine:
         procedures = []
         for slot, item in enumerate(batch):
             if isinstance(item, Job):
-                key = self._journal.key(item) if self._journal else None
-                self._ready.append(_Ticket(item, waiting, slot, key))
+                self._ready.append(_Ticket(item, waiting, slot))
             else:
                 procedures.append(_Waiting(item, waiting, slot))
         # Depth first, so that only a few procedures hold their partial results at a time.
@@ -205,9 +212,8 @@ def _as_slow(job: Job, late: Job) -> bool:
     )
 
 
-def _undeliverable(job: Job, error: Exception) -> JobResult:
-    return JobResult.failure(
-        job,
+def _undeliverable(error: Exception) -> str:
+    return (
         f"it could not be sent to a worker and back ({describe_error(error)}); run it with one "
-        "job, and without a timeout, a scheduler or an executor",
+        "job, and without a timeout, a scheduler or an executor"
     )

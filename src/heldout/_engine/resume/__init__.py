@@ -1,1 +1,1 @@
-"""Finished jobs kept on disk, so that an interrupted study goes on where it stopped."""
+"""Finished fits kept on disk, so that a study that is resumed or extended fits only what is new."""

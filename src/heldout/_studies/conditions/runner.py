@@ -80,13 +80,15 @@ class ConditionRunner:
         self._conditions: dict[str, list[Condition]] = {}
 
     @contextlib.contextmanager
-    def engine(self, conditions: Sequence[Condition]) -> Iterator[Engine]:
+    def engine(
+        self, conditions: Sequence[Condition], *, measures_time: bool = False
+    ) -> Iterator[Engine]:
         """Runs the checks first. Build and finish the result inside this block."""
         experiment = self.experiment
         jobs = len(conditions) * len(experiment.splits)
         jobs += sum(self._inner_plans(condition).jobs(condition.spec) for condition in conditions)
         self._findings += experiment.check_data()
-        with self.execution.engine(experiment.data, jobs) as engine:
+        with self.execution.engine(experiment.data, jobs, measures_time=measures_time) as engine:
             yield engine
         self._warnings.warn()
 

@@ -60,7 +60,7 @@ def resources(
         for model, spec in experiment.specs.items()
         for step in range(len(subsets.sizes))
     ]
-    with runner.engine(conditions) as engine:
+    with runner.engine(conditions, measures_time=True) as engine:
         done = runner.measure_models(engine, conditions)
         engine.stop()
         curves = {
