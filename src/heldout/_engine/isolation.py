@@ -57,6 +57,8 @@ def _divert_warnings() -> None:
             said.append(f"{category.__name__}: {first_line}")
 
     _undo.enter_context(warnings.catch_warnings())
+    # No filter behind the next would ever apply, but a forest sets each one again for every tree.
+    warnings.resetwarnings()
     warnings.simplefilter("always")
     for category in _UNINTERESTING:
         warnings.simplefilter("ignore", category)
