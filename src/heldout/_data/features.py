@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from heldout._data.coded_table import CodedTable
+from heldout._data.frames import as_floats, columns_except, gathered_columns
 from heldout._data.origin import Origin
 from heldout._util.errors import InputError
 from heldout._util.types import Array
@@ -70,7 +72,7 @@ def count_rows(X: Any) -> int:
 def take_rows(X: Any, rows: Array) -> Any:
     if isinstance(X, np.ndarray) or sparse.issparse(X):
         return X[rows]
-    if isinstance(X, pd.DataFrame | pd.Series):
+    if isinstance(X, pd.DataFrame | pd.Series | CodedTable):
         return X.take(rows)
     if isinstance(X, list):
         return [X[row] for row in rows]
@@ -98,7 +100,7 @@ def as_pandas(X: Any) -> pd.DataFrame:
 
 def column_names(X: Any) -> list[Any] | None:
     if isinstance(X, pd.DataFrame):
-        return list(X.columns)
+        return list(X.columns.tolist())
     return list(nw.from_native(X, eager_only=True).columns) if is_frame(X) else None
 
 
@@ -128,9 +130,12 @@ def _first_infinite(X: Any) -> tuple[int, object] | None:
             row, column = np.argwhere(infinite.reshape(len(X), -1))[0]
             return int(row), int(column)
     elif is_frame(X) or (isinstance(X, np.ndarray) and X.dtype.kind == "O" and X.ndim == 2):
-        for name, values in as_pandas(X).items():
+        frame = as_pandas(X)
+        gathered = gathered_columns(frame)
+        finite = gathered[~np.isinf(as_floats(frame, gathered)).any(axis=0)]
+        for position, values in columns_except(frame, finite):
             if values.dtype.kind == "f":
                 infinite = np.isinf(values.to_numpy(dtype=float, na_value=np.nan))
                 if infinite.any():
-                    return int(np.argmax(infinite)), name
+                    return int(np.argmax(infinite)), frame.columns.tolist()[position]
     return None

@@ -1,5 +1,6 @@
 """A digest of the data, to tell whether two runs saw the same rows."""
 
+import functools
 import hashlib
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from heldout._data.dataset import Dataset
 from heldout._data.features import StackedFeatures, as_pandas, is_frame
+from heldout._data.frames import arrays_by_position
 
 
 def fingerprint(data: Dataset) -> str:
@@ -49,7 +51,18 @@ def _chunks(value: Any) -> Iterator[Any]:
         for item in value:
             yield from _chunks(item)
     elif is_frame(value):
-        for _, column in as_pandas(value).items():
-            yield from _chunks(column)
+        yield from _frame_chunks(as_pandas(value))
     else:
         yield repr(value).encode(errors="backslashreplace")
+
+
+def _frame_chunks(frame: pd.DataFrame) -> Iterator[Any]:
+    """Those of each column as a Series, without making one for plain numbers."""
+    arrays, spell = arrays_by_position(frame), functools.cache(str)
+    for position, name in enumerate(frame.columns):
+        if (values := arrays.get(position)) is None:
+            yield from _chunks(frame.iloc[:, position].rename(name))
+        else:
+            yield f"{name!r}:{spell(values.dtype)}".encode()
+            yield f"{spell(values.dtype)}{values.shape}".encode()
+            yield values.tobytes()

@@ -11,6 +11,7 @@ from pandas.api import types
 
 from heldout._data.dtypes import describe_levels, dtype_name, library_of, native_dtypes
 from heldout._data.features import as_pandas, column_names, is_frame, select_columns
+from heldout._data.frames import plain_dtypes
 from heldout._util.errors import InputError, listing, suggest
 from heldout._util.types import Array, Json
 
@@ -109,18 +110,25 @@ def describe_columns(X: Any) -> tuple[Column, ...] | None:
     """None when X is not a frame."""
     if not is_frame(X):
         return None
-    columns = [_describe(name, values) for name, values in as_pandas(X).items()]
+    frame, columns = as_pandas(X), []
+    plain = plain_dtypes(frame)
+    for position, label in enumerate(frame.columns.tolist()):
+        name = label if isinstance(label, int) else str(label)
+        if (dtype := plain.get(position)) is None:
+            columns.append(_describe(name, frame.iloc[:, position]))
+        else:
+            kind: ColumnKind = "boolean" if dtype == "bool" else "number"
+            columns.append(Column(name, kind, duration=False, dtype=dtype))
     if library_of(X) is None:
         return tuple(columns)
     pairs = zip(columns, native_dtypes(X), strict=True)
     return tuple(replace(column, native_dtype=dtype) for column, dtype in pairs)
 
 
-def _describe(name: object, values: pd.Series) -> Column:
+def _describe(name: str | int, values: pd.Series) -> Column:
     kind = column_kind(values)
     cells = values.dropna().astype(str).unique() if kind == "text" else ()
     literal = tuple(sorted(MISSING_MARKERS.intersection(cells)))
-    name = name if isinstance(name, int) else str(name)
     few = tuple(sorted(cell[:200] for cell in cells)) if len(cells) <= MAX_SPELLINGS else ()
     column = Column(name, kind, _levels(values), literal, is_duration(values), spellings=few)
     column = replace(column, dtype=dtype_name(values))

@@ -10,6 +10,7 @@ import cloudpickle
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
 from heldout._engine.accounting import accounted
+from heldout._engine.coding import with_coded_table
 from heldout._engine.early_stopping import (
     fit_with_validation_set,
     needs_validation_set,
@@ -34,10 +35,11 @@ def run_job(job: Job, data: Dataset) -> JobResult:
     with isolated() as warned:
         data = data if job.variant is None else job.variant.apply(data)
         start_clock()
-        shared = job.inner and job.shortcuts and not _has_pairwise(job, job.candidates, data)
-        quick = take_shortcuts(job, data) if shared else {}
+        coded = with_coded_table(job, data)
+        shared = job.inner and job.shortcuts and not _has_pairwise(job, job.candidates, coded)
+        quick = take_shortcuts(job, coded) if shared else {}
         results = tuple(
-            quick.get(index) or accounted(_fit_and_predict, job, params, data)
+            quick.get(index) or accounted(_fit_and_predict, job, params, data, coded)
             for index, params in enumerate(job.candidates)
         )
     return JobResult.of(results, perf_counter() - started, warned)
@@ -59,11 +61,11 @@ def _has_pairwise(job: Job, candidates: Sequence[Params], data: Dataset) -> bool
     return any(map(is_pairwise, example_models(job.estimator, candidates)))
 
 
-def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult:
+def _fit_and_predict(job: Job, params: Params, data: Dataset, coded: Dataset) -> CandidateResult:
     try:
         # Each candidate gets its own copy of the rows, since a step may change them in place.
-        take: Callable[[Array], Dataset] = data.take
-        if _has_pairwise(job, [params], data):
+        take: Callable[[Array], Dataset] = coded.take
+        if _has_pairwise(job, [params], coded):
             take = functools.partial(against, data, train=job.train)
         train, test = take(job.train), take(job.test)
         train.X  # noqa: B018 - cut the rows now, so that it is not timed as fitting
@@ -83,6 +85,8 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset) -> CandidateResult
         usage = {"fit_seconds": perf_counter() - started}
         outputs = None
         if len(test):
+            # Timed on rows as a user has them.
+            test = test if coded is data else data.take(job.test)
             outputs, seconds = predict_outputs(model, test.X, data.rows.classes, job.needs)
             usage["predict_seconds"] = seconds / len(test)
         usage |= pickled_size(model)

@@ -12,6 +12,7 @@ from heldout._data.features import count_rows
 from heldout._data.outputs import Outputs
 from heldout._models.boosters.predict import for_prediction
 from heldout._models.pipelines import final_learner
+from heldout._models.tables.encoder import starts_with_encoder
 from heldout._util.errors import ModelError
 from heldout._util.types import Array, Estimator
 
@@ -52,12 +53,17 @@ def predict_outputs(
     prediction = score = None
     probabilistic = False
     predicted = "prediction" in needs or not scored
+    started = perf_counter()
+    if predicted and scored and starts_with_encoder(model):
+        # The catalogue's steps give the same each time, so one pass through them serves both.
+        model, X = model[-1], model[:-1].transform(X)
+    transforming = perf_counter() - started
     # A step may change its input in place, and the second pass must not see the first one's work.
     spare = copy.deepcopy(X) if predicted and scored else X
     started = perf_counter()
     if predicted:
         raw = model.predict(spare)
-        seconds = perf_counter() - started
+        seconds = transforming + perf_counter() - started
         prediction = _read_prediction(raw, count_rows(X), classes)
     if scored:
         assert classes is not None

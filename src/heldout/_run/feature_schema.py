@@ -18,6 +18,7 @@ from heldout._data.features import (
     is_texts,
     refuse_infinite,
 )
+from heldout._data.frames import plain_dtypes
 from heldout._data.origin import Origin, ReadSettings
 from heldout._data.row_sketch import RowSketch
 from heldout._data.schema import Column, column_kind, describe_columns, match_columns
@@ -94,8 +95,10 @@ class FeatureSchema:
         elif not isinstance(X, pd.DataFrame):
             return X
         X = as_pandas(X).copy(deep=False)
-        for name, column in zip(names, columns, strict=True):
-            X[name] = _conform_column(X[name], column, origin)
+        ready = plain_dtypes(X)
+        for i, (name, column) in enumerate(zip(names, columns, strict=True)):
+            if i not in ready or ready[i] != column.dtype:
+                X[name] = _conform_column(X[name], column, origin)
         if self.library in dtypes.LIBRARIES and importlib.util.find_spec(self.library):
             return dtypes.as_native(X, self.library, native)
         return X

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from heldout._data.features import as_pandas, is_frame
+from heldout._data.frames import arrays_by_position
 from heldout._data.free_text import is_free_text
 from heldout._data.rows import Rows
 from heldout._data.schema import as_days, column_kind, is_duration
@@ -19,6 +20,7 @@ from heldout._util.types import Array
 
 # Of a wider matrix, only the columns that follow the target most closely are looked at singly.
 MAX_DENSE_COLUMNS, MAX_SPARSE_COLUMNS = 500, 60
+MAX_UNSCREENED_NUMBERS = 2_000  # So many columns of a frame are scored in a fraction of a second.
 SCREENED_DENSE_ROWS, SCREENED_SPARSE_ROWS = 2_000, 20_000  # Enough to pick those columns.
 MAX_EXAMPLES = 200  # Enough to see what a column holds.
 DOCUMENT_WORDS = 5  # Texts of this many words are documents, not labels.
@@ -108,13 +110,35 @@ def is_sorted(values: Array) -> bool:
 def read_columns(X: Any, rows: Rows) -> list[Feature]:
     X = as_table(X)
     if isinstance(X, pd.DataFrame):
-        return [_from_series(label, values) for label, values in X.items()]
+        arrays = arrays_by_position(X)
+        return [
+            Feature(label, "number", arrays[i].astype(float, copy=False))
+            if i in arrays
+            else _from_series(label, X.iloc[:, i])
+            for i, label in enumerate(X.columns.tolist())
+        ]
     if sparse.issparse(X):
         kept = _screen_columns(X, rows, MAX_SPARSE_COLUMNS)
         block = X[:, kept].astype(float).toarray(order="F")
         return [Feature(label, "number", block[:, i]) for i, label in enumerate(kept)]
     kept = _screen_columns(X, rows, MAX_DENSE_COLUMNS)
     return [Feature(i, "number", X[:, i].astype(float, copy=False)) for i in kept]
+
+
+def likely_predictors(columns: list[Feature], rows: Rows) -> list[Feature]:
+    """Of very many numbers, those whose values or gaps follow the target, and some whole ones."""
+    numbers = [column for column in columns if column.kind == "number"]
+    if len(numbers) <= MAX_UNSCREENED_NUMBERS:
+        return columns
+    some = np.random.default_rng(0).permutation(len(rows))[:SCREENED_DENSE_ROWS]
+    X, rows = np.array([column.values[some] for column in numbers]).T, rows.take(some)
+    kept = set(_screen_columns(X, rows, MAX_DENSE_COLUMNS))
+    if (gaps := np.isnan(X)).any():
+        kept.update(_screen_columns(gaps, rows, MAX_DENSE_COLUMNS))
+    # These may be the codes of categories, whose mean says nothing.
+    kept.update([i for i, column in enumerate(numbers) if column.is_discrete][:MAX_DENSE_COLUMNS])
+    passed_over = {column for i, column in enumerate(numbers) if i not in kept}
+    return [column for column in columns if column not in passed_over]
 
 
 def as_table(X: Any) -> Any:

@@ -78,7 +78,9 @@ def find_group_columns(
             continue
         if not named and not _could_be_group(column, classes):
             continue
-        others = [other for other in columns if other is not column][:MAX_COLUMNS]
+        others = [other for other in columns[: MAX_COLUMNS + 1] if other is not column][
+            :MAX_COLUMNS
+        ]
         sample = _sample_whole_groups(column, rows, rng)
         icc = _intraclass_correlation(column, target, sample, ALPHA)
         if icc < (NAMED_ICC if named else UNNAMED_ICC):

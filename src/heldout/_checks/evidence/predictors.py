@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from heldout._checks.evidence import measures
-from heldout._checks.evidence.columns import Feature
+from heldout._checks.evidence.columns import Feature, likely_predictors
 from heldout._checks.evidence.measures import WEAK_CORRELATION, autocorrelation, correlation, ranks
 from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.evidence.time_column import is_time_column
@@ -57,7 +57,7 @@ def find_predictors(profile: DataProfile) -> list[Predictor]:
         return []
     scorer = (_ClassificationScorer if profile.has_classes else _RegressionScorer)(profile, truth)
     predictors = []
-    for column in profile.columns:
+    for column in likely_predictors(profile.columns, profile.rows):
         found = [p for p in scorer.score(column, column.values[rows]) if math.isfinite(p.score)]
         if column in profile.group_columns:
             # Each row without a group counts as one, so those rows weigh far too much.

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
 from heldout._data.features import StackedFeatures, as_pandas
+from heldout._data.frames import columns_except, plain_numbers
 from heldout._data.free_text import reads_as_text
 from heldout._data.schema import column_kind
 from heldout._data.split import Split
@@ -60,13 +61,13 @@ def column_notes(
             f"{_columns(table.columns[empty], 'has', 'have')} no value in the training rows, so "
             "nothing is learned there."
         )
-    numbers = []
-    for position, (name, values) in enumerate(table.items()):
-        if filled[position] and position not in texts:
-            if column_kind(values) == "text":
-                notes.extend(_category_notes(name, values, pipelines, folds))
-            elif values.dtype.kind in "iuf":
-                numbers.append(position)
+    used = filled & ~np.isin(np.arange(len(filled)), list(texts))
+    is_number = np.array([dtype.kind in "iuf" for dtype in table.dtypes.array], bool)
+    for position, values in columns_except(table, plain_numbers(table)):
+        if used[position] and column_kind(values) == "text":
+            is_number[position] = False
+            notes.extend(_category_notes(table.columns[position], values, pipelines, folds))
+    numbers = np.flatnonzero(used & is_number)
     return [*notes, *_resolution_notes(table.iloc[:MAX_ROWS_COMPARED, numbers], pipelines)]
 
 

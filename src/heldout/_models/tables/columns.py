@@ -26,10 +26,15 @@ def learn_column(values: pd.Series) -> Json:
             return {"kind": "empty"}
         form = _FORMS.get(types.infer_dtype(values, skipna=True))
         return {"kind": kind} | ({"form": form} if form else {})
-    codes, distinct = factorize(values)
-    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
-    frequent = distinct.take(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
-    return {"kind": kind, "levels": sorted({label_text(level) for level in frequent.tolist()})}
+    return learn_levels(*_as_texts(values))
+
+
+def learn_levels(codes: Array, texts: list[str]) -> Json:
+    """`codes` are positions in `texts`, or -1. A text that no code points to plays no part."""
+    # Of equally frequent levels, the first to appear is kept.
+    own, seen = pd.factorize(codes[codes >= 0])
+    frequent = seen[np.argsort(-np.bincount(own), kind="stable")[:MAX_LEVELS]]
+    return {"kind": "text", "levels": sorted({texts[code] for code in frequent.tolist()})}
 
 
 def learn_free_text(values: pd.Series, y: Any, settings: Json) -> Json:
@@ -48,14 +53,17 @@ def encode_column(values: pd.Series, column: Json) -> Array:
     if column["kind"] == FREE_TEXT:
         return _texts(values)
     if column["kind"] == "text":
-        code_of = {level: code for code, level in enumerate(column["levels"])}
-        codes, distinct = factorize(values)
-        known = [code_of.get(label_text(level), UNSEEN) for level in distinct.tolist()]
-        # factorize marks a missing cell -1, which picks the last entry.
-        return np.asarray(np.array([*known, MISSING], dtype=np.int32)[codes])
+        return encode_levels(*_as_texts(values), column)
     if column["kind"] == "date" or is_duration(values):
         return as_days(values)
     return np.asarray(values.to_numpy(dtype=np.float64, na_value=np.nan))
+
+
+def encode_levels(codes: Array, texts: list[str], column: Json) -> Array:
+    code_of = {level: code for code, level in enumerate(column["levels"])}
+    known = [code_of.get(text, UNSEEN) for text in texts]
+    # A missing cell is -1, which picks the last entry.
+    return np.asarray(np.array([*known, MISSING], dtype=np.int32)[codes])
 
 
 def category_dtype(column: Json) -> pd.CategoricalDtype:
@@ -70,6 +78,11 @@ def factorize(values: pd.Series) -> tuple[Array, pd.Index]:
     except (TypeError, NotImplementedError):
         codes, distinct = pd.factorize(values.astype(object).map(label_text, na_action="ignore"))
     return codes, distinct
+
+
+def _as_texts(values: pd.Series) -> tuple[Array, list[str]]:
+    codes, distinct = factorize(values)
+    return codes, [label_text(level) for level in distinct.tolist()]
 
 
 def _texts(values: pd.Series) -> Array:

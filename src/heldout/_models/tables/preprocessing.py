@@ -13,6 +13,7 @@ from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, SplineTransformer
 
 from heldout._data.columns import refuse_first
 from heldout._data.features import StackedFeatures, as_pandas, count_rows, is_frame, is_texts
+from heldout._data.frames import columns_except, plain_numbers
 from heldout._data.free_text import is_free_text, is_unspaced
 from heldout._data.origin import Origin
 from heldout._data.schema import column_kind
@@ -64,15 +65,17 @@ def layout_of(X: Any, *, classify: bool = False) -> Layout:
             "the catalogue's models take a table or a list of texts. "
             "Reshape X to rows by columns, or bring your own pipeline."
         )
-    columns = list(as_pandas(X).items())
+    frame = as_pandas(X)
+    columns = list(columns_except(frame, plain_numbers(frame)))
     if not any(column_kind(values) == "text" for _, values in columns):
         return Layout("numbers")
+    names = frame.columns.tolist()
     texts = tuple(
-        TextColumn(position, name, is_unspaced(values.tolist()))
-        for position, (name, values) in enumerate(columns)
+        TextColumn(position, names[position], is_unspaced(values.tolist()))
+        for position, values in columns
         if is_free_text(values)
     )
-    alone = len(texts) == len(columns)
+    alone = len(texts) == len(names)
     return Layout("texts" if alone else "mixed", texts, rows=count_rows(X), classify=classify)
 
 
