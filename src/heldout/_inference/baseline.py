@@ -26,10 +26,17 @@ class Baseline:
     costs: CostTable | None = None
     rule: Rule | None = None
     _by_kind: dict[object, list[Constant]] = field(default_factory=dict)
+    _by_measure: dict[Measure, list[Constant]] = field(default_factory=dict)
     _latest: dict[Measure, Sample] = field(default_factory=dict)
+    _latest_scores: dict[bytes, Array] = field(default_factory=dict)
 
     def constants(self, measure: Measure) -> list[Constant]:
         """One per split. For predictions made elsewhere it is that of all the rows."""
+        if measure not in self._by_measure:
+            self._by_measure[measure] = self._best_constants(measure)
+        return self._by_measure[measure]
+
+    def _best_constants(self, measure: Measure) -> list[Constant]:
         rows, splits = self.design.rows, self.design.splits
         if not self.design.pooled:
             if (kind := kind_of_constant(measure, rows.task) or measure) not in self._by_kind:
@@ -50,7 +57,26 @@ class Baseline:
 
     def outputs(self, constants: list[Constant]) -> Outputs:
         """For the design's observations."""
-        return join_outputs([constant.outputs for constant in constants]).take(self.design.fold)
+        own = join_outputs([constant.outputs for constant in constants])
+        if own.score is None or own.score.ndim == 1:
+            return own.take(self.design.fold)
+        labels = replace(own, score=None).take(self.design.fold)
+        return replace(labels, score=self._class_scores(own.score))
+
+    def _class_scores(self, by_split: Array) -> Array:
+        """A score for each row and class is large, and most metrics have the same ones."""
+        fold = self.design.fold
+        if (by_split == by_split[0]).all():
+            return np.broadcast_to(by_split[0], (len(fold), by_split.shape[1]))
+        if (key := by_split.tobytes()) not in self._latest_scores:
+            self._latest_scores.clear()
+            self._latest_scores[key] = by_split[fold]
+        return self._latest_scores[key]
+
+    def outputs_of_part(self, measure: Measure, observed: Array) -> Outputs:
+        """For some of the design's observations, without the work for all."""
+        own = join_outputs([constant.outputs for constant in self.constants(measure)])
+        return own.take(self.design.fold[observed])
 
     def of_run(self, measure: Measure, constants: list[Constant]) -> tuple[Outputs, str]:
         """The outputs in the run's own metric, which meet any required rate, and their name."""

@@ -177,6 +177,8 @@ class Design:
         """The effective number of distinct rows among these observations (Kish)."""
         if among is None:
             return self._size
+        if self.rows.weights is None:
+            return int(np.count_nonzero(among)) / self.times_tested
         weight = self.weight * among
         squares = float((weight * weight).sum())
         return float(weight.sum()) ** 2 / squares / self.times_tested if squares else 0.0

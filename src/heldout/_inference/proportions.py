@@ -1,8 +1,9 @@
 """Default confidence intervals for proportions, and for metrics that are bounded like one."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 from scipy import optimize
@@ -18,11 +19,13 @@ from heldout.stats._proportions import critical_value, wilson_bounds
 _FEW_WRONG = 3.001
 # The search for an AUC's bounds starts this far inside 0 and 1, where the variance is positive.
 _INSIDE = 1e-13
+# A proportion, its lower bound and its upper bound.
+_Proportion: TypeAlias = tuple[float, float, float]
 
 
 def _proportion(
     point: PointEstimate, hits: Array, among: Array, inflation: float, *, refitted: bool = True
-) -> tuple[float, float, float]:
+) -> _Proportion:
     """A proportion and its Wilson bounds, on its own denominator."""
     design = point.design
     part = point.sample.mean(among)
@@ -44,13 +47,10 @@ def _proportion(
     return rate, low, high
 
 
-def _mover(
-    point: PointEstimate, terms: list[tuple[float, Array, Array]], inflation: float
-) -> Interval:
-    """MOVER, for a sum of proportions (factor, hits, among): distances to bounds add in squares."""
+def _mover(point: PointEstimate, terms: Iterable[tuple[float, _Proportion]]) -> Interval:
+    """MOVER, for a sum of proportions times factors: distances to bounds add in squares."""
     below = above = 0.0
-    for factor, hits, among in terms:
-        rate, low, high = _proportion(point, hits, among, inflation)
+    for factor, (rate, low, high) in terms:
         down, up = sorted((factor * (low - rate), factor * (high - rate)))
         below, above = below + down**2, above + up**2
     return Interval(point.value - math.sqrt(below), point.value + math.sqrt(above), "mover")
@@ -59,10 +59,11 @@ def _mover(
 def wilson(point: PointEstimate) -> Interval:
     """One proportion, or a mean of several."""
     assert point.measure.shares is not None
-    shares = point.measure.shares(point.sample)
+    inflation = point.variance_inflation
+    shares = [_proportion(point, *rows, inflation) for rows in point.measure.shares(point.sample)]
     if len(shares) == 1:
-        return Interval(*_proportion(point, *shares[0], point.variance_inflation)[1:], "wilson")
-    return _mover(point, [(1 / len(shares), *rows) for rows in shares], point.variance_inflation)
+        return Interval(*shares[0][1:], "wilson")
+    return _mover(point, [(1 / len(shares), share) for share in shares])
 
 
 def f1(point: PointEstimate) -> Interval:
@@ -96,14 +97,17 @@ def cost(point: PointEstimate) -> Interval:
         strata = [(1.0, everyone, table.matrix.ravel())]
     else:
         strata = [(s, sample.truth == i, table.matrix[i]) for i, s in enumerate(table.shares)]
-    terms = []
+    # A learned threshold moves the labels much and the cost little, so instability says nothing.
+    terms, inflation = [], point.design.variance_inflation
     for factor, among, possible in strata:
         # Cells of equal cost are one proportion. These add up to 1, so the commonest is implied.
         levels = np.unique(possible)
         usual = max(levels, key=lambda cost: sample.mean(among & (costs == cost)))
-        terms += [(factor * (cost - usual), costs == cost, among) for cost in levels]
-    # A learned threshold moves the labels much and the cost little, so instability says nothing.
-    return _mover(point, terms, point.design.variance_inflation)
+        terms += [
+            (factor * (cost - usual), _proportion(point, costs == cost, among, inflation))
+            for cost in levels
+        ]
+    return _mover(point, terms)
 
 
 def _shows_variance(proportion: float, variance: float) -> bool:
@@ -132,7 +136,7 @@ def agreement(point: PointEstimate) -> Interval:
     So the interval also reaches as far as the Wilson bounds of the two classes' recalls take it.
     """
     bounds, sample = bounded(point), point.sample
-    sizes = sample.confusion.sum(axis=1)
+    _, sizes, _ = sample.margins
     if len(sizes) != 2 or not sizes.all():
         return bounds
     correct, inflation = sample.truth == sample.prediction, point.variance_inflation
@@ -157,7 +161,7 @@ def _newcombe_variance(
     sample = point.sample
     present = np.flatnonzero(sample.class_sizes)
     # With more than two classes, the AUC is the mean of each one's against the rest.
-    sides = [sample.truth == code for code in (present[:1] if len(present) == 2 else present)]
+    sides = (sample.truth == code for code in (present[:1] if len(present) == 2 else present))
     own, rest = np.array([(size(side), size(~side)) for side in sides]).T
     pairs = float(np.mean(1 / (own * rest)))
     rows = float(np.mean(((own + rest) / 2 - 1) / (own * rest)))

@@ -60,8 +60,14 @@ def to_json(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): to_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [to_json(item) for item in value]
+        return list(value) if _are_finite_numbers(value) else [to_json(item) for item in value]
     return getattr(value, "__qualname__", None) or stable_repr(value)
+
+
+def _are_finite_numbers(values: Sequence[Any]) -> bool:
+    """Without a call for each, since a confusion matrix can hold a million."""
+    kinds = set(map(type, values))
+    return kinds == {int} or (kinds == {float} and math.isfinite(sum(values)))
 
 
 def fields_from_json(cls: Any, stored: Json) -> dict[str, Any]:

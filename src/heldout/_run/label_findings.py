@@ -62,5 +62,5 @@ def dropped_class(estimates: RunEstimates, name: str) -> tuple[int, Sample] | No
 
 def class_recalls(sample: Sample) -> Array:
     """Infinite for a class that is absent."""
-    actual, right = sample.confusion.sum(axis=1), sample.confusion.diagonal()
+    right, actual, _ = sample.margins
     return np.asarray(np.divide(right, actual, out=np.full(len(actual), np.inf), where=actual > 0))

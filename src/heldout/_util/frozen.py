@@ -47,5 +47,6 @@ def freeze(value: Any) -> Any:
     if kind is list:
         return FrozenList(map(freeze, value))
     if kind is tuple:
-        return tuple(map(freeze, value))
+        # A row of a confusion matrix is long, and needs no call for each count.
+        return value if _SCALARS.issuperset(map(type, value)) else tuple(map(freeze, value))
     return frozenset(value) if kind is set else value

@@ -1,7 +1,7 @@
 """Metrics of the confusion matrix, each a formula of its diagonal and its two margins."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -36,20 +36,25 @@ def _influence(formula: _Formula, sample: Sample) -> Array:
     # A step along the imaginary axis gives each derivative exactly, with no formula to derive.
     margins, step = _margins(sample), sample.total * 1e-30
     point = np.array(margins[:3], dtype=complex)
-    slopes = np.empty(point.shape)
-    for index in np.ndindex(point.shape):
+    # Among more than two classes a formula treats all alike, so equal margins have equal slopes.
+    codes = alike = np.arange(sample.class_count)
+    if len(codes) > 2:
+        _, codes, alike = np.unique(point.real, axis=1, return_index=True, return_inverse=True)
+    slopes = np.empty((len(point), len(codes)))
+    for margin, i in np.ndindex(slopes.shape):
         moved = point.copy()
-        moved[index] += step * 1j
-        slopes[index] = formula(Margins(moved[0], moved[1], moved[2], *margins[3:])).imag
-    correct, actual, predicted = slopes * (sample.total / step)
-    return np.asarray((np.diag(correct) + actual[:, None] + predicted).ravel()[sample.cell])
+        moved[margin, codes[i]] += step * 1j
+        slopes[margin, i] = formula(Margins(moved[0], moved[1], moved[2], *margins[3:])).imag
+    correct, actual, predicted = slopes[:, alike.ravel()] * (sample.total / step)
+    if sample.class_count**2 <= len(sample):
+        return np.asarray((np.diag(correct) + actual[:, None] + predicted).ravel()[sample.cell])
+    own = correct[sample.truth] * _correct(sample) + actual[sample.truth]
+    return np.asarray(own + predicted[sample.prediction])
 
 
 def _margins(sample: Sample) -> Margins:
-    counts = sample.confusion.astype(np.float64)
-    positive = sample.positive if len(counts) == 2 else 0
-    actual, predicted = counts.sum(axis=1), counts.sum(axis=0)
-    return Margins(counts.diagonal(), actual, predicted, positive, 1 - positive)
+    positive = sample.positive if sample.class_count == 2 else 0
+    return Margins(*sample.margins, positive, 1 - positive)
 
 
 def _ratio(top: Any, bottom: Any, reason: str = "no row has any weight") -> Any:
@@ -144,9 +149,10 @@ def _all_rows(sample: Sample) -> Array:
     return np.ones(len(sample), dtype=bool)
 
 
-def _class_recalls(sample: Sample) -> list[tuple[Array, Array]]:
+def _class_recalls(sample: Sample) -> Iterator[tuple[Array, Array]]:
+    """One at a time, since all together take a byte for each row and class."""
     correct = _correct(sample)
-    return [(correct, sample.truth == code) for code in np.flatnonzero(sample.class_sizes)]
+    return ((correct, sample.truth == code) for code in np.flatnonzero(sample.class_sizes))
 
 
 def _measure(name: str, of: _Formula, **details: Any) -> Measure:
@@ -199,9 +205,8 @@ def _jaccard(sample: Sample) -> float:
 
 
 def _mean_jaccard(sample: Sample, *, by_size: bool) -> float:
-    counts = sample.confusion
-    actual, right = counts.sum(axis=1) / sample.total, counts.diagonal() / sample.total
-    union = actual + counts.sum(axis=0) / sample.total - right
+    right, actual, predicted = (margin / sample.total for margin in sample.margins)
+    union = actual + predicted - right
     seen = union > 0
     return float(np.average(right[seen] / union[seen], weights=actual[seen] if by_size else None))
 

@@ -16,6 +16,8 @@ _MIN_PROBABILITY = float(np.finfo(np.float64).eps)
 MAX_LOG_LOSS = float(-np.log(_MIN_PROBABILITY))
 # Half of the weight, give or take the rounding of its sum.
 _AROUND_HALF = (0.5 - 1e-12, 0.5 + 1e-12)
+# Probabilities copied at a time: few enough for the processor's cache.
+_BLOCK = 1 << 16
 
 
 def probability_of_truth(sample: Sample) -> Array:
@@ -34,9 +36,12 @@ def _brier_losses(sample: Sample) -> Array:
     p = sample.probability
     if p.ndim == 1:
         return np.asarray((p - (sample.truth == sample.positive)) ** 2)
-    misses = p.copy()
-    misses[np.arange(len(p)), sample.truth] -= 1
-    return np.asarray(np.einsum("ij,ij->i", misses, misses))
+    losses, step = [], max(_BLOCK // p.shape[1], 1)
+    for start in range(0, max(len(p), 1), step):
+        misses = p[start : start + step].copy()
+        misses[np.arange(len(misses)), sample.truth[start : start + step]] -= 1
+        losses.append(np.einsum("ij,ij->i", misses, misses))
+    return np.concatenate(losses)
 
 
 def _squared_errors(sample: Sample) -> Array:

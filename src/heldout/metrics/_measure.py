@@ -1,7 +1,7 @@
 """A metric as the rest of heldout sees it: a small core and its metadata."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -30,7 +30,7 @@ class Measure:
     # Which confidence interval suits it; see `_inference/intervals.py`.
     family: str = "bounded"
     # For a proportion, or a mean of several: the rows of each numerator and denominator.
-    shares: Callable[[Sample], list[tuple[Array, Array]]] | None = None
+    shares: Callable[[Sample], Iterable[tuple[Array, Array]]] | None = None
     # A user's own, though it may have the name of a built-in one.
     custom: bool = False
 

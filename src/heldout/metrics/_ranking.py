@@ -8,8 +8,10 @@ import numpy as np
 
 from heldout._data.classes import Classes
 from heldout._util.types import Array
+from heldout.metrics import _small_classes
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import OneClass, Sample
+from heldout.metrics._small_classes import BinnedMetric, Bins, has_small_classes
 from heldout.metrics._sweep import (
     by_class,
     steps,
@@ -93,12 +95,17 @@ class _OneVsRest:
 
     binary_value: Callable[[Array, Array, Array | None], float]
     binary_influence: Callable[[Array, Array, Array | None], Array]
+    binned: Callable[[Bins], BinnedMetric]
 
     def value(self, sample: Sample) -> float:
+        if has_small_classes(sample):
+            return _small_classes.mean_value(sample, self.binned)
         values = [self.binary_value(*problem) for problem in _problems(sample)]
         return sum(values) / len(values)
 
     def influence(self, sample: Sample) -> Array:
+        if has_small_classes(sample):
+            return _small_classes.mean_influence(sample, self.binned)
         total, count = np.zeros(len(sample)), 0
         for problem in _problems(sample):
             total += self.binary_influence(*problem)
@@ -123,11 +130,11 @@ def _problems(sample: Sample) -> Iterator[tuple[Array, Array, Array | None]]:
         yield sample.truth == code, score[:, code], sample.weights
 
 
-AUC = _OneVsRest(binary_auc, _auc_influence).measure("auc", by_fold=True)
+AUC = _OneVsRest(binary_auc, _auc_influence, _small_classes.binned_auc).measure("auc", by_fold=True)
 # The fewer the positive rows, the more it is inflated, so small folds are pooled.
-AVERAGE_PRECISION = _OneVsRest(binary_average_precision, _average_precision_influence).measure(
-    "average_precision", by_fold=False
-)
+AVERAGE_PRECISION = _OneVsRest(
+    binary_average_precision, _average_precision_influence, _small_classes.binned_average_precision
+).measure("average_precision", by_fold=False)
 
 
 @dataclass(frozen=True)

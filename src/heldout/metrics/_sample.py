@@ -55,6 +55,8 @@ class Sample:
         return total
 
     def mean(self, values: Array) -> float:
+        if self.weights is None and values.dtype == bool:
+            return int(np.count_nonzero(values)) / self.total
         weighted = values if self.weights is None else values * self.weights
         return float(np.sum(weighted, dtype=np.float64)) / self.total
 
@@ -107,3 +109,14 @@ class Sample:
         """Weighted counts with true classes as rows: integers or float64, whatever the scores."""
         k = self.class_count
         return np.bincount(self.cell, self.weights, k * k).reshape(k, k)
+
+    @cached_property
+    def margins(self) -> tuple[Array, Array, Array]:
+        """The confusion matrix's diagonal, the sums of its rows and the sums of its columns."""
+        if (k := self.class_count) ** 2 <= len(self):
+            counts = self.confusion.astype(np.float64)
+            return counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+        # The matrix would be larger than the rows.
+        truth, prediction, weight = self.truth, self.prediction, self.weight.astype(np.float64)
+        correct = np.bincount(truth, weight * (truth == prediction), k)
+        return correct, np.bincount(truth, weight, k), np.bincount(prediction, weight, k)
