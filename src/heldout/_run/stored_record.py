@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -18,6 +19,7 @@ from heldout._render.result import fields_from_json, to_json
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED, Record
 from heldout._run.thresholds import BestThreshold
+from heldout._store.encoding import Table
 from heldout._store.folder import Contents, StoredFolder
 from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._util.types import Array, Json, Params
@@ -30,6 +32,8 @@ from heldout.metrics._thresholds import parse_rule
 
 _ByModel = Mapping[str, Outputs | None]
 _CODED = ("groups", "time", "by")
+# About 20 MB of predictions are written at a time.
+_BATCH_CELLS = 2_500_000
 _FITS = pa.schema(
     {
         "model": pa.string(),
@@ -128,7 +132,7 @@ def _rows_table(rows: Rows) -> pa.Table:
     return pa.table(columns)
 
 
-def _prediction_tables(prefix: str, design: Design, by_model: _ByModel) -> dict[str, pa.Table]:
+def _prediction_tables(prefix: str, design: Design, by_model: _ByModel) -> dict[str, Table]:
     positions = pa.large_list(pa.int64())
     splits = {
         "repeat": [split.repeat for split in design.splits],
@@ -136,19 +140,34 @@ def _prediction_tables(prefix: str, design: Design, by_model: _ByModel) -> dict[
         "test": pa.array([split.test for split in design.splits], positions),
         "train": pa.array([split.listed_train for split in design.splits], positions),
     }
-    blocks = []
-    for name, outputs in by_model.items():
-        if outputs is None:
-            continue
-        columns = {"model": pa.repeat(name, len(design.row)), "index": design.row}
+    present = {name: outputs for name, outputs in by_model.items() if outputs is not None}
+    predictions = partial(_predictions, design, present)
+    return {f"{prefix}splits": pa.table(splits), f"{prefix}predictions": predictions}
+
+
+def _predictions(design: Design, by_model: Mapping[str, Outputs]) -> Iterator[pa.Table]:
+    """Model after model, in parts, since turning all the scores into columns would copy them."""
+
+    def block(name: str, rows: slice) -> pa.Table:
+        outputs, index = by_model[name].take(rows), design.row[rows]
+        columns = {"model": pa.repeat(name, len(index)), "index": index}
         if outputs.prediction is not None:
             columns["prediction"] = outputs.prediction
         if outputs.score is not None:
-            scores = outputs.score.reshape(len(outputs.score), -1).T
+            scores = np.ascontiguousarray(np.atleast_2d(outputs.score.T))
             columns |= {f"score_{i}": score for i, score in enumerate(scores)}
-        blocks.append(pa.table(columns))
-    predictions = pa.concat_tables(blocks, promote_options="permissive")
-    return {f"{prefix}splits": pa.table(splits), f"{prefix}predictions": predictions}
+        return pa.table(columns)
+
+    def joined(tables: list[pa.Table]) -> pa.Table:
+        return pa.concat_tables(tables, promote_options="permissive")
+
+    # It has the columns of every model, each in the widest of their types.
+    empty = joined([block(name, slice(0)) for name in by_model])
+    step = max(_BATCH_CELLS // empty.num_columns, 1)
+    yield empty
+    for name in by_model:
+        for start in range(0, len(design.row), step):
+            yield joined([empty, block(name, slice(start, start + step))])
 
 
 def _fit_tables(estimates: RunEstimates) -> dict[str, pa.Table]:

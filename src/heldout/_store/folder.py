@@ -7,14 +7,17 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from io import BufferedRandom
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from heldout._store.encoding import Table, json_text, write_parquet
 from heldout._store.lock import MANIFEST, REPORT, claim, is_ours, unwritable
-from heldout._store.staging import complete_move, listed_files, read_current, replace_files
+from heldout._store.staging import Content, complete_move, listed_files, read_current, replace_files
 from heldout._util.errors import InputError, describe_error, warn
 from heldout._util.types import Json
 
@@ -27,7 +30,7 @@ class Contents:
     """What a folder holds beside the JSON summary in its manifest."""
 
     details: Json = field(default_factory=dict)
-    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    tables: Mapping[str, Table] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     # If so and `files` has none, a folder that holds a model is refused, not moved aside.
     should_have_a_model: bool = False
@@ -125,16 +128,24 @@ def write_folder(
     path: Path, kind: str, summary: Json, contents: Contents, report: Callable[[], str]
 ) -> None:
     """Replace what the folder holds in one step. `summary` opens the manifest."""
-    files = {f"{name}.parquet": _parquet(table) for name, table in contents.tables.items()}
-    files |= contents.files
+    checksums = {name: _checksum(data) for name, data in contents.files.items()}
     manifest = summary | {
         "format": FORMAT,
         "written_by": "heldout",
         "kind": kind,
         "details": contents.details,
-        "files": {name: _checksum(data) for name, data in files.items()},
+        "files": checksums,
     }
-    files[MANIFEST] = json.dumps(manifest, indent=1, allow_nan=False).encode()
+
+    def write_table(name: str, file: BufferedRandom) -> None:
+        write_parquet(contents.tables[name], file)
+        file.seek(0)
+        checksums[f"{name}.parquet"] = hashlib.file_digest(file, "sha256").hexdigest()
+
+    files: dict[str, Content] = {f"{n}.parquet": partial(write_table, n) for n in contents.tables}
+    files |= contents.files
+    # After the tables, whose checksums it lists.
+    files[MANIFEST] = lambda file: file.write(json_text(manifest).encode())
     aside = None
     with claim(path):
         try:
@@ -188,9 +199,3 @@ def _files_under(subfolder: Path) -> dict[str, bytes]:
 
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _parquet(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink)
-    return bytes(sink.getvalue())

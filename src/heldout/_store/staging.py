@@ -11,12 +11,16 @@ import errno
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from io import BufferedRandom
 from pathlib import Path
+from typing import TypeAlias
 
 from heldout._store.lock import MANIFEST, REPORT, WORK
 
 _STAGED, _COMMITTED = Path(WORK, "saving"), Path(WORK, "saved")
+# A file's bytes, or a function that writes them, so that a large file is never whole in memory.
+Content: TypeAlias = bytes | Callable[[BufferedRandom], object]
 
 
 def read_current(folder: Path, name: str) -> bytes:
@@ -42,8 +46,11 @@ def _listed(manifest: bytes) -> Mapping[str, str] | None:
         return None
 
 
-def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """The caller holds the folder, and has called `complete_move`. `files` has the manifest."""
+def replace_files(folder: Path, files: Mapping[str, Content]) -> None:
+    """The caller holds the folder, and has called `complete_move`. `files` has the manifest.
+
+    They are written in their order.
+    """
     staged = folder / _STAGED
     for name in files:
         # Found after the commit, this would block the move for good.
@@ -53,8 +60,11 @@ def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
         _remove_tree(staged)
         for name, content in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
-            with open(staged / name, "wb") as file:
-                file.write(content)
+            with open(staged / name, "w+b") as file:
+                if isinstance(content, bytes):
+                    file.write(content)
+                else:
+                    content(file)
                 file.flush()
                 os.fsync(file.fileno())
         _sync_names(staged)
