@@ -14,6 +14,7 @@ from heldout._inference.diagnostics import unreliable_intervals
 from heldout._inference.methods import WITH_OWN_SPLITS
 from heldout._inference.point_estimate import ExtraPredictions
 from heldout._inference.refit import InSample, Refit
+from heldout._inference.values import on_one_scale
 from heldout._render.blocks import TextTable
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.errors import InputError, ModelError, suggest
@@ -21,6 +22,7 @@ from heldout._util.text import format_level
 from heldout._util.types import Json
 from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
+from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._registry import find_measure, measures_for
 from heldout.metrics._sample import Sample
 from heldout.stats import Comparison, Estimate
@@ -40,6 +42,7 @@ class RunEstimates:
             self.measures[pooled.name] = replace(pooled, by_fold=True)
             self.record = replace(record, measure=self.measures[record.measure.name])
         self._samples: dict[str, Sample] = {}
+        self._on_one_scale: dict[str, Sample] = {}
         self._refits: dict[tuple[str, bool], Refit] = {}
         self._fold_values: dict[str, list[float]] = {}
         self._estimates: dict[tuple[str, Measure, str], Estimate] = {}
@@ -114,15 +117,24 @@ class RunEstimates:
         return self._samples[name]
 
     @cached_property
-    def _baseline(self) -> Baseline:
+    def baseline(self) -> Baseline:
         return Baseline(self.record.design, self.record.costs, self.record.rule)
 
-    def sample_for(self, name: str, measure: Measure) -> Sample:
+    def is_stored_baseline(self, measure: Measure) -> bool:
         """The baseline is another constant in each metric. Its stored one is for the run's."""
-        own = self.measures[self.record.measure.name]
-        if name != BASELINE or self.record.first_release or measure is own:
+        return self.record.first_release or measure is self.measures[self.record.measure.name]
+
+    def sample_for(self, name: str, measure: Measure) -> Sample:
+        if name != BASELINE or self.is_stored_baseline(measure):
             return self.sample(name)
-        return self._baseline.sample(measure)
+        return self.baseline.sample(measure)
+
+    def scores_on_one_scale(self, name: str) -> Sample:
+        """The scores of all the folds as average precision pools them."""
+        if name not in self._on_one_scale:
+            sample = self.sample_for(name, AVERAGE_PRECISION)
+            self._on_one_scale[name] = on_one_scale(sample, self.record.design)
+        return self._on_one_scale[name]
 
     def _refit(self, name: str, measure: Measure) -> Refit | None:
         """What is known of the model's fit on all the rows, which its intervals are about."""

@@ -100,13 +100,13 @@ def _bins(sample: Sample, codes: Array, columns: Array, own_scores: list[Array])
     return Bins(positives, negatives, below, at_lowest, row, own, cell)
 
 
-def at_least(weights: Array) -> Array:
+def _at_least(weights: Array) -> Array:
     """The weight in each bin and in all the higher ones."""
     return np.asarray(weights[:, ::-1].cumsum(axis=1)[:, ::-1])
 
 
 def binned_auc(bins: Bins) -> BinnedMetric:
-    tp, fp = at_least(bins.positives), at_least(bins.negatives)
+    tp, fp = _at_least(bins.positives), _at_least(bins.negatives)
     positives, negatives = tp[:, :1], fp[:, :1]
     outscoring = tp - bins.positives / 2
     auc = (bins.negatives * outscoring).sum(axis=1, keepdims=True) / (positives * negatives)
@@ -119,7 +119,7 @@ def binned_auc(bins: Bins) -> BinnedMetric:
 
 
 def binned_average_precision(bins: Bins) -> BinnedMetric:
-    tp, fp = at_least(bins.positives), at_least(bins.negatives)
+    tp, fp = _at_least(bins.positives), _at_least(bins.negatives)
     predicted = np.where(tp + fp > 0, tp + fp, 1)
     precision, contribution = tp / predicted, bins.positives / predicted
     value = (bins.positives * precision).sum(axis=1, keepdims=True) / tp[:, :1]
@@ -130,6 +130,14 @@ def binned_average_precision(bins: Bins) -> BinnedMetric:
     return BinnedMetric(
         np.minimum(value[:, 0], 1), (precision - value + raises) * scale, -lowers * scale
     )
+
+
+def binned_roc_rates(sample: Sample) -> Iterator[tuple[Array, Array]]:
+    """Each class's false and true positive rates, at every corner of its ROC curve."""
+    for bins in bins_of(sample):
+        sides = bins.negatives, bins.positives
+        fp, tp = (np.pad(_at_least(side)[:, ::-1], ((0, 0), (1, 0))) for side in sides)
+        yield from zip(fp / fp[:, -1:], tp / tp[:, -1:], strict=True)
 
 
 def mean_value(sample: Sample, metric: Callable[[Bins], BinnedMetric]) -> float:

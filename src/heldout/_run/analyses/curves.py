@@ -142,10 +142,16 @@ class OneVsRest:
     def curves(
         self, curve_of: Callable[[Array, Array, Array | None], C], measure: Measure = AUC
     ) -> WeightedCurves[C]:
+        """A curve for each class that is present, in each fold."""
+        return self.weighted(lambda sample: curve_per_class(sample, curve_of), measure)
+
+    def weighted(
+        self, curves_of: Callable[[Sample], list[C]], measure: Measure = AUC
+    ) -> WeightedCurves[C]:
         """They are averaged exactly as the measure is. Raises `Undefined` if there is none."""
         design = self.estimates.record.design
         parts, sample = parts_of(measure, design), scaled_for_pooling(measure, self.sample, design)
-        folds = [fold for part in parts if (fold := _curve_per_class(sample.take(part), curve_of))]
+        folds = [fold for part in parts if (fold := curves_of(sample.take(part)))]
         if not folds:
             raise Undefined("only one class is present" + ", in every fold" * (len(parts) > 1))
         weights = [1 / len(fold) / len(folds) for fold in folds for _ in fold]
@@ -159,9 +165,7 @@ def _against_rest(sample: Sample, code: int) -> Sample:
     return Sample((sample.truth == code).astype(np.intp), outputs, TWO_CLASSES, sample.weights)
 
 
-def _curve_per_class(
-    sample: Sample, curve_of: Callable[[Array, Array, Array | None], C]
-) -> list[C]:
+def curve_per_class(sample: Sample, curve_of: Callable[[Array, Array, Array | None], C]) -> list[C]:
     score, present = sample.score, np.flatnonzero(np.bincount(sample.truth, sample.weights))
     if len(present) < 2:
         return []

@@ -31,6 +31,8 @@ from heldout.stats._results import format_estimate, format_value
 
 # A variance below this is rounding error.
 _ZERO_VARIANCE = 1e-24
+# Each curve is read off at the rates of all, which is quadratic, so more are added up in halves.
+_MAX_CURVES_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,16 +110,30 @@ def mean_roc(curves: WeightedCurves[RocPoints], *, with_thresholds: bool = True)
     """The mean height at every rate where any curve has a point, so its area is the mean AUC."""
     if len(curves.each) == 1:
         return curves.each[0]
-    grid = np.unique(np.concatenate([curve.fpr for curve in curves.each]))
-    # Two points for each rate: the foot and the top of any vertical rise.
-    tpr, thresholds = np.zeros((len(grid), 2)), np.full((len(grid), 2), np.nan)
-    for side, top in enumerate((False, True)):
-        for curve, weight in zip(curves.each, curves.weights, strict=True):
-            tpr[:, side] += weight * height_at(curve.fpr, curve.tpr, grid, top=top)
-        if with_thresholds:
-            thresholds[:, side] = lower_median([_threshold_at(c, grid, top) for c in curves.each])
+    grid, tpr = _weighted_sum(curves.each, curves.weights)
+    thresholds = np.full(tpr.shape, np.nan)
+    for side, top in enumerate((False, True) if with_thresholds else ()):
+        thresholds[:, side] = lower_median([_threshold_at(c, grid, top) for c in curves.each])
     # The weights add up to 1 only to within rounding.
-    tpr /= tpr[-1, 1]
+    return _as_curve(grid, tpr / tpr[-1, 1], thresholds)
+
+
+def _weighted_sum(curves: list[RocPoints], weights: list[float]) -> tuple[Array, Array]:
+    """Every curve's false positive rates, and at each the foot and the top of any vertical rise."""
+    if len(curves) > _MAX_CURVES_AT_ONCE:
+        halves = slice(len(curves) // 2), slice(len(curves) // 2, None)
+        sums = (_weighted_sum(curves[half], weights[half]) for half in halves)
+        curves = [_as_curve(grid, tpr, np.full(tpr.shape, np.nan)) for grid, tpr in sums]
+        weights = [1.0, 1.0]
+    grid = np.unique(np.concatenate([curve.fpr for curve in curves]))
+    tpr = np.zeros((len(grid), 2))
+    for side, top in enumerate((False, True)):
+        for curve, weight in zip(curves, weights, strict=True):
+            tpr[:, side] += weight * height_at(curve.fpr, curve.tpr, grid, top=top)
+    return grid, tpr
+
+
+def _as_curve(grid: Array, tpr: Array, thresholds: Array) -> RocPoints:
     kept = np.column_stack([np.ones(len(grid), dtype=bool), tpr[:, 1] > tpr[:, 0]])
     return RocPoints(np.repeat(grid, 2)[kept.ravel()], tpr[kept], thresholds[kept])
 

@@ -12,7 +12,6 @@ from heldout._data.outputs import Outputs
 from heldout._data.rows import CodedColumn
 from heldout._inference.design import Design
 from heldout._inference.estimating import DEFAULT
-from heldout._inference.values import on_one_scale
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
@@ -22,7 +21,6 @@ from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.text import count_of, format_level, join_words, shorten
 from heldout._util.types import Array, Axes, Json
 from heldout.metrics._measure import Measure
-from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._sample import Sample
 from heldout.stats import Estimate
 from heldout.stats._results import format_interval, format_value
@@ -187,13 +185,13 @@ class _SubgroupEstimates(RunEstimates):
         super().__init__(_within(whole.record, member))
 
     def sample_for(self, name: str, measure: Measure) -> Sample:
-        if name != BASELINE and not measure.of_ranks:
+        if measure.of_ranks:
+            return self._whole.scores_on_one_scale(name).take(self._observed)
+        if name != BASELINE or self._whole.is_stored_baseline(measure):
             return self.sample(name)
-        if not measure.of_ranks:
-            return self._whole.sample_for(name, measure).take(self._observed)
-        # Like average precision, these need the scores of all the folds on one scale.
-        whole = self._whole.sample_for(name, AVERAGE_PRECISION)
-        return on_one_scale(whole, self._whole.record.design).take(self._observed)
+        return self.record.design.sample(
+            self._whole.baseline.outputs_of_part(measure, self._observed)
+        )
 
     def estimate(self, name: str, measure: Measure, interval: str | None = None) -> Estimate:
         found = super().estimate(name, measure, interval)
@@ -213,11 +211,13 @@ def _within(record: Record, member: Array) -> Record:
         own = [replace(split, test=split.test[member[split.test]]) for split in splits]
         return Design(rows, own, whole.fixed, pooled=not design.drifts, part_of=whole)
 
+    wholes = [whole for whole in (design, in_sample) if whole is not None]
+    observed = {whole: np.flatnonzero(member[whole.row] & kept[whole.fold]) for whole in wholes}
+
     def taken(outputs: Outputs | None, whole: Design | None) -> Outputs | None:
-        if outputs is None or whole is None:
+        if outputs is None or whole is None or not len(observed[whole]):
             return None
-        observed = np.flatnonzero(member[whole.row] & kept[whole.fold])
-        return outputs.take(observed) if len(observed) else None
+        return outputs.take(observed[whole])
 
     results = {
         name: replace(

@@ -13,7 +13,7 @@ from heldout._render.description import Part, Plot, Section
 from heldout._render.style import INK, legend_below, model_styles
 from heldout._run.analyses.calibration import calibration_of
 from heldout._run.analyses.cost_curve import cost_curve_of
-from heldout._run.analyses.curves import OneVsRest, line_style
+from heldout._run.analyses.curves import OneVsRest, curve_per_class, line_style
 from heldout._run.analyses.precision_recall import precision_recall_of
 from heldout._run.analyses.roc import roc_axes, roc_of
 from heldout._run.analyses.roc_hull import RocHull, cost_ranges, roc_hull_of
@@ -22,9 +22,10 @@ from heldout._run.record import BASELINE
 from heldout._run.state import MAX_PLOTTED_SCORES, RunState
 from heldout._util.errors import InputError
 from heldout._util.text import count_of, format_level, shorten
-from heldout._util.types import Axes
+from heldout._util.types import Array, Axes
 from heldout.metrics._curves import height_at, roc_points
-from heldout.metrics._sample import Undefined
+from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._small_classes import binned_roc_rates, has_small_classes
 from heldout.stats._results import format_value
 
 # They crowd near 0, where a ROC curve is steepest.
@@ -124,6 +125,21 @@ def _draw_operating_points(run: RunState, ax: Axes) -> None:
         ax.plot([], [], "o", color="white", mec=INK, ms=8, label="operating point")
 
 
+def _roc_heights(sample: Sample) -> list[Array]:
+    """Each class's. Its curve is dropped at once, since all together are larger than the scores."""
+
+    def heights(fpr: Array, tpr: Array) -> Array:
+        return height_at(fpr, tpr, _MEAN_ROC_RATES, top=True)
+
+    def sorted_heights(positive: Array, score: Array, weights: Array | None) -> Array:
+        curve = roc_points(positive, score, weights)
+        return heights(curve.fpr, curve.tpr)
+
+    if has_small_classes(sample):
+        return [heights(*rates) for rates in binned_roc_rates(sample)]
+    return curve_per_class(sample, sorted_heights)
+
+
 def _mean_roc(run: RunState) -> list[Plot]:
     """On fixed rates: the exact mean of many classes' curves has far too many points to draw."""
     if run.scores_per_model > _MAX_MEAN_ROC_SCORES:
@@ -131,9 +147,8 @@ def _mean_roc(run: RunState) -> list[Plot]:
     lines = []
     for name in run.plotted_models:
         with contextlib.suppress(Undefined):
-            curves = OneVsRest.of(run.estimates, name).curves(roc_points)
-            heights = [height_at(c.fpr, c.tpr, _MEAN_ROC_RATES, top=True) for c in curves.each]
-            x, y = np.append(0, _MEAN_ROC_RATES), np.append(0, np.dot(curves.weights, heights))
+            curves = OneVsRest.of(run.estimates, name).weighted(_roc_heights)
+            x, y = np.append(0, _MEAN_ROC_RATES), np.append(0, np.dot(curves.weights, curves.each))
             auc = f"AUC {format_value(run.estimate(name, 'auc'))}"
             lines.append((x, y, line_style(name, list(run.models), auc)))
 
