@@ -24,7 +24,7 @@ def folder(saved, tmp_path):
 
 
 def files_in(folder):
-    return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def fail(*_, **__):

@@ -184,12 +184,8 @@ def _pickled_members(value: Any) -> Iterable[object]:
         if "__wrapped__" in dir(value):
             return kind, value.__wrapped__
         module = getattr(value, "__module__", None) or kind.__module__
-        return (
-            reduced,
-            module,
-            _version(module),
-            None if is_library(kind.__module__) else vars(value),
-        )
+        state = None if is_library(kind.__module__) else vars(value)
+        return reduced, module, _version(module), state
     members = [list(part) if isinstance(part, Iterator) else part for part in reduced]
     if hasattr(kind, "get_params") and not is_library(kind.__module__):
         # A clone is made from these, whatever its `__getstate__` leaves out.

@@ -138,10 +138,8 @@ class Journal:
 
     def _record(self, lookup: Lookup, done: JobResult) -> None:
         shared_seconds = max(done.seconds - sum(result.seconds for result in done.results), 0)
-        share, inputs = (
-            shared_seconds / len(done.results),
-            lookup.keys.job.inputs(if_unchanged=True),
-        )
+        share = shared_seconds / len(done.results)
+        inputs = lookup.keys.job.inputs(if_unchanged=True)
         entry = Entry({}, done.shared_warnings, shared_seconds, self._timeout)
         for index, result in zip(lookup.missing, done.results, strict=True):
             key = lookup.keys.candidates[index]
