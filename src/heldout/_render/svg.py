@@ -24,6 +24,9 @@ _STYLE: dict[str, Any] = {
     "ytick.color": "#444444",
     "path.simplify_threshold": 0.25,
     "savefig.dpi": 144,
+    # Text is then measured in points, and as it will be written.
+    "savefig.format": "svg",
+    "figure.dpi": 72,
 }
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 # matplotlib's settings belong to the whole process, so threads take turns to borrow them.
@@ -58,9 +61,10 @@ def draw_svg(draw: Callable[[Axes], object], prefix: str) -> Drawing:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         ax = page_axes()
         draw(ax)
-        ax.figure.figure.savefig(
-            out, format="svg", metadata=_NO_METADATA, bbox_inches="tight", pad_inches=0.06
-        )
+        figure = ax.figure.figure
+        # With bbox_inches="tight", savefig would first draw it all once more to measure it.
+        box = figure.get_tightbbox().padded(0.06)
+        figure.savefig(out, metadata=_NO_METADATA, bbox_inches=box)
     whole = re.search(r'<svg[^>]*viewBox="0 0 (\S+) (\S+)"[^>]*>(.*)</svg>', out.getvalue(), re.S)
     assert whole is not None
     return Drawing(float(whole[1]), float(whole[2]), _inline(whole[3], prefix))

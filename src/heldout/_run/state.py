@@ -108,7 +108,11 @@ class RunState:
 
     @cached_property
     def plotted_models(self) -> list[str]:
-        """The main model and the best others, in the run's order."""
+        """Those whose curves are drawn."""
         most = min(COLOUR_COUNT, max(MAX_PLOTTED_SCORES // self.scores_per_model, 1))
+        return self.best_models(most)
+
+    def best_models(self, most: int) -> list[str]:
+        """The main model and the best others, in the run's order."""
         best = list(dict.fromkeys([self.main_model, *self.ranked_models]))[:most]
         return [name for name in self.record.own_models if name in best]

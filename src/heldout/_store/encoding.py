@@ -8,9 +8,6 @@ from typing import Any, BinaryIO, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-# A column with more distinct values than fit in this many bytes is written plainly. Most scores
-# are distinct, and listing them all first takes five times as long and makes a larger file.
-_MAX_DICTIONARY_BYTES = 8192
 _one_line = json.JSONEncoder(allow_nan=False).encode
 # A table, or a function that makes its parts one at a time. The first has the schema of all.
 Table: TypeAlias = pa.Table | Callable[[], Iterator[pa.Table]]
@@ -19,8 +16,10 @@ Table: TypeAlias = pa.Table | Callable[[], Iterator[pa.Table]]
 def write_parquet(table: Table, file: BinaryIO) -> None:
     parts = table() if callable(table) else iter([table])
     first = next(parts)
+    # Most scores are distinct. Listing their values first takes five times as long, and more room.
+    listed = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
     with pq.ParquetWriter(
-        file, first.schema, dictionary_pagesize_limit=_MAX_DICTIONARY_BYTES
+        file, first.schema, use_dictionary=listed, write_statistics=False
     ) as writer:
         for part in filter(len, chain([first], parts)):
             writer.write_table(part)

@@ -1,7 +1,9 @@
 """A confusion matrix, as a table and as a heat map."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,7 +20,9 @@ from heldout.metrics._sample import Sample
 # With more classes, the counts fit neither a line of text nor a plot's cells.
 _MAX_CLASSES_WITH_COUNTS = 20
 # With more, the names on an axis overlap, so only some are written.
-_MAX_CLASSES_NAMED = 60
+_MAX_CLASSES_NAMED, _SOME_NAMES = 60, 20
+# With more cells along a side, a single one is too small to see, so neighbours are merged.
+_MAX_CELLS = 150
 # Up to this many, a cell has room for every digit, and zeros do not crowd the plot.
 FEW_CLASSES = 5
 
@@ -34,6 +38,10 @@ class Confusion(Result):
     counts: tuple[tuple[float, ...], ...]
     repeats: int = 1
 
+    @cached_property
+    def _matrix(self) -> Array:
+        return np.array(self.counts)
+
     def to_frame(self) -> pd.DataFrame:
         return printable(
             pd.DataFrame(
@@ -45,7 +53,7 @@ class Confusion(Result):
 
     def rates(self) -> pd.DataFrame:
         """Each class against the rest: its count, recall, precision, specificity and F1."""
-        counts = np.array(self.counts)
+        counts = self._matrix
         right, actual, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
         others = actual.sum() - actual
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -60,7 +68,7 @@ class Confusion(Result):
 
     def most_confused(self, n: int = 10) -> pd.DataFrame:
         """The commonest mistakes. `share` is the proportion of the true class's rows."""
-        counts, labels = np.array(self.counts), np.array(self.labels)
+        counts, labels = self._matrix, np.array(self.labels)
         true, predicted = np.nonzero(counts * ~np.eye(len(counts), dtype=bool))
         count = counts[true, predicted]
         table = pd.DataFrame(
@@ -72,7 +80,7 @@ class Confusion(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """A cell's shade is its proportion of the true class."""
-        return _draw(ax, self.labels, np.array(self.counts))
+        return _draw(ax, self.labels, self._matrix)
 
     def _blocks(self) -> Sequence[Block]:
         return [confusion_table(self), confusion_notes(self)]
@@ -133,12 +141,28 @@ def _draw(ax: Axes | None, labels: Sequence[str], counts: Array) -> Axes:
     ax.grid(False)
     totals = counts.sum(axis=1, keepdims=True)
     proportions = counts / np.where(totals > 0, totals, 1)
+    merged = math.ceil(k / _MAX_CELLS)
+    starts = np.arange(0, k, merged)
+    shades = np.maximum.reduceat(np.maximum.reduceat(proportions, starts), starts, axis=1)
+    end = len(starts) * merged - 0.5
+    # Unresampled, a cell is one pixel in a report, whatever the size of the plot.
+    resampling = "nearest" if merged == 1 else "none"
     # Mistakes are small proportions, which a linear scale would leave white.
-    image = ax.imshow(proportions, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="nearest")
+    image = ax.imshow(
+        shades,
+        interpolation=resampling,
+        extent=(-0.5, end, end, -0.5),
+        cmap="Blues",
+        norm=PowerNorm(0.5, 0, 1),
+    )
     bar = ax.figure.colorbar(image, ax=ax, shrink=0.7, format=PercentFormatter(1, 0))
-    bar.set_label("Proportion of the true class")
+    largest = f" (the largest in each block of {merged} by {merged} cells)" * (merged > 1)
+    bar.set_label(f"Proportion of the true class{largest}")
     bar.set_ticks([0, 0.01, 0.05, 0.1, 0.25, 0.5, 1])
-    ticks, size = range(0, k, -(-k // _MAX_CLASSES_NAMED)), 10 if k <= 10 else 8 if k <= 30 else 7
+    ticks, size = (
+        range(0, k, 1 if k <= _MAX_CLASSES_NAMED else math.ceil(k / _SOME_NAMES)),
+        10 if k <= 10 else 8 if k <= 30 else 7,
+    )
     names = distinct_labels(labels, 18)[:: ticks.step]
     upright = max(map(len, names)) * len(names) > 40
     ax.set_xticks(ticks, names, fontsize=size, rotation=90 if upright else 0)

@@ -8,10 +8,11 @@ import numpy as np
 from heldout._data.classes import label_text
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.description import Folded, Part, Plot, Section
+from heldout._render.page import MAX_TABLE_ROWS
 from heldout._render.style import GREY, INK, legend_below, model_styles, new_axes, plain_numbers
 from heldout._results.metric_words import spoken
 from heldout._run import tables
-from heldout._run.analyses.confusion import FEW_CLASSES, confusion_notes, confusion_table
+from heldout._run.analyses.confusion import FEW_CLASSES, Confusion, confusion_notes, confusion_table
 from heldout._run.analyses.subgroups import largest_subgroups, subgroups_table
 from heldout._run.record import DELIVERED
 from heldout._run.state import RunState
@@ -41,14 +42,24 @@ def confusion(run: RunState) -> Section:
         "correct predictions; a dark cell off it is a common mistake."
     )
     parts: list[Part] = [Plot(f"The confusion matrix of {_subject(run)}", caption, own.plot)]
-    table, notes = confusion_table(own), confusion_notes(own)
+    table, notes = _table(own), confusion_notes(own)
     few = len(own.labels) <= FEW_CLASSES
     parts += [table, notes] if few else [notes, Folded("As a table", [table])]
     for name in run.plotted_models:
         if name != main and (other := run.models[name].confusion) is not None:
-            blocks: list[Block] = [confusion_table(other), confusion_notes(other)]
+            blocks: list[Block] = [_table(other), confusion_notes(other)]
             parts.append(Folded(f"The confusion matrix of {shorten(name, 60)}", blocks))
     return Section("Confusion matrix", parts)
+
+
+def _table(confusion: Confusion) -> TextTable:
+    """Where the page has no room for every class, those with the lowest recall come first."""
+    table = confusion_table(confusion)
+    if len(table.rows) <= MAX_TABLE_ROWS:
+        return table
+    order = np.argsort(confusion.rates()["recall"].to_numpy(), kind="stable")
+    header = ["class, lowest recall first", *table.header[1:]]
+    return TextTable(header, [table.rows[i] for i in order])
 
 
 def residuals(run: RunState) -> Section:

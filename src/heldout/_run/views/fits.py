@@ -13,6 +13,7 @@ from heldout._run.model_evaluations import folds_by_choice
 from heldout._run.record import Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold
+from heldout._run.views.models import left_out_of_plots
 from heldout._util.text import format_bytes, format_number, format_params, format_seconds, shorten
 from heldout._util.types import Axes, Params
 
@@ -86,7 +87,9 @@ def _by_fold(run: RunState) -> TextTable:
 
 
 def time_and_size(run: RunState) -> Section:
-    used = {name: own for name in run.record.own_models if (own := run.models[name].resources)}
+    left_out, remark = left_out_of_plots(run)
+    names = [name for name in run.record.own_models if name not in left_out]
+    used = {name: own for name in names if (own := run.models[name].resources)}
     if not used:
         return Section("Time and size", [])
     learning: list[float | None] = [
@@ -104,7 +107,7 @@ def time_and_size(run: RunState) -> Section:
         "the times are those of the machine that ran it."
     )
     draw = partial(_draw_bars, models=list(used), panels=panels)
-    return Section("Time and size", [Plot("What each model takes", caption, draw)])
+    return Section("Time and size", [Plot("What each model takes", caption + remark, draw)])
 
 
 def _draw_bars(

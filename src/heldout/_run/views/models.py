@@ -21,7 +21,7 @@ from heldout._results.metric_words import direction, spoken
 from heldout._results.verdict import is_better
 from heldout._run.record import BASELINE
 from heldout._run.state import RunState
-from heldout._util.text import format_level, format_p, shorten
+from heldout._util.text import count_of, format_level, format_p, shorten
 from heldout._util.types import Axes
 from heldout.stats import Comparison, Estimate
 from heldout.stats._results import format_interval, format_value
@@ -30,6 +30,8 @@ from heldout.stats._results import format_interval, format_value
 _MAX_PAIRS_UNFOLDED = 10
 # More columns of values with their intervals do not fit across the page.
 _MAX_MODEL_COLUMNS = 5
+# A plot with a row for more models than this does not fit on a screen.
+_MAX_MODELS_PLOTTED = 25
 # The baseline may stretch the axis to this many times what the models need.
 _MAX_STRETCH = 4
 _SCOPE = (
@@ -50,9 +52,21 @@ class IntervalRow:
     filled: bool = True
 
 
+def left_out_of_plots(run: RunState) -> tuple[set[str], str]:
+    """The models that get no row in a plot, and what its caption says of that."""
+    if len(own := run.record.own_models) <= _MAX_MODELS_PLOTTED:
+        return set(), ""
+    rest = set(own).difference(run.best_models(_MAX_MODELS_PLOTTED))
+    return (
+        rest,
+        f" The plot leaves out the {count_of(len(rest), 'model')} with the worst estimates.",
+    )
+
+
 def estimates(run: RunState, tables: Sequence[Block]) -> Section:
     record, level = run.record, format_level(run.record.level)
-    found = {name: run.estimate(name) for name in record.names}
+    left_out, remark = left_out_of_plots(run)
+    found = {name: run.estimate(name) for name in record.names if name not in left_out}
     rows = {name: IntervalRow(e.value, e.low, e.high, format_value(e)) for name, e in found.items()}
     caption = (
         f"A dot is the estimate on held-out rows, and its line is the {level} confidence interval. "
@@ -63,7 +77,9 @@ def estimates(run: RunState, tables: Sequence[Block]) -> Section:
     if record.selected and not record.delivers_trained:
         caption += " 'delivered' is the whole procedure, including the selection of a model."
     label = direction(spoken(run.metric), record.measure.higher_is_better)
-    plot = Plot("How good each model is", caption, partial(draw_intervals, rows=rows, label=label))
+    plot = Plot(
+        "How good each model is", caption + remark, partial(draw_intervals, rows=rows, label=label)
+    )
     metrics = Folded(f"Every metric, with its {level} confidence interval", [_metrics(run)])
     described = [[name, model.description] for name, model in run.models.items()]
     descriptions = Folded("What each model is", [TextTable(["model", "description"], described, 2)])
@@ -90,7 +106,8 @@ def differences(run: RunState) -> Section:
     if not (own := [c if c.a == main else _reversed(c) for c in pairs if main in (c.a, c.b)]):
         return Section("Paired differences", [])
     higher, name, rows = run.record.measure.higher_is_better, shorten(main, 24), {}
-    for pair in own:
+    left_out, remark = left_out_of_plots(run)
+    for pair in (pair for pair in own if pair.b not in left_out):
         significant, text = is_better(pair, higher) is not None, format_value(pair)
         rows[pair.b] = IntervalRow(pair.difference, pair.low, pair.high, text, significant)
     caption = (
@@ -100,12 +117,14 @@ def differences(run: RunState) -> Section:
     )
     label = f"{shorten(spoken(run.metric), 24)}: {name} minus the other"
     draw = partial(draw_intervals, rows=rows, label=label, zero=True)
-    parts: list[Part] = [Plot(f"{name} against each other model", caption, draw)]
+    parts: list[Part] = [Plot(f"{name} against each other model", caption + remark, draw)]
     others = [pair for pair in pairs if main not in (pair.a, pair.b)]
     if len(pairs) <= _MAX_PAIRS_UNFOLDED:
         parts.append(_pair_table(run, own + others))
     else:
-        parts += [_pair_table(run, own), Folded("The other pairs", [_pair_table(run, others)])]
+        table = _pair_table(run, own)
+        parts.append(Folded(f"{name} against every other model", [table]) if left_out else table)
+        parts.append(Folded("The other pairs", [_pair_table(run, others)]))
     tested = sum(pair.p_value is not None for pair in pairs)
     holm = f"'Holm p' is the p-value adjusted for {tested} tests; the intervals are not adjusted. "
     parts.append(Paragraph(holm * (tested > 1) + _SCOPE))
