@@ -23,8 +23,8 @@ from tests.support.estimators import Shrunk
 def model():
     return ho.Tuned(Shrunk(log="fits.log", seconds=0.02), {"alpha": [1, 10]})
 """
-# Ten folds and the final model, each with 2 x 3 inner fits and a refit.
-ALL_FITS = 11 * 7
+# Two repeats of ten folds, each with 2 x 9 shared inner fits, and the final model.
+ALL_FITS = 2 * (18 + 10) + 1
 
 
 def count_fits(log):
@@ -58,7 +58,7 @@ def test_a_real_run_stopped_midway_resumes_to_the_same_numbers(
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv("data.csv", index=False)
     Path("slow_model.py").write_text(MODEL)
     words = ["evaluate", "data.csv", "--target", "y", "--models", "slow_model.py:model"]
-    words += ["--folds", "10", "--json", "--no-checks"]
+    words += ["--folds", "10", "--repeats", "2", "--json", "--no-checks"]
     log = tmp_path / "fits.log"
     process = subprocess.Popen(
         [sys.executable, "-m", "heldout", *words, "-o", "run", "--jobs", str(jobs)],
@@ -68,7 +68,7 @@ def test_a_real_run_stopped_midway_resumes_to_the_same_numbers(
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
     try:
-        wait_until(lambda: count_fits(log) >= 30 or process.poll() is not None)
+        wait_until(lambda: count_fits(log) >= 10 or process.poll() is not None)
         os.killpg(process.pid, signal.SIGSTOP)
         second = cli(*words, "-o", "run")
         # Ctrl-C reaches the workers too; after SIGKILL they must notice by themselves.

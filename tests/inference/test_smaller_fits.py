@@ -57,7 +57,7 @@ def test_a_given_plan_and_small_data_get_none(rows, plan, fits):
 
 def test_they_do_not_tune_again():
     spy_on(2100, model=ho.Tuned(Spy(), {"penalty": [1, 2]}))
-    assert len(Spy.seen) == 10 * (3 * 2 + 1) + 3 * 2 + 5
+    assert len(Spy.seen) == 9 * 2 + 10 + 5
 
 
 def test_a_steep_curve_moves_only_the_good_end():

@@ -179,7 +179,7 @@ def fits_made(study, *models, **options):
 def test_ten_folds_and_the_final_choice_take_nine_fits_a_candidate():
     fits, run = fits_made(ho.evaluate, lines(), plan=10)
     assert fits == 9 * 3 + 11
-    assert "Inner plan: 9 fits shared among 10 folds." in str(run)
+    assert "Inner plan: 9 shared fits." in str(run)
     assert "each of 9 fits left out 4 of the 10 outer folds" in run.methods
 
 

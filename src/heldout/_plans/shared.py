@@ -123,7 +123,7 @@ def _by_blocks(
     blocks = "outer folds" if count == len(outer) else "blocks into which the folds were merged"
     return SharedFits(
         inner_folds,
-        f"{len(sets)} fits shared among {len(outer):,} folds",
+        f"{len(sets)} shared fits",
         f"shared inner fits (each of {len(sets)} fits left out {size} of the {count} {blocks}, and "
         f"served each of those with its score on the other{f' {size - 1}' * (size > 2)})",
     )

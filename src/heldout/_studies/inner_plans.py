@@ -9,6 +9,7 @@ import numpy as np
 
 from heldout._data.rows import Rows
 from heldout._plans.defaults import inner_plan
+from heldout._plans.kfold import KFold
 from heldout._plans.plan import Plan, describe_plan, describe_plan_in_prose
 from heldout._plans.shared import SharedFits
 from heldout._studies.experiment import Experiment
@@ -71,7 +72,7 @@ class InnerPlans:
 
     def in_short(self, spec: ModelSpec) -> str:
         shared = [fits.description for fits in self._shared_by(spec)]
-        return _either([*shared, *self._own_plans(spec, describe_plan)])
+        return _either([*shared, *self._own_plans(spec, _in_short)])
 
     def in_prose(self, spec: ModelSpec) -> list[str]:
         shared = [fits.prose for fits in self._shared_by(spec)]
@@ -80,7 +81,8 @@ class InnerPlans:
     def _own_plans(self, spec: ModelSpec, words: Callable[[Plan, Rows], str]) -> Iterable[str]:
         """The default plan has fewer folds on a training set that cannot fill them all."""
         experiment = self.experiment
-        trains: Iterable[Array] = (fold.split.train for fold in self._on_their_own(spec))
+        folds = self._on_their_own(spec)
+        trains: Iterable[Array] = (fold.split.train for fold in folds if not fold.is_final)
         for train in trains if spec.plan is None else [np.arange(len(experiment.train))]:
             if len(train):
                 own = experiment.data.take(train)
@@ -91,6 +93,12 @@ class InnerPlans:
 def describe_inner_plans(spec: ModelSpec, studied: Iterable[InnerPlans]) -> str | None:
     """All that ran, to follow "using"."""
     return _either(words for plans in studied for words in plans.in_prose(spec)) or None
+
+
+def _in_short(plan: Plan, rows: Rows) -> str:
+    if isinstance(plan, KFold) and plan.repeats == 1:
+        return f"{plan.k} folds"
+    return describe_plan(plan, rows)
 
 
 def _either(plans: Iterable[str]) -> str:

@@ -208,8 +208,8 @@ def test_settings_model_and_threshold_share_one_set_of_inner_fits():
     models = {"a": ho.Tuned(Spy(), {"level": [0, 1, 2]}), "b": Spy()}
     Spy.calls.clear()
     ho.evaluate(models, X, y, plan=FOLDS, costs=ho.Costs(fn=4, fp=1))
-    inner = (3 + 1) * 3
-    assert sum(kind == "fit" for kind, *_ in Spy.calls) == 4 * (inner + 2) + inner + 1
+    inner = (3 + 1) * 6
+    assert sum(kind == "fit" for kind, *_ in Spy.calls) == inner + 4 * 2 + 1
 
 
 def test_a_cost_matrix_calls_the_class_of_least_expected_cost():

@@ -261,8 +261,8 @@ def data_and_plan(record: Record) -> list[str]:
     if record.costs is not None and record.costs.shares is not None and classes is not None:
         text += f"; the cost is at a prevalence of {record.costs.shares[classes.positive]:.4g}"
     inner = dict.fromkeys(filter(None, (one.tuning_plan for one in record.results.values())))
-    tuning = [f"Inner plan: {'; '.join(inner)}."] if inner else []
-    return [f"{text}.", *record.notes, f"Plan: {record.plan}.", *tuning]
+    tuning = f" Inner plan: {'; '.join(inner)}." if inner else ""
+    return [f"{text}.", *record.notes, f"Plan: {record.plan}.{tuning}"]
 
 
 def _assumption(record: Record) -> str:
