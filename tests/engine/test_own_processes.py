@@ -162,3 +162,25 @@ def test_only_the_command_itself_counts_as_the_command_line(started, argv, expec
     monkeypatch.setattr(sys, "orig_argv", started.split())
     monkeypatch.setattr(sys, "argv", argv.split())
     assert is_command_line() is expected
+
+
+def test_the_command_line_starts_its_workers_once_and_before_its_own_imports(tmp_path):
+    script = tmp_path / "heldout"
+    script.write_text(
+        """
+import sys, loky
+from concurrent.futures import ThreadPoolExecutor
+from heldout._cli.main import main
+
+def threads(count, **settings):
+    print("started", count, "sklearn" in sys.modules or "pandas" in sys.modules, file=sys.stderr)
+    return ThreadPoolExecutor(count)
+loky.ProcessPoolExecutor = threads
+main()
+"""
+    )
+    os.utime(script, (0, 0))  # Workers are replaced if code was saved just before they started.
+    flags = ["--models", "tree", "--folds", "2", "--jobs", "2", "--no-checks"]
+    command = [sys.executable, str(script), "evaluate", "example:wine", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert [line for line in done.stderr.splitlines() if "started" in line] == ["started 2 False"]

@@ -1,27 +1,15 @@
 """What the engine asks of any place that runs jobs, and how jobs travel there."""
 
-import os
-import signal
-import threading
-import time
 from concurrent.futures import Future
 from typing import Any, Protocol
 
 import cloudpickle
-import psutil
 from sklearn import config_context, get_config
 
 from heldout._data.dataset import Dataset
 from heldout._engine.execute import run_job
 from heldout._engine.global_generator import run_among_threads
 from heldout._engine.job import Job, JobResult
-from heldout._engine.orphans import guard
-from heldout._engine.orphans.watching import guard_worker
-from heldout._util.streams import shield_streams
-
-IDLE_SECONDS = 60
-# Learners that start threads anyway must not spin on cores that other workers need.
-WORKER_ENVIRONMENT = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class TimedOut(Exception):
@@ -52,26 +40,6 @@ class Pool(Protocol):
         return
 
     def close(self) -> None: ...
-
-
-def prepare_worker(parent: int) -> None:
-    """The first thing that a worker process of heldout's does."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    shield_streams()
-    guard_worker(parent)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    """The guard ends this worker sooner, unless it has been killed too."""
-    try:
-        # Not os.getppid(): on Windows it stays the same when the parent dies.
-        process = psutil.Process(parent)
-        while guard.is_alive(process):
-            time.sleep(1)
-        guard.end(psutil.Process().children())
-    finally:
-        os._exit(1)
 
 
 def pack(job: Job) -> bytes:

@@ -5,18 +5,10 @@ from typing import Any
 from heldout._data.dataset import Dataset
 from heldout._engine.pools.cluster import Cluster
 from heldout._engine.pools.pool import Pool
+from heldout._engine.pools.processes import count_workers
 from heldout._engine.pools.simple import ThisProcess, TimedProcesses, UsersExecutor
 from heldout._engine.pools.timed import Timed
 from heldout._util.errors import InputError
-
-
-def count_workers(n_jobs: int | None) -> int:
-    """As in scikit-learn: None is one, -1 is every core, -2 all but one."""
-    if n_jobs is None or n_jobs > 0:
-        return int(n_jobs or 1)
-    import loky
-
-    return max(int(loky.cpu_count()) + 1 + int(n_jobs), 1)
 
 
 def start_pool(data: Dataset, n_jobs: int | None, executor: Any, timeout: float | None) -> Pool:

@@ -23,13 +23,11 @@ from heldout._data.dataset import Dataset
 from heldout._engine.fitting import RESTART
 from heldout._engine.orphans import guard
 from heldout._engine.pools.pool import (
-    IDLE_SECONDS,
-    WORKER_ENVIRONMENT,
     TimedOut,
     WorkerDied,
-    prepare_worker,
     run_packed,
 )
+from heldout._engine.pools.worker import IDLE_SECONDS, WORKER_ENVIRONMENT, prepare_worker
 from heldout._util.errors import describe_error
 
 # A model may leave a thread behind that keeps its process from exiting.
