@@ -59,10 +59,14 @@ class CodedTable:
         return self  # Nothing writes into it.
 
 
-def _coded(values: pd.Series) -> tuple[Array, list[str]] | None:
-    # Among mixed objects, the rows at hand decide whether a column is text and how 1 is spelled.
+def is_always_text(values: pd.Series) -> bool:
+    """Among mixed objects, the rows at hand decide whether they are text and how 1 is spelled."""
     is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
-    if not is_categorical and types.infer_dtype(values, skipna=True) != "string":
+    return is_categorical or types.infer_dtype(values, skipna=True) == "string"
+
+
+def _coded(values: pd.Series) -> tuple[Array, list[str]] | None:
+    if not is_always_text(values):
         return None
     codes, distinct = pd.factorize(values)
     return codes.astype(np.int32), [label_text(level) for level in distinct.tolist()]

@@ -1,6 +1,7 @@
 """Recording a column's dtype as JSON, and giving it to new rows wherever no value is lost."""
 
 import contextlib
+import functools
 from typing import Any
 
 import narwhals as nw
@@ -14,6 +15,7 @@ from heldout._util.types import Array, Json
 
 # The libraries of frames, other than pandas, that new rows are converted to.
 LIBRARIES = ("polars", "pyarrow")
+_MAX_DTYPES = 64  # A table has few, however many columns it has.
 _WITHOUT_ARGUMENTS = (
     *(f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)),
     *("Boolean", "Categorical", "Date", "Float32", "Float64", "String", "Time"),
@@ -32,6 +34,7 @@ def dtype_name(values: pd.Series) -> str | None:
     return str(dtype) if parse_dtype(str(dtype)) is not None else None
 
 
+@functools.lru_cache(maxsize=_MAX_DTYPES)
 def parse_dtype(name: str | None) -> Any:
     """None for one that this version of pandas lacks."""
     with contextlib.suppress(TypeError, ValueError, NotImplementedError):

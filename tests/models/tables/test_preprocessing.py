@@ -9,6 +9,8 @@ import heldout as ho
 from heldout._data.dataset import Dataset
 from heldout._engine.fitting import configure, fit_model
 from heldout._models.catalogue.recipes import CATALOGUE, build_from_catalogue
+from heldout._models.tables import preprocessing
+from heldout._models.tables.portable import portable_pipeline
 from heldout._models.tables.preprocessing import for_native_categories, layout_of
 from heldout._models.tables.words import best_words
 from tests.support.texts import LANGUAGES, notes, tickets
@@ -100,3 +102,27 @@ def test_unspaced_text_is_no_identifier():
     y = np.arange(100) % 2
     found = ho.check(pd.DataFrame({"note": notes(y, "chinese"), "n": 1.0}), y).findings
     assert "id-column" not in [finding.code for finding in found]
+
+
+@pytest.mark.parametrize("kind", ["classification", "regression"])
+def test_a_wide_table_with_categories_gives_what_a_narrow_one_does(monkeypatch, kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(60, 12))).add_prefix("g").mask(rng.random((60, 12)) < 0.1)
+    X.insert(3, "site", pd.Series(rng.choice(["a", "b", None], 60), dtype=object))
+    X = X.assign(day=pd.date_range("2020", periods=60), grade=pd.Categorical([1, 2, 3] * 20))
+    y = rng.normal(size=60) if kind == "regression" else np.arange(60) % 2
+    data, new, fitted = Dataset(X, y), X.assign(site="unseen", grade=2), []
+    for most in (preprocessing.MAX_FRAME_COLUMNS, 5):
+        monkeypatch.setattr(preprocessing, "MAX_FRAME_COLUMNS", most)
+        model = build_from_catalogue("linear", data, needs_probabilities=True)[0].fit(X, y)
+        fitted.append((model, portable_pipeline(model, list(X))))
+    (narrow, narrow_export), (wide, wide_export) = fitted
+    assert (narrow[0].typed, wide[0].typed) == (True, False)
+    np.testing.assert_array_equal(wide[-1].coef_, narrow[-1].coef_)
+    for rows in (X, new):
+        np.testing.assert_array_equal(wide.predict(rows), narrow.predict(rows))
+        np.testing.assert_allclose(wide_export.predict(rows), wide.predict(rows))
+    names = [
+        export[:-1].get_feature_names_out().tolist() for export in (narrow_export, wide_export)
+    ]
+    assert names[0] == names[1]

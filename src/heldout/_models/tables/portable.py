@@ -47,8 +47,8 @@ def portable_pipeline(pipeline: Pipeline, names: Sequence[Any] | None) -> Pipeli
     Later steps are shared with `pipeline` unless they have to change.
     """
     (first, old), *rest = pipeline.steps
-    by_type = old.typed is True and isinstance(rest[0][1], ColumnTransformer)
-    encoder = _encoder(old.columns_, old.typed, names, spelled=by_type)
+    by_type = old.typed != "categories" and isinstance(rest[0][1], ColumnTransformer)
+    encoder = _encoder(old.columns_, by_type or old.typed, names, spelled=by_type)
     if by_type:
         own = encoder.get_feature_names_out()
         rest[0] = rest[0][0], _renamed(rest[0][1], own, old.columns_)
@@ -181,11 +181,13 @@ def _numbering(encoder: Pipeline) -> FunctionTransformer:
 def _renamed(step: ColumnTransformer, names: Array, columns: Sequence[Json]) -> ColumnTransformer:
     """A copy of the step after the encoder, as if it had been fitted on names and levels."""
     step = copy.deepcopy(step)
-    place = {name: i for i, name in enumerate(step.feature_names_in_)}
+    place = {f"x{i}": i for i in range(len(names))}
     chosen: dict[str, Any] = {}
     for title, part, own in step.transformers_:
         if title == "remainder":
             continue
+        if isinstance(own, np.ndarray):
+            own = [f"x{i}" for i in np.flatnonzero(own)]
         positions = place[own] if isinstance(own, str) else [place[name] for name in own]
         chosen[title] = names[positions] if isinstance(own, str) else names[positions].tolist()
         first: Estimator = part[0] if isinstance(part, Pipeline) else part
@@ -193,7 +195,9 @@ def _renamed(step: ColumnTransformer, names: Array, columns: Sequence[Json]) -> 
             first.feature_names_in_ = names[positions]
             if isinstance(first, OneHotEncoder):
                 pairs = zip(positions, first.categories_, strict=True)
-                first.categories_ = [_spellings(columns[i])[codes] for i, codes in pairs]
+                first.categories_ = [
+                    _spellings(columns[i])[codes.astype(int)] for i, codes in pairs
+                ]
     step.feature_names_in_ = names
     step.transformers = [(title, part, chosen[title]) for title, part, _ in step.transformers]
     step.transformers_ = [(t, part, chosen.get(t, own)) for t, part, own in step.transformers_]

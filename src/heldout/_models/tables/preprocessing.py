@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -11,6 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, SplineTransformer, StandardScaler
 
+from heldout._data.coded_table import is_always_text
 from heldout._data.columns import refuse_first
 from heldout._data.features import StackedFeatures, as_pandas, count_rows, is_frame, is_texts
 from heldout._data.frames import columns_except, plain_numbers
@@ -22,6 +24,8 @@ from heldout._models.tables.words import MAX_WORDS, all_words
 from heldout._util.errors import InputError
 
 Steps = list[tuple[str, Any]]
+# scikit-learn checks, looks up and stores a frame's columns one by one. More go to it as an array.
+MAX_FRAME_COLUMNS = 1_000
 MAX_ONE_HOT_LEVELS = 50  # Rarer categories share a column, which bounds the width.
 # Among thousands of words a tree would seldom try the other columns, so it gets the best few.
 # Their counts are dense, so a long table has fewer.
@@ -50,6 +54,8 @@ class Layout:
     unspaced: bool = False
     rows: int = 0
     classify: bool = False
+    # Of a wide table, whether each column is text. Empty if that could depend on the rows.
+    is_text: tuple[bool, ...] = ()
 
 
 def layout_of(X: Any, *, classify: bool = False) -> Layout:
@@ -76,7 +82,19 @@ def layout_of(X: Any, *, classify: bool = False) -> Layout:
         if is_free_text(values)
     )
     alone = len(texts) == len(names)
-    return Layout("texts" if alone else "mixed", texts, rows=count_rows(X), classify=classify)
+    is_text = (
+        () if texts or len(names) <= MAX_FRAME_COLUMNS else _which_are_text(columns, len(names))
+    )
+    return Layout(
+        "texts" if alone else "mixed", texts, rows=count_rows(X), classify=classify, is_text=is_text
+    )
+
+
+def _which_are_text(columns: list[tuple[int, pd.Series]], width: int) -> tuple[bool, ...]:
+    texts = {position: values for position, values in columns if column_kind(values) == "text"}
+    return (
+        tuple(i in texts for i in range(width)) if all(map(is_always_text, texts.values())) else ()
+    )
 
 
 def for_trees(layout: Layout) -> Steps:
@@ -162,6 +180,10 @@ def _by_type(layout: Layout, numbers: Steps) -> Steps:
         levels = OneHotEncoder(
             handle_unknown="ignore", max_categories=MAX_ONE_HOT_LEVELS, sparse_output=bool(texts)
         )
+        if layout.is_text:
+            is_text = np.array(layout.is_text)
+            parts = [("numbers", Pipeline(numbers), ~is_text), ("levels", levels, is_text)]
+            return [("columns", TableEncoder()), ("prepare", ColumnTransformer(parts))]
         parts = [
             ("numbers", Pipeline(numbers), make_column_selector(dtype_include="float64")),
             ("levels", levels, make_column_selector(dtype_include="int32")),
