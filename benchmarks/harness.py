@@ -10,6 +10,7 @@ from importlib import metadata
 
 # On a busy machine, BENCH_CLOCK=cpu gives steadier single-thread ratios. Published ones use wall.
 CLOCK = time.process_time if os.environ.get("BENCH_CLOCK") == "cpu" else time.perf_counter
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,30 @@ _MEASURER = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    # Of the process, and of the children that it waited for.
+    cpu_seconds: float
+    # Of the largest of them.
+    megabytes: float
+
+
+def measure_process(*arguments, environment=None):
+    """What `python ARGUMENTS` takes, with these environment variables added."""
+    command = [sys.executable, "-c", _MEASURER, sys.executable, *map(str, arguments)]
+    variables = os.environ | (environment or {})
+    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=variables)
+    seconds, cpu_seconds, peak = map(float, done.stdout.split())
+    return Usage(seconds, cpu_seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 
 def run_process(*arguments):
     """Wall seconds, and the peak megabytes of the largest process, of `python ARGUMENTS`."""
-    command = [sys.executable, "-c", _MEASURER, sys.executable, *map(str, arguments)]
-    seconds, peak = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()
-    return float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    used = measure_process(*arguments)
+    return used.seconds, used.megabytes
