@@ -5,6 +5,8 @@ keep no secret: whoever can guess a row can confirm the guess.
 """
 
 import base64
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,13 +79,21 @@ def _row_hashes(X: Any) -> Array | None:
         table = as_pandas(X.reshape(len(X), -1))
     else:
         return None
-    hashes, width = np.zeros(len(table), np.uint64), table.shape[1]
-    for position in range(0, width, width // MAX_COLUMNS + 1):
-        try:
-            hashes = hashes * _MIXER + _cell_hashes(table.iloc[:, position])
-        except (TypeError, ValueError, OverflowError):
-            continue  # Its cells are lists or the like, and the other columns must do.
+    hashes = np.zeros(len(table), np.uint64)
+    for column in _column_hashes(table.iloc[:, :: table.shape[1] // MAX_COLUMNS + 1]):
+        hashes *= _MIXER
+        hashes += column
     return np.asarray(pd.util.hash_array(hashes))
+
+
+def _column_hashes(table: pd.DataFrame) -> Iterator[Array]:
+    if all(kind == np.float64 for kind in table.dtypes):
+        yield from map(_number_hashes, table.to_numpy().T)  # Without a Series for each.
+        return
+    for _, values in table.items():
+        # If its cells are lists or the like, the other columns must do.
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            yield _cell_hashes(values)
 
 
 def _cell_hashes(values: pd.Series) -> Array:
@@ -93,9 +103,17 @@ def _cell_hashes(values: pd.Series) -> Array:
         texts = np.array([*map(str, levels), ""], dtype=object)
         return np.asarray(pd.util.hash_array(texts, categorize=False)[codes])
     if kind == "date" or is_duration(values):
-        numbers = as_days(values)
-    else:
-        # Single precision survives a trip through a CSV file.
-        with np.errstate(over="ignore"):
-            numbers = values.to_numpy(dtype=np.float64, na_value=np.nan).astype(np.float32)
-    return np.asarray(pd.util.hash_array(np.nan_to_num(numbers + 0, nan=-np.pi)))
+        return _hashes(as_days(values))
+    return _number_hashes(values.to_numpy(dtype=np.float64, na_value=np.nan))
+
+
+def _number_hashes(numbers: Array) -> Array:
+    # Single precision survives a trip through a CSV file.
+    with np.errstate(over="ignore"):
+        return _hashes(numbers.astype(np.float32))
+
+
+def _hashes(numbers: Array) -> Array:
+    numbers = numbers + 0
+    plain = numbers if np.isfinite(numbers).all() else np.nan_to_num(numbers, nan=-np.pi)
+    return np.asarray(pd.util.hash_array(plain))

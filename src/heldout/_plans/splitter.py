@@ -66,8 +66,11 @@ class Splitter(Plan):
             splitter.random_state = derive_seed(seed, "splitter")
         rows = data.rows
         y = rows.truth if rows.classes is None else rows.classes.for_fitting[rows.truth]
+        # Cutting an outer fold's features takes longer than splitting, and these only count rows.
+        counts_rows = type(splitter).__module__.startswith("sklearn.model_selection.")
+        X = np.empty((len(data), 1)) if counts_rows else data.X
         # The copy keeps a RandomState inside the splitter from moving on between calls.
-        pairs = copy.deepcopy(splitter).split(data.X, y, data.groups)
+        pairs = copy.deepcopy(splitter).split(X, y, data.groups)
         return ([_positions(side) for side in pair] for pair in pairs)
 
     @property

@@ -29,8 +29,8 @@ def autocorrelation(sequence: Array, *, categorical: bool) -> float:
         steps = float(np.count_nonzero(sequence[1:] != sequence[:-1]))
         chance = 1 - float(np.sum((np.bincount(sequence) / len(sequence)) ** 2))
     else:
-        moves = sequence[1:] - sequence[:-1]
-        steps, chance = float(moves @ moves), 2 * float(sequence.var())
+        moves, centred = sequence[1:] - sequence[:-1], sequence - sequence.sum() / len(sequence)
+        steps, chance = float(moves @ moves), 2 * float(centred @ centred) / len(sequence)
     return 1 - steps / (len(sequence) - 1) / chance if chance > 0 else 0.0
 
 

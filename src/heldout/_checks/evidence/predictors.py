@@ -107,6 +107,12 @@ def _order(values: Array) -> Array:
     return order if (np.diff(values[order]) > 0).all() else np.argsort(values, kind="stable")
 
 
+def _first_positions(ordered: Array) -> Array:
+    """Where each of some sorted values first occurs."""
+    distinct = (ordered[1:] > ordered[:-1]).all()
+    return np.arange(len(ordered)) if distinct else np.searchsorted(ordered, ordered)
+
+
 def _count_levels(values: Array) -> int:
     return len(np.unique(values[~np.isnan(values)]))
 
@@ -211,7 +217,7 @@ class _RegressionScorer:
             score = self._follows(np.nan_to_num(values + 1).astype(np.intp))
         else:
             rank = np.empty(size)
-            rank[order] = np.searchsorted(values[order], values[order])
+            rank[order] = _first_positions(values[order])
             score = autocorrelation(rank[self._by_truth], categorical=False)
         # A square or a band of the target predicts it only in part, but is fixed by it.
         leads = all(predictor.score < score - CLEAR_LEAD for predictor in forward)
