@@ -6,6 +6,7 @@ from dataclasses import replace
 from time import perf_counter
 
 import cloudpickle
+import numpy as np
 
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
@@ -27,6 +28,10 @@ from heldout._models.predicting import predict_outputs
 from heldout._models.searches import chosen_params, has_unscored_search
 from heldout._util.errors import describe_error, warn
 from heldout._util.types import Array, Estimator, Params
+
+# glibc keeps twice as much freed memory as the largest block yet freed. Without this one, each fit
+# on a table of a few megabytes maps its working memory afresh, which can take a third of its time.
+np.empty(2**24, dtype=np.uint8)
 
 
 def run_job(job: Job, data: Dataset) -> JobResult:
