@@ -12,7 +12,7 @@ from sklearn import get_config
 from heldout._data.dataset import Dataset
 from heldout._engine.accounting import accounted
 from heldout._engine.job import CandidateResult, Job
-from heldout._engine.shortcuts import ensembles, neighbours, ridge
+from heldout._engine.shortcuts import ensembles, neighbours, ridge, support_vectors
 from heldout._engine.shortcuts.preprocessing import (
     Candidates,
     PreprocessedFold,
@@ -27,6 +27,7 @@ from heldout._util.types import Params
 SHORTCUTS = (
     ridge.PATH,
     neighbours.ONE_QUERY,
+    support_vectors.MARGINS,
     ensembles.PREFIXES,
     ensembles.STAGES,
     ensembles.HISTOGRAM_STAGES,
