@@ -1,17 +1,24 @@
-"""Nested cross-validation against GridSearchCV inside cross_val_predict, on the same folds.
+"""Nested cross-validation against scikit-learn's grid search, nested and flat.
 
 heldout's time is that of the whole `evaluate` call: it includes the checks and the tuned final
-model, which the peer does not make.
+model, which the nested peer does not make.
 """
 
+import functools
+import warnings
+from unittest import mock
+
 import numpy as np
-from sklearn.datasets import make_classification, make_regression
+from lightgbm import LGBMClassifier
+from sklearn.datasets import load_breast_cancer, make_classification, make_regression
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import heldout
 from benchmarks.harness import Line, extra_megabytes, timed, version
@@ -57,7 +64,7 @@ def ridge():
     model = make_pipeline(StandardScaler(), Ridge())
     grid = {"ridge__alpha": np.logspace(-4, 4, 41)}
     work = "Nested scaler + ridge, 10 x 10 x 41, 5,000 x 50"
-    yield compare(work, model, grid, X, y, inner=10, metric="rmse", least=100, aim=300, repeats=3)
+    yield compare(work, model, grid, X, y, inner=10, metric="rmse", least=150, aim=300, repeats=3)
 
 
 def neighbours():
@@ -83,7 +90,67 @@ def ensembles():
     yield compare(work, model, grid, X, y, inner=5, metric="rmse", least=3.5)
 
 
+def counted(kind, work):
+    """The seconds that the work takes, and how often it fits this class."""
+    fit, fits = kind.fit, []
+
+    @functools.wraps(fit)
+    def counting(*arguments, **named):
+        fits.append(1)
+        return fit(*arguments, **named)
+
+    with mock.patch.object(kind, "fit", counting), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return timed(work, repeats=1)[0], len(fits)
+
+
+def shared(work, kind, model, grid, X, y):
+    """The default inner plan. The nested peer runs two of its outer folds, before and after."""
+    tuned, outer = heldout.Tuned(model, grid), list(StratifiedKFold(10).split(X, y))
+
+    def search(folds):
+        return GridSearchCV(model, grid, cv=folds, scoring="accuracy")
+
+    def peer(split):
+        return 5 * counted(kind, lambda: cross_val_score(search(3), X, y, cv=[split]))[0]
+
+    def ours():
+        return heldout.evaluate(tuned, X, y, plan=heldout.kfold(10), metric="accuracy")
+
+    nested = peer(outer[0])
+    seconds, fits = counted(kind, ours)
+    nested += peer(outer[5])
+    flat, flat_fits = counted(kind, lambda: search(10).fit(X, y))
+    return Line(
+        f"Nested {work}, 10 folds, 20 candidates",
+        f"{seconds:.1f} s, {fits} fits; {version('scikit-learn')} flat {flat:.1f} s, {flat_fits} "
+        f"fits; nested 10 x 3 {nested:.1f} s, extrapolated from two outer folds: "
+        f"{nested / seconds:.2f} times",
+        "no more fits or time than flat; 3 times nested",
+        fits <= flat_fits and seconds <= flat and nested / seconds >= 3,
+    )
+
+
+def any_estimator():
+    cancer = load_breast_cancer(return_X_y=True)
+    table = functools.partial(make_classification, n_features=20, n_informative=10, random_state=0)
+    model = make_pipeline(StandardScaler(), SVC())
+    grid = {"svc__C": [0.1, 1, 10, 100, 1000], "svc__gamma": [1e-4, 1e-3, 1e-2, 0.1]}
+    yield shared("scaler + SVM, breast cancer", SVC, model, grid, *cancer)
+    yield shared("scaler + SVM, 2,000 x 20", SVC, model, grid, *table(2000))
+    model = make_pipeline(StandardScaler(), MLPClassifier(max_iter=100, random_state=0))
+    grid = {
+        "mlpclassifier__hidden_layer_sizes": [(8,), (16,), (32,), (64,)],
+        "mlpclassifier__alpha": [1e-4, 1e-3, 1e-2, 0.1, 1],
+    }
+    yield shared("scaler + MLP, breast cancer", MLPClassifier, model, grid, *cancer)
+    model = LGBMClassifier(n_jobs=1, verbose=-1, random_state=0)
+    grid = {"num_leaves": [4, 8, 16, 31], "learning_rate": [0.01, 0.03, 0.05, 0.1, 0.2]}
+    yield shared("LightGBM, 1,000 x 20", LGBMClassifier, model, grid, *table(1000))
+
+
 def measure():
     yield from ridge()
     yield from neighbours()
     yield from ensembles()
+    yield from any_estimator()

@@ -81,7 +81,8 @@ class Job:
     parts: tuple[Array, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+# Never changed, though not frozen: a ridge path makes thousands, at a fifth of the cost this way.
+@dataclass(eq=False)
 class CandidateResult:
     """What became of one candidate."""
 

@@ -44,13 +44,13 @@ def first_best(scores: Sequence[float] | Array, measure: Measure) -> int | None:
 
 def near_ties(results: list[JobResult], measure: Measure, competing: bool) -> list[int]:
     """Candidates whose scores a shortcut left inexact, where that could decide the choice."""
-    by_candidate = list(zip(*(one.results for one in results), strict=True))
-    error_bound = np.array([max(one.error_bound for one in own) for own in by_candidate])
-    if not error_bound.any():
-        return []
-    scores = np.array([[one.scores[:1] or (math.nan,) for one in own] for own in by_candidate])
-    signed = measure.sign * _fold_means(scores)[:, 0]
-    signed[[any(one.error for one in own) for own in by_candidate]] = np.nan
+    every, shape = [one for done in results for one in done.results], (len(results), -1)
+    error_bound = np.reshape([one.error_bound for one in every], shape).max(axis=0)
+    if not error_bound.any() or np.isinf(error_bound).any():
+        return [int(i) for i in np.flatnonzero(error_bound)]
+    scores = np.reshape([one.scores[0] if one.scores else math.nan for one in every], shape)
+    signed = measure.sign * _fold_means(scores.T[:, :, None])[:, 0]
+    signed[[i % len(signed) for i, one in enumerate(every) if one.error]] = np.nan
     if np.isnan(signed).all():
         return []
     assured = np.nanmax(signed - error_bound)
@@ -67,9 +67,11 @@ def score_candidate(
     objective: Objective,
     job: Job,
 ) -> Scored:
-    unscored = np.full((len(results), len(measures)), np.nan)
-    if error := next((one.error for one in results if one.error), None):
-        return Scored(params, job.decision, unscored, error)
+    def failed(error: str) -> Scored:
+        return Scored(params, job.decision, np.full((len(results), len(measures)), np.nan), error)
+
+    if errors := [one.error for one in results if one.error]:
+        return failed(errors[0])
     if job.measures:
         return Scored(params, job.decision, np.array([one.scores for one in results]))
     assert objective.rule is not None
@@ -84,7 +86,7 @@ def score_candidate(
     try:
         decision = Decision(learn_threshold(objective.rule, pooled, objective.costs))
     except Undefined as reason:
-        return Scored(params, job.decision, unscored, f"no threshold could be learned: {reason}")
+        return failed(f"no threshold could be learned: {reason}")
     samples = (
         Sample.of(rows, decision.apply(block, objective.classes))
         for rows, block in zip(tested, outputs, strict=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from heldout._data.rows import Rows
 from heldout._engine.job import NO_ROWS, Job, JobResult, Procedure
-from heldout._plans.shared import InnerFit, InnerFolds
+from heldout._plans.shared import InnerFit, InnerFold, InnerFolds
 from heldout._tuning.choice import Scored, choose, mean_scores, near_ties, score_candidate
 from heldout._tuning.inner_folds import needs_inner_fits, own_inner_folds, search_seed
 from heldout._tuning.results import TuningResult
@@ -166,13 +166,21 @@ def _fit(
         for fit, _ in inner if indexes else ():
             needed.setdefault(fit, set()).update(indexes)
     jobs = {fit: _on_rows(job, fit, sorted(indexes)) for fit, indexes in needed.items()}
-    done = dict(zip(jobs, (yield list(jobs.values())), strict=True))
-    found = {fit: dict(zip(sorted(needed[fit]), done[fit].results, strict=True)) for fit in jobs}
+    answers: list[JobResult] = yield list(jobs.values())
+    done = dict(zip(jobs, answers, strict=True))
+
+    def seen_by(inner: InnerFold, indexes: Sequence[int]) -> JobResult:
+        fit, part = inner
+        results = done[fit].results
+        if len(indexes) < len(results):
+            found = dict(zip(sorted(needed[fit]), results, strict=True))
+            results = tuple(found[index] for index in indexes)
+        if fit.parts:
+            results = tuple(result.of_part(jobs[fit], part) for result in results)
+        return replace(done[fit], results=results)
+
     return [
-        [
-            replace(done[fit], results=tuple(found[fit][i].of_part(jobs[fit], part) for i in own))
-            for fit, part in (inner if own else ())
-        ]
+        [seen_by(one, own) for one in inner if own]
         for inner, own in zip(wanted, asked, strict=True)
     ]
 

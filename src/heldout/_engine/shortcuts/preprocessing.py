@@ -73,10 +73,14 @@ class PreprocessedFold:
     def __init__(self, job: Job, data: Dataset, params: Params) -> None:
         """`params` are the hyperparameters of everything but the learner."""
         self.job, self.data, self._params = job, data, params
-        self.train, self.test = data.take(job.train), data.take(job.test)
+        self.test = data.take(job.test)
         # Only to be looked at: it may be the user's own object.
         self.template = self._configured if params else job.estimator
         self.steps = steps_of(self.template)
+
+    @cached_property
+    def train(self) -> Dataset:
+        return self.data.take(self.job.train)
 
     @cached_property
     def _configured(self) -> Estimator:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,15 @@ _MIN_SPREAD = 1e-6
 _UNDERFLOW = 1e-100
 
 
+class Product(NamedTuple):
+    """The matrix `table @ factor`, which costs less to use than to form."""
+
+    table: Array
+    factor: Array
+    # The products of the table's columns.
+    gram: Array
+
+
 @dataclass(frozen=True, eq=False)
 class RidgeProblem:
     """Centred and weighted. The predictions are `offset + cross @ inv(gram + penalty) @ target`.
@@ -28,7 +38,7 @@ class RidgeProblem:
 
     gram: Array
     target: Array
-    cross: Array
+    cross: Array | Product
     offset: float
     # The length of the centred y, and of the means that were taken from the columns.
     y_length: float
@@ -80,14 +90,13 @@ def solve_path(problem: RidgeProblem, penalties: Array) -> tuple[Array, Array]:
     values = np.maximum(values, 0)
     inverse = 1 / (values[:, None] + penalties)
     solutions = (problem.target @ vectors)[:, None] * inverse
-    cross = problem.cross @ vectors
-    predictions = cross @ solutions + problem.offset
+    predictions, reach = _on_test_rows(problem.cross, vectors, solutions)
+    predictions += problem.offset
 
     # Rounding acts as a small error in the equations, which the inverse carries to the test rows.
-    largest, lengths = values[-1], np.linalg.norm(solutions, axis=0)
+    largest, lengths = values[-1], np.sqrt(_squared_lengths(solutions))
     target_error = problem.y_length * (1 if problem.wide else math.sqrt(largest))
     residual = (largest + penalties) * lengths + target_error
-    reach = np.einsum("ij,ij->j", cross, cross) / len(cross)
     solving = np.sqrt(reach @ inverse**2) * residual * problem.cancellation
     # Means and products round too, in step with the size of the coefficients.
     coefficients = lengths * (math.sqrt(largest) if problem.wide else 1)
@@ -97,3 +106,18 @@ def solve_path(problem: RidgeProblem, penalties: Array) -> tuple[Array, Array]:
     doubt = _SAFETY * _EPSILON * (solving + centring + math.sqrt(reach.sum()) * lengths)
     condition = len(values) * (largest + penalties) * inverse[0]
     return predictions, np.where(condition < _MAX_CONDITION, doubt, np.inf)
+
+
+def _on_test_rows(cross: Array | Product, vectors: Array, solutions: Array) -> tuple[Array, Array]:
+    """The predictions, and at least the test rows' mean square along each eigenvector."""
+    if not isinstance(cross, Product):
+        rotated = cross @ vectors
+        return rotated @ solutions, _squared_lengths(rotated) / len(cross)
+    table, gram, basis = cross.table, cross.gram, cross.factor @ vectors
+    squares = np.einsum("ij,ij->j", basis, gram @ basis)
+    rounding = _SAFETY * _EPSILON * (np.sqrt(gram.diagonal()) @ np.abs(basis)) ** 2
+    return table @ (basis @ solutions), (np.abs(squares) + rounding) / len(table)
+
+
+def _squared_lengths(columns: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->j", columns, columns))

@@ -15,7 +15,7 @@ import numpy as np
 
 from heldout._data.dataset import Dataset
 from heldout._engine.shortcuts.preprocessing import PreprocessedFold
-from heldout._engine.shortcuts.ridge_algebra import RidgeProblem, varies
+from heldout._engine.shortcuts.ridge_algebra import Product, RidgeProblem, varies
 from heldout._engine.shortcuts.shortcut import as_float64
 from heldout._util.types import Array
 
@@ -26,6 +26,8 @@ _MIN_LEFT = 0.25
 # Subtracting the test rows' sums only pays when they are few beside the training rows.
 _MIN_TRAIN_TO_TEST = 3
 _REMEMBERED_TOTALS = 4
+# Rows that are summed at a time, so that they stay in the processor's cache.
+_BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,28 +49,35 @@ def by_subtraction(fold: PreprocessedFold, *, scale: bool) -> RidgeProblem | Non
     """The centred problem on the untransformed features; None where this way is slow or unsafe."""
     if fold.job.parts:
         return None  # The rounding of the total would carry each part's targets to the others.
-    size, test = len(fold.train), as_float64(fold.test.X)
+    size, test = len(fold.job.train), as_float64(fold.test.X)
     if test is None or size < _MIN_TRAIN_TO_TEST * len(test) or size * test.shape[1] < MIN_CELLS:
         return None
     if test.shape[1] > min(size, MAX_COLUMNS) or (total := _total_for(fold)) is None:
         return None
-    tested = _sums(fold.test, test, total.origin)
+    table = _table(test, fold.test.rows.truth, total.origin)
+    tested = _sums(table, fold.test.weights, total.origin)
     products, shift = _about_means(total.weighted - tested.weighted)
-    plain, _ = _about_means(total.plain - tested.plain)
-    for left, whole in ((products, total.weighted), (plain, total.plain)):
+    plain, checked = products, [(products, total.weighted)]
+    if fold.test.weights is not None:
+        plain, _ = _about_means(total.plain - tested.plain)
+        checked.append((plain, total.plain))
+    for left, whole in checked:
         if not (left.diagonal() >= _MIN_LEFT * whole.diagonal()[:-1]).all():
             return None
     means = total.origin + shift
     spread = np.sqrt(plain.diagonal()[:-1] / size) if scale else np.ones(test.shape[1])
     if scale and not varies(spread, means[:-1]):
         return None
+    # It centres and scales the table's features.
+    factor = np.eye(len(means) + 1, len(spread)) / spread
+    factor[-1] = -shift[:-1] / spread
     return RidgeProblem(
-        gram=products[:-1, :-1] / np.outer(spread, spread),
+        gram=products[:-1, :-1] / (spread[:, None] * spread),
         target=products[:-1, -1] / spread,
-        cross=(test - means[:-1]) / spread,
+        cross=Product(table, factor, tested.plain),
         offset=means[-1],
         y_length=math.sqrt(products[-1, -1]),
-        centre_length=float(np.linalg.norm(means[:-1] / spread)),
+        centre_length=float(np.linalg.norm((np.abs(means) + np.abs(shift))[:-1] / spread)),
         rows=size,
         wide=False,
         cancellation=1 / _MIN_LEFT,
@@ -78,13 +87,13 @@ def by_subtraction(fold: PreprocessedFold, *, scale: bool) -> RidgeProblem | Non
 def _about_means(sums: Array) -> tuple[Array, Array]:
     """The products of the centred columns, and their means."""
     means = sums[-1, :-1] / sums[-1, -1]
-    return sums[:-1, :-1] - np.outer(means, sums[-1, :-1]), means
+    return sums[:-1, :-1] - means[:, None] * sums[-1, :-1], means
 
 
 def _total_for(fold: PreprocessedFold) -> _Sums | None:
     used = np.zeros(len(fold.data), dtype=bool)
     used[fold.job.train] = used[fold.job.test] = True
-    if np.count_nonzero(used) != len(fold.train) + len(fold.test):
+    if np.count_nonzero(used) != len(fold.job.train) + len(fold.job.test):
         return None  # Some row is there twice.
     with _lock:
         if (total := _totals.get(fold.data)) is None:
@@ -97,14 +106,28 @@ def _total(data: Dataset, used: bytes) -> _Sums | None:
     part = data.take(np.flatnonzero(np.unpackbits(np.frombuffer(used, dtype=np.uint8))))
     if (X := as_float64(part.X)) is None:
         return None
-    return _sums(part, X, np.append(X.mean(axis=0), part.rows.truth.mean()))
+    y, weights = part.rows.truth, part.weights
+    origin = np.append(np.ones(len(X)) @ X / len(X), y.mean())
+    weighted, plain = np.zeros((2, len(origin) + 1, len(origin) + 1))
+    for start in range(0, len(X), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        table = _table(X[rows], y[rows], origin)
+        block = _sums(table, None if weights is None else weights[rows], origin)
+        weighted += block.weighted
+        plain += block.plain
+    return _Sums(origin, weighted, plain)
 
 
-def _sums(part: Dataset, X: Array, origin: Array) -> _Sums:
-    table = np.column_stack([X, part.rows.truth, np.ones(len(X))])
-    table -= np.append(origin, 0)
+def _table(X: Array, y: Array, origin: Array) -> Array:
+    table = np.empty((len(X), len(origin) + 1))
+    np.subtract(X, origin[:-1], out=table[:, :-2])
+    table[:, -2], table[:, -1] = y - origin[-1], 1
+    return table
+
+
+def _sums(table: Array, weights: Array | None, origin: Array) -> _Sums:
     plain = table.T @ table
-    if part.weights is None:
+    if weights is None:
         return _Sums(origin, plain, plain)
-    table *= np.sqrt(part.weights)[:, None]
-    return _Sums(origin, table.T @ table, plain)
+    weighted = table * np.sqrt(weights)[:, None]
+    return _Sums(origin, weighted.T @ weighted, plain)
