@@ -1,13 +1,16 @@
 import socket
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 import heldout as ho
 from heldout._data.dataset import Dataset
+from heldout._engine.engine import Engine
 from heldout._engine.job import Job
 from heldout._engine.pools import cluster as cluster_module
 from tests.support.data import figures, loans, numbers
@@ -160,3 +163,20 @@ def test_dasks_replica_reduction_takes_no_workers_data_away(two_workers):
     assert [list(holders) for holders in homes.values()] == [[worker] for worker in homes]
     assert len(homes) == 2
     assert min(held.values()) > data.X.nbytes
+
+
+def test_spare_time_is_used_while_one_job_runs_elsewhere_and_its_failure_is_none_of_the_run():
+    X, y = np.arange(20.0)[:, None], np.arange(20.0) / 3
+    job, started = (
+        Job(LinearRegression(), ({},), np.arange(15), np.arange(15, 20), 0),
+        threading.Event(),
+    )
+
+    def procedure():
+        return (yield [job])
+
+    with ThreadPoolExecutor(1) as executor, Engine(Dataset(X, y), executor=executor) as engine:
+        executor.submit(started.wait, 30)
+        (done,) = engine.run(procedure(), [lambda: 1 / 0, started.set])
+    assert started.is_set()
+    np.testing.assert_allclose(done.results[0].outputs.prediction, y[15:])

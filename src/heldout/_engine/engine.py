@@ -1,7 +1,9 @@
 """The queue: it drives procedures, and runs the jobs they yield."""
 
+import contextlib
 import copy
 from collections import deque
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
@@ -94,13 +96,20 @@ class Engine:
         late = any(job.estimator is estimator for job in self._timed_out)
         return f"a fit ran longer than the timeout of {self._timeout:g} s" if late else None
 
-    def run(self, procedure: Procedure[T]) -> T:
-        """The procedure's result. Those that it yields start only as workers fall idle."""
+    def run(self, procedure: Procedure[T], spare_time: Iterable[Callable[[], object]] = ()) -> T:
+        """The procedure's result. Those that it yields start only as workers fall idle.
+
+        `spare_time` is work that may be done ahead, while all wait for one job in a worker.
+        """
         self._unstarted.append(_Waiting(procedure))
+        chores = iter(spare_time)
         while self._fill():
             finished = [future for future in self._flying if future.done()]
+            if not finished and len(self._flying) == 1 and (chore := next(chores, None)):
+                with contextlib.suppress(Exception):  # It fails again where it is needed.
+                    chore()
             # The timeout lets Ctrl-C through on every platform.
-            if not finished and not wait(self._flying, 0.5, FIRST_COMPLETED).done:
+            elif not finished and not wait(self._flying, 0.5, FIRST_COMPLETED).done:
                 self._pool.check()
             for future in finished:
                 self._land(future)

@@ -1,6 +1,7 @@
 """A plot as SVG that can stand inline beside others."""
 
 import contextlib
+import importlib
 import io
 import os
 import re
@@ -50,10 +51,16 @@ class Drawing:
     markup: str
 
 
-def draw_svg(draw: Callable[[Axes], object], prefix: str) -> Drawing:
-    """`prefix` keeps its ids apart from those of the page's other plots."""
+def load_matplotlib() -> None:
+    """It takes a third of a second to import."""
     with _SETTINGS:
         _import_matplotlib()
+    importlib.import_module("matplotlib.figure")
+
+
+def draw_svg(draw: Callable[[Axes], object], prefix: str) -> Drawing:
+    """`prefix` keeps its ids apart from those of the page's other plots."""
+    load_matplotlib()
     from matplotlib import style
 
     out = io.StringIO()

@@ -10,7 +10,7 @@ import sys
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,7 @@ from heldout.metrics._decision import Decision
 DETAILS_FILE = "model.json"
 # The stored names of a delivered model that is part of another, and of what a `Tuned` chose.
 _DELIVERED, _WINNER = "delivered_model", "winner"
+_MAX_INDENTED_COLUMNS = 1_000  # Indenting is slow, and nobody reads so many by eye.
 _JUDGED_BY_SKOPS = ("builtins.", "numpy.", "scipy.sparse.", "scipy.special.", "_loss.")
 
 
@@ -74,9 +75,11 @@ def _reason(error: Exception) -> str:
 def _checked_files(model: DeliveredModel, content: Any, more: Json) -> dict[str, bytes]:
     dumped, foreign = _dump(content)
     code = _code_digests({name.rpartition(".")[0] for name in foreign})
-    details = json.dumps(_details(model) | more | {"code": code}, indent=1)
+    described = _details(model) | more | {"code": code}
+    is_wide = len(described["inputs"]["columns"] or ()) > _MAX_INDENTED_COLUMNS
+    details = json.dumps(described, indent=None if is_wide else 1)
     with warnings.catch_warnings(action="ignore"):
-        loaded = _restore(_skops().loads(dumped, trusted=foreign), json.loads(details), getattr)
+        loaded = _restore(load_skops().loads(dumped, trusted=foreign), json.loads(details), getattr)
     try:
         if found := difference(model, loaded, rows_to_compare(model)):
             raise HeldoutError(f"loaded again, it {found}")
@@ -85,15 +88,15 @@ def _checked_files(model: DeliveredModel, content: Any, more: Json) -> dict[str,
     return {ESTIMATOR_FILE: dumped, DETAILS_FILE: details.encode()}
 
 
-def _skops() -> Any:
+def load_skops() -> Any:
     """It takes a second to import."""
     return importlib.import_module("skops.io")
 
 
 def _dump(content: Any) -> tuple[bytes, list[str]]:
     """The file, and the names in it that skops does not vouch for."""
-    dumped: bytes = _skops().dumps(content, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-    foreign: list[str] = _skops().get_untrusted_types(data=dumped)
+    dumped: bytes = load_skops().dumps(content, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    foreign: list[str] = load_skops().get_untrusted_types(data=dumped)
     for name in foreign:
         module, _, last = name.rpartition(".")
         if module.partition(".")[0] == "heldout":
@@ -114,13 +117,14 @@ def _without_encoder(estimator: Estimator) -> tuple[Estimator, Json | None]:
 
 def _details(model: DeliveredModel) -> Json:
     classes, decision, inputs = parts_of_model(model)
+    columns = inputs.columns and [vars(column) for column in inputs.columns]
     return {
         "classes": classes and classes.values.tolist(),
         "class_type": classes and classes.float_type,
         "positive": classes and classes.positive,
         "threshold": decision.threshold,
         "costs": None if decision.costs is None else decision.costs.tolist(),
-        "inputs": asdict(inputs),
+        "inputs": asdict(replace(inputs, columns=None)) | {"columns": columns},
     }
 
 
@@ -174,7 +178,7 @@ def restore_model(files: dict[str, bytes], trusted: Sequence[Any]) -> DeliveredM
     try:
         # Importing skops walks through all of scikit-learn, so a refusal comes before that.
         trust.require(_named_code(dumped))
-        foreign = _skops().get_untrusted_types(data=dumped)
+        foreign = load_skops().get_untrusted_types(data=dumped)
     except InputError:
         raise
     except Exception as error:
@@ -183,7 +187,7 @@ def restore_model(files: dict[str, bytes], trusted: Sequence[Any]) -> DeliveredM
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            model = _restore(_skops().loads(dumped, trusted=foreign), details, trust.attribute)
+            model = _restore(load_skops().loads(dumped, trusted=foreign), details, trust.attribute)
     except InputError:
         raise
     except Exception as error:

@@ -16,6 +16,7 @@ from heldout._inference.design import Design
 from heldout._models.trained import TrainedModel
 from heldout._models.training_functions.estimator import takes_any_keyword
 from heldout._models.transform_output import pin_output
+from heldout._render.svg import load_matplotlib
 from heldout._run.delivered import DeliveredModel
 from heldout._run.estimates import RunEstimates
 from heldout._run.feature_schema import FeatureSchema
@@ -23,7 +24,7 @@ from heldout._run.label_findings import label_findings
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.run import Run
 from heldout._run.state import RunState
-from heldout._run.stored_model import why_unsavable
+from heldout._run.stored_model import load_skops, why_unsavable
 from heldout._store.folder import holds_a_model, model_would_be_lost
 from heldout._studies.evaluate.champions import (
     knowing_test_rows,
@@ -91,9 +92,11 @@ def evaluate(
         experiment, competing=_is_competing(experiment, select), inner_plans=lambda: [inner]
     )
     if execution.out is not None:
-        _check_models_can_be_saved(experiment, select, Path(execution.out))
+        _check_models_can_be_saved(experiment, named, select, Path(execution.out))
     with execution.engine(experiment.data, jobs) as engine:
-        nested = log.add(engine.run(with_trained_models(experiment, folds, select=select)))
+        # Saving needs these, and the other workers are idle during the final fit.
+        imports = () if execution.out is None else (load_skops, load_matplotlib)
+        nested = log.add(engine.run(with_trained_models(experiment, folds, select=select), imports))
         findings = with_suspicions(findings, experiment, nested)
         record = _record(inner, nested, in_sample, select, training_loss)
         if extra is not None:
@@ -211,9 +214,15 @@ def _post_fit(
     )
 
 
-def _check_models_can_be_saved(experiment: Experiment, select: bool, out: Path) -> None:
+def _check_models_can_be_saved(
+    experiment: Experiment, given: Mapping[str, Any], select: bool, out: Path
+) -> None:
     eligible = list(experiment.specs.items())[: None if select else 1]
-    reasons = {name: why_unsavable(_to_be_saved(spec.estimator)) for name, spec in eligible}
+    # The catalogue's models can, and asking would keep the workers waiting for an import.
+    reasons = {
+        name: None if isinstance(given[name], str) else why_unsavable(_to_be_saved(spec.estimator))
+        for name, spec in eligible
+    }
     for name, reason in reasons.items():
         if reason is not None:
             warn(f"{name} cannot be saved, though its results can: {reason}.")
