@@ -59,11 +59,11 @@ class RunEstimates:
             for metric, stored in entry["metrics"].items():
                 if metric in self.measures:
                     measure = self.measures[metric]
-                    own = (self._resolve(name), measure, self._method(measure))
+                    own = (self.resolve(name), measure, self._method(measure))
                     self._estimates[own] = Estimate(**stored)
         for stored in (*reported["comparisons"], reported["delivered"]["versus_baseline"]):
             if stored is not None:
-                pair = (self._resolve(stored["a"]), stored["b"])
+                pair = (self.resolve(stored["a"]), stored["b"])
                 key = (*pair, self.record.measure, self.record.interval)
                 self._comparisons[key] = Comparison(**stored | {"p_adjusted": None})
 
@@ -91,7 +91,7 @@ class RunEstimates:
         chosen |= {record.delivered} if record.delivered else set()
         return chosen.pop() if len(chosen) == 1 else None
 
-    def _resolve(self, name: str) -> str:
+    def resolve(self, name: str) -> str:
         """Where every fold chose the same model, the delivered one is that model."""
         return (self._always_chosen or name) if name == DELIVERED else name
 
@@ -106,7 +106,7 @@ class RunEstimates:
     def sample(self, name: str) -> Sample:
         if (error := self.error(name)) is not None:
             raise ModelError(error)
-        name, design = self._resolve(name), self.record.design
+        name, design = self.resolve(name), self.record.design
         if name not in self._samples:
             if name != DELIVERED:
                 outputs = self.record.results[name].outputs
@@ -183,7 +183,7 @@ class RunEstimates:
         return self._fold_values[name]
 
     def _extra(self, name: str) -> ExtraPredictions | None:
-        if (name := self._resolve(name)) not in self._extras:
+        if (name := self.resolve(name)) not in self._extras:
             self._extras[name] = self._join_extra(name)
         return self._extras[name]
 
@@ -237,7 +237,7 @@ class RunEstimates:
         record, method = self.record, self._method(measure, interval)
         if (error := self.error(name)) is not None:
             return Estimate(None, None, None, record.level, "none", error)
-        if (key := (self._resolve(name), measure, method)) not in self._estimates:
+        if (key := (self.resolve(name), measure, method)) not in self._estimates:
             sample, design = self.sample_for(name, measure), self._design(measure, method, name)
             known = self._extra(name), self._refit(name, measure), self._points_for(measure)
             self._estimates[key] = estimating.estimate(
@@ -258,7 +258,7 @@ class RunEstimates:
         if (error := self.error(a) or self.error(b)) is not None:
             nothing = (None, None, None, None)
             return Comparison(*nothing, "none", record.level, a, b, measure.name, reason=error)
-        if (key := (self._resolve(a), self._resolve(b), measure, method)) not in self._comparisons:
+        if (key := (self.resolve(a), self.resolve(b), measure, method)) not in self._comparisons:
             samples = self.sample_for(a, measure), self.sample_for(b, measure)
             extras = self._extra(a), self._extra(b)
             refits = self._refit(a, measure), self._refit(b, measure)

@@ -146,15 +146,17 @@ def model_evaluation(estimates: RunEstimates, name: str) -> ModelEvaluation:
     )
 
 
-def delivered_evaluation(estimates: RunEstimates) -> DeliveredEvaluation:
-    record = estimates.record
+def delivered_evaluation(
+    estimates: RunEstimates, models: Mapping[str, ModelEvaluation]
+) -> DeliveredEvaluation:
+    record, same = estimates.record, models.get(estimates.resolve(DELIVERED))
     final, has_baseline = record.final, BASELINE in record.results
     return DeliveredEvaluation(
         record.delivered,
         dict(final.params) if final else {},
         record.threshold(DELIVERED),
         MetricEstimates(estimates, DELIVERED),
-        _confusion(estimates, DELIVERED),
+        same.confusion if same and final else _confusion(estimates, DELIVERED),
         estimates.compare(DELIVERED, BASELINE, record.measure) if final and has_baseline else None,
         estimates.error(DELIVERED),
         _final_inner_scores(record),

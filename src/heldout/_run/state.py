@@ -49,7 +49,7 @@ class RunState:
 
     @cached_property
     def delivered(self) -> DeliveredEvaluation:
-        return delivered_evaluation(self.estimates)
+        return delivered_evaluation(self.estimates, self.models)
 
     @cached_property
     def subgroups(self) -> Subgroups | None:

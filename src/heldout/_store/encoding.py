@@ -23,6 +23,8 @@ def write_parquet(table: Table, file: BinaryIO) -> None:
     ) as writer:
         for part in filter(len, chain([first], parts)):
             writer.write_table(part)
+            # Before the next one is made.
+            del part
 
 
 def json_text(value: Any, indent: str = "") -> str:

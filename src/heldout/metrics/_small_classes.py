@@ -1,8 +1,8 @@
 """AUC and average precision of many small classes, each against the rest, without sorting.
 
 Both depend only on where each other row's score falls among those of the class's own few rows. So
-the rows are counted in bins: at each of those scores, and between them. Most rows score below all
-of them, and take no search. The bins of many classes form one table, a row for each class.
+the rows are counted in bins: at each of those scores, and between them. The bins of many classes
+form one table, a row for each class.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,11 +15,11 @@ from heldout._util.types import Array
 from heldout.metrics._sample import Sample
 
 # With fewer classes, or with more rows in each, a sort for each class is as fast.
-_MIN_CLASSES, _MAX_MEAN_ROWS = 16, 200
-# Scores worked on at a time, which bounds the memory.
-_BLOCK = 1 << 19
-# From the lowest bin up: below all of the class's own scores, and tied with the lowest of them.
-_BELOW, _AT_LOWEST = 0, 1
+_MIN_CLASSES, _MAX_MEAN_ROWS = 32, 50
+# Scores worked on at a time: few enough for the processor's cache.
+_BLOCK = 1 << 17
+# Comparing every score with so many beats a binary search, whose branches cannot be predicted.
+_MAX_COMPARED = 64
 
 
 def has_small_classes(sample: Sample) -> bool:
@@ -44,60 +44,54 @@ class Bins:
     # The weight of the class's own rows in each bin, and of the others.
     positives: Array
     negatives: Array
-    # Rows by classes: the other rows in the two lowest bins.
-    below: Array
-    at_lowest: Array
-    # All further scores: each one's row, whether that is of the class, and its cell in the table.
-    row: Array
-    own: Array
+    # Classes by rows: each score's position in the flattened table.
     cell: Array
+    # The index in `cell` of the scores that rows have for their own class.
+    own: tuple[Array, Array]
 
     def influence(self, metric: BinnedMetric) -> Array:
         """For each row, the sum over these classes."""
-        positive, negative = metric.if_positive, metric.if_negative
-        listed = np.where(self.own, positive.take(self.cell), negative.take(self.cell))
-        lowest = self.below @ negative[:, _BELOW] + self.at_lowest @ negative[:, _AT_LOWEST]
-        return np.asarray(lowest + np.bincount(self.row, listed, len(lowest)))
+        values = metric.if_negative.take(self.cell)
+        values[self.own] = metric.if_positive.take(self.cell[self.own])
+        return np.asarray(values.sum(axis=0))
 
 
 def bins_of(sample: Sample) -> Iterator[Bins]:
     """For the classes that are present, in their order."""
     score, truth, present = sample.score, sample.truth, np.flatnonzero(sample.class_sizes)
-    own = score[np.arange(len(score)), truth]
-    order = np.lexsort((own, truth))
-    own, ends = own[order], truth[order].searchsorted(np.arange(score.shape[1] + 1)).tolist()
+    order = np.lexsort((score[np.arange(len(score)), truth], truth))
+    members = np.split(order, truth[order].searchsorted(np.arange(1, score.shape[1])))
     step = max(_BLOCK // len(score), 1)
     for start in range(0, len(present), step):
         codes = present[start : start + step]
-        adjacent = codes[-1] - codes[0] < len(codes)
-        columns = score[:, codes[0] : codes[-1] + 1] if adjacent else score[:, codes]
-        yield _bins(sample, codes, columns, [own[ends[code] : ends[code + 1]] for code in codes])
+        yield _bins(
+            np.ascontiguousarray(score.T[codes]), [members[c] for c in codes], sample.weight
+        )
 
 
-def _bins(sample: Sample, codes: Array, columns: Array, own_scores: list[Array]) -> Bins:
-    lowest = np.array([scores[0] for scores in own_scores])
-    below, at_lowest, listed = columns < lowest, columns == lowest, columns > lowest
-    members = np.flatnonzero(np.isin(sample.truth, codes))
-    own_cells = members, codes.searchsorted(sample.truth[members])
-    at_lowest[own_cells], listed[own_cells] = False, True
-    column, row = np.divmod(np.flatnonzero(listed.T), len(columns))
-    values, place = columns[row, column], np.empty(len(row), dtype=np.intp)
-    ends = column.searchsorted(np.arange(len(codes) + 1)).tolist()
-    for scores, start, stop in zip(own_scores, ends, ends[1:], strict=False):
-        part = values[start:stop]
-        place[start:stop] = scores.searchsorted(part) + scores.searchsorted(part, "right")
-    place[values == lowest[column]] = _AT_LOWEST
-    width, own = 2 * max(map(len, own_scores)) + 1, sample.truth[row] == codes[column]
-    cell, weight = column * width + place, sample.weight[row]
-    positives, negatives = (
-        np.bincount(cell, weight * among, len(codes) * width).reshape(-1, width)
-        for among in (own, ~own)
-    )
-    negatives[:, _BELOW], negatives[:, _AT_LOWEST] = (
-        sample.weight @ below,
-        sample.weight @ at_lowest,
-    )
-    return Bins(positives, negatives, below, at_lowest, row, own, cell)
+def _bins(scores: Array, members: list[Array], weight: Array) -> Bins:
+    """`scores` is classes by rows. `members` has each class's rows, from the lowest score up."""
+    sizes = [len(rows) for rows in members]
+    count, width = len(sizes), 2 * max(sizes) + 1
+    places = [_places(score, score[rows]) for score, rows in zip(scores, members, strict=True)]
+    cell = np.array(places) + np.arange(count)[:, None] * width
+    own = np.repeat(np.arange(count), sizes), np.concatenate(members)
+    others = np.tile(weight, (count, 1))
+    others[own] = 0
+    positives = np.bincount(cell[own], weight[own[1]], count * width)
+    negatives = np.bincount(cell.ravel(), others.ravel(), count * width)
+    return Bins(positives.reshape(count, width), negatives.reshape(count, width), cell, own)
+
+
+def _places(score: Array, levels: Array) -> Array:
+    """Each score's bin: the number of levels below it, plus that of those not above it."""
+    if levels[0] == levels[-1]:
+        # As for the baseline. Equal levels have no bin between them.
+        levels = levels[:1]
+    if len(levels) > _MAX_COMPARED:
+        return np.asarray(levels.searchsorted(score) + levels.searchsorted(score, "right"))
+    above, reached = score > levels[:, None], score >= levels[:, None]
+    return np.asarray((above.view(np.uint8) + reached.view(np.uint8)).sum(axis=0, dtype=np.uint8))
 
 
 def _at_least(weights: Array) -> Array:

@@ -69,7 +69,7 @@ class Confusion(Result):
     def most_confused(self, n: int = 10) -> pd.DataFrame:
         """The commonest mistakes. `share` is the proportion of the true class's rows."""
         counts, labels = self._matrix, np.array(self.labels)
-        true, predicted = np.nonzero(counts * ~np.eye(len(counts), dtype=bool))
+        true, predicted = np.nonzero((counts != 0) & ~np.eye(len(counts), dtype=bool))
         count = counts[true, predicted]
         table = pd.DataFrame(
             {"truth": labels[true], "prediction": labels[predicted], "count": count}
@@ -91,8 +91,12 @@ def confusion_of(sample: Sample, repeats: int) -> Confusion | None:
     if sample.classes is None or sample.outputs.prediction is None:
         return None
     codes = sample.classes.shown_codes
-    counts = sample.confusion[np.ix_(codes, codes)].tolist()
-    return Confusion(sample.classes.shown_names, tuple(map(tuple, counts)), repeats)
+    matrix = sample.confusion[np.ix_(codes, codes)]
+    # Among many classes most cells are zero, and these share one object.
+    counts, filled = np.empty(matrix.shape, dtype=object), matrix != 0
+    counts.fill(matrix.dtype.type(0).item())
+    counts[filled] = matrix[filled]
+    return Confusion(sample.classes.shown_names, tuple(map(tuple, counts.tolist())), repeats)
 
 
 def confusion_table(confusion: Confusion) -> TextTable:
