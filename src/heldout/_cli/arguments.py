@@ -25,11 +25,8 @@ _POINT = re.compile(r"(?:[(\[][^)\]]*[)\]]|[^,])+")
 
 def fitting_arguments(values: Values) -> Values:
     """The keyword arguments of `evaluate` and the other studies that fit models."""
-    from heldout._cli.start_up import load_fitting_code
-
     # In this order, a mistake in the costs is reported before a large file is read.
     arguments = {**cost_arguments(values), **data_arguments(values), **tuning_arguments(values)}
-    load_fitting_code()
     if trust := values.pop("trust", None):
         from heldout._studies.models import name_models
 

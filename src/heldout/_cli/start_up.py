@@ -1,6 +1,7 @@
 """What a command that fits models does first, so that all its processes start side by side."""
 
 import contextlib
+from collections.abc import Iterator
 
 from heldout._cli.options import Values
 from heldout._engine.orphans.watching import is_command_line
@@ -8,18 +9,15 @@ from heldout._engine.pools.processes import count_workers, started_early
 from heldout._engine.warm_up import warm_up
 
 
-def early_workers(values: Values) -> contextlib.AbstractContextManager[None]:
-    """The workers load their libraries while this process reads the file and loads its own."""
-    if "n_jobs" not in values or not is_command_line() or not _uses_new_workers(values):
-        return contextlib.nullcontext()
-    count = count_workers(values["n_jobs"])
-    return started_early(count) if count > 1 else contextlib.nullcontext()
-
-
-def load_fitting_code() -> None:
-    """Once the file is read, so that a mistake in it is reported without this wait."""
-    if is_command_line():
-        warm_up("heldout._studies.experiment")
+@contextlib.contextmanager
+def ready_to_fit(values: Values) -> Iterator[None]:
+    """The workers load their libraries while this process loads its own, and reads the file."""
+    with contextlib.ExitStack() as stack:
+        if "n_jobs" in values and is_command_line():
+            if _uses_new_workers(values) and (count := count_workers(values["n_jobs"])) > 1:
+                stack.enter_context(started_early(count))
+            warm_up("heldout._studies.experiment")
+        yield
 
 
 def _uses_new_workers(values: Values) -> bool:

@@ -10,7 +10,6 @@ _LARGE_BLOCK_BYTES = 16 << 20
 
 def warm_up(module: str) -> None:
     """Import the module and its libraries, whose many objects never become garbage."""
-    gc.collect()  # What is garbage already would stay for good.
     gc.disable()
     try:
         importlib.import_module(module)

@@ -85,7 +85,7 @@ def define(
 
 
 def _run_study(study: Callable[[Values], Any], values: Values, *, strict: bool) -> None:
-    from heldout._cli.start_up import early_workers
+    from heldout._cli.start_up import ready_to_fit
     from heldout._results.provenance import COMMAND
 
     if strict and not values.get("checks", True):
@@ -93,7 +93,7 @@ def _run_study(study: Callable[[Values], Any], values: Values, *, strict: bool) 
     as_json, context = values.pop("json", False), click.get_current_context()
     token = COMMAND.set(shlex.join(["heldout", *context.meta["arguments"]]))
     try:
-        with output.only_results_on_stdout(), early_workers(values):
+        with output.only_results_on_stdout(), ready_to_fit(values):
             result = study(values)
     finally:
         COMMAND.reset(token)
