@@ -126,3 +126,14 @@ def test_a_wide_table_with_categories_gives_what_a_narrow_one_does(monkeypatch, 
         export[:-1].get_feature_names_out().tolist() for export in (narrow_export, wide_export)
     ]
     assert names[0] == names[1]
+
+
+def test_a_column_is_dropped_from_a_wide_table_as_from_a_narrow_one(monkeypatch):
+    rng, found = np.random.default_rng(0), []
+    X = pd.DataFrame({"a": rng.normal(size=40), "b": rng.choice(list("xy"), 40), "c": range(40)})
+    y = X["a"] + (X["b"] == "x") + rng.normal(size=40)
+    for most in (preprocessing.MAX_FRAME_TEXTS, 0):
+        monkeypatch.setattr(preprocessing, "MAX_FRAME_TEXTS", most)
+        options = {"plan": ho.kfold(2), "tuning_plan": ho.holdout(0.3), "checks": False}
+        found.append(ho.lesion("linear", X, y, parts=["a"], **options).summary())
+    pd.testing.assert_frame_equal(*found, check_exact=True)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import clone
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
@@ -19,13 +20,15 @@ from heldout._data.frames import columns_except, plain_numbers
 from heldout._data.free_text import is_free_text, is_unspaced
 from heldout._data.origin import Origin
 from heldout._data.schema import column_kind
-from heldout._models.tables.encoder import TableEncoder, Typed
+from heldout._models.tables.encoder import TableEncoder, Typed, starts_with_encoder
 from heldout._models.tables.words import MAX_WORDS, all_words
 from heldout._util.errors import InputError
+from heldout._util.types import Estimator
 
 Steps = list[tuple[str, Any]]
-# scikit-learn checks, looks up and stores a frame's columns one by one. More go to it as an array.
-MAX_FRAME_COLUMNS = 1_000
+# scikit-learn checks, looks up and stores a frame's columns one by one, and is slowest with
+# categories. A table with more of either goes to it as an array, which gives the same numbers.
+MAX_FRAME_COLUMNS, MAX_FRAME_TEXTS = 1_000, 10
 MAX_ONE_HOT_LEVELS = 50  # Rarer categories share a column, which bounds the width.
 # Among thousands of words a tree would seldom try the other columns, so it gets the best few.
 # Their counts are dense, so a long table has fewer.
@@ -82,9 +85,7 @@ def layout_of(X: Any, *, classify: bool = False) -> Layout:
         if is_free_text(values)
     )
     alone = len(texts) == len(names)
-    is_text = (
-        () if texts or len(names) <= MAX_FRAME_COLUMNS else _which_are_text(columns, len(names))
-    )
+    is_text = () if texts else _which_are_text(columns, len(names))
     return Layout(
         "texts" if alone else "mixed", texts, rows=count_rows(X), classify=classify, is_text=is_text
     )
@@ -92,9 +93,10 @@ def layout_of(X: Any, *, classify: bool = False) -> Layout:
 
 def _which_are_text(columns: list[tuple[int, pd.Series]], width: int) -> tuple[bool, ...]:
     texts = {position: values for position, values in columns if column_kind(values) == "text"}
-    return (
-        tuple(i in texts for i in range(width)) if all(map(is_always_text, texts.values())) else ()
-    )
+    is_wide = width > MAX_FRAME_COLUMNS or len(texts) > MAX_FRAME_TEXTS
+    if is_wide and all(map(is_always_text, texts.values())):
+        return tuple(position in texts for position in range(width))
+    return ()
 
 
 def for_trees(layout: Layout) -> Steps:
@@ -144,6 +146,19 @@ def text_weight_grid(pipeline: Pipeline) -> dict[str, list[Any]]:
     return {"prepare__transformer_weights": [dict.fromkeys(texts, w) for w in TEXT_WEIGHTS]}
 
 
+def for_any_columns(model: Estimator) -> Estimator:
+    """A catalogue model for a wide table as one that finds its columns by type, not by place."""
+    prepare = model.named_steps.get("prepare") if starts_with_encoder(model) else None
+    if not isinstance(prepare, ColumnTransformer) or model[0].typed:
+        return model
+    parts = [(name, part, _of_dtype(name)) for name, part, _ in clone(prepare).transformers]
+    return clone(model).set_params(columns__typed=True, prepare__transformers=parts)
+
+
+def _of_dtype(part: str) -> make_column_selector:
+    return make_column_selector(dtype_include={"numbers": "float64", "levels": "int32"}[part])
+
+
 def _imputer() -> SimpleImputer:
     return SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
 
@@ -185,8 +200,8 @@ def _by_type(layout: Layout, numbers: Steps) -> Steps:
             parts = [("numbers", Pipeline(numbers), ~is_text), ("levels", levels, is_text)]
             return [("columns", TableEncoder()), ("prepare", ColumnTransformer(parts))]
         parts = [
-            ("numbers", Pipeline(numbers), make_column_selector(dtype_include="float64")),
-            ("levels", levels, make_column_selector(dtype_include="int32")),
+            ("numbers", Pipeline(numbers), _of_dtype("numbers")),
+            ("levels", levels, _of_dtype("levels")),
         ]
     for text in texts:
         # A step's name may not hold two underscores in a row, nor be that of another.

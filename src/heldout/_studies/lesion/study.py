@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from heldout._engine.engine import Engine
 from heldout._inference.estimating import with_holm
+from heldout._models.tables.preprocessing import for_any_columns
 from heldout._results.verdict import is_better
 from heldout._studies.conditions.runner import Condition, ConditionResult, ConditionRunner
 from heldout._studies.experiment import Experiment
@@ -14,6 +15,7 @@ from heldout._studies.lesion.removal import DropColumns, HoldConstant, picks_col
 from heldout._studies.lesion.report import LesionStudy
 from heldout._studies.lesion.result import Lesion
 from heldout._studies.options import Options, study
+from heldout._tuning.spec import ModelSpec
 from heldout.stats import Comparison, Estimate
 
 
@@ -68,7 +70,10 @@ class _Ablation:
         if not self.part.positions:
             return Condition(self.model, self.part.specs[self.model])
         removal = (HoldConstant if self.held_constant else DropColumns)(self.part.positions)
-        return Condition(self.model, experiment.specs[self.model], lambda split: removal)
+        spec = experiment.specs[self.model]
+        return Condition(
+            self.model, spec if self.held_constant else _droppable(spec), lambda split: removal
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +86,21 @@ class _AblationResult:
     failed: bool
 
 
+def _droppable(spec: ModelSpec) -> ModelSpec:
+    estimator = for_any_columns(spec.estimator)
+    return spec if estimator is spec.estimator else replace(spec, estimator=estimator)
+
+
 def _plan_ablations(
     experiment: Experiment, parts: list[Part], hold_constant: bool | None
 ) -> list[_Ablation]:
     ablations = []
     for model, spec in experiment.specs.items():
-        hold = picks_columns(spec, experiment.train.X) if hold_constant is None else hold_constant
+        hold = (
+            picks_columns(_droppable(spec), experiment.train.X)
+            if hold_constant is None
+            else hold_constant
+        )
         own = [part for part in parts if part.positions or model in part.specs]
         ablations += [_Ablation(model, part, bool(hold and part.positions)) for part in own]
     return ablations
