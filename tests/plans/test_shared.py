@@ -120,3 +120,23 @@ def test_a_fold_keeps_to_stratified_folds_where_sharing_would_lose_a_class():
 def test_a_block_that_holds_most_rows_leaves_too_few_to_train_on():
     folds = inner_folds(sk.PredefinedSplit(np.maximum(np.arange(ROWS) // 10 - 19, 0)))
     assert [own is not None for own in folds.values()] == [True] + [False] * 5
+
+
+def test_a_tiny_block_is_no_inner_fold_by_itself():
+    folds = inner_folds(sk.PredefinedSplit(np.r_[np.arange(ROWS - 2) % 4, 4, 4]))
+    assert [own is not None for own in folds.values()] == [False] * 4 + [True] * 2
+
+
+def test_every_inner_fold_tests_each_class_that_stratified_folds_would():
+    y = np.r_[np.arange(ROWS - 4) % 2, [2] * 4]
+    tests = [fold.test for own in inner_folds(5, y).values() for fold in own or ()]
+    assert all(len(set(y[test])) == 3 for test in tests)
+    assert all(inner_folds(5, np.r_[y[:-5], [2] * 5]).values())
+
+
+@pytest.mark.parametrize(("plan", "zeros"), [(sk.KFold(5), 144), (ho.forward(8), 60)])
+def test_no_shared_fit_rests_on_rows_of_weight_zero(plan, zeros):
+    weights = (np.arange(ROWS) >= zeros) * 1.0
+    time = None if isinstance(plan, sk.KFold) else np.arange(ROWS)
+    for own in inner_folds(plan, weights=weights, time=time).values():
+        assert all(weights[f.fit.train].any() and weights[f.test].any() for f in own or ())

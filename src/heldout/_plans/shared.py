@@ -15,11 +15,14 @@ from heldout._data.rows import Rows
 from heldout._data.split import Split
 from heldout._plans.covering import MAX_BLOCKS, MIN_BLOCKS, covering
 from heldout._plans.defaults import INNER_FOLDS
+from heldout._plans.stratification import units_per_class
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
 
 # Of an outer fold's training rows. Equal blocks give 0.5 or more; very unequal ones may give less.
 MIN_TRAINED = 0.4
+# Equal blocks give 0.25 or more. Inner scores count alike, so one on a few rows would be all noise.
+MIN_TESTED = 0.1
 # Rows of a class that satisfy any model with folds or neighbours of its own, such as SMOTE.
 ENOUGH_OF_A_CLASS = 6
 # In time, a fit on a small part of the past says little of one on all of it, and may well fail.
@@ -115,8 +118,7 @@ def _by_blocks(
             for fit, left_out in zip(fits, sets, strict=True)
             if own in (*left_out, count)
         }
-        train = np.flatnonzero(block != own)
-        if all(_is_fit_for(rows, train, fit.train, fit.test[p]) for fit, p in parts.items()):
+        if _can_serve(rows, np.flatnonzero(block != own), parts):
             folds = tuple(fit.scored_on(part) for fit, part in parts.items())
             inner_folds |= dict.fromkeys(splits, folds)
     size = len(sets[0])
@@ -153,19 +155,31 @@ def _trains_on_the_rest(split: Split) -> bool:
     return len(both) == split.size and bool(np.bincount(both, minlength=split.size).all())
 
 
-def _is_fit_for(rows: Rows, outer_train: Array, train: Array, test: Array) -> bool:
-    """Whether an inner fold is about as good as an ordinary, stratified one would be."""
-    if len(train) < MIN_TRAINED * len(outer_train) or len(test) < 2:
+def _can_serve(rows: Rows, outer_train: Array, parts: Mapping[InnerFit, Array]) -> bool:
+    """Whether these inner folds are about as good as ordinary, stratified ones would be."""
+    own = rows.take(_counted(rows, outer_train))
+    trains = [_counted(rows, fit.train) for fit in parts]
+    tests = [_counted(rows, fit.test[part]) for fit, part in parts.items()]
+    if min(map(len, trains)) < MIN_TRAINED * len(own):
+        return False
+    if min(map(len, tests)) < max(MIN_TESTED * len(own), 2):
         return False
     if rows.classes is None:
         return True
-    held, kept = (
-        np.bincount(rows.truth[own], minlength=len(rows.classes)) for own in (outer_train, train)
+    held = np.bincount(own.truth)
+    to_learn = np.minimum(held * (INNER_FOLDS - 1) // INNER_FOLDS, ENOUGH_OF_A_CLASS)
+    in_every_fold = units_per_class(own) >= INNER_FOLDS
+    kept, tested = (
+        np.array([np.bincount(rows.truth[some], minlength=len(held)) for some in side])
+        for side in (trains, tests)
     )
-    stratified = held * (INNER_FOLDS - 1) // INNER_FOLDS
-    return _is_varied(rows, test) and bool(
-        (kept >= np.minimum(stratified, ENOUGH_OF_A_CLASS)).all()
-    )
+    varied = all(_is_varied(rows, test) for test in tests)
+    return varied and bool((kept >= to_learn).all() and tested[:, in_every_fold].all())
+
+
+def _counted(rows: Rows, some: Array) -> Array:
+    """A row of weight zero is neither learned from nor scored."""
+    return some if rows.weights is None else some[rows.weights[some] > 0]
 
 
 def _is_varied(rows: Rows, some: Array) -> bool:
@@ -211,11 +225,11 @@ def _earlier(
     """The fits that can serve a split, each with the part of its test rows that the split has."""
     known = np.zeros(len(rows), dtype=bool)
     known[split.train] = True
+    least = MIN_TRAINED_IN_TIME * len(_counted(rows, split.train))
     for fit in fits:
-        if len(fit.train) < MIN_TRAINED_IN_TIME * split.train_size:
+        if len(train := _counted(rows, fit.train)) < least or not known[fit.train].all():
             continue
         part = np.flatnonzero(known[fit.test])
-        if len(part) < MIN_ROWS_A_PERIOD or not known[fit.train].all():
-            continue
-        if _is_varied(rows, fit.test[part]) and _is_varied(rows, fit.train):
+        test = _counted(rows, fit.test[part])
+        if len(test) >= MIN_ROWS_A_PERIOD and _is_varied(rows, test) and _is_varied(rows, train):
             yield fit, part
