@@ -6,6 +6,8 @@ from sklearn import model_selection as sk
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import heldout as ho
 from heldout._data.dataset import Dataset
@@ -210,9 +212,30 @@ def test_an_adaptive_search_meets_its_rivals_on_their_inner_folds():
     optuna = pytest.importorskip("optuna")
     space = {"column": optuna.distributions.CategoricalDistribution([0])}
     models = {"adaptive": ho.Tuned(Line(), space, n_candidates=2), "twin": Line(0)}
-    results = ho.evaluate(models, X, Y, plan=4, **QUIET)._estimates.record.results
+    run = ho.evaluate(models, X, Y, plan=4, **QUIET)
+    results = run._estimates.record.results
     own, twin = ([fit.tuning.best_inner_score for fit in results[n].fits] for n in models)
     assert own == twin
+    assert "on inner splits (shared inner fits" in run.methods
+    assert "those of the tuning" not in run.methods
+
+
+def test_a_final_choice_that_cannot_share_is_named():
+    y, model = (np.arange(ROWS) < 6).astype(int), ho.Tuned(Means(), {"column": [0, 1]})
+    run = ho.evaluate(model, X, y, plan=6, **QUIET)
+    assert "Inner plan: 6 shared fits or 3 folds." in " ".join(str(run).split())
+
+
+def test_a_failure_in_only_some_shared_fits_names_the_way_out():
+    sorted_levels = np.roll(np.arange(ROWS) // 24, 12)[:, None]
+    model = ho.Tuned(make_pipeline(OneHotEncoder(), Ridge()), {"ridge__alpha": [1, 10]})
+
+    def error(**options):
+        run = ho.evaluate({"a": model}, sorted_levels, Y, plan=sk.KFold(5), **options, **QUIET)
+        return run._estimates.record.results["a"].error
+
+    assert "try tuning_plan=kfold(3)" in error()
+    assert error(tuning_plan=ho.kfold(3)) is None
 
 
 def test_the_best_of_many_candidates_on_noise_does_no_better_than_chance():

@@ -59,6 +59,8 @@ class ModelSummary:
     resampled: bool = False
     # Whether some fit failed with the weights, and was made without them.
     failed_with_weights: bool = False
+    # Whether it met the other models on their inner folds, and not on those of its own search.
+    scored_with_rivals: bool = False
 
 
 @dataclass(eq=False)

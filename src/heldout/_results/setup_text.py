@@ -283,9 +283,10 @@ def tuning(setup: Setup) -> str:
 
 
 def selection(setup: Setup, among: str = "the models") -> str:
+    names = [name for name, model in setup.models.items() if not model.scored_with_rivals]
     return (
         f"The choice among {among} was made within {_within(setup)}, by their "
-        f"{spoken(setup.measure.name)} {_on_inner_splits(setup, setup.models)}, so that the "
+        f"{spoken(setup.measure.name)} {_on_inner_splits(setup, names)}, so that the "
         "estimate includes that choice."
     )
 

@@ -57,7 +57,10 @@ class InnerPlans:
             for fit, _ in inner
         }
         alone = sum(fold.split in splits for fold in self._on_their_own(spec))
-        return len(fits) + alone * experiment.inner_jobs(spec)
+        jobs = len(fits) + alone * experiment.inner_jobs(spec)
+        if competing and is_scored_with_rivals(spec, experiment):
+            jobs += sum(len(own) for fits in self._shared for own in fits.inner_folds.values())
+        return jobs
 
     def selection_jobs(self) -> int:
         """The same for tuning every model, and refitting the best in each fold."""
@@ -82,12 +85,20 @@ class InnerPlans:
         """The default plan has fewer folds on a training set that cannot fill them all."""
         experiment = self.experiment
         folds = self._on_their_own(spec)
-        trains: Iterable[Array] = (fold.split.train for fold in folds if not fold.is_final)
+        # The final choice may be the only one that could not share.
+        any_shared = bool(self._shared_by(spec))
+        trains: Iterable[Array] = (f.split.train for f in folds if any_shared or not f.is_final)
         for train in trains if spec.plan is None else [np.arange(len(experiment.train))]:
             if len(train):
                 own = experiment.data.take(train)
                 with contextlib.suppress(InputError):
                     yield words(inner_plan(spec.plan, own, experiment.gap), own.rows)
+
+
+def is_scored_with_rivals(spec: ModelSpec, experiment: Experiment) -> bool:
+    """Whether an adaptive search meets the other models on their inner folds, not on its own."""
+    rivals = (s for name, s in experiment.specs.items() if name not in experiment.seen_by_trained)
+    return spec.plan is None and spec.is_adaptive and any(map(can_share, rivals))
 
 
 def describe_inner_plans(spec: ModelSpec, studied: Iterable[InnerPlans]) -> str | None:

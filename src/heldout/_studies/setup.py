@@ -17,7 +17,7 @@ from heldout._models.trained import TrainedModel
 from heldout._plans.plan import describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
 from heldout._studies.experiment import Experiment
-from heldout._studies.inner_plans import InnerPlans, describe_inner_plans
+from heldout._studies.inner_plans import InnerPlans, describe_inner_plans, is_scored_with_rivals
 from heldout._studies.models import describe
 from heldout._tuning.inner_folds import can_share, needs_inner_fits
 from heldout._tuning.spec import ModelSpec
@@ -68,6 +68,7 @@ def setup_of(
             early_stopping=spec.early_stopping,
             unweighted_parts=reach.unweighted,
             resampled=reach.resampled,
+            scored_with_rivals=is_scored_with_rivals(spec, experiment),
         )
     test = experiment.test
     return Setup(

@@ -75,7 +75,8 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
         fit_params: Arguments for `fit`, or a function of a validation set (X, y) that returns
             them. That set is a fifth of each fit's training rows, cut with regard to groups and
             time, and it has passed through a pipeline's steps. The model never trains on it.
-        random_state: Seeds the inner folds and the sample; by default the evaluation's seed.
+        random_state: Seeds the sample, and any inner folds that are not shared; by default the
+            evaluation's seed.
         early_stopping: For LightGBM, XGBoost and CatBoost. Each fit stops after this many rounds
             without improvement on such a validation set, and is then repeated on all its training
             rows with the best number of rounds. The estimator's own number is the ceiling.
