@@ -3,10 +3,12 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import heldout as ho
+from heldout._data import classes
 from heldout._inference import estimating, point_estimate
 from heldout._inference.values import DRAWS
 from heldout._render.description import Plot
@@ -125,3 +127,14 @@ def test_a_list_of_plain_values_takes_one_line():
 def test_rows_of_numbers_that_are_not_finite_are_still_strict_json():
     odd = Confusion(("a", "b"), ((1.0, np.inf), (float("nan"), np.float64(2))))
     assert json.dumps(odd.to_dict()["counts"]) == '[[1.0, "inf"], [null, 2.0]]'
+
+
+def test_columns_are_matched_to_classes_without_looking_for_typing_errors(
+    many_classes, monkeypatch
+):
+    truth, p, *_ = many_classes
+    suggestions = counted(monkeypatch, classes, "suggest")
+    named = pd.DataFrame(p).add_prefix("p_C").iloc[:, ::-1]
+    run = ho.score([f"c{code}" for code in truth], probabilities=named)
+    assert run.estimate("accuracy").value == np.mean(p.argmax(axis=1) == truth)
+    assert not suggestions

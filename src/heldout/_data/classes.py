@@ -70,12 +70,22 @@ class Classes:
         found = [known.get(v, known.get(label_text(v), -1)) for v in distinct.tolist()]
         return np.array(found, dtype=np.intp)[inverse]
 
-    def find(self, label: object, *, what: str) -> int:
-        """The code of a label that a user typed, which may differ in case or in type."""
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[int]]:
+        codes: dict[str, list[int]] = {}
+        for code, name in enumerate(self.names):
+            codes.setdefault(_loose(name), []).append(code)
+        return codes
+
+    def matching(self, label: object) -> list[int]:
+        """The codes that a typed label may mean, which may differ from it in case or in type."""
         text = label_text(label)
-        if text in self.names:
-            return self.names.index(text)
-        alike = [i for i, name in enumerate(self.names) if _loose(name) == _loose(text)]
+        alike = self._by_loose_name.get(_loose(text), [])
+        return [code for code in alike if self.names[code] == text][:1] or list(alike)
+
+    def find(self, label: object, *, what: str) -> int:
+        """The code of the one class that a typed label means."""
+        text, alike = label_text(label), self.matching(label)
         if len(alike) > 1:
             matches = listing(self.names[i] for i in alike)
             raise InputError(f"{what} {text!r} could mean {matches}. Spell it exactly.")

@@ -34,9 +34,9 @@ class Points:
     ) -> PointEstimate:
         """Raises `Undefined` if the sample has no value."""
         if (key := (measure, sample, design, level, extra, refit)) not in self._known:
-            value, remark = (found := value_of(measure, sample, design)).value, found.remark
+            found = value_of(measure, sample, design)
             self._known[key] = PointEstimate(
-                measure, sample, design, value, level, extra, refit, remark
+                measure, sample, design, found.value, level, extra, refit, found.remark
             )
         return self._known[key]
 

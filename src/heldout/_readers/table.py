@@ -53,7 +53,7 @@ class Table:
 
     def find(self, name: str, *, as_text: bool = False) -> str:
         """The column that a user means. One with an error is refused, unless text will do."""
-        names = list(self.frame.columns)
+        names = self.frame.columns.tolist()
         if len(names) == 1 and self.reading.separator and match_name(name, names) is None:
             raise InputError(
                 f"column {name!r} is not in {self.name}, whose only column is {quoted(names[0])}. "

@@ -203,10 +203,8 @@ def _is_continuous(raw: RawOutputs) -> bool:
 
 def code_of(classes: Classes, label: object) -> int:
     """The class that a label means, in any spelling, or -1."""
-    try:
-        return classes.find(label, what="the label")
-    except InputError:
-        return -1
+    codes = classes.matching(label)
+    return codes[0] if len(codes) == 1 else -1
 
 
 def codes_of(classes: Classes, labels: Array) -> Array:

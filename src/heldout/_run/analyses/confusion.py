@@ -163,10 +163,8 @@ def _draw(ax: Axes | None, labels: Sequence[str], counts: Array) -> Axes:
     largest = f" (the largest in each block of {merged} by {merged} cells)" * (merged > 1)
     bar.set_label(f"Proportion of the true class{largest}")
     bar.set_ticks([0, 0.01, 0.05, 0.1, 0.25, 0.5, 1])
-    ticks, size = (
-        range(0, k, 1 if k <= _MAX_CLASSES_NAMED else math.ceil(k / _SOME_NAMES)),
-        10 if k <= 10 else 8 if k <= 30 else 7,
-    )
+    ticks = range(0, k, 1 if k <= _MAX_CLASSES_NAMED else math.ceil(k / _SOME_NAMES))
+    size = 10 if k <= 10 else 8 if k <= 30 else 7
     names = distinct_labels(labels, 18)[:: ticks.step]
     upright = max(map(len, names)) * len(names) > 40
     ax.set_xticks(ticks, names, fontsize=size, rotation=90 if upright else 0)
