@@ -226,16 +226,15 @@ def test_a_final_choice_that_cannot_share_is_named():
     assert "Inner plan: 6 shared fits or 3 folds." in " ".join(str(run).split())
 
 
-def test_a_failure_in_only_some_shared_fits_names_the_way_out():
+def test_a_model_that_fails_only_on_shared_fits_is_tuned_on_folds_of_its_own():
     sorted_levels = np.roll(np.arange(ROWS) // 24, 12)[:, None]
     model = ho.Tuned(make_pipeline(OneHotEncoder(), Ridge()), {"ridge__alpha": [1, 10]})
-
-    def error(**options):
-        run = ho.evaluate({"a": model}, sorted_levels, Y, plan=sk.KFold(5), **options, **QUIET)
-        return run._estimates.record.results["a"].error
-
-    assert "try tuning_plan=kfold(3)" in error()
-    assert error(tuning_plan=ho.kfold(3)) is None
+    options = {"plan": sk.KFold(5), **QUIET}
+    with pytest.warns(ho.HeldoutWarning, match="inner folds of its own"):
+        run = ho.evaluate(model, sorted_levels, Y, **options)
+    named = ho.evaluate(model, sorted_levels, Y, tuning_plan=3, **options)
+    assert run.tuning.equals(named.tuning)
+    assert run.estimate() == named.estimate()
 
 
 def test_the_best_of_many_candidates_on_noise_does_no_better_than_chance():

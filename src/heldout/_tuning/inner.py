@@ -57,18 +57,10 @@ def tune_together(
     rows, measure = first.varied_data().rows, _measures(spec, first)[0]
     tried = yield from _try(spec, spec.first_candidates, first, rows, distinct, competing)
     chosen = {
-        inner: _with_advice(choose(own.scored, measure, own.done), own.done)
+        inner: choose(own.scored, measure, own.done)
         for inner, own in zip(distinct, tried, strict=True)
     }
     return {fold: chosen[inner] for fold, inner in folds.items()}
-
-
-def _with_advice(tuning: TuningResult, done: Sequence[JobResult]) -> TuningResult:
-    """On sorted rows, a shared fit may lack a category that every outer fit has."""
-    if tuning.error is None or all(one.error for fit in done for one in fit.results):
-        return tuning
-    advice = "only some shared inner fits failed, so try tuning_plan=kfold(3) or --tuning-folds 3"
-    return replace(tuning, error=f"{tuning.error}; {advice}")
 
 
 def scored_on(

@@ -9,7 +9,7 @@ selection is made among the rest.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from heldout._data.outputs import Outputs
@@ -156,13 +156,26 @@ class _FirstPass:
         if name not in self.failed:
             inner = {fold: fits.inner_folds[fold.split] for fold in folds}
             tunings = yield from tune_together(self.models[name], inner, competing=self._competing)
-        if any(tuning.error is not None for tuning in tunings.values()):
-            self.failed.add(name)
         return (
             yield from together(
-                {(name, fold): self._finish(name, fold, tunings[fold]) for fold in folds}
+                {(name, fold): self._after_sharing(name, fold, tunings[fold]) for fold in folds}
             )
         )
+
+    def _after_sharing(
+        self, name: str, fold: OuterFold, tuning: TuningResult
+    ) -> Procedure[FoldResult]:
+        """On sorted rows, a shared fit may lack a category that shuffled inner folds all hold."""
+        if (error := tuning.error) is not None:
+            if name in self.failed:
+                return FoldResult()
+            tuning = yield from tune(self.models[name], fold, competing=self._competing)
+            if tuning.error is None:
+                said = (
+                    f"where its shared inner fits failed, it got inner folds of its own ({error})"
+                )
+                tuning = replace(tuning, warnings=(*tuning.warnings, said))
+        return (yield from self._finish(name, fold, tuning))
 
     def _alone(self, name: str, fold: OuterFold, rivals: SharedFits | None) -> Procedure[_Results]:
         """`rivals` holds the inner folds on which the other models are scored."""
