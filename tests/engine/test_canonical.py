@@ -173,3 +173,13 @@ def test_a_hyperparameter_counts_even_if_pickling_leaves_it_out():
             return {}
 
     assert digest(Forgetful(1)) == digest(Forgetful(1)) != digest(Forgetful(2))
+
+
+@pytest.mark.parametrize("text", ["age > @LIMIT", "y ~ I(age > LIMIT)", "y ~ bend(age)"])
+def test_a_global_that_a_query_or_a_formula_names_counts(text):
+    def with_globals(limit, other):
+        scope = {"__name__": "__main__", "LIMIT": limit, "OTHER": other}
+        exec("def bend(x): return x > LIMIT\ndef step(X, text): return X.query(text)", scope)
+        return digest(FunctionTransformer(scope["step"], kw_args={"text": text}))
+
+    assert with_globals(1, 1) == with_globals(1, 2) != with_globals(2, 1)

@@ -220,6 +220,62 @@ def test_variables_and_files_that_a_model_names_count_and_its_log_does_not(
     assert [recalled(*step) for step in steps] == [0, 1, 0, 1, 0]
 
 
+FOLDER = "data/raw"
+
+
+@pytest.mark.parametrize(
+    "find",
+    [
+        lambda: os.path.join("data", "raw", "scale.txt"),
+        lambda: f"{FOLDER}/scale.txt",
+        lambda: os.path.expanduser("~/data/raw/scale.txt"),
+        lambda: Path.cwd().parent / "project" / "data" / "raw" / "scale.txt",
+        lambda: min(Path(FOLDER).iterdir()),
+        lambda: min(Path().glob("data/raw/*.txt")),
+    ],
+    ids=["parts", "f-string", "home", "above", "folder", "pattern"],
+)
+def test_a_file_counts_however_its_path_is_put_together(find, run, tmp_path, monkeypatch):
+    (folder := tmp_path / "project" / FOLDER).mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "project")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, os.getcwd())
+    (folder / "the run" / ".heldout").mkdir(parents=True)
+    model = job(behind(lambda X: X * float(Path(find()).read_text()), Shrunk()), "m__alpha")
+
+    def recalled(name, text):
+        (folder / name).write_text(text)
+        return run(model)[1]
+
+    steps = [("scale.txt", "1"), ("the run/x", ""), ("with_code.py", ""), ("scale.txt", "22")]
+    assert [recalled(*step) for step in steps] == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("during", "recalled"),
+    [
+        (["b\n", None, None, None], 0),
+        ([None, "bb\n", None, "ccc\n"], 0),
+        (["a\nb\n", None, None, None], 4),
+        (["bb\n", "ccc\n", "dddd\n", None], 2),
+    ],
+    ids=["an edit", "two edits", "a log", "a checkpoint"],
+)
+def test_a_file_that_is_edited_during_the_run_is_no_log(during, recalled, run, path):
+    (file := path.with_name("settings.txt")).write_text("a\n")
+    model = behind(lambda X: X * len(file.read_text()), Shrunk())
+    jobs = [job(model, "m__alpha", seed=seed) for seed in range(4)]
+    journal = Journal(path, DATA, None)
+    for one, text in zip(jobs, during, strict=True):
+        lookup = journal.look_up(one)
+        if text:
+            file.write_text(text)
+        journal.complete(lookup, execute.run_job(one, DATA))
+    journal.close("complete")
+    file.write_text("something else\n")
+    assert run(*jobs)[1] == recalled
+
+
 def test_an_upgrade_voids_the_fits_and_a_new_package_does_not(run, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     run(job(Shrunk()))

@@ -12,6 +12,7 @@ import functools
 import hashlib
 import importlib
 import inspect
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
@@ -30,6 +31,8 @@ _ANY_GLOBAL = frozenset({"globals", "eval", "exec"})
 _ANY_MODULE = frozenset(
     {"__import__", "import_module", "spec_from_file_location", "run_path", "run_module"}
 )
+# Texts that a library evaluates among its caller's globals: "y ~ bend(x)", or "age > @LIMIT".
+_IN_FORMULA, _IN_QUERY = re.compile(r"[^\W\d]\w*"), re.compile(r"@([^\W\d]\w*)")
 # What Python itself keeps on a class. It says nothing about behaviour, or changes with use.
 _CLASS_BOOKKEEPING = frozenset(
     {"__dict__", "__weakref__", "__slotnames__", "_abc_impl", "__firstlineno__", "__annotations__"}
@@ -64,6 +67,8 @@ class _Node:
     digest: bytes = b""
     references: list[object] = dataclasses.field(default_factory=list)
     texts: set[str] = dataclasses.field(default_factory=set)
+    # The globals of a user's function.
+    scope: dict[str, object] | None = None
 
 
 class EstimatorDescriber:
@@ -82,7 +87,7 @@ class EstimatorDescriber:
             root.digest = self._digest(value, root)
             numbers: dict[int, int] = {}
             links = []
-            for node in nodes:
+            for node in self._with_evaluated_globals(nodes):
                 for other in node.references:
                     if id(other) not in numbers:
                         numbers[id(other)] = len(nodes)
@@ -94,10 +99,31 @@ class EstimatorDescriber:
         digest = digest_of([*(node.digest for node in nodes), repr(links).encode()])
         return Description(digest, frozenset().union(*(node.texts for node in nodes)))
 
+    def _with_evaluated_globals(self, nodes: list[_Node]) -> Iterator[_Node]:
+        """The nodes, as they are added, and one for each global that a formula or a query names."""
+        names: set[str] = set()
+        scopes: dict[int, dict[str, object]] = {}
+        done: set[tuple[int, str]] = set()
+        for node in nodes:
+            yield node
+            names.update(*map(_evaluated_names, node.texts))
+            if node.scope is not None:
+                scopes[id(node.scope)] = node.scope
+            if node is not nodes[-1]:
+                continue
+            for key, scope in scopes.items():
+                for name in sorted(names.intersection(scope)):
+                    if (key, name) not in done:
+                        done.add((key, name))
+                        nodes.append(named := _Node())
+                        named.digest = self._digest((name, _global(scope[name])), named)
+
     def _node(self, value: object) -> _Node:
         if id(value) not in self._shared:
             node = _Node()
             node.digest = digest_of(self._parts(value, node))
+            if type(value) is FunctionType and not is_library(value.__globals__.get("__name__")):
+                node.scope = value.__globals__
             self._shared[id(value)] = (value, node)
         return self._shared[id(value)][1]
 
@@ -226,6 +252,11 @@ def _function_members(function: FunctionType) -> Iterable[object]:
     used = {name: _global(scope[name]) for name in names if name in scope}
     imported = [_imported(name, scope.get("__package__")) for name in imports]
     return module, function.__code__, defaults, vars(function), held, used, imported
+
+
+def _evaluated_names(text: str) -> list[str]:
+    is_formula = "~" in text and not text.startswith("~/")
+    return (_IN_FORMULA if is_formula else _IN_QUERY).findall(text)
 
 
 def _global(value: object) -> object:

@@ -11,6 +11,7 @@ from heldout._data.dataset import Dataset
 from heldout._engine.job import CandidateResult, Job, JobResult
 from heldout._engine.resume.canonical import Indescribable
 from heldout._engine.resume.codec import Entry, Fit, decode, encode
+from heldout._engine.resume.files import Logs
 from heldout._engine.resume.keys import JobKeys, KeyMaker
 from heldout._engine.resume.records import Place, RecordFile
 from heldout._engine.resume.surroundings import installed_packages
@@ -65,6 +66,7 @@ class Journal:
         self._path, self._timeout, self._measures_time = path, timeout, measures_time
         self._keys = KeyMaker(data, "times" if measures_time else "predictions")
         self._records = RecordFile(path)
+        self._logs = Logs()
         self._said: set[str] = set()
         # The records that this run has read or written, with the seconds that they spare.
         self._used: dict[Place, float] = {}
@@ -139,11 +141,13 @@ class Journal:
     def _record(self, lookup: Lookup, done: JobResult) -> None:
         shared_seconds = max(done.seconds - sum(result.seconds for result in done.results), 0)
         share = shared_seconds / len(done.results)
-        inputs = lookup.keys.job.inputs(if_unchanged=True)
+        keys = (lookup.keys.job, *lookup.keys.candidates)
+        logs = self._logs.among({path: state for key in keys for path, state in key.files.items()})
+        inputs = lookup.keys.job.inputs(logs)
         entry = Entry({}, done.shared_warnings, shared_seconds, self._timeout)
         for index, result in zip(lookup.missing, done.results, strict=True):
             key = lookup.keys.candidates[index]
-            needed = sorted(inputs | key.inputs(if_unchanged=True))
+            needed = sorted(inputs | key.inputs(logs))
             fit = Fit(replace(result, seconds=result.seconds + share), needed)
             entry.fits[key.digest.hex()] = None if _has_failed(result) else fit
         if place := self._append(lookup.keys.job.digest, encode(entry)):

@@ -2,7 +2,7 @@
 
 import dataclasses
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date, time
 from decimal import Decimal
 from typing import Any, TypeVar, cast
@@ -17,7 +17,8 @@ from heldout._data.features import StackedFeatures, is_frame
 from heldout._data.fingerprint import fingerprint
 from heldout._engine.job import Job
 from heldout._engine.resume.canonical import EstimatorDescriber, digest_of
-from heldout._engine.resume.surroundings import file_state, named_files, named_variables
+from heldout._engine.resume.files import FileState, named_files
+from heldout._engine.resume.surroundings import named_variables
 from heldout._engine.shortcuts import inexact_families
 
 T = TypeVar("T")
@@ -34,14 +35,14 @@ class Key:
     """What identifies a part of a job, with the state of the files that it names."""
 
     digest: bytes
-    files: Mapping[str, str]
+    files: Mapping[str, FileState]
 
-    def inputs(self, *, if_unchanged: bool = False) -> set[str]:
-        """A digest for each file. One that changes during the fits is their log, not an input."""
+    def inputs(self, logs: Collection[str] = ()) -> set[str]:
+        """A digest for each file, except those that the fits write."""
         return {
-            digest_of([ascii((path, state)).encode()]).hex()
+            digest_of([ascii((path, state.stamp)).encode()]).hex()
             for path, state in self.files.items()
-            if not if_unchanged or file_state(path) == state
+            if path not in logs
         }
 
 
@@ -62,7 +63,7 @@ class KeyMaker:
         self._data, self._purpose = data, purpose
         self._describer = EstimatorDescriber()
         self._remembered: dict[tuple[object, ...], tuple[object, Any]] = {}
-        self._files: dict[frozenset[str], dict[str, str]] = {}
+        self._files: dict[frozenset[str], dict[str, FileState]] = {}
 
     def keys(self, job: Job) -> JobKeys:
         """Raises `Indescribable` if the state of any part cannot be read."""
