@@ -184,3 +184,15 @@ main()
     command = [sys.executable, str(script), "evaluate", "example:wine", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert [line for line in done.stderr.splitlines() if "started" in line] == ["started 2 False"]
+
+
+def test_ctrl_c_cannot_reach_the_first_workers_while_they_start():
+    script = """
+import signal
+from heldout._engine.pools import processes
+processes._prepare = abs  # Spares it the imports.
+workers = processes.Processes.start(1)
+print(signal.SIGINT in workers.submit(signal.pthread_sigmask, signal.SIG_BLOCK, []).result())
+"""
+    command = [sys.executable, "-c", script]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "True\n"

@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from typing import Any
 
 from heldout._engine.pools.worker import IDLE_SECONDS, WORKER_ENVIRONMENT, prepare_worker
@@ -127,6 +128,8 @@ def _children_ignore_ctrl_c() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
+    # The first worker would start Python's tracker, and doing that unblocks the signal.
+    resource_tracker.ensure_running()
     # A blocked signal stays blocked in a child, and here it only waits.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
