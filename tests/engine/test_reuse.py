@@ -276,6 +276,20 @@ def test_a_file_that_is_edited_during_the_run_is_no_log(during, recalled, run, p
     assert run(*jobs)[1] == recalled
 
 
+def test_a_folder_that_is_named_like_a_step_or_an_attribute_does_not_count(
+    run, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    model = job(behind(None, KNeighborsRegressor()), "m__n_neighbors")
+    recalled = []
+    for file in ("first", "second"):
+        for folder in ("step", "weights"):
+            Path(folder).mkdir(exist_ok=True)
+            Path(folder, file).touch()
+        recalled.append(run(model)[1])
+    assert recalled == [0, 1]
+
+
 def test_an_upgrade_voids_the_fits_and_a_new_package_does_not(run, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     run(job(Shrunk()))

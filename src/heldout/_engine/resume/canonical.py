@@ -170,6 +170,8 @@ def digest_of(parts: Iterable[bytes]) -> bytes:
 def _members(value: Any) -> Iterable[object]:
     """The objects that together make this one."""
     kind = type(value)
+    if kind is tuple and len(value) > 1 and hasattr(type(value[1]), "get_params"):
+        return _label(value[0]), *value[1:]
     if kind in (list, tuple):
         return list(value)
     if kind in (dict, MappingProxyType):
@@ -213,10 +215,17 @@ def _pickled_members(value: Any) -> Iterable[object]:
         state = None if is_library(kind.__module__) else vars(value)
         return reduced, module, _version(module), state
     members = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    if len(members) > 2 and type(state := members[2]) is dict:
+        members[2] = {_label(name): member for name, member in state.items()}
     if hasattr(kind, "get_params") and not is_library(kind.__module__):
         # A clone is made from these, whatever its `__getstate__` leaves out.
         members.append([getattr(value, name, None) for name in inspect.signature(kind).parameters])
     return members
+
+
+def _label(name: object) -> object:
+    """The name of a step or of an attribute, such as "model" or "weights", names no folder."""
+    return (..., name.encode()) if type(name) is str and name.isidentifier() else name
 
 
 def _class_members(cls: type) -> Iterable[object]:
