@@ -1,5 +1,6 @@
 """heldout never ends a process of the user's, nor one of a fit's unless the run dies."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import sys
 import psutil
 import pytest
 
+from heldout._cli import start_up
 from heldout._engine.orphans.watching import is_command_line
 from tests.engine.test_orphans import ROOT, start, wait_until
 from tests.support.processes import logged_pids, survivors
@@ -196,3 +198,15 @@ print(signal.SIGINT in workers.submit(signal.pthread_sigmask, signal.SIG_BLOCK, 
 """
     command = [sys.executable, "-c", script]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "True\n"
+
+
+@pytest.mark.parametrize(("data", "early"), [(os.devnull, [2]), ("-", [2]), ("mistyped.csv", [])])
+def test_no_worker_starts_for_a_file_that_is_not_there(data, early, monkeypatch):
+    started = []
+    monkeypatch.setattr(start_up, "is_command_line", lambda: True)
+    monkeypatch.setattr(start_up, "warm_up", str)
+    monkeypatch.setattr(
+        start_up, "started_early", lambda count: contextlib.nullcontext(started.append(count))
+    )
+    with start_up.ready_to_fit({"data": data, "n_jobs": 2}):
+        assert started == early
