@@ -14,6 +14,11 @@ from heldout._cli.options import BY, DATA, FITTING, INTERVAL, Switch, Values
         "Also show the metric on the training rows, and the inner scores of the final model "
         "selection. Both are optimistically biased.",
     ),
+    Switch(
+        "--explain",
+        "Also show which features matter, and the slices of rows where the model does worst. "
+        "The folder of -o then holds some feature values.",
+    ),
     *FITTING,
     INTERVAL,
     BY,

@@ -61,6 +61,7 @@ def evaluate(
     select: bool = True,
     by: Any = None,
     training_loss: bool = False,
+    explain: bool = False,
     **options: Unpack[Options],
 ) -> Run:
     """Estimate by nested cross-validation how good a model will be, and refit it on all rows.
@@ -79,6 +80,8 @@ def evaluate(
             may be left out of it.
         training_loss: Add the metric on the training rows to `fits` and `models`, and print it
             with the final choice's inner scores. Both are optimistically biased.
+        explain: Add `importance` and `slices`, and the features to `worst_rows`. It needs no more
+            fits. A folder that is saved with it holds some feature values.
     """
     execution, named = Execution(options), name_models(models)
     experiment = prepare(named, X, y, options, by=by, extra_fits=True)
