@@ -9,9 +9,9 @@ import numpy as np
 from heldout._render.style import (
     GREY,
     INK,
-    distinct_labels,
+    Colour,
+    label_once,
     legend_below,
-    model_styles,
     new_axes,
     plain_label,
 )
@@ -42,25 +42,26 @@ def draw_learning_curves(
     series: Mapping[str, Series],
     baseline: float | None,
     labels: tuple[str, str],
+    styles: Mapping[str, Mapping[str, Any]],
 ) -> Axes:
     ax = new_axes(ax, (6.4, 4.2))
-    places, styles = set_x_axis(ax, xs), model_styles(series)
-    names = distinct_labels(list(series))
+    places = set_x_axis(ax, xs)
     for i, (model, own) in enumerate(series.items()):
         steps = (i - (len(series) - 1) / 2) * min(1, 8 / len(series))
         x, style = _nudged(ax, places, steps), styles[model]
         unfitted = int(np.isnan(own.value).sum())
-        label = names[i] + (f" (no value at {unfitted} of {len(xs)})" if unfitted else "")
-        ax.plot(x, own.value, markersize=4, label=label, **style)
+        label = style["label"] + (f" (no value at {unfitted} of {len(xs)})" if unfitted else "")
+        ax.plot(x, own.value, markersize=4, **{**style, "label": label})
         # Lines, unlike a collection of them, keep the legend off the bars.
         ax.plot([x, x], [own.low, own.high], color=style["color"], linewidth=1.2)
         ax.plot(x, own.training, color=style["color"], linestyle="--", linewidth=1, alpha=0.7)
         if own.best is not None:
             _star(ax, [x[own.best]], [own.value[own.best]], style["color"])
     if any(np.isfinite(own.training).any() for own in series.values()):
-        ax.plot([], [], color=GREY, linestyle="--", linewidth=1, label="on the training rows")
+        dashed = label_once(ax, "on the training rows")
+        ax.plot([], [], color=GREY, linestyle="--", linewidth=1, label=dashed)
     if any(own.best is not None for own in series.values()):
-        _star(ax, [], [], GREY, "best point (optimistic)")
+        _star(ax, [], [], GREY, label_once(ax, "best point (optimistic)"))
     _fit_y_axis(ax, list(series.values()))
     _mark_baseline(ax, baseline)
     ax.set_xlabel(plain_label(labels[0], 80))
@@ -121,10 +122,10 @@ def _fit_y_axis(ax: Axes, series: Sequence[Series]) -> None:
         ax.set_yscale("log")
         # A training error can be all but 0, and is then left to run off the bottom.
         lowest = max(np.nanmin([*training, values.min()]), values.min() / 100)
-        ax.set_ylim(lowest / 3, 2 * top)
+        ax.set_ylim(lowest / 3, 2 * top, auto=None)
     elif values.min() < -_FAR_BELOW_ZERO and -1 < values.max() <= 1:
         ax.set_yscale("symlog", linthresh=1, linscale=2)
-        ax.set_ylim(2 * ax.dataLim.y0, 1.1)
+        ax.set_ylim(2 * ax.dataLim.y0, 1.1, auto=None)
 
 
 def _gap(places: Array) -> float:
@@ -139,7 +140,7 @@ def _nudged(ax: Axes, places: Array, steps: float) -> Array:
     return np.asarray(scale.inverted().transform(along + 0.008 * steps * np.ptp(along)))
 
 
-def _star(ax: Axes, x: list[Any], y: list[Any], colour: str, label: str | None = None) -> None:
+def _star(ax: Axes, x: list[Any], y: list[Any], colour: Colour, label: str | None = None) -> None:
     ax.scatter(x, y, s=170, marker="*", color=colour, edgecolors=INK, zorder=5, label=label)
 
 
@@ -147,4 +148,4 @@ def _mark_baseline(ax: Axes, baseline: float | None) -> None:
     """Only where it is near, since a far one would flatten the curves."""
     low, high = ax.get_ylim()
     if baseline is not None and abs(baseline - (low + high) / 2) < high - low:
-        ax.axhline(baseline, color=GREY, linestyle=":", label="baseline")
+        ax.axhline(baseline, color=GREY, linestyle=":", label=label_once(ax, "baseline"))

@@ -6,13 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from heldout._util.errors import InputError
 from heldout._util.text import escape_controls, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
+
+# Anything that matplotlib takes for one colour.
+Colour: TypeAlias = str | tuple[float, float, float] | tuple[float, float, float, float]
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288")
@@ -113,6 +117,52 @@ def model_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
         dash, marker = _DASHES[lap % len(_DASHES)], _MARKERS[lap % len(_MARKERS)]
         styles[name] = {"color": _COLOURS[place], "linestyle": dash, "marker": marker}
     return styles
+
+
+def chosen_colour(color: Colour | None, default: Colour = _COLOURS[0]) -> Colour:
+    """The `color` that was passed to a plot, if any."""
+    from matplotlib.colors import is_color_like
+
+    if color is not None and not is_color_like(color):
+        raise InputError(f"color must be one colour, such as 'red' or '#0072B2', not {color!r}.")
+    return default if color is None else color
+
+
+def chosen_label(label: object) -> str:
+    """The `label` that was passed to a plot: plain, but never shortened."""
+    return plain_label(label, len(escape_controls(label)))
+
+
+def series_styles(
+    names: Sequence[str], color: Colour | None, label: str | None, most: int = 28
+) -> dict[str, dict[str, Any]]:
+    """`model_styles` with each one's `label`, under the `color` and `label` passed to a plot.
+
+    One series takes both. Several share the colour and differ in dashes and markers, and the label
+    stands before each one's name.
+    """
+    usual, styles = model_styles(names), {}
+    for i, (name, text) in enumerate(zip(names, distinct_labels(names, most), strict=True)):
+        styles[name] = usual[name] | {"label": text}
+        if color is not None:
+            lap, place = divmod(i, len(_DASHES))
+            dash, marker = _DASHES[place], _MARKERS[(place + lap) % len(_MARKERS)]
+            styles[name] |= {"color": chosen_colour(color), "linestyle": dash, "marker": marker}
+        if label is not None:
+            styles[name]["label"] = chosen_label(label) + f": {text}" * (len(names) > 1)
+    return styles
+
+
+def label_once(ax: "Axes", label: str) -> str | None:
+    """For a reference line, which plots that share their axes all draw."""
+    return None if label in ax.get_legend_handles_labels()[1] else label
+
+
+def add_title(ax: "Axes", label: str | None) -> "Axes":
+    """A plot that has no legend of models takes its `label` as its title."""
+    if label is not None:
+        ax.set_title(chosen_label(label))
+    return ax
 
 
 def plain_label(text: object, most: int = 28) -> str:

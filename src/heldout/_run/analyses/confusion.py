@@ -11,7 +11,7 @@ import pandas as pd
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
 from heldout._render.result import Result
-from heldout._render.style import INK, distinct_labels, new_axes
+from heldout._render.style import INK, Colour, add_title, chosen_colour, distinct_labels, new_axes
 from heldout._util.arguments import whole_number
 from heldout._util.text import shorten
 from heldout._util.types import Array, Axes
@@ -25,6 +25,8 @@ _MAX_CLASSES_NAMED, _SOME_NAMES = 60, 20
 _MAX_CELLS = 150
 # Up to this many, a cell has room for every digit, and zeros do not crowd the plot.
 FEW_CLASSES = 5
+# How bright red, green and blue look (ITU-R BT.601), and below what a cell needs white text.
+_LUMA, _DARK = (0.299, 0.587, 0.114), 0.5
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,11 @@ class Confusion(Result):
         table = table.sort_values(["count", "share"], ascending=False, ignore_index=True)
         return printable(table.head(whole_number(n, "the number of pairs", least=1)))
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """A cell's shade is its proportion of the true class."""
-        return _draw(ax, self.labels, self._matrix)
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
+        """A cell's shade is its proportion of the true class, up to `color`. `label` is a title."""
+        return add_title(_draw(ax, self.labels, self._matrix, color), label)
 
     def _blocks(self) -> Sequence[Block]:
         return [confusion_table(self), confusion_notes(self)]
@@ -135,8 +139,8 @@ def _count_text(count: float) -> str:
     return f"{count:,.0f}" if count >= 100 or count == int(count) else f"{count:.3g}"
 
 
-def _draw(ax: Axes | None, labels: Sequence[str], counts: Array) -> Axes:
-    from matplotlib.colors import PowerNorm
+def _draw(ax: Axes | None, labels: Sequence[str], counts: Array, color: Colour | None) -> Axes:
+    from matplotlib.colors import LinearSegmentedColormap, PowerNorm
     from matplotlib.ticker import PercentFormatter
 
     k = len(labels)
@@ -156,7 +160,9 @@ def _draw(ax: Axes | None, labels: Sequence[str], counts: Array) -> Axes:
         shades,
         interpolation=resampling,
         extent=(-0.5, end, end, -0.5),
-        cmap="Blues",
+        cmap="Blues"
+        if color is None
+        else LinearSegmentedColormap.from_list("", ["white", chosen_colour(color)]),
         norm=PowerNorm(0.5, 0, 1),
     )
     bar = ax.figure.colorbar(image, ax=ax, shrink=0.7, format=PercentFormatter(1, 0))
@@ -173,7 +179,8 @@ def _draw(ax: Axes | None, labels: Sequence[str], counts: Array) -> Axes:
     if k <= _MAX_CLASSES_WITH_COUNTS:
         for (i, j), count in np.ndenumerate(counts):
             if count or k <= FEW_CLASSES:
-                colour = "white" if proportions[i, j] > 0.4 else INK
+                brightness = np.dot(image.to_rgba(proportions[i, j])[:3], _LUMA)
+                colour = "white" if brightness < _DARK else INK
                 ax.text(j, i, _cell(count, k), ha="center", va="center", color=colour, size=size)
     return ax
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.style import add_legend, new_axes
+from heldout._render.style import Colour, add_legend, new_axes
 from heldout._run.analyses.curves import (
     REFERENCE_LINE,
     Curve,
@@ -39,7 +39,9 @@ class CostCurve(Curve):
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({"threshold": self.thresholds, "cost": self.costs})
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
         """Pass the axes of another model's curve to draw both together."""
         ax = new_axes(ax, (6.4, 4.4))
         ax.set(xlabel="Threshold", ylabel="Cost per row, on these rows")
@@ -47,7 +49,8 @@ class CostCurve(Curve):
             return self._write_reason(ax)
         if not ax.lines:
             ax.axhline(self.costs[[0, -1]].min(), **REFERENCE_LINE, label="best constant label")
-        finite, style = np.isfinite(self.thresholds), line_style(self.model, self._models)
+        finite = np.isfinite(self.thresholds)
+        style = line_style(self.model, self._models, color=color, label=label)
         # Thresholds fall, and a cost holds down to the next of them.
         ax.step(*thinned(self.thresholds[finite], self.costs[finite]), where="post", **style)
         if finite[best := int(self.costs.argmin())]:

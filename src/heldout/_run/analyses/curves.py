@@ -13,7 +13,16 @@ from heldout._inference.design import Design
 from heldout._inference.values import parts_of, scaled_for_pooling
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
-from heldout._render.style import GREY, distinct_labels, model_styles, new_axes, plain_label
+from heldout._render.style import (
+    GREY,
+    Colour,
+    chosen_colour,
+    chosen_label,
+    distinct_labels,
+    model_styles,
+    new_axes,
+    plain_label,
+)
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import DELIVERED
 from heldout._util.errors import InputError
@@ -185,12 +194,23 @@ def printed_points(count: int) -> list[int]:
 
 
 def line_style(
-    model: str, models: Sequence[str], remark: str | None = None, *, marker: bool = False
+    model: str,
+    models: Sequence[str],
+    remark: str | None = None,
+    *,
+    marker: bool = False,
+    color: Colour | None = None,
+    label: str | None = None,
 ) -> dict[str, Any]:
-    """`models` are all of the run's, so that each keeps its colour in every plot."""
+    """`models` are all of the run's, so that each keeps its colour in every plot.
+
+    `color` and `label` are those that were passed to the plot.
+    """
     names = [*dict.fromkeys([*models, model])]
-    label = distinct_labels(names, 22)[names.index(model)] + (f" ({remark})" if remark else "")
-    return model_styles(models)[model] | {"label": label} | ({} if marker else {"marker": None})
+    text = distinct_labels(names, 22)[names.index(model)] + (f" ({remark})" if remark else "")
+    style: dict[str, Any] = model_styles(models)[model] | ({} if marker else {"marker": None})
+    style["color"] = chosen_colour(color, style["color"])
+    return style | {"label": text if label is None else chosen_label(label)}
 
 
 def unit_square(ax: Axes | None, x: str, y: str, *, diagonal: bool = True) -> Axes:

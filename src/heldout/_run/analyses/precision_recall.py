@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from heldout._render.blocks import Block
-from heldout._render.style import add_legend
+from heldout._render.style import Colour, add_legend
 from heldout._run.analyses.curves import (
     REFERENCE_LINE,
     MeanCurve,
@@ -46,13 +46,21 @@ class PrecisionRecall(MeanCurve):
             {"threshold": self.thresholds, "recall": self.recall, "precision": self.precision}
         )
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
         """Pass the axes of another model's curve to draw both together."""
         ax = unit_square(ax, "Recall", "Precision", diagonal=False)
         if self.chance is None:
             return self._write_reason(ax)
         ax.axhline(self.chance, **REFERENCE_LINE)
-        style = line_style(self.model, self._models, f"AP {format_value(self.average_precision)}")
+        style = line_style(
+            self.model,
+            self._models,
+            f"AP {format_value(self.average_precision)}",
+            color=color,
+            label=label,
+        )
         x, y = thinned(np.append(0, self.recall), np.append(self.precision[0], self.precision))
         ax.step(x, y, where="pre", **style)
         return add_legend(ax)

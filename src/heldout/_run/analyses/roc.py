@@ -8,7 +8,7 @@ import pandas as pd
 from heldout._inference.design import Design
 from heldout._inference.values import influence_of
 from heldout._render.blocks import Block
-from heldout._render.style import add_legend
+from heldout._render.style import Colour, add_legend
 from heldout._run.analyses.curves import (
     MeanCurve,
     OneVsRest,
@@ -63,13 +63,22 @@ class Roc(MeanCurve):
         rates = {name: getattr(self, name) for name in ("fpr", "tpr", "low", "high")}
         return pd.DataFrame({"threshold": self.thresholds, **rates})
 
-    def plot(self, ax: Axes | None = None, *, band: bool = True) -> Axes:
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        band: bool = True,
+        color: Colour | None = None,
+        label: str | None = None,
+    ) -> Axes:
         """Pass the axes of another model's curve to draw both together."""
         ax = roc_axes(ax)
         if self.reason is not None:
             return self._write_reason(ax)
         fpr, tpr, low, high = thinned(self.fpr, self.tpr, self.low, self.high)
-        style = line_style(self.model, self._models, f"AUC {format_value(self.auc)}")
+        style = line_style(
+            self.model, self._models, f"AUC {format_value(self.auc)}", color=color, label=label
+        )
         ax.plot(fpr, tpr, **style)
         if band:
             ax.fill_between(fpr, low, high, color=style["color"], alpha=0.14, lw=0)

@@ -9,8 +9,8 @@ import numpy as np
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
-from heldout._render.style import INK, add_legend, model_styles
-from heldout._run.analyses.curves import OneVsRest, line_style, thinned
+from heldout._render.style import INK, Colour, add_legend, label_once, model_styles, series_styles
+from heldout._run.analyses.curves import OneVsRest, thinned
 from heldout._run.analyses.roc import mean_roc, roc_axes
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE
@@ -57,14 +57,23 @@ class RocHull(Result):
     _curves: Mapping[str, RocPoints]
     _all_models: tuple[str, ...]
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
+        """Each model's curve, and the hull over them."""
         ax = roc_axes(ax)
+        usual, chosen = (
+            model_styles(self._all_models),
+            series_styles([*self._curves], color, label, 22),
+        )
         for model, curve in self._curves.items():
-            own, style = np.array(self.models) == model, line_style(model, self._all_models)
+            own = np.array(self.models) == model
+            style = chosen[model] | (usual[model] if color is None else {})
+            marker = style.pop("marker")
             ax.plot(*thinned(curve.fpr, curve.tpr), **style, alpha=1 if own.any() else 0.4, lw=1.2)
-            marker = model_styles(self._all_models)[model]["marker"]
             ax.plot(self.fpr[own], self.tpr[own], marker, color=style["color"], ms=4.5, zorder=4)
-        ax.plot(self.fpr, self.tpr, "--", color=INK, linewidth=1, label="convex hull", zorder=3)
+        hull = label_once(ax, "convex hull")
+        ax.plot(self.fpr, self.tpr, "--", color=INK, linewidth=1, label=hull, zorder=3)
         return add_legend(ax, "lower right")
 
     def _blocks(self) -> Sequence[Block]:

@@ -8,6 +8,7 @@ import numpy as np
 from heldout._render.blocks import TextTable
 from heldout._render.description import Description, Plot
 from heldout._render.line_plot import Series, draw_learning_curves
+from heldout._render.style import Colour, series_styles
 from heldout._results.metric_words import spoken
 from heldout._results.setup_text import sentences
 from heldout._studies.conditions.report import (
@@ -43,7 +44,9 @@ _REFERENCE = {"size": "the largest size", "parameter": "the best point"}
 class LearningCurve(CurveResult):
     """Models measured at several points, on the same splits and with the same random draws."""
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
         """Every model's curve with its confidence intervals."""
         series = {}
         for model, points in self._by_model.items():
@@ -52,7 +55,12 @@ class LearningCurve(CurveResult):
             value, low, high, training = np.array(numbers, dtype=float).T
             series[model] = Series(value, low, high, training, best)
         return draw_learning_curves(
-            ax, self._xs, series, self.baseline.value, (self.x_label, axis_label(self))
+            ax,
+            self._xs,
+            series,
+            self.baseline.value,
+            (self.x_label, axis_label(self)),
+            series_styles([*series], color, label),
         )
 
     def _describe(self) -> Description:

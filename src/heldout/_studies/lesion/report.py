@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from heldout._render.description import Description, Plot
 from heldout._render.style import (
     GREY,
     INK,
+    Colour,
     distinct_labels,
     legend_below,
-    model_styles,
     new_axes,
     plain_label,
+    series_styles,
 )
 from heldout._results import setup_text
 from heldout._results.metric_words import spoken
@@ -48,7 +50,9 @@ _MAX_ROWS_PER_MODEL, _MAX_PARTS_PLOTTED = 40, 25
 class LesionStudy(LesionResult):
     """Each full model beside the same model retrained without each part."""
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
         """Each difference with its confidence interval, the most useful part first."""
         parts = list(dict.fromkeys(one.without for one in _most_notable(self.lesions)))
         notable = set(parts[:_MAX_PARTS_PLOTTED])
@@ -59,8 +63,8 @@ class LesionStudy(LesionResult):
             if one.without in shown:
                 numbers = (one.difference, one.low, one.high, one.effect != "unclear")
                 by_model[one.model][shown[one.without]] = np.array(numbers, dtype=float)
-        label = f"change in {axis_label(self)}"
-        return _draw(ax, list(shown), by_model, label, len(parts) - len(shown))
+        change, styles = f"change in {axis_label(self)}", series_styles([*by_model], color, label)
+        return _draw(ax, list(shown), by_model, styles, change, len(parts) - len(shown))
 
     def _describe(self) -> Description:
         how = "goes" if trained_models(self) else "is retrained"
@@ -190,20 +194,24 @@ def _row(lesion: Lesion, full: Estimate) -> list[str]:
 
 
 def _draw(
-    ax: Axes | None, parts: Sequence[str], by_model: Mapping[str, Array], label: str, hidden: int
+    ax: Axes | None,
+    parts: Sequence[str],
+    by_model: Mapping[str, Array],
+    styles: Mapping[str, Mapping[str, Any]],
+    label: str,
+    hidden: int,
 ) -> Axes:
     """Each model has a row for each part: difference, low, high, and whether it is significant."""
     ax = new_axes(ax, (6.0, max(2.4, 1.3 + len(parts) * (0.16 + 0.09 * len(by_model)))))
     ax.axvline(0, color=INK, linewidth=0.8)
-    styles, names = model_styles(by_model), distinct_labels(list(by_model))
     for i, (model, table) in enumerate(by_model.items()):
         difference, low, high, significant = table.T
         y = np.arange(len(parts)) + 0.7 * ((i + 0.5) / len(by_model) - 0.5)
         colour, marker = styles[model]["color"], styles[model]["marker"]
         ax.hlines(y, low, high, color=colour, linewidth=1.4)
         faces = [colour if filled == 1 else "white" for filled in significant]
-        ax.scatter(difference, y, 26, faces, marker=marker, edgecolors=colour, zorder=3)
-        ax.plot([], [], color=colour, marker=marker, markersize=5, label=names[i])
+        ax.scatter(difference, y, 26, facecolors=faces, marker=marker, edgecolors=colour, zorder=3)
+        ax.plot([], [], color=colour, marker=marker, markersize=5, label=styles[model]["label"])
     ax.scatter([], [], 26, "white", edgecolors=GREY, label="not significant (Holm)")
     ax.set_yticks(range(len(parts)), distinct_labels(parts))
     ax.set_ylim(max(len(parts), 1) - 0.5, -0.5)

@@ -8,7 +8,15 @@ import numpy as np
 from heldout._checks.finding import finding_paragraph
 from heldout._render.blocks import Paragraph, TextTable
 from heldout._render.description import Description, Plot
-from heldout._render.style import GREY, model_styles, new_axes, plain_label
+from heldout._render.style import (
+    GREY,
+    Colour,
+    chosen_colour,
+    chosen_label,
+    label_once,
+    new_axes,
+    plain_label,
+)
 from heldout._results import setup_text
 from heldout._results.metric_words import explained, spoken
 from heldout._results.setup_text import data_words, named_models, sentences
@@ -24,7 +32,9 @@ class PermutationTest(PermutationResult):
     A permutation that has no value is None, counts in `as_good`, and is explained in `findings`.
     """
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
         """A histogram of the permutations' values, with the real one marked."""
         ax = new_axes(ax)
         # Values that differ only by rounding cannot be cut into bins.
@@ -34,10 +44,15 @@ class PermutationTest(PermutationResult):
         if len(values) and not np.ptp(values):
             ends = (values[0] - span / 50, values[0] + span / 50)
         ax.hist(
-            values, "sturges", range=ends, color=GREY, edgecolor="white", label="permuted labels"
+            values,
+            "sturges",
+            range=ends,
+            color=GREY,
+            edgecolor="white",
+            label=label_once(ax, "permuted labels"),
         )
-        colour = model_styles(["real"])["real"]["color"]
-        ax.axvline(self.value, color=colour, linewidth=2, label=f"real labels ({self._p_text})")
+        text = f"real labels ({self._p_text})" if label is None else chosen_label(label)
+        ax.axvline(self.value, color=chosen_colour(color), linewidth=2, label=text)
         ax.set(xlabel=plain_label(self.metric), ylabel="permutations")
         ax.locator_params(axis="y", integer=True)
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.description import Description, Plot
-from heldout._render.style import GREY, INK, distinct_labels, new_axes
+from heldout._render.style import (
+    GREY,
+    INK,
+    Colour,
+    add_title,
+    chosen_colour,
+    distinct_labels,
+    new_axes,
+)
 from heldout._results.metric_words import spoken
 from heldout._results.setup_text import named_models
 from heldout._studies.rank.result import RankedPair, RankingResult
@@ -25,21 +33,26 @@ _MAX_PAIRS, _MAX_NAMES = 15, 5
 _BAR_SPACING = 0.45
 _LINE_INCHES, _LETTER_INCHES, _RULER_INCHES = 0.24, 0.075, 4.2
 _LONGEST_NAME = 36
-_BAR_COLOUR = "#0072B2"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ranking(RankingResult):
     """Models by their mean rank over data sets, best first. Rank 1 is best."""
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """The critical-difference diagram. A bar joins models that the test cannot tell apart."""
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
+        """The critical-difference diagram. A bar joins models that the test cannot tell apart.
+
+        `color` is that of the bars, and `label` is a title.
+        """
         critical = self.critical_difference if self.post_hoc == "nemenyi" else None
         caption = (
             f"Mean rank on {len(self.datasets):,} data sets; 1 is best.\nA bar joins models "
             f"not shown to differ ({TEST_NAMES[self.post_hoc]}, {format_level(self.level)})."
         )
-        return draw_critical_difference(self.mean_ranks, self.groups, critical, caption, ax)
+        ax = draw_critical_difference(self.mean_ranks, self.groups, critical, caption, ax, color)
+        return add_title(ax, label)
 
     def _describe(self) -> Description:
         better = "higher" if self.higher_is_better else "lower"
@@ -144,9 +157,10 @@ def draw_critical_difference(
     critical: float | None,
     caption: str,
     ax: Axes | None = None,
+    color: Colour | None = None,
 ) -> Axes:
     """`mean_ranks` is best first, and so is each of the `groups` that a bar joins."""
-    count = len(mean_ranks)
+    count, colour = len(mean_ranks), chosen_colour(color)
     names = distinct_labels(list(mean_ranks), _LONGEST_NAME)
     labels = [f"{name} ({mean_ranks[m]:.2f})" for name, m in zip(names, mean_ranks, strict=True)]
     first_line = 0.9 + _BAR_SPACING * len(groups)
@@ -176,7 +190,7 @@ def draw_critical_difference(
         )
     for i, group in enumerate(groups):
         ends, height = [mean_ranks[group[0]], mean_ranks[group[-1]]], _BAR_SPACING * (i + 1)
-        ax.plot(ends, [height] * 2, "o-", color=_BAR_COLOUR, linewidth=3, markersize=3, gid="group")
+        ax.plot(ends, [height] * 2, "o-", color=colour, linewidth=3, markersize=3, gid="group")
     ax.text((1 + count) / 2, bottom, caption, ha="center", fontsize=8)
     return ax
 

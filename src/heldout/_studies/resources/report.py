@@ -4,14 +4,22 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from heldout._render.blocks import TextTable
 from heldout._render.description import Description, Plot
 from heldout._render.line_plot import set_x_axis
-from heldout._render.style import GREY, legend_below, model_styles, new_axes, plain_label
+from heldout._render.style import (
+    GREY,
+    Colour,
+    label_once,
+    legend_below,
+    new_axes,
+    plain_label,
+    series_styles,
+)
 from heldout._results.metric_words import spoken
 from heldout._results.setup_text import sentences
 from heldout._studies.conditions.report import (
@@ -64,17 +72,33 @@ _MEMORY_METHODS = {
 class ResourceStudy(ResourceResult):
     """What each model costs to learn, to apply and to keep, beside how good it is."""
 
-    def plot(self, ax: "Axes | None" = None, *, resource: str = "learn_seconds") -> "Axes":
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        resource: str = "learn_seconds",
+        color: Colour | None = None,
+        label: str | None = None,
+    ) -> "Axes":
         """Quality against one resource at the largest size, with the unbeaten models joined."""
         used = self._numbers(resource, "value", "low", "high")
         last = {model: table[-1] for model, table in used.items()}
         words, show = RESOURCES[resource].words, RESOURCES[resource].show
-        return draw_frontier(ax, last, self.frontier[resource], (words, axis_label(self)), show)
+        labels, styles = (words, axis_label(self)), series_styles([*last], color, label)
+        return draw_frontier(ax, last, self.frontier[resource], labels, show, styles)
 
-    def plot_growth(self, ax: "Axes | None" = None, *, resource: str = "learn_seconds") -> "Axes":
+    def plot_growth(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        resource: str = "learn_seconds",
+        color: Colour | None = None,
+        label: str | None = None,
+    ) -> "Axes":
         """One resource against the number of training rows."""
         used = self._numbers(resource, "x")
-        return draw_growth(ax, used, RESOURCES[resource].words, RESOURCES[resource].show)
+        styles = series_styles([*used], color, label)
+        return draw_growth(ax, used, RESOURCES[resource].words, RESOURCES[resource].show, styles)
 
     def _numbers(self, resource: str, *others: str) -> dict[str, Array]:
         if resource not in RESOURCES:
@@ -208,25 +232,33 @@ def draw_frontier(
     unbeaten: Sequence[str],
     labels: tuple[str, str],
     show: Callable[[float], str],
+    styles: Mapping[str, Mapping[str, Any]],
 ) -> "Axes":
     """Each model has its cost, value, low and high. The unbeaten come cheapest first."""
     ax = new_axes(ax)
-    styles = model_styles(by_model)
     if len(unbeaten) > 1:
         costs, values = np.array([by_model[model][:2] for model in unbeaten]).T
-        ax.step(costs, values, where="post", color=GREY, linewidth=1, label="best for the cost")
+        frontier = label_once(ax, "best for the cost")
+        ax.step(costs, values, where="post", color=GREY, linewidth=1, label=frontier)
     for model, (cost, value, low, high) in by_model.items():
         colour, marker = styles[model]["color"], styles[model]["marker"]
         face = colour if model in unbeaten else "white"
         state = "no value" if np.isnan(cost + value) else "" if model in unbeaten else "beaten"
-        label = plain_label(model) + (f" ({state})" if state else "")
+        label = styles[model]["label"] + (f" ({state})" if state else "")
         ax.vlines(cost, low, high, color=colour, linewidth=1.2)
         ax.scatter(
-            [cost], [value], 50, face, marker=marker, edgecolors=colour, label=label, zorder=3
+            [cost],
+            [value],
+            50,
+            facecolors=[face],
+            marker=marker,
+            edgecolors=colour,
+            label=label,
+            zorder=3,
         )
     if unbeaten:
         ax.set_xscale("log")
-        ax.set_xlim(_at_least_doubling(*ax.get_xlim()))
+        ax.set_xlim(_at_least_doubling(*ax.get_xlim()), auto=None)
         _label_in_units(ax.xaxis, show)
     ax.set_xlabel(labels[0])
     ax.set_ylabel(plain_label(labels[1], 60))
@@ -234,17 +266,20 @@ def draw_frontier(
 
 
 def draw_growth(
-    ax: "Axes | None", by_model: Mapping[str, Array], label: str, show: Callable[[float], str]
+    ax: "Axes | None",
+    by_model: Mapping[str, Array],
+    label: str,
+    show: Callable[[float], str],
+    styles: Mapping[str, Mapping[str, Any]],
 ) -> "Axes":
     """Each model has a row for each size: the cost, then the number of training rows."""
     ax = new_axes(ax)
     places = set_x_axis(ax, next(iter(by_model.values()))[:, 1].tolist())
-    styles = model_styles(by_model)
     for model, table in by_model.items():
-        ax.plot(places, table[:, 0], markersize=4, label=plain_label(model), **styles[model])
+        ax.plot(places, table[:, 0], markersize=4, **styles[model])
     if any((table[:, 0] > 0).any() for table in by_model.values()):
         ax.set_yscale("log")
-        ax.set_ylim(_at_least_doubling(*ax.get_ylim()))
+        ax.set_ylim(_at_least_doubling(*ax.get_ylim()), auto=None)
         _label_in_units(ax.yaxis, show)
     ax.set_xlabel("training rows")
     ax.set_ylabel(label)

@@ -2,13 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from heldout._checks.finding import finding_paragraph
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.description import Description, Plot
-from heldout._render.style import INK, model_styles, new_axes, plain_label
+from heldout._render.style import (
+    INK,
+    Colour,
+    chosen_colour,
+    chosen_label,
+    new_axes,
+    plain_label,
+    series_styles,
+)
 from heldout._results import setup_text
 from heldout._results.metric_words import explained
 from heldout._results.setup_text import sentences
@@ -43,20 +52,23 @@ class Simulation(SimulationResult):
     models. It is None where nothing is tuned.
     """
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
         """The spread of each estimator's errors; with a sweep, how that changes along it."""
-        label = f"estimated minus true {self.loss}"
+        axis = f"estimated minus true {self.loss}"
         if self.over is None:
             errors = {}
             for name, row in self.estimators.items():
                 errors[label_of(row)] = self._errors(row)
                 if name == _BEST_SCORE and self.tuning_optimism is not None:
                     errors[_AGAINST_OWN_FITS] = _finite_errors(against_tuning_fits(self._estimates))
-            return draw_errors(errors, label, ax)
+            return draw_errors(errors, axis, ax, chosen_colour(color), label)
         series: dict[str, dict[float, Array]] = {}
         for row in self.sweep:
             series.setdefault(row.estimator, {})[row.x or 0] = self._errors(row)
-        return draw_sweep(series, _SWEPT[self.over], label, ax, log=self.over == "folds")
+        styles = series_styles([*series], color, label)
+        return draw_sweep(series, styles, _SWEPT[self.over], axis, ax, log=self.over == "folds")
 
     def _errors(self, row: EstimatorErrors) -> Array:
         return _finite_errors(estimates_of(self._estimates, row.estimator, row.x))
@@ -219,10 +231,11 @@ def _finite_errors(estimates: Sequence[ReplicateEstimate]) -> Array:
     return np.extract(np.isfinite(errors), errors)
 
 
-def draw_errors(errors: Mapping[str, Array], label: str, ax: Axes | None) -> Axes:
+def draw_errors(
+    errors: Mapping[str, Array], label: str, ax: Axes | None, colour: Colour, title: str | None
+) -> Axes:
     """A line for each estimator. The tails are left out, since one error can dwarf the rest."""
     ax = new_axes(ax, (6.8, 3.8))
-    colour = model_styles(["errors"])["errors"]["color"]
     ax.axvline(0, color=INK, linewidth=0.8)
     drawn = [(place, values) for place, values in enumerate(errors.values()) if len(values)]
     places = [place for place, _ in drawn]
@@ -237,12 +250,20 @@ def draw_errors(errors: Mapping[str, Array], label: str, ax: Axes | None) -> Axe
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.set_xlabel(f"{plain_label(label, 60)} (below 0 is optimistic)")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, fontsize="small")
+    ax.legend(
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=4,
+        frameon=False,
+        fontsize="small",
+        title=title and chosen_label(title),
+    )
     return ax
 
 
 def draw_sweep(
     series: Mapping[str, Mapping[float, Array]],
+    styles: Mapping[str, Mapping[str, Any]],
     swept: str,
     label: str,
     ax: Axes | None,
@@ -252,10 +273,10 @@ def draw_sweep(
     """Each estimator's median error along the sweep, in a band that holds the middle half."""
     ax = new_axes(ax)
     ax.axhline(0, color=INK, linewidth=0.8)
-    for name, style in ((name, model_styles(series)[name]) for name in series):
+    for name, style in styles.items():
         lower, median, upper = np.array([_quartiles(v) for v in series[name].values()]).T
         points = list(series[name])
-        ax.plot(points, median, **style, label=f"{name}: median and middle half")
+        ax.plot(points, median, **{**style, "label": f"{style['label']}: median and middle half"})
         ax.fill_between(points, lower, upper, color=style["color"], alpha=0.18, linewidth=0)
     if log:
         ax.set_xscale("log")
