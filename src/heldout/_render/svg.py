@@ -8,12 +8,15 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from heldout._render.style import page_axes
 from heldout._util.types import Axes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _STYLE: dict[str, Any] = {
     # Text stays text, so that the browser finds a font for any script.
@@ -58,17 +61,23 @@ def load_matplotlib() -> None:
     importlib.import_module("matplotlib.figure")
 
 
-def draw_svg(draw: Callable[[Axes], object], prefix: str) -> Drawing:
-    """`prefix` keeps its ids apart from those of the page's other plots."""
+@contextlib.contextmanager
+def drawn(draw: Callable[[Axes], object], settings: Mapping[str, Any]) -> Iterator["Figure"]:
+    """A figure to save, in the report's style with these further settings, whatever the user's."""
     load_matplotlib()
     from matplotlib import style
 
-    out = io.StringIO()
-    with _SETTINGS, style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with _SETTINGS, style.context(["default", _STYLE | dict(settings)]):
         ax = page_axes()
         draw(ax)
-        figure = ax.figure.figure
+        yield ax.figure.figure
+
+
+def draw_svg(draw: Callable[[Axes], object], prefix: str) -> Drawing:
+    """`prefix` keeps its ids apart from those of the page's other plots."""
+    out = io.StringIO()
+    with drawn(draw, {}) as figure, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         # With bbox_inches="tight", savefig would first draw it all once more to measure it.
         box = figure.get_tightbbox().padded(0.06)
         figure.savefig(out, metadata=_NO_METADATA, bbox_inches=box)

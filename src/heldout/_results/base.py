@@ -127,6 +127,10 @@ def restore(result_class: type[R], stored: StoredFolder) -> R:
 
 def page_of(named: Sequence[tuple[str | None, StudyResult]]) -> str:
     """The HTML report of one result, or of several with a name or None for each."""
+    return render(chapters_of(named))
+
+
+def chapters_of(named: Sequence[tuple[str | None, StudyResult]]) -> list[Chapter]:
     chapters = []
     for number, (name, result) in enumerate(named, 1):
         description = result._describe()
@@ -135,7 +139,7 @@ def page_of(named: Sequence[tuple[str | None, StudyResult]]) -> str:
         title = f"{number}. {title}" if named[1:] else title
         sections = [*description.sections(), *_closing(result)]
         chapters.append(Chapter(title, description.opening(), sections, description.models))
-    return render(chapters)
+    return chapters
 
 
 def _closing(result: StudyResult) -> list[Section]:

@@ -1,5 +1,6 @@
 """A metric's name in a sentence, and what it means in a line."""
 
+from heldout.metrics._losses import k_of
 from heldout.metrics._registry import is_built_in
 
 _SPOKEN = {"auc": "AUC", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "r2": "R²", "f1": "F1"}
@@ -55,8 +56,6 @@ _MEANINGS = {
     "auc_hand_till": f"{_RANKING} another, averaged over all pairs of classes: {_CHANCE_TO_ONE}",
     "auc_ovo_weighted": f"{_RANKING} another, averaged over all pairs of classes by their sizes: "
     + _CHANCE_TO_ONE,
-    "top_k_accuracy": "the proportion of cases whose true class is among the two with the best "
-    "scores",
     "mse": "the mean of the squared errors, so large errors count most",
     "rmse": "the typical size of an error in the target's units, with large errors counting most",
     "mae": "the mean size of an error, in the target's units",
@@ -112,6 +111,9 @@ def explained(
     """One line for a reader who does not know the metric."""
     name, direction = spoken(metric), _DIRECTIONS[higher_is_better]
     meaning = (_MEANINGS | _AMONG_CLASSES if task == "multiclass" else _MEANINGS).get(metric)
+    if k := k_of(metric):
+        best = {1: "the one", 2: "among the two"}.get(k, f"among the {k:,}")
+        meaning = f"the proportion of cases whose true class is {best} with the best scores"
     if meaning is None:
         return f"The metric {name} was defined for this analysis.{direction}"
     meaning = meaning.format(positive="positive" if positive is None else repr(positive))

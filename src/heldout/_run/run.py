@@ -1,11 +1,12 @@
 """The result of `evaluate` and of `score`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from heldout._checks.finding import Finding
 from heldout._render.description import Description
@@ -17,11 +18,14 @@ from heldout._run.analyses.calibration import Calibration, calibration_of
 from heldout._run.analyses.confusion import Confusion, confusion_of
 from heldout._run.analyses.cost_curve import CostCurve, cost_curve_of
 from heldout._run.analyses.curves import OneVsRest
+from heldout._run.analyses.decision_curve import DecisionCurve, decision_curve_of
+from heldout._run.analyses.gains import Gains, gains_of
 from heldout._run.analyses.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._run.analyses.roc import Roc, roc_of
 from heldout._run.analyses.roc_hull import RocHull, roc_hull_of
 from heldout._run.analyses.subgroups import Subgroups
 from heldout._run.estimates import RunEstimates
+from heldout._run.interval_table import interval_table
 from heldout._run.model_evaluations import DeliveredEvaluation, ModelEvaluation
 from heldout._run.record import DELIVERED, Record
 from heldout._run.state import RunState
@@ -209,6 +213,19 @@ class Run(StudyResult):
         """The cost per row at each threshold, under the run's costs or else under these."""
         return cost_curve_of(self._estimates, model, costs, prevalence)
 
+    def decision_curve(
+        self, model: str | None = None, *, thresholds: ArrayLike | None = None, label: object = None
+    ) -> DecisionCurve:
+        """The net benefit at each threshold probability: by default 0.01, 0.02 and so on to 0.99.
+
+        Among more than two classes, `label` names the one to find.
+        """
+        return decision_curve_of(OneVsRest.of(self._estimates, model, label), thresholds)
+
+    def gains(self, model: str | None = None, *, label: object = None) -> Gains:
+        """Recall, precision and lift among the highest scores. `label` is as for the above."""
+        return gains_of(OneVsRest.of(self._estimates, model, label))
+
     def worst_rows(self, model: str | None = None, *, n: int = 10) -> pd.DataFrame:
         """The rows with the largest errors. See docs/predictions.md for what `error` is."""
         return printable(tables.worst_rows(self._estimates, self._estimates.name(model), n))
@@ -216,6 +233,10 @@ class Run(StudyResult):
     def summary(self) -> pd.DataFrame:
         """For each model, the run's metric with its confidence interval, and the other metrics."""
         return tables.summary_table(self._estimates)
+
+    def table(self, metrics: str | Metric | Iterable[str | Metric] | None = None) -> pd.DataFrame:
+        """Models by metrics, as text: each value with its confidence interval, for a paper."""
+        return interval_table(self._estimates, metrics)
 
     @property
     def predictions(self) -> pd.DataFrame:

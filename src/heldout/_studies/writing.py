@@ -1,13 +1,15 @@
-"""Writing results as one page, or as one table."""
+"""Writing results as one page, as one table, or as figures."""
 
+import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
+from heldout._render.figures import figure_files
 from heldout._render.summary import Summary
 from heldout._results import base
 from heldout._results.base import StudyResult
@@ -32,11 +34,44 @@ def write_report(results: Any, path: str | PathLike[str]) -> None:
     """
     if not isinstance(path, str | PathLike):
         raise InputError(f"path must name a file, such as 'report.html', not {path!r}.")
-    target, named = Path(path), _named(results)
-    try:
+    write_file(results, Path(path))
+
+
+def write_file(results: Any, target: Path, metrics: Sequence[str] = ()) -> None:
+    """With `metrics`, the table is that of `Run.table`."""
+    named, export = _named(results), _TABLE_FORMATS.get(target.suffix.lower())
+    with _showing(target):
         _check_target(target, named)
-        export = _TABLE_FORMATS.get(target.suffix.lower())
-        text = base.page_of(named) if export is None else _table(named, export)
+        if metrics and export is None:
+            raise InputError("--metrics is for a table. Name one, as in -o table.tex, .md or .csv.")
+        text = base.page_of(named) if export is None else _table(named, export, metrics)
+    write_atomically(target, [text])
+
+
+def write_figures(results: Any, folder: Path) -> list[Path]:
+    """Every plot of the report. Nothing is written unless all can be drawn."""
+    named = _named(results)
+    if os.path.lexists(folder) and not os.path.isdir(folder):
+        raise InputError(f"{folder} is a file. Name a folder for the figures.")
+    with _showing(folder):
+        files = {
+            folder / name: data for name, data in figure_files(base.chapters_of(named)).items()
+        }
+    if not files:
+        raise InputError("this report has no plots, so there are no figures to write.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder} could not be made: {error.strerror or error}.") from error
+    for path, content in files.items():
+        write_atomically(path, content)
+    return list(files)
+
+
+@contextlib.contextmanager
+def _showing(target: Path) -> Iterator[None]:
+    try:
+        yield
     except HeldoutError:
         raise
     except Exception as error:
@@ -44,7 +79,6 @@ def write_report(results: Any, path: str | PathLike[str]) -> None:
             f"{target} is not written, because the result cannot be shown "
             f"({describe_error(error)}). If its folder is damaged, run the study again."
         ) from error
-    write_atomically(target, [text])
 
 
 def _named(results: Any) -> _Named:
@@ -87,15 +121,17 @@ def _check_target(path: Path, named: _Named) -> None:
         raise InputError(f"a report is .html, and a summary .md, .tex or .csv, not {path.suffix}.")
 
 
-def _table(named: _Named, export: str) -> str:
-    if len({(type(result), result.metric) for _, result in named}) > 1:
+def _table(named: _Named, export: str, metrics: Sequence[str]) -> str:
+    if len({(type(result), None if metrics else result.metric) for _, result in named}) > 1:
         raise InputError(
             "one table holds results of one kind and one metric. Export these one at a time, or "
             "join them in an .html report."
         )
     tables = []
     for number, (name, result) in enumerate(named, 1):
-        table = result.summary()
+        if metrics and not hasattr(result, "table"):
+            raise InputError("--metrics is for the results of evaluate and score. Leave it out.")
+        table = cast(Any, result).table(metrics) if metrics else result.summary()
         tables.append(table.reset_index(drop=table.index.name is None))
         if named[1:]:
             tables[-1].insert(0, "result", name or str(number))

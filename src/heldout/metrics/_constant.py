@@ -13,6 +13,7 @@ from heldout._util.types import Array, Task
 from heldout.metrics._clustering import OF_INFORMATION, OF_PAIRS
 from heldout.metrics._confusion import LIKELIHOOD_RATIOS
 from heldout.metrics._costs import CostTable
+from heldout.metrics._losses import k_of
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
 from heldout.metrics._thresholds import Rule
@@ -24,7 +25,7 @@ _OF_PARTITIONS = tuple(measure.name for measure in (*OF_INFORMATION, *OF_PAIRS))
 _KNOWN = {
     "mean": ("mse", "rmse", "r2", "explained_variance"),
     "median": ("mae", "d2_absolute_error_score"),
-    "proportions": (*_AUCS, "average_precision", "log_loss", "brier", "top_k_accuracy", *_D2S),
+    "proportions": (*_AUCS, "average_precision", "log_loss", "brier", *_D2S),
     "commonest": ("accuracy", "error", "precision", "f1", "jaccard_micro"),
     "cheapest": ("cost",),
     # Every constant label does as well as another.
@@ -67,6 +68,8 @@ def kind_of_constant(measure: Measure, task: Task) -> str | None:
     """Metrics of one kind have the same best constant. None where it must be searched for."""
     if measure.custom:
         return None
+    if k_of(measure.name):
+        return "proportions"
     known = (_KNOWN_IF_BINARY if task == "binary" else {}) | _KNOWN
     return next((kind for kind, names in known.items() if measure.name in names), None)
 

@@ -1,6 +1,8 @@
 """Metrics that are means of a loss per row, and those that follow from a regression's errors."""
 
+import functools
 import math
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -165,11 +167,11 @@ def _without_bias(sample: Sample) -> Sample:
     return replace(sample, outputs=replace(sample.outputs, prediction=shifted))
 
 
-def _in_top_two(sample: Sample) -> Array:
-    """The chance that the true class is among the best two, were ties broken at random."""
+def _in_top(k: int, sample: Sample) -> Array:
+    """The chance that the true class is among the best k, were ties broken at random."""
     own = sample.score[np.arange(len(sample)), sample.truth][:, None]
     above, tied = (sample.score > own).sum(axis=1), (sample.score == own).sum(axis=1)
-    return np.asarray(np.clip((2 - above) / tied, 0, 1))
+    return np.asarray(np.clip((min(k, sample.class_count) - above) / tied, 0, 1))
 
 
 _MSLE = mean_loss("mean_squared_log_error", _squared_log_errors)
@@ -206,6 +208,19 @@ D2_OF_PROBABILITIES = (
     _d2("d2_log_loss_score", LOG_LOSS, _with_proportions),
     _d2("d2_brier_score", BRIER, _with_proportions),
 )
-TOP_TWO = mean_loss(
-    "top_k_accuracy", _in_top_two, "score", (0.0, 1.0), higher_is_better=True, family="bounded"
-)
+
+
+@functools.cache
+def top_k_accuracy(k: int) -> Measure:
+    name, loss = f"top_{k}_accuracy", functools.partial(_in_top, k)
+    return mean_loss(name, loss, "score", (0.0, 1.0), higher_is_better=True, family="bounded")
+
+
+def k_of(name: str) -> int | None:
+    """The k of a top-k accuracy, or None for the name of any other metric."""
+    found = re.fullmatch("top_([1-9][0-9]{0,17})_accuracy", name)
+    return int(found[1]) if found else 2 if name == TOP_TWO.name else None
+
+
+# As scikit-learn's scorer of this name.
+TOP_TWO = replace(top_k_accuracy(2), name="top_k_accuracy")

@@ -98,7 +98,7 @@ _NAMES = _RESERVED | {measure.name for measures in _UNRESERVED.values() for meas
 
 
 def is_built_in(name: str) -> bool:
-    return name in _NAMES or name in _ALIASES
+    return name in _NAMES or name in _ALIASES or _losses.k_of(name) is not None
 
 
 def is_reserved(name: str) -> bool:
@@ -127,6 +127,8 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
     known = measures_for(task, costs) | {measure.name: measure for measure in further}
     if name in known:
         return known[name]
+    if (k := _losses.k_of(name)) and task == "multiclass":
+        return _losses.top_k_accuracy(k)
     if name == "cost" and task != "regression":
         raise InputError("the metric 'cost' needs costs: --cost fn=5,fp=1, or costs=Costs(...).")
     if name in _MULTILABEL:
@@ -135,7 +137,7 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
             f"take. Use {name.replace('samples', 'micro')!r}."
         )
     choices = f"The metrics for a {task} task are {listing(known, most=len(known))}."
-    if name in _NAMES:
+    if name in _NAMES or k:
         raise InputError(
             f"the metric {name!r} does not apply to a {task} task. Choose another, or set the "
             f"task. {choices}"

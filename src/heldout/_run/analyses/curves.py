@@ -9,7 +9,7 @@ import numpy as np
 
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
-from heldout._inference.design import Design
+from heldout._inference.design import NO_VARIANCE, Design
 from heldout._inference.values import parts_of, scaled_for_pooling
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
@@ -142,6 +142,16 @@ class OneVsRest:
     def design(self) -> Design:
         return self.estimates.design_of(self.name)
 
+    def one_label(self, title: str) -> str:
+        """For a curve that has no mean over the classes."""
+        if self.label is None:
+            assert self.sample.classes is not None
+            raise InputError(
+                f"a {title} is of one class against the rest. Name it, as in "
+                f"label={self.sample.classes.names[0]!r}."
+            )
+        return self.label
+
     def estimate(self, measure: Measure) -> Estimate:
         record = self.estimates.record
         if self.sample.classes is record.classes:
@@ -181,6 +191,25 @@ def curve_per_class(sample: Sample, curve_of: Callable[[Array, Array, Array | No
     if score.ndim == 1:
         return [curve_of(sample.truth == sample.positive, score, sample.weights)]
     return [curve_of(sample.truth == code, score[:, code], sample.weights) for code in present]
+
+
+def effective_size(design: Design, among: Array, contributions: Array | None) -> float:
+    """How many independent rows these count as. `contributions` are influence values."""
+    size = design.size(among)
+    if contributions is not None:
+        by_row = design.row_variance(contributions * among)
+        by_unit = design.variance(contributions * among)
+        design_effect = by_unit / by_row if by_row > NO_VARIANCE else np.inf
+        size = max(size / max(design_effect, 1), min(size, design.unit_count(among)))
+    return size / design.variance_inflation
+
+
+def wilson_distances(rate: Array, size: float | Array, z: float) -> tuple[Array, Array]:
+    """From each rate down and up to its Wilson bounds."""
+    shrinkage = z * z / size
+    shift = shrinkage * (0.5 - rate) / (1 + shrinkage)
+    half = np.sqrt(shrinkage * rate * (1 - rate) + shrinkage * shrinkage / 4) / (1 + shrinkage)
+    return np.maximum(half - shift, 0), np.maximum(half + shift, 0)
 
 
 def lower_median(columns: list[Array]) -> Array:

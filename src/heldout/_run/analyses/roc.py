@@ -13,11 +13,13 @@ from heldout._run.analyses.curves import (
     MeanCurve,
     OneVsRest,
     WeightedCurves,
+    effective_size,
     line_style,
     lower_median,
     printed_points,
     thinned,
     unit_square,
+    wilson_distances,
 )
 from heldout._util.text import format_level
 from heldout._util.types import Array, Axes
@@ -29,8 +31,6 @@ from heldout.stats import Estimate
 from heldout.stats._proportions import critical_value
 from heldout.stats._results import format_estimate, format_value
 
-# A variance below this is rounding error.
-_ZERO_VARIANCE = 1e-24
 # Each curve is read off at the rates of all, which is quadratic, so more are added up in halves.
 _MAX_CURVES_AT_ONCE = 32
 
@@ -110,7 +110,7 @@ def roc_of(one_vs_rest: OneVsRest, *, corners: bool) -> Roc:
         curve = _curves.corners_of(curve)
     low = high = np.full(len(curve.fpr), np.nan)
     if label is not None and record.design.units > 1:
-        low, high = _band(curve, one_vs_rest.sample, one_vs_rest.design, record.level)
+        low, high = roc_band(curve, one_vs_rest.sample, one_vs_rest.design, record.level)
     folds = {"folds": curves.folds, "undefined_folds": curves.undefined_folds}
     return replace(roc, **vars(curve), low=low, high=high, **folds)  # type: ignore[arg-type]
 
@@ -153,7 +153,7 @@ def _threshold_at(curve: RocPoints, fpr: Array, top: bool) -> Array:
     return np.asarray(curve.thresholds[point])
 
 
-def _band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tuple[Array, Array]:
+def roc_band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tuple[Array, Array]:
     """Both rates are uncertain. The error in fpr counts through the curve's rise across it.
 
     Each has a Wilson interval, and the two distances add in squares (MOVER).
@@ -161,8 +161,8 @@ def _band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tup
     fpr, tpr, positive = curve.fpr, curve.tpr, sample.truth == sample.positive
     z = critical_value(level, design.degrees_of_freedom if design.clustered else np.inf)
     contributions = influence_of(AUC, sample, design) if design.clustered else None
-    down, up = _wilson_distances(tpr, _effective_size(design, positive, contributions), z)
-    left, right = _wilson_distances(fpr, _effective_size(design, ~positive, contributions), z)
+    down, up = wilson_distances(tpr, effective_size(design, positive, contributions), z)
+    left, right = wilson_distances(fpr, effective_size(design, ~positive, contributions), z)
     if not design.pooled and len(design.splits) > 1:
         # A fold's curve cannot resolve rates finer than one of its negative rows.
         step = len(design.splits) / np.count_nonzero(~positive)
@@ -172,20 +172,3 @@ def _band(curve: RocPoints, sample: Sample, design: Design, level: float) -> tup
     low, high = np.maximum(tpr - np.hypot(down, fall), 0), np.minimum(tpr + np.hypot(up, rise), 1)
     # The true curve never falls, so neither need its bounds. This only ever widens them.
     return np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
-
-
-def _effective_size(design: Design, among: Array, contributions: Array | None) -> float:
-    size = design.size(among)
-    if contributions is not None:
-        by_row = design.row_variance(contributions * among)
-        by_unit = design.variance(contributions * among)
-        design_effect = by_unit / by_row if by_row > _ZERO_VARIANCE else np.inf
-        size = max(size / max(design_effect, 1), min(size, design.unit_count(among)))
-    return size / design.variance_inflation
-
-
-def _wilson_distances(rate: Array, size: float, z: float) -> tuple[Array, Array]:
-    shrinkage = z * z / size
-    shift = shrinkage * (0.5 - rate) / (1 + shrinkage)
-    half = np.sqrt(shrinkage * rate * (1 - rate) + shrinkage * shrinkage / 4) / (1 + shrinkage)
-    return np.maximum(half - shift, 0), np.maximum(half + shift, 0)

@@ -6,7 +6,16 @@ from heldout._render.description import Description, Section
 from heldout._results.metric_words import explained
 from heldout._run.analyses.subgroups import short_subgroups_table
 from heldout._run.state import RunState
-from heldout._run.views import curves, errors, fits, models, score_verdict, selection, verdict
+from heldout._run.views import (
+    curves,
+    decisions,
+    errors,
+    fits,
+    models,
+    score_verdict,
+    selection,
+    verdict,
+)
 
 
 def describe(run: RunState) -> Description:
@@ -20,6 +29,7 @@ def describe(run: RunState) -> Description:
         found = [models.estimates(run, [*tables, *times, *training])]
         if record.own_models:
             found += [models.differences(run), errors.confusion(run), *curves.sections(run)]
+            found += [decisions.section(run)]
             found += [errors.residuals(run), errors.subgroups(run), errors.worst_rows(run)]
             found += [fits.hyperparameters(run), fits.time_and_size(run)]
         return [*found, Section("Notes", [notes, description.findings_of("note")])]
