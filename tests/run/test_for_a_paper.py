@@ -70,12 +70,12 @@ def test_the_command_writes_figures_and_a_table(tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     ho.score(TRUTH, predictions=PREDICTIONS["=far"]).save("run")
     plots = (tmp_path / "run" / "report.html").read_text().count("<figure")
-    assert cli("report", "run", "--figures", "a/b", "-o", "t.md", "--metrics", "mae,r2")[0] == 0
+    assert cli("report", "run", "--figures", "a/b", "-o", "t.md", "--metrics", "mae,r2").code == 0
     assert (tmp_path / "t.md").read_text().count(" to ") == 4
     files = sorted((tmp_path / "a" / "b").iterdir())
     assert [file.read_bytes()[:4] for file in files] == [b"%PDF", b"\x89PNG"] * plots
     assert plots
     assert b"/Type3" not in files[0].read_bytes()
     for wrong, cause in ((["--figures", "t.md"], "is a file"), (["--metrics", "mae"], "a table")):
-        code, _, message = cli("report", "run", *wrong)
-        assert (code, cause in message) == (2, True)
+        done = cli("report", "run", *wrong)
+        assert (done.code, cause in done.err) == (2, True)

@@ -74,6 +74,7 @@ def test_a_run_has_the_sections_that_apply(pages):
         *("Models", "Paired differences", "Confusion matrix", "ROC and precision-recall"),
         *(
             "Cost and calibration",
+            "Acting on the predictions",
             "Subgroups",
             "Worst rows",
             "Hyperparameters by fold",
@@ -175,7 +176,7 @@ def test_a_far_baseline_does_not_squeeze_the_models(baseline, in_view):
 
 
 def test_a_flat_cost_looks_flat():
-    ax = draw_growth(page_axes(), {"a": np.array([[2.15, 10], [2.22, 20]])}, "time", str)
+    ax = draw_growth(page_axes(), {"a": np.array([[2.15, 10], [2.22, 20]])}, "time", str, {"a": {}})
     low, high = ax.get_ylim()
     assert high / low == pytest.approx(2)
 

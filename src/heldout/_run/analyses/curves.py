@@ -142,6 +142,24 @@ class OneVsRest:
     def design(self) -> Design:
         return self.estimates.design_of(self.name)
 
+    @property
+    def on_training_rows(self) -> tuple[Sample, Sample] | None:
+        """The folds' models' and the final model's scores for the same rows, where both exist."""
+        record = self.estimates.record
+        own = record.results.get((record.delivered or "") if self.name == DELIVERED else self.name)
+        folds, final = (
+            own and own.in_sample_outputs,
+            own and own.final and own.final.in_sample_outputs,
+        )
+        if record.in_sample_design is None or record.has_test_set or not folds or not final:
+            return None
+        first, second = map(record.in_sample_design.sample, (folds, final))
+        if self.sample.classes is record.classes:
+            return first, second
+        assert record.classes is not None
+        code = record.classes.names.index(self.label)
+        return _against_rest(first, code), _against_rest(second, code)
+
     def one_label(self, title: str) -> str:
         """For a curve that has no mean over the classes."""
         if self.label is None:

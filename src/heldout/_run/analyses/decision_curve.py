@@ -26,6 +26,8 @@ from heldout.stats._proportions import critical_value
 _THRESHOLDS = np.arange(1, 100) / 100
 # The plot shows this much of the highest net benefit below zero, where no curve is of use.
 _BELOW_ZERO = 0.25
+# Training rows understate how two models differ on new ones, and show it with noise.
+_SHIFT_MARGIN = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,13 +100,14 @@ def decision_curve_of(
             "model that has predict_proba, or `calibrate`, or see run.cost_curve()."
         )
     at = _THRESHOLDS if thresholds is None else _checked(thresholds)
-    odds, positive = at / (1 - at), sample.truth == sample.positive
-    tp, fp = (_share_at_least(sample, among, at) for among in (positive, ~positive))
-    benefit, prevalence = tp - odds * fp, sample.mean(positive)
+    odds, (tp, fp) = at / (1 - at), _rates(sample, at)
+    benefit, prevalence = tp - odds * fp, sample.mean(sample.truth == sample.positive)
     design, level = one_vs_rest.design, one_vs_rest.estimates.record.level
     down = up = np.full(len(at), np.nan)
     if band and design.units > 1:
         down, up = _distances(sample, design, level, at, tp, fp)
+        shift = _refit_shift(one_vs_rest, at)
+        down, up = np.hypot(down, np.minimum(shift, 0)), np.hypot(up, np.maximum(shift, 0))
     curves = benefit, benefit - down, benefit + up, prevalence - odds * (1 - prevalence)
     return DecisionCurve(one_vs_rest.model, label, level, at, *curves, _models=one_vs_rest.models)
 
@@ -121,12 +124,31 @@ def _checked(thresholds: Any) -> Array:
     return values
 
 
+def _rates(sample: Sample, thresholds: Array) -> list[Array]:
+    """The true and the false positives, as proportions of all rows."""
+    positive = sample.truth == sample.positive
+    return [_share_at_least(sample, among, thresholds) for among in (positive, ~positive)]
+
+
 def _share_at_least(sample: Sample, among: Array, thresholds: Array) -> Array:
     """The proportion of all rows that are among these, and reach each threshold."""
     order = np.argsort(thresholds)
     reached = np.searchsorted(thresholds[order], sample.score[among], side="right")
     counts = np.bincount(reached, sample.weight[among], len(thresholds) + 1)
     return np.asarray(np.cumsum(counts[::-1])[::-1][1:][np.argsort(order)] / sample.total)
+
+
+def _refit_shift(one_vs_rest: OneVsRest, thresholds: Array) -> Array:
+    """A leaf of the final model may lie on the other side of a threshold than the folds' did."""
+    samples = one_vs_rest.on_training_rows
+    if samples is None or not all(
+        one.outputs.probabilistic and one.weight.any() for one in samples
+    ):
+        return np.zeros(len(thresholds))
+    (tp, fp), (final_tp, final_fp) = (_rates(sample, thresholds) for sample in samples)
+    return np.asarray(
+        _SHIFT_MARGIN * (final_tp - tp - thresholds / (1 - thresholds) * (final_fp - fp))
+    )
 
 
 def _distances(

@@ -13,7 +13,6 @@ from heldout._run.analyses.curves import (
     OneVsRest,
     effective_size,
     line_style,
-    thinned,
     unit_square,
     wilson_distances,
 )
@@ -25,7 +24,9 @@ from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats._proportions import critical_value
 
-_PRINTED_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
+_PRINTED_SHARES = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5])
+# Closer where the curve is steep.
+_DRAWN_SHARES = np.linspace(0, 1, 201) ** 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,27 +63,28 @@ class Gains(Curve):
         ax = unit_square(ax, "Share of rows, from the highest score down", "Recall")
         if self.reason is not None:
             return self._write_reason(ax)
-        share, recall, low, high = thinned(*self._from_zero())
+        share = _DRAWN_SHARES
+        recall, low, high = _at(self, share)
         style = line_style(self.model, self._models, color=color, label=label)
         ax.plot(share, recall, **style)
         if band:
             ax.fill_between(share, low, high, color=style["color"], alpha=0.14, lw=0)
         return add_legend(ax, "lower right")
 
-    def _from_zero(self) -> list[Array]:
-        return [np.append(0, one) for one in (self.share, self.recall, self.low, self.high)]
-
     def _point_blocks(self) -> list[Block]:
         text = f"The {self.label!r} rows that {self.model} finds among its highest scores:"
         return [Paragraph(text), gains_table(self)]
 
 
+def _at(gains: Gains, shares: Array) -> list[Array]:
+    """The recall and its bounds. Between two points, tied rows count as if taken at random."""
+    own, *curves = (np.append(0, v) for v in (gains.share, gains.recall, gains.low, gains.high))
+    return [np.interp(shares, own, curve) for curve in curves]
+
+
 def gains_table(gains: Gains) -> TextTable:
-    """At round shares. Between two points, tied rows count as if taken at random."""
-    shares, *curves = (np.append(0, v) for v in (gains.share, gains.recall, gains.low, gains.high))
     rows, level = [], format_level(gains.level)
-    for share in _PRINTED_SHARES:
-        recall, low, high = (float(np.interp(share, shares, curve)) for curve in curves)
+    for share, recall, low, high in zip(_PRINTED_SHARES, *_at(gains, _PRINTED_SHARES), strict=True):
         bands = [f"{low:.3f} to {high:.3f}", f"{low / share:.2f} to {high / share:.2f}"]
         bands = ["n/a"] * 2 if np.isnan(low) else bands
         precision, lift = recall / share * gains.precision[-1], f"{recall / share:.2f}"
