@@ -1,7 +1,7 @@
 """The result of `evaluate` and of `score`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -23,11 +23,13 @@ from heldout._run.analyses.gains import Gains, gains_of
 from heldout._run.analyses.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._run.analyses.roc import Roc, roc_of
 from heldout._run.analyses.roc_hull import RocHull, roc_hull_of
+from heldout._run.analyses.slices import Slices
 from heldout._run.analyses.subgroups import Subgroups
 from heldout._run.estimates import RunEstimates
 from heldout._run.interval_table import interval_table
 from heldout._run.model_evaluations import DeliveredEvaluation, ModelEvaluation
 from heldout._run.record import DELIVERED, Record
+from heldout._run.slices.stored import restore_features, restore_slices, with_slices
 from heldout._run.state import RunState
 from heldout._run.stored_record import record_contents, restore_estimates
 from heldout._run.views.description import describe
@@ -46,7 +48,7 @@ if TYPE_CHECKING:
 _JSON_KEYS = (
     *("format", "task", "rows", "classes", "positive", "metric", "level", "interval"),
     *("threshold_rule", "plan", "models", "delivered", "comparisons", "subgroups"),
-    *("findings", "notes", "provenance"),
+    *("slices", "findings", "notes", "provenance"),
 )
 
 
@@ -134,6 +136,11 @@ class Run(StudyResult):
     def subgroups(self) -> Subgroups | None:
         """Every metric for each value of `by`, or None if that was not given."""
         return self._state.subgroups
+
+    @property
+    def slices(self) -> Slices | None:
+        """Where the loss is clearly worse, strongest first. None without explain= or features=."""
+        return self._state.slices
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -227,8 +234,12 @@ class Run(StudyResult):
         return gains_of(OneVsRest.of(self._estimates, model, label))
 
     def worst_rows(self, model: str | None = None, *, n: int = 10) -> pd.DataFrame:
-        """The rows with the largest errors. See docs/predictions.md for what `error` is."""
-        return printable(tables.worst_rows(self._estimates, self._estimates.name(model), n))
+        """The rows with the largest errors, and with explain= or features= their features.
+
+        See docs/predictions.md for what `error` is.
+        """
+        name = self._estimates.name(model)
+        return printable(tables.worst_rows(self._estimates, name, n, self._state.features))
 
     def summary(self) -> pd.DataFrame:
         """For each model, the run's metric with its confidence interval, and the other metrics."""
@@ -272,7 +283,8 @@ class Run(StudyResult):
         return restore_model(files, self._model.trust)
 
     def to_dict(self) -> Json:
-        return {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
+        found = {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
+        return found | {"slices": found["slices"] and found["slices"]["entries"]}
 
     def _describe(self) -> Description:
         return describe(self._state)
@@ -281,7 +293,7 @@ class Run(StudyResult):
         return methods_of(self._state, self._setup)
 
     def _contents(self) -> Contents:
-        return record_contents(self._estimates, self._model_files())
+        return with_slices(record_contents(self._estimates, self._model_files()), self._state)
 
     def _model_files(self) -> dict[str, bytes]:
         if self._model is None:
@@ -302,6 +314,7 @@ class Run(StudyResult):
         reported = stored.manifest.get("subgroups")
         subgroups = Subgroups(**fields_from_json(Subgroups, reported)) if reported else None
         state = RunState(restore_estimates(stored), subgroups)
+        state = replace(state, slices=restore_slices(stored), features=restore_features(stored))
         return cls(state, stored if state.record.fitted_here else None, stored.manifest["plan"])
 
 

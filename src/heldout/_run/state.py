@@ -9,6 +9,7 @@ import pandas as pd
 
 from heldout._render.printable import printable
 from heldout._render.style import COLOUR_COUNT
+from heldout._run.analyses.slices import Slices
 from heldout._run.analyses.subgroups import Subgroups, subgroups_of
 from heldout._run.estimates import RunEstimates
 from heldout._run.model_evaluations import (
@@ -18,6 +19,7 @@ from heldout._run.model_evaluations import (
     model_evaluation,
 )
 from heldout._run.record import DELIVERED, Record
+from heldout._run.row_features import RowFeatures
 from heldout.metrics._custom import Metric
 from heldout.stats import Comparison, Estimate
 
@@ -32,6 +34,9 @@ class RunState:
     estimates: RunEstimates
     # As a stored run reported them.
     stored_subgroups: Subgroups | None = None
+    # With `explain` only. A stored run has the features of its worst rows.
+    slices: Slices | None = None
+    features: RowFeatures | None = None
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property

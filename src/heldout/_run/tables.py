@@ -7,7 +7,9 @@ from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
 from heldout._render.summary import Summary
 from heldout._run.estimates import RunEstimates
+from heldout._run.row_features import RowFeatures, free_name
 from heldout._util.arguments import whole_number
+from heldout._util.errors import warn
 from heldout._util.frozen import freeze
 from heldout._util.types import Array
 from heldout.metrics._costs import CostTable
@@ -16,6 +18,8 @@ from heldout.metrics._ranking import placements
 from heldout.metrics._sample import Sample, Undefined
 
 USAGE_COLUMNS = ("fit_seconds", "tuning_seconds", "predict_seconds", "size")
+# With `explain`, a folder holds the features of so many of each model's worst rows.
+STORED_WORST = 50
 
 
 def output_columns(
@@ -93,25 +97,45 @@ def summary_table(estimates: RunEstimates) -> pd.DataFrame:
     return Summary(lines, index=pd.Index(record.names, name="model"), dtype=float)
 
 
-def worst_rows(estimates: RunEstimates, name: str, count: int) -> pd.DataFrame:
-    count = whole_number(count, "the number of rows", least=1)
+def worst_observations(estimates: RunEstimates, name: str, count: int) -> tuple[Array, Array]:
+    """One observation for each of the worst rows, and the mean error of its row."""
     design, sample = estimates.record.design, estimates.sample(name)
-    rows, errors = design.rows, _errors(sample, estimates.record.costs)
+    errors = _errors(sample, estimates.record.costs)
     by_row = np.bincount(design.row, np.where(sample.weight > 0, errors * design.once, 0))
     means, least = by_row[design.row], np.sort(by_row)[-count:][0]
     worst = np.flatnonzero((means >= least) & (means > 0))
     # Of a repeated row's predictions, the worst is shown.
     worst = worst[np.lexsort((-errors[worst], design.row[worst], -means[worst]))]
     shown = worst[np.diff(design.row[worst], prepend=-1) != 0][:count]
-    row = design.row[shown]
-    return pd.DataFrame(
+    return shown, means[shown]
+
+
+def worst_rows(
+    estimates: RunEstimates, name: str, count: int, features: RowFeatures | None = None
+) -> pd.DataFrame:
+    count = whole_number(count, "the number of rows", least=1)
+    shown, errors = worst_observations(estimates, name, count)
+    design, sample = estimates.record.design, estimates.sample(name)
+    rows, row = design.rows, design.row[shown]
+    table = pd.DataFrame(
         {
             "row": rows.position[row],
             "truth": rows.decode(rows.truth[row]),
-            "error": means[shown],
+            "error": errors,
             **output_columns(sample.outputs.take(shown), rows.classes),
         }
     )
+    if features is None:
+        return table
+    if not features.holds(row):
+        warn(
+            f"A saved run holds the features of its {STORED_WORST} worst rows only, so they are "
+            "left out. Ask for fewer rows, or look 'row' up in the data."
+        )
+        return table
+    values, taken = features.values(row), {*table.columns, *features.frame.columns}
+    renamed = {own: free_name(own, taken) for own in values.columns if own in table.columns}
+    return pd.concat([table, values.rename(columns=renamed)], axis="columns")
 
 
 def _errors(sample: Sample, costs: CostTable | None) -> Array:

@@ -6,7 +6,17 @@ import click
 
 from heldout._cli.arguments import cost_arguments, read_options
 from heldout._cli.commands import define
-from heldout._cli.options import COSTS, FILE_FORMAT, METRICS, OUTPUT, Flag, ListFlag, Values, shared
+from heldout._cli.options import (
+    COSTS,
+    FILE_FORMAT,
+    METRICS,
+    OUTPUT,
+    Flag,
+    ListFlag,
+    Switch,
+    Values,
+    shared,
+)
 from heldout._util.errors import InputError
 
 # The flag that names each role's column.
@@ -23,6 +33,11 @@ _ROLES |= {"folds": "fold", "rows": "row", "repeats": "repeat"}
     Flag("--fold", "COL", "The column of folds, if the predictions come from cross-validation."),
     Flag("--row", "COL", "The column of row IDs, so that a row predicted twice counts once."),
     Flag("--repeat", "COL", "The column that names the repeat of a repeated cross-validation."),
+    Switch(
+        "--explain",
+        "Also search the file's other columns for slices of rows where the first model does "
+        "worst. The folder of -o then holds some of their values.",
+    ),
     *shared("--positive", "--task", "--group", "--weight"),
     *METRICS,
     *shared("--interval", "--by", "--seed"),
@@ -44,6 +59,7 @@ def command(values: Values) -> object:
     """
     from heldout._readers.data import expect_labels
     from heldout._readers.table import read_table
+    from heldout._studies.score.features import with_file_features
     from heldout._studies.score.sources import table_from_file
     from heldout._studies.score.study import score_table
     from heldout.metrics._raw_outputs import OutputKind
@@ -55,5 +71,8 @@ def command(values: Values) -> object:
     costs, task = cost_arguments(values), values.pop("task", None)
     roles = {role: values.pop(flag, None) for role, flag in _ROLES.items()}
     table = read_table(values.pop("file"), read_options(values), expect_labels(*roles.values()))
-    predictions = table_from_file(table, *columns.popitem(), roles, task)
+    kind, names = columns.popitem()
+    predictions = table_from_file(table, kind, names, roles, task)
+    if values.pop("explain", False):
+        predictions = with_file_features(predictions, table, [table.find(name) for name in names])
     return score_table(predictions, values.pop("positive", None), task, **values | costs)

@@ -14,6 +14,7 @@ from heldout._run.views import (
     models,
     score_verdict,
     selection,
+    slices,
     verdict,
 )
 
@@ -21,6 +22,7 @@ from heldout._run.views import (
 def describe(run: RunState) -> Description:
     record, view = run.record, verdict if run.record.fitted_here else score_verdict
     tables, notes = view.tables(run), [Paragraph(note) for note in view.notes(run)]
+    notes += slices.notes(run)
     # It explains the table, so the report keeps it there and not among the notes.
     times = [Paragraph(verdict.times(record))] if record.fitted_here and record.own_models else []
     training = selection.training_scores(run)
@@ -30,7 +32,12 @@ def describe(run: RunState) -> Description:
         if record.own_models:
             found += [models.differences(run), errors.confusion(run), *curves.sections(run)]
             found += [decisions.section(run)]
-            found += [errors.residuals(run), errors.subgroups(run), errors.worst_rows(run)]
+            found += [
+                errors.residuals(run),
+                errors.subgroups(run),
+                slices.section(run),
+                errors.worst_rows(run),
+            ]
             found += [fits.hyperparameters(run), fits.time_and_size(run)]
         return [*found, Section("Notes", [notes, description.findings_of("note")])]
 
@@ -39,7 +46,11 @@ def describe(run: RunState) -> Description:
         title="Evaluation" if record.fitted_here else "Scored predictions",
         verdict=view.verdict(run),
         findings=[finding_paragraph(finding) for finding in record.findings],
-        tables=[*tables, *(short_subgroups_table(run.subgroups) if run.subgroups else ())],
+        tables=[
+            *tables,
+            *(short_subgroups_table(run.subgroups) if run.subgroups else ()),
+            *slices.on_screen(run),
+        ],
         notes=[*times, *notes],
         appendix=training,
         explanation=explained(run.metric, record.task, record.positive, higher),

@@ -16,6 +16,7 @@ from heldout._run.analyses.confusion import FEW_CLASSES, Confusion, confusion_no
 from heldout._run.analyses.subgroups import largest_subgroups, subgroups_table
 from heldout._run.record import DELIVERED
 from heldout._run.state import RunState
+from heldout._run.views import worst_features
 from heldout._util.text import count_of, format_level, format_number, shorten
 from heldout._util.types import Array, Axes
 
@@ -132,7 +133,7 @@ def worst_rows(run: RunState) -> Section:
     text_columns = 1 if run.record.task == "regression" else 1 + len(labels)
     rows = list(zip(*columns, strict=True))
     shown = TextTable(["row", *labels, *numbers], rows, text_columns)
-    return Section("Worst rows", [Paragraph(text), shown])
+    return Section("Worst rows", [Paragraph(text), *worst_features.beside(shown, run)])
 
 
 def _meaning_of_error(run: RunState) -> str:

@@ -22,7 +22,9 @@ from heldout._run.estimates import RunEstimates
 from heldout._run.feature_schema import FeatureSchema
 from heldout._run.label_findings import label_findings
 from heldout._run.record import BASELINE, DELIVERED, Record
+from heldout._run.row_features import RowFeatures
 from heldout._run.run import Run
+from heldout._run.slices.find import with_search
 from heldout._run.state import RunState
 from heldout._run.stored_model import load_skops, why_unsavable
 from heldout._store.folder import holds_a_model, model_would_be_lost
@@ -116,7 +118,18 @@ def evaluate(
             findings += label_findings(estimates, experiment.train.origin, post_fit.from_catalogue)
         estimates.record = replace(record, findings=worst_first(findings))
         model = _delivered_model(experiment, nested, folds[-1]) if nested.selected else None
-        return execution.finish(Run(RunState(estimates), model, _setup=setup))
+        state = RunState(estimates)
+        if explain:
+            state = with_search(state, _tested_features(experiment), experiment.seed)
+        return execution.finish(Run(state, model, _setup=setup))
+
+
+def _tested_features(experiment: Experiment) -> RowFeatures | None:
+    if experiment.is_pairwise:
+        return None
+    if experiment.test is None:
+        return RowFeatures.of(experiment.train.X)
+    return RowFeatures.of(experiment.test.X, first_row=len(experiment.train))
 
 
 def _is_competing(experiment: Experiment, select: bool) -> bool:

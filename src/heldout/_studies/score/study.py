@@ -17,6 +17,7 @@ from heldout._results.provenance import provenance
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE, Record
 from heldout._run.run import Run
+from heldout._run.slices.find import with_search
 from heldout._run.state import RunState
 from heldout._run.views.methods import setup_from_record
 from heldout._studies.execution import Execution
@@ -27,6 +28,7 @@ from heldout._studies.options import (
     study,
     with_defaults,
 )
+from heldout._studies.score.features import features_by_row, with_given_features
 from heldout._studies.score.findings import findings_of
 from heldout._studies.score.sources import table_from_arrays
 from heldout._studies.score.table import PredictionTable, validate_predictions
@@ -60,6 +62,7 @@ def score(
     rows: Any = None,
     repeats: Any = None,
     by: Any = None,
+    features: Any = None,
     **options: Unpack[ScoreOptions],
 ) -> Run:
     """Evaluate held-out predictions from any source, with confidence intervals and tests.
@@ -80,6 +83,8 @@ def score(
         rows: Row IDs, so that a row that is predicted more than once counts once.
         repeats: Each prediction's repeat of the cross-validation.
         by: Each row's subgroup, to report separately.
+        features: A data frame with a row for each prediction. It adds `slices`, and its values to
+            `worst_rows`. A folder that is saved with it holds some of them.
         costs: What each kind of error costs. Each model then gets its `best_threshold`.
         threshold: A number (by default 0.5), or a rule: "cost", "youden", "recall=0.9",
             "specificity=0.9" or "precision=0.9". Each row's threshold is learned on other rows.
@@ -91,6 +96,8 @@ def score(
         {"groups": groups, "weights": weights, "by": by}
         | {"folds": folds, "rows": rows, "repeats": repeats},
     )
+    if features is not None:
+        table = with_given_features(table, features, truth)
     return score_table(table, positive, task, **options)
 
 
@@ -132,7 +139,13 @@ def score_table(
     estimates = RunEstimates(record)
     estimates.record = replace(record, findings=worst_first(findings_of(estimates, table.origin)))
     setup = setup_from_record(record, without_target=int(is_missing(table.roles["y"]).sum()))
-    return execution.finish(Run(RunState(estimates), _setup=setup))
+    features = features_by_row(table, validated)
+    state = (
+        RunState(estimates)
+        if features is None
+        else with_search(RunState(estimates), features, seed)
+    )
+    return execution.finish(Run(state, _setup=setup))
 
 
 def _measure(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from heldout._data import columns
 from heldout._data.categories import Levels, with_level_order
@@ -52,6 +53,8 @@ class PredictionTable:
     notes: tuple[str, ...] = ()
     # By role, where its column is an ordered categorical.
     levels: Mapping[str, Levels | None] = field(default_factory=dict)
+    # A line for each line of the user's data, of which `position` says which are meant.
+    features: pd.DataFrame | None = None
 
     @property
     def position(self) -> Array:
@@ -81,6 +84,8 @@ class ValidatedPredictions:
     outputs: Mapping[str, Outputs]
     fold_labels: tuple[object, ...]
     notes: tuple[str, ...]
+    # Where each row's first line stands in the user's data.
+    first_lines: Array
 
 
 def validate_predictions(
@@ -105,7 +110,8 @@ def validate_predictions(
         *_ordinal_score_notes(table),
         *_rounding_notes(design, outputs),
     )
-    return ValidatedPredictions(design, outputs, labels, (*table.notes, *repeat_notes, *notes))
+    notes = (*table.notes, *repeat_notes, *notes)
+    return ValidatedPredictions(design, outputs, labels, notes, table.position[first])
 
 
 def _ordinal_score_notes(table: PredictionTable) -> list[str]:
