@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,6 +52,10 @@ def check(predictions: Predictions) -> Iterator[Finding]:
     rare = _rarely_predicted(sample) & (sizes >= MIN_CLASS_ROWS)
     if rare.any() and predictions.costs is not None:
         rare &= _worth_predicting(predictions, predictions.costs)
+    if (share := predictions.rule and predictions.rule.top_share) and rare.any():
+        # The user asked for few rows of one class, and got about as many.
+        asked = np.where(np.arange(2) == sample.positive, share, 1 - share)
+        rare &= sample.confusion.sum(axis=0) < MIN_PREDICTED_RATIO * asked * sample.total
     if not rare.any():
         return
     codes = sorted(np.flatnonzero(rare).tolist(), key=lambda code: -sizes[code])
@@ -95,17 +99,19 @@ def _worth_predicting(predictions: Predictions, costs: CostTable) -> Array:
     """The classes that the user's costs are shown to call for."""
     sample, counts = predictions.sample, predictions.sample.confusion
     if not (_has_threshold(sample) or sample.outputs.probabilistic):
-        sizes = counts.sum(axis=1)
-        always = (costs.class_factors(sizes) * sizes) @ costs.matrix / sizes.sum()
-        return np.asarray(always < costs.value(sample))
-    if predictions.rule == Rule("cost"):
+        return np.asarray(costs.of_constant_labels(sample) < costs.value(sample))
+    if predictions.rule and predictions.rule.name == "cost":
         return np.zeros(len(counts), dtype=bool)
-    if _has_threshold(sample):
+    if costs.by_row is not None:
+        if not sample.outputs.probabilistic:
+            return np.asarray(costs.of_constant_labels(sample) < costs.value(sample))
+        cheapest = Decision(by_row=costs.by_row)
+    elif _has_threshold(sample):
         cheapest = Decision(learn_threshold(Rule("cost"), sample, costs))
     else:
         cheapest = Decision(costs=costs.matrix)
-    outputs = cheapest.apply(sample.outputs, sample.classes)
-    return ~_rarely_predicted(Sample(sample.truth, outputs, sample.classes, sample.weights))
+    outputs = cheapest.apply(sample.outputs, sample.classes, sample.cost_columns)
+    return ~_rarely_predicted(replace(sample, outputs=outputs))
 
 
 def _fix(predictions: Predictions) -> tuple[str, str | None]:
@@ -118,6 +124,12 @@ def _fix(predictions: Predictions) -> tuple[str, str | None]:
         return (
             f"It gives no {lacking}, so neither costs nor a threshold can change its labels. Use "
             "a model that gives them, or train it with class weights.",
+            None,
+        )
+    if rule and rule.top_share:
+        return (
+            f"No threshold comes nearer to the share in {rule}, since tied scores cannot be "
+            "divided. Choose another share, or a model with finer scores.",
             None,
         )
     if predictions.costs is not None:

@@ -117,10 +117,11 @@ def cost_arguments(values: Values) -> Values:
     return {"costs": Costs(**_parse_costs(values.pop("cost")))} if "cost" in values else {}
 
 
-def _parse_costs(items: list[str]) -> dict[str, float]:
-    costs: dict[str, float] = {}
+def _parse_costs(items: list[str]) -> dict[str, float | str]:
+    costs: dict[str, float | str] = {}
     for item in dict.fromkeys(items):
-        name, equals, value = (part.strip().casefold() for part in item.partition("="))
+        name, equals, value = (part.strip() for part in item.partition("="))
+        name = name.casefold()
         if not equals or name in costs:
             text = join_uses(items)
             raise InputError(f"--cost names each cost once, as in fn=5,fp=1; not {text!r}.")
@@ -129,7 +130,7 @@ def _parse_costs(items: list[str]) -> dict[str, float]:
         try:
             costs[name] = float(value)
         except ValueError:
-            raise InputError(f"--cost {name} must be a number, not {value!r}.") from None
+            costs[name] = value  # The name of a column.
     if not {"fn", "fp"} <= costs.keys():
         raise InputError("--cost needs both fn and fp, as in fn=5,fp=1.")
     return costs

@@ -167,7 +167,8 @@ COSTS = _under(
     ListFlag(
         "--cost",
         "fn=5,fp=1",
-        "The costs of a false negative and a false positive. You may add tp and tn (default: 0).",
+        "The costs of a false negative and a false positive. You may add tp and tn (default: 0). "
+        "A cost may name a column, as in fn=amount,fp=10.",
     ),
     Flag(
         "--cost-matrix",
@@ -178,7 +179,8 @@ COSTS = _under(
         "--threshold",
         "T|RULE",
         "The decision threshold, or a rule that learns it: cost, youden, recall=0.9, "
-        "specificity=0.9 or precision=0.9. Default: 0.5; with costs, cost (except in score).",
+        "specificity=0.9, precision=0.9, or top=0.05 to flag that share of the rows. Default: 0.5; "
+        "with costs, cost (in score, only if one names a column).",
     ),
     Flag(
         "--prevalence",

@@ -1,7 +1,7 @@
 """A labelled table, validated once. Users hold it as a `Data`."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from heldout._data import columns
 from heldout._data.categories import ordered_levels, with_level_order
 from heldout._data.classes import Classes
 from heldout._data.columns import encode_target
+from heldout._data.cost_columns import as_costs, named_columns
 from heldout._data.features import (
     accept_features,
     column_names,
@@ -173,6 +174,17 @@ class Dataset:
                 raise InputError(f"X is a Data, which has its own {name}. Give them in one place.")
         found = _roles(given, self.source_size, self.rows.position, self.origin)
         return self.replace(rows=replace(self.rows, **found))
+
+    def with_cost_columns(self, names: Sequence[str]) -> "Dataset":
+        """With these columns of X as each row's costs."""
+        if not names:
+            return self
+        origin = self.origin
+        named = named_columns(
+            self.X, names, f"the features of {origin.name}" if origin.name else "X"
+        )
+        costs = as_costs(named, origin, self.rows.position)
+        return self.replace(rows=replace(self.rows, cost_columns=costs))
 
     def with_task(self, task: str | None) -> "Dataset":
         """The same data for an estimator's task, unless the user named one."""

@@ -1,11 +1,20 @@
 """Everything known about the rows except their features."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from heldout._data.classes import Classes
 from heldout._util.types import Array, Task
+
+# The values of the columns that costs name.
+CostColumns: TypeAlias = Mapping[str, Array]
+
+
+def take_costs(columns: CostColumns | None, rows: Array | slice) -> CostColumns | None:
+    return columns and {name: values[rows] for name, values in columns.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +34,7 @@ class CodedColumn:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The target of each row, with any weight, group, time and subgroup."""
+    """The target of each row, with any weight, group, time, subgroup and costs."""
 
     # Class codes, or the numbers of a regression.
     truth: Array
@@ -37,6 +46,8 @@ class Rows:
     time: CodedColumn | None = None
     # Subgroups to report on. They take no part in splitting or fitting.
     by: CodedColumn | None = None
+    # Kept apart from the features, so that a study which changes those leaves the costs true.
+    cost_columns: CostColumns | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -56,6 +67,7 @@ class Rows:
             self.groups and self.groups.take(rows),
             self.time and self.time.take(rows),
             self.by and self.by.take(rows),
+            cost_columns=take_costs(self.cost_columns, rows),
         )
 
     def decode(self, values: Array) -> Array:

@@ -156,7 +156,7 @@ def inner_result(job: Job, outputs: Outputs, tested: Rows) -> CandidateResult:
 
 
 def _scored(job: Job, outputs: Outputs, tested: Rows) -> CandidateResult:
-    sample = Sample.of(tested, job.decision.apply(outputs, tested.classes))
+    sample = Sample.of(tested, job.decision.apply(outputs, tested.classes, tested.cost_columns))
     return CandidateResult(scores=tuple(measure.value_or_nan(sample) for measure in job.measures))
 
 

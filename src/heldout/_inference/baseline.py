@@ -7,11 +7,14 @@ import numpy as np
 from heldout._data.outputs import Outputs, join_outputs
 from heldout._inference.design import Design
 from heldout._util.types import Array
+from heldout.metrics._confusion import PRECISION
 from heldout.metrics._constant import Constant, best_constant, kind_of_constant
 from heldout.metrics._costs import CostTable
+from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
-from heldout.metrics._sample import Sample
-from heldout.metrics._thresholds import Rule
+from heldout.metrics._row_costs import RowCosts
+from heldout.metrics._sample import Sample, Undefined
+from heldout.metrics._thresholds import Rule, learn_threshold
 from heldout.stats._proportions import critical_value, wilson_bounds
 
 # Learning one number from n rows costs about 2/n of the loss. Five times that is a fault.
@@ -57,6 +60,9 @@ class Baseline:
 
     def outputs(self, constants: list[Constant]) -> Outputs:
         """For the design's observations."""
+        if constants[0].by_row is not None:
+            rows, pairs = self.design.rows, zip(constants, self.design.splits, strict=True)
+            return join_outputs([own.for_rows(rows.take(split.test)) for own, split in pairs])
         own = join_outputs([constant.outputs for constant in constants])
         if own.score is None or own.score.ndim == 1:
             return own.take(self.design.fold)
@@ -75,18 +81,29 @@ class Baseline:
 
     def outputs_of_part(self, measure: Measure, observed: Array) -> Outputs:
         """For some of the design's observations, without the work for all."""
-        own = join_outputs([constant.outputs for constant in self.constants(measure)])
+        if (constants := self.constants(measure))[0].by_row is not None:
+            return self.sample(measure).outputs.take(observed)
+        own = join_outputs([constant.outputs for constant in constants])
         return own.take(self.design.fold[observed])
 
     def of_run(self, measure: Measure, constants: list[Constant]) -> tuple[Outputs, str]:
-        """The outputs in the run's own metric, which meet any required rate, and their name."""
+        """The outputs in the run's metric, which obey a required rate or share, and their name."""
         outputs, rule, classes = self.outputs(constants), self.rule, self.design.rows.classes
         usual = outputs, constants[0].description
-        if rule is None or rule.required_rate is None or rule.value is None:
+        if rule is None or rule.value is None or not rule.learned:
             return usual
         if measure.needs != "prediction" or classes is None or classes.positive is None:
             return usual
         sample = self.design.sample(outputs)
+        if constants[0].by_row is not None and rule.required_rate != "precision":
+            return _by_costs_alone(rule, sample, constants[0].by_row[0])
+        if rule.top_share is not None:
+            if measure is PRECISION:
+                return usual  # That of any random share, and without the rounding to whole rows.
+            flagged = _evenly(self.design.rows.truth, rule.top_share)[self.design.row]
+            guessed = np.where(flagged, classes.positive, 1 - classes.positive)
+            name = f"{classes.names[classes.positive]!r} for a random {100 * rule.top_share:.4g}%"
+            return replace(outputs, prediction=guessed), f"{name} of the rows"
         label = classes.positive if rule.required_rate == "recall" else 1 - classes.positive
         of_precision = rule.required_rate == "precision"
         precise = of_precision and sample.mean(sample.truth != label) >= rule.value
@@ -131,6 +148,21 @@ class Baseline:
         # A median can jump between two humps, and a correlation sees nothing but the leaning.
         one = alone(float(np.median(sample.prediction)))
         return measure.loss is None or one - own > _MAX_EXCESS_LOSS * abs(one) / len(design.rows)
+
+
+def _by_costs_alone(rule: Rule, sample: Sample, costs: RowCosts) -> tuple[Outputs, str]:
+    """The rule applied to what flagging each row is expected to save, at the prevalence."""
+    prevalence = sample.mean(sample.truth == sample.positive)
+    saving = costs.expected_saving(prevalence, sample.cost_columns)
+    # Equal costs must not keep it from the rate or the share, so their ties fall at random.
+    ranks = np.lexsort((np.random.default_rng(0).random(len(sample)), saving)).argsort()
+    ranked = replace(sample, outputs=Outputs(score=ranks.astype(np.float64)))
+    description = f"the positive class for the rows with most at stake, under the rule {rule}"
+    try:
+        labelled = Decision(learn_threshold(rule, ranked)).apply(ranked.outputs, sample.classes)
+    except Undefined:
+        return sample.outputs, description
+    return replace(sample.outputs, prediction=labelled.prediction), description
 
 
 def _evenly(truth: Array, rate: float) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout._inference import means, proportions
+from heldout._inference import means, proportions, row_costs
 from heldout._inference.design import TOLERANCE, Design
 from heldout._inference.extremes import largest_error
 from heldout._inference.point_estimate import Interval, PointEstimate
@@ -60,6 +60,7 @@ _FAMILIES: dict[str, Callable[[PointEstimate], Interval]] = {
     "f1": proportions.f1,
     "ratio": proportions.ratio,
     "cost": proportions.cost,
+    "row_cost": row_costs.interval,
     "bounded": proportions.bounded,
     "agreement": proportions.agreement,
     "loss": means.loss,

@@ -18,6 +18,7 @@ _OWN_INTERVALS = {
     "log-t": "a t interval on the logarithmic scale",
     "wilson-unseen": "Wilson's bound on the proportion of new rows whose loss could differ",
     "t": "a t interval on the rows' losses",
+    "t-unseen": "a t interval on the rows' costs that allowed for one more costly row",
     "wilson-influence": "Wilson's score method with a variance from influence values",
     "bootstrap": "a percentile bootstrap of the held-out predictions",
 }

@@ -308,6 +308,11 @@ def costs(setup: Setup) -> str:
         return ""
     if (p := classes.positive) is None:
         return "Predicted labels were charged by a cost matrix."
+    if (own := table.by_row) is not None:
+        fn, *rest = (f"the row's {c}" if isinstance(c, str) else f"{c:g}" for c in own.cells)
+        kinds = ("false positive", "true positive", "true negative")
+        others = [f"a {kind} {cost}" for kind, cost in zip(kinds, rest, strict=True) if cost != "0"]
+        return f"{join_words([f'A false negative cost {fn}', *others])}."
     n = 1 - p
     cells = {"false positive": (n, p), "true positive": (p, p), "true negative": (n, n)}
     others = [f"a {name} {table.matrix[at]:g}" for name, at in cells.items() if table.matrix[at]]
@@ -326,10 +331,14 @@ def threshold(setup: Setup, *, cross_fitted: bool = False) -> str:
         return own if unscored else ""
     if setup.design.rows.task == "multiclass":
         text = "Each row was assigned the class of least expected cost."
+    elif rule.by_row:
+        text = "Each row was assigned the class of least expected cost under its own costs."
     elif not rule.learned:
         text = f"Rows were labelled positive at a score of {rule} or more."
     else:
         aim = _RULES.get(rule.name, f"reach a {rule.name} of at least {rule.value}")
+        if rule.top_share is not None:
+            aim = f"flag the {100 * rule.top_share:.4g}% of rows with the highest scores"
         how = f"{_on_inner_splits(setup, scored)} of {_within(setup)}"
         how = "by cross-fitting, so never on the rows that it labelled" if cross_fitted else how
         text = f"The decision threshold was chosen to {aim}, {how}."

@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.utils.metaestimators import available_if
 
 from heldout._data.classes import Classes
+from heldout._data.cost_columns import as_costs, named_columns
 from heldout._data.features import (
     count_rows,
 )
@@ -52,7 +53,10 @@ class DeliveredModel:
 
     @property
     def threshold(self) -> float | None:
-        """A row is predicted positive when its score is at least this."""
+        """A row is predicted positive when its score is at least this.
+
+        None where the model's own labels stand, or each row is decided by its expected cost.
+        """
         return self._decision.threshold
 
     @property
@@ -96,8 +100,11 @@ class DeliveredModel:
             raise InputError(f"{origin.name or 'X'} has no rows to predict.")
         needs = ("prediction", "score") if scores else ("prediction",)
         needs = ("score",) if self._decision.uses_scores else needs
+        # Read first, since a step may change X in place.
+        by_row = self._decision.by_row
+        costs = as_costs(named_columns(X, by_row.columns, "X"), origin) if by_row else None
         outputs, _ = predict_outputs(self._estimator, X, self._classes, needs)
-        return self._decision.apply(outputs, self._classes)
+        return self._decision.apply(outputs, self._classes, costs)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_sample"}

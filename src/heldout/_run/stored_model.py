@@ -33,6 +33,7 @@ from heldout._util.errors import HeldoutError, InputError, describe_error, listi
 from heldout._util.libraries import is_library, source_file
 from heldout._util.types import Estimator, Json
 from heldout.metrics._decision import Decision
+from heldout.metrics._row_costs import RowCosts
 
 DETAILS_FILE = "model.json"
 # The stored names of a delivered model that is part of another, and of what a `Tuned` chose.
@@ -118,6 +119,8 @@ def _without_encoder(estimator: Estimator) -> tuple[Estimator, Json | None]:
 def _details(model: DeliveredModel) -> Json:
     classes, decision, inputs = parts_of_model(model)
     columns = inputs.columns and [vars(column) for column in inputs.columns]
+    # With `costs`, a release that knows no row costs fails, and does not predict without them.
+    by_row = {"row_costs": asdict(decision.by_row), "costs": []} if decision.by_row else {}
     return {
         "classes": classes and classes.values.tolist(),
         "class_type": classes and classes.float_type,
@@ -125,6 +128,7 @@ def _details(model: DeliveredModel) -> Json:
         "threshold": decision.threshold,
         "costs": None if decision.costs is None else decision.costs.tolist(),
         "inputs": asdict(replace(inputs, columns=None)) | {"columns": columns},
+        **by_row,
     }
 
 
@@ -229,10 +233,11 @@ def _delivered(estimator: Estimator, details: Json) -> DeliveredModel:
     reading = ReadSettings(**_frozen(inputs.get("reading", {})))
     sketch = RowSketch(**inputs["sketch"]) if inputs.get("sketch") else None
     labels = np.array(details["classes"], details.get("class_type"))
+    by_row = RowCosts(**details["row_costs"]) if "row_costs" in details else None
     return DeliveredModel(
         estimator,
         details["classes"] and Classes(labels, details["positive"]),
-        Decision(details["threshold"], None if costs is None else np.array(costs)),
+        Decision(details["threshold"], np.array(costs) if costs else None, by_row=by_row),
         FeatureSchema(**inputs | {"columns": columns, "reading": reading, "sketch": sketch}),
     )
 

@@ -1,8 +1,9 @@
-"""A record as Parquet tables and JSON, and back. No features are stored."""
+"""A record as Parquet tables and JSON, and back. No feature is stored unless a cost names it."""
 
 import json
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, NoReturn
 
@@ -27,8 +28,9 @@ from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import find_measure, is_reserved
+from heldout.metrics._row_costs import RowCosts
 from heldout.metrics._sample import Sample, Undefined
-from heldout.metrics._thresholds import parse_rule
+from heldout.metrics._thresholds import parse_rule, under_costs
 
 _ByModel = Mapping[str, Outputs | None]
 _CODED = ("groups", "time", "by")
@@ -84,6 +86,8 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
         "final_best_inner_scores": {name: own.best_inner_score for name, own in finals.items()},
         "models": {name: _model_details(result) for name, result in record.results.items()},
     }
+    if costs and costs.by_row:
+        details["row_costs"] = asdict(costs.by_row)
     if not record.fitted_here:
         details["fold_labels"] = record.fold_labels
     results = record.results.items()
@@ -129,6 +133,7 @@ def _rows_table(rows: Rows) -> pa.Table:
     for name in _CODED:
         if (coded := getattr(rows, name)) is not None:
             columns[name] = coded.decode()
+    columns |= {f"cost_{i}": own for i, own in enumerate((rows.cost_columns or {}).values())}
     return pa.table(columns)
 
 
@@ -192,7 +197,9 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
     in_sample_design, in_sample = _restore_predictions(stored, "in_sample_", rows)
     assert design is not None
     costs = details["costs"] and CostTable(
-        np.array(details["costs"]), details["cost_shares"] and np.array(details["cost_shares"])
+        np.array(details["costs"], dtype=np.float64),
+        details["cost_shares"] and np.array(details["cost_shares"]),
+        _restore_row_costs(details),
     )
     fits, rule = _restore_fits(stored), reported["threshold_rule"]
     record = Record(
@@ -205,7 +212,7 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
         delivered=reported["delivered"]["model"],
         measure=_restore_measure(reported["metric"], details, rows, costs),
         costs=costs,
-        rule=None if rule is None else parse_rule(rule),
+        rule=None if rule is None else under_costs(parse_rule(rule), costs),
         selected=details["selected"],
         first_release=details.get("first_release", True),
         level=reported["level"],
@@ -302,7 +309,7 @@ def _numpy(column: pa.ChunkedArray) -> Array:
 
 def _restore_rows(table: pa.Table, details: Json) -> Rows:
     columns = {name: _numpy(table[name]) for name in table.column_names}
-    coded = {}
+    coded: dict[str, Any] = {}
     for name in columns.keys() & _CODED:
         values, codes = np.unique(columns[name], return_inverse=True)
         coded[name] = CodedColumn(codes, values, details.get(name))
@@ -312,7 +319,16 @@ def _restore_rows(table: pa.Table, details: Json) -> Rows:
         details["positive_guessed"],
         tuple(details.get("class_order") or ()) or None,
     )
-    return Rows(columns["truth"], classes, columns["row"], columns.get("weight"), **coded)
+    rows = Rows(columns["truth"], classes, columns["row"], columns.get("weight"), **coded)
+    if (costs := _restore_row_costs(details)) is None:
+        return rows
+    return replace(
+        rows, cost_columns={n: columns[f"cost_{i}"] for i, n in enumerate(costs.columns)}
+    )
+
+
+def _restore_row_costs(details: Json) -> RowCosts | None:
+    return RowCosts(**details["row_costs"]) if "row_costs" in details else None
 
 
 def _restore_splits(table: pa.Table, size: int) -> list[Split]:

@@ -1,5 +1,7 @@
 """A run's predictions, fits, summary and worst rows as pandas tables."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -144,6 +146,9 @@ def _errors(sample: Sample, costs: CostTable | None) -> Array:
     if sample.outputs.score is None:
         if costs is None:
             return np.asarray(sample.truth != sample.prediction, dtype=np.float64)
+        if costs.by_row is not None:
+            correct = replace(sample, outputs=Outputs(sample.truth))
+            return np.asarray(costs.losses(sample) - costs.losses(correct))
         return np.asarray((costs.matrix - costs.matrix.diagonal()[:, None]).ravel()[sample.cell])
     if sample.outputs.probabilistic:
         return 1 - probability_of_truth(sample)
@@ -153,4 +158,4 @@ def _errors(sample: Sample, costs: CostTable | None) -> Array:
         return 1 - placements(sample.truth == sample.positive, sample.score, sample.weights)
     except Undefined:
         labels = sample.truth if sample.outputs.prediction is None else sample.prediction
-        return _errors(Sample(sample.truth, Outputs(labels), sample.classes), costs)
+        return _errors(replace(sample, outputs=Outputs(labels)), costs)

@@ -43,7 +43,7 @@ from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.text import count_of
 from heldout._util.types import Json
-from heldout.metrics._costs import resolve_costs
+from heldout.metrics._costs import check_row_costs, columns_named, resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._registry import default_metric, find_measure
 from heldout.metrics._thresholds import resolve_rule
@@ -207,6 +207,7 @@ def prepare(
             "regression" if all_train_regressors(named, train, options) else None
         )
     _check_target(train)
+    train = train.with_cost_columns(columns_named(options["costs"]))
     train = train if by is None else train.with_subgroups(by)
     if test is None:
         if extra_fits and plan is None and train.groups is None and train.time is None:
@@ -284,6 +285,8 @@ def _objective(
 ) -> Objective:
     classes, metric, threshold = data.rows.classes, options["metric"], options["threshold"]
     table = resolve_costs(options["costs"], options["prevalence"], classes)
+    if table and table.by_row:
+        check_row_costs(table.by_row, data.rows.cost_columns)
     rule = resolve_rule("cost" if threshold is None and table else threshold, classes, table)
     if metric is None:
         mixed = any(np.ptp(design.rows.truth[split.test]) for split in design.splits)

@@ -71,7 +71,7 @@ def baseline_result(experiment: Experiment, *, training_loss: bool = False) -> M
         fit = FoldResult(usage=_usage(constant, split, seconds))
         if training_loss:
             rows = experiment.data.rows.take(split.train)
-            sample = Sample.of(rows, constant.repeated(split.train_size))
+            sample = Sample.of(rows, constant.for_rows(rows))
             fit = replace(fit, training_value=objective.measure.value_or_nan(sample))
         fits.append(fit)
     outputs, description = baseline.of_run(objective.measure, constants)

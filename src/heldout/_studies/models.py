@@ -169,8 +169,9 @@ def make_specs(
     multiclass_scores = data.task == "multiclass" and (
         objective.rule or objective.measure.needs == "score"
     )
+    by_row = objective.rule is not None and objective.rule.by_row
     probabilities = (
-        objective.measure.needs == "probabilities" or fixed_threshold or multiclass_scores
+        objective.measure.needs == "probabilities" or fixed_threshold or multiclass_scores or by_row
     )
     specs = {}
     for name, model in models.items():
@@ -215,6 +216,16 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
             )
     if isinstance(estimator, TrainedModel):
         return
+    if (
+        objective.rule
+        and objective.rule.by_row
+        and not all(map(gives_probabilities, spec.examples))
+    ):
+        raise InputError(
+            f"each row's expected cost needs probabilities, which model {name!r} does not give. "
+            "Wrap it in CalibratedClassifierCV, or give a threshold such as 'youden', which "
+            "labels all rows alike and still charges each its own costs."
+        )
     if objective.rule is not None and not gives_scores(estimator, classes):
         warn(
             f"{name} gives no scores, so its own predicted labels take the place of the rule "

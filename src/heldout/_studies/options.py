@@ -97,7 +97,7 @@ class ThresholdOptions(MetricOptions, total=False):
         float | str | None,
         Option(
             'A decision threshold, or a rule that learns one: "cost" (the default with costs), '
-            '"youden", "recall=0.9", "specificity=0.9" or "precision=0.9".'
+            '"youden", "recall=0.9", "specificity=0.9", "precision=0.9" or "top=0.05".'
         ),
     ]
     prevalence: Annotated[

@@ -10,7 +10,7 @@ from heldout._data.columns import as_subgroups
 from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._data.features import StackedFeatures
-from heldout._data.rows import CodedColumn, Rows
+from heldout._data.rows import CodedColumn, CostColumns, Rows
 from heldout._data.split import Split
 from heldout._run.feature_schema import FeatureSchema
 from heldout._util.errors import InputError, listing
@@ -34,7 +34,11 @@ def as_test_data(test: Any, data: Dataset) -> Dataset:
     elif ((truth := classes.codes(test.labels)) < 0).any():
         raise _unknown_labels(test, truth < 0, classes.names)
     X = FeatureSchema.of(data.X).conform(test.X, test.origin)
-    return test.replace(X=X, rows=replace(own, truth=truth, classes=classes))
+    own_set: Dataset = test.replace(X=X, rows=replace(own, truth=truth, classes=classes))
+    try:
+        return own_set.with_cost_columns(list(data.rows.cost_columns or ()))
+    except InputError as error:
+        raise InputError(f"in the test set, {error}") from None
 
 
 def _unknown_labels(test: Dataset, unknown: Array, known: tuple[str, ...]) -> InputError:
@@ -67,9 +71,14 @@ def stack(data: Dataset, test: Dataset) -> tuple[Dataset, Split]:
         _join_units(first, second, "groups"),
         _join_units(first, second, "time"),
         _join_labels(first.by, second.by),
+        cost_columns=_join_costs(first.cost_columns, second.cost_columns),
     )
     split = Split(0, 0, len(rows), np.arange(len(first), len(rows)))
     return data.replace(X=StackedFeatures(data.X, test.X), rows=rows), split
+
+
+def _join_costs(first: CostColumns | None, second: CostColumns | None) -> CostColumns | None:
+    return first and second and {n: np.concatenate([first[n], second[n]]) for n in first}
 
 
 def _join_units(first: Rows, second: Rows, name: str) -> CodedColumn | None:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from heldout._data.outputs import Outputs
+from heldout._data.rows import take_costs
 from heldout._engine.job import Job, Procedure, together
 from heldout._models.estimators import is_slow_to_predict
 from heldout._plans.shared import SharedFits
@@ -22,6 +23,7 @@ from heldout._tuning.inner_folds import can_share, needs_inner_fits, shared_fits
 from heldout._tuning.results import FoldResult, TuningResult
 from heldout._tuning.spec import ModelSpec, OuterFold
 from heldout._util.errors import ModelError
+from heldout._util.types import Array
 from heldout.metrics._sample import Sample
 
 # By model and fold.
@@ -232,20 +234,23 @@ def _refit(
     (done,) = yield [job]
     (fitted,) = done.results
 
-    def decided(outputs: Outputs | None) -> Outputs | None:
-        return outputs and decision.apply(outputs, fold.objective.classes)
+    def decided(outputs: Outputs | None, rows: Array | None) -> Outputs | None:
+        if outputs is None or rows is None:
+            return None
+        costs = take_costs(fold.data.rows.cost_columns, rows)
+        return decision.apply(outputs, fold.objective.classes, costs)
 
     value = None
-    if (training := decided(fitted.training_outputs)) is not None:
+    if (training := decided(fitted.training_outputs, train)) is not None:
         value = fold.objective.measure.value_or_nan(Sample.of(fold.data.rows.take(train), training))
     return FoldResult(
         tuning,
         {**fitted.usage, "tuning_seconds": tuning.seconds},
         value,
-        decided(fitted.outputs),
+        decided(fitted.outputs, job.test),
         # Keeping those of every fold would make leave-one-out quadratic in memory.
         training if fold.is_final else None,
-        decided(fitted.in_sample_outputs),
+        decided(fitted.in_sample_outputs, job.request.in_sample),
         fitted.estimator,
         (*tuning.warnings, *done.warnings),
         fitted.error,

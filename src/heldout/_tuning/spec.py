@@ -84,7 +84,7 @@ class Objective:
         if isinstance(estimator, TrainedModel):
             return False
         binary = self.classes is not None and len(self.classes) == 2
-        learned = self.rule is not None and self.rule.name != "fixed"
+        learned = self.rule is not None and self.rule.learned
         return binary and learned and gives_scores(estimator, self.classes)
 
     def given_decision(self, estimator: Estimator) -> Decision:
@@ -95,6 +95,8 @@ class Objective:
             return Decision()
         if self.rule.name == "fixed":
             return Decision(self.rule.value)
+        if self.rule.by_row and self.costs:
+            return Decision(by_row=self.costs.by_row)
         multiclass = len(self.classes) > 2
         return Decision(costs=self.costs.matrix) if multiclass and self.costs else Decision()
 

@@ -15,7 +15,9 @@ from heldout.metrics._confusion import LIKELIHOOD_RATIOS
 from heldout.metrics._costs import CostTable
 from heldout.metrics._losses import k_of
 from heldout.metrics._measure import Measure
+from heldout.metrics._row_costs import RowCosts
 from heldout.metrics._sample import Sample
+from heldout.metrics._sweep import ends_of_ties
 from heldout.metrics._thresholds import Rule
 
 # The metrics whose best constant is known, by that constant. For the others it is searched for.
@@ -51,6 +53,8 @@ EXACT = (
 _GRID, _MAX_LABELS_TRIED, _PRECISION = np.linspace(0, 1, 21), 20, 1e-3
 # Losses that differ by rounding alone are tied.
 _TOLERANCE = 1e-12
+# In standard errors. The best of many probabilities often gains two by chance.
+_CLEARLY = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +63,18 @@ class Constant:
 
     outputs: Outputs
     description: str
+    # Where costs depend on the row: they, and the probability by which every row is decided.
+    by_row: tuple[RowCosts, float] | None = None
 
     def repeated(self, count: int) -> Outputs:
         return self.outputs.take(np.zeros(count, dtype=np.intp))
+
+    def for_rows(self, rows: Rows) -> Outputs:
+        outputs = self.repeated(len(rows))
+        if self.by_row is None:
+            return outputs
+        costs, probability = self.by_row
+        return replace(outputs, prediction=costs.cheapest(probability, rows.cost_columns))
 
 
 def kind_of_constant(measure: Measure, task: Task) -> str | None:
@@ -86,7 +99,7 @@ def best_constant(
     sizes = np.bincount(rows.truth, rows.weights, len(rows.classes))
     shares, positive = sizes / sizes.sum(), rows.classes.positive
     score = np.array([shares if positive is None else shares[positive]])
-    default = Outputs(np.array([_default_label(shares, positive, costs, rule)]), score, True)
+    default = Outputs(np.array([_default_label(rows, shares, costs, rule)]), score, True)
     if kind == "proportions":
         return Constant(default, "the class proportions")
     if measure.needs != "prediction":
@@ -96,6 +109,11 @@ def best_constant(
         description = f"the class {rows.classes.names[label]!r}"
     elif kind == "commonest":
         label, description = int(shares.argmax()), "the commonest class"
+    elif kind == "cheapest" and costs and costs.by_row:
+        assumed = _assumed_probability(rows, costs.by_row, float(shares[positive]))
+        return Constant(
+            default, "the cheaper class for each row's own costs", (costs.by_row, assumed)
+        )
     elif kind == "cheapest":
         return Constant(default, "the class of least cost")
     elif kind == "any":
@@ -107,15 +125,41 @@ def best_constant(
     return Constant(replace(default, prediction=np.array([label])), description)
 
 
-def _default_label(
-    shares: Array, positive: int | None, costs: CostTable | None, rule: Rule | None
-) -> int:
+def _default_label(rows: Rows, shares: Array, costs: CostTable | None, rule: Rule | None) -> int:
+    positive = rows.classes.positive if rows.classes else None
+    if costs is not None and costs.by_row is not None:
+        return int(np.argmin(costs.of_constant_labels(Sample.of(rows, Outputs()))))
     if costs is not None:
         return int(np.argmin((shares if costs.shares is None else costs.shares) @ costs.matrix))
     if rule and positive is not None and rule.required_rate in ("recall", "specificity"):
         # The only constant label that meets the requirement.
         return positive if rule.required_rate == "recall" else 1 - positive
     return int(np.argmax(shares))
+
+
+def _assumed_probability(rows: Rows, costs: RowCosts, prevalence: float) -> float:
+    """The prevalence, unless one probability for all the rows is clearly cheaper.
+
+    That happens where the costs go with the class, and even a constant label could then beat it.
+    """
+    saved, wasted = costs.stakes(rows.cost_columns)
+    weight = 1.0 if rows.weights is None else rows.weights
+    # What flagging each row does save. A row's label flips at its break-even probability.
+    saving = weight * np.where(rows.truth == costs.positive, saved, -wasted)
+    (flips,) = np.nonzero(saved * wasted > 0)
+    if not len(flips):
+        return prevalence
+    even = wasted[flips] / (saved + wasted)[flips]
+    order = np.argsort(even)
+    even, last = even[order], ends_of_ties(even[order])
+    totals = np.append(0, (saving * np.sign(saved))[flips][order].cumsum()[last])
+    edges, best = np.concatenate([[0], even[last], [1]]), int(totals.argmax())
+    cheapest = float(edges[best] + edges[best + 1]) / 2
+    own, usual = (costs.expected_saving(p, rows.cost_columns) >= 0 for p in (cheapest, prevalence))
+    change = own.astype(np.float64) - usual
+    # The variance that chance gives, since the observed one is too small where luck was good.
+    variance = prevalence * (1 - prevalence) * np.sum((change * weight * (saved + wasted)) ** 2)
+    return cheapest if saving @ change > _CLEARLY * math.sqrt(variance) else prevalence
 
 
 def _best_number(measure: Measure, rows: Rows, kind: str | None) -> Constant:

@@ -1,40 +1,47 @@
 """Misclassification costs, and the metric that follows from them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from heldout._data.classes import CONVENTIONAL_PAIRS, Classes, label_text
+from heldout._data.outputs import Outputs
+from heldout._data.rows import CostColumns
 from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
+from heldout.metrics._row_costs import RowCosts
 from heldout.metrics._sample import Sample, Undefined
+
+_NO_COSTLY_MISTAKE = (
+    "with these costs no mistake costs more than a correct prediction. "
+    "Make fn greater than tp, or fp greater than tn; a gain is a negative cost."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Costs:
     """The costs of false negatives, false positives and correct predictions. A gain is negative.
 
+    A cost may name a column of X, as in `Costs(fn="amount", fp=10)`. Each row then has its own.
     For more than two classes, use `Costs.from_matrix`.
     """
 
-    fn: float
-    fp: float
-    tp: float = 0
-    tn: float = 0
+    fn: float | str
+    fp: float | str
+    tp: float | str = 0
+    tn: float | str = 0
 
     def __post_init__(self) -> None:
         for name in ("fn", "fp", "tp", "tn"):
-            _check_cost(getattr(self, name), f"the cost {name}")
-        if self.fn <= self.tp and self.fp <= self.tn:
-            raise InputError(
-                "with these costs no mistake costs more than a correct prediction. "
-                "Make fn greater than tp, or fp greater than tn; a gain is a negative cost."
-            )
+            if not _names_a_column(getattr(self, name)):
+                _check_cost(getattr(self, name), f"the cost {name}", " or the name of a column")
+        if not (_may_exceed(self.fn, self.tp) or _may_exceed(self.fp, self.tn)):
+            raise InputError(_NO_COSTLY_MISTAKE)
 
     @staticmethod
     def from_matrix(frame: Any) -> "Costs":
@@ -66,7 +73,10 @@ class Costs:
                 f"costs need the positive class named, since a wrong guess would swap fn and fp. "
                 f"Set --positive (positive= in Python) to one of {listing(classes.names)}."
             )
-        matrix = np.array([[self.tn, self.fp], [self.fn, self.tp]], dtype=np.float64)
+        cells = [
+            math.nan if isinstance(c, str) else c for c in (self.tn, self.fp, self.fn, self.tp)
+        ]
+        matrix = np.array(cells, dtype=np.float64).reshape(2, 2)
         return matrix if classes.positive == 1 else matrix[::-1, ::-1].copy()
 
 
@@ -124,9 +134,32 @@ def _order(names: tuple[str, ...], classes: Classes, side: str) -> list[int]:
     return [codes.index(code) for code in range(len(classes))]
 
 
-def _check_cost(cost: object, what: str) -> None:
+def _check_cost(cost: object, what: str, otherwise: str = "") -> None:
     if not isinstance(cost, Real) or not math.isfinite(cost):
-        raise InputError(f"{what} must be a finite number, not {cost!r}.")
+        found = "a value for each row" if np.ndim(cost) else repr(cost)  # type: ignore[arg-type]
+        raise InputError(f"{what} must be a finite number{otherwise}, not {found}.")
+
+
+def _names_a_column(cost: object) -> bool:
+    return isinstance(cost, str) and bool(cost.strip())
+
+
+def _may_exceed(mistake: float | str, correct: float | str) -> bool:
+    if isinstance(mistake, str) or isinstance(correct, str):
+        return mistake != correct
+    return mistake > correct
+
+
+def columns_named(costs: object) -> tuple[str, ...]:
+    """The columns that a `costs` argument names."""
+    if not isinstance(costs, Costs) or isinstance(costs, _NamedCosts):
+        return ()
+    return RowCosts(1, costs.fn, costs.fp, costs.tp, costs.tn).columns
+
+
+def check_row_costs(costs: RowCosts, columns: CostColumns | None) -> None:
+    if not any((stake > 0).any() for stake in costs.stakes(columns)):
+        raise InputError(_NO_COSTLY_MISTAKE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +169,8 @@ class CostTable:
     matrix: Array
     # The class proportions expected in use, where they differ from the data's.
     shares: Array | None = None
+    # Where costs name columns. The matrix has NaN for those, and there are no `shares`.
+    by_row: RowCosts | None = None
 
     def class_factors(self, sizes: Array) -> Array:
         """The weight of each class's rows that turns the data's proportions into `shares`."""
@@ -146,12 +181,21 @@ class CostTable:
         return np.asarray(self.shares * sizes.sum() / sizes)
 
     def losses(self, sample: Sample) -> Array:
+        if self.by_row is not None:
+            return self.by_row.charged(sample.truth, sample.prediction, sample.cost_columns)
         factors = self.class_factors(sample.confusion.sum(axis=1))
         return np.asarray((self.matrix * factors[:, None]).ravel()[sample.cell])
 
     def value(self, sample: Sample) -> float:
+        if self.by_row is not None:
+            return sample.mean(self.losses(sample))
         factors = self.class_factors(sample.confusion.sum(axis=1))
         return float(factors @ (self.matrix * sample.confusion).sum(axis=1) / sample.total)
+
+    def of_constant_labels(self, sample: Sample) -> Array:
+        """For each class, the cost per row of predicting it for all of these rows."""
+        labels = (np.full(len(sample), code) for code in range(sample.class_count))
+        return np.array([self.value(replace(sample, outputs=Outputs(own))) for own in labels])
 
     def influence(self, sample: Sample) -> Array:
         losses = self.losses(sample)
@@ -169,10 +213,10 @@ class CostTable:
             "cost",
             self.value,
             higher_is_better=False,
-            bounds=bounds,
+            bounds=(-math.inf, math.inf) if self.by_row else bounds,
             influence=self.influence,
             loss=self.losses,
-            family="cost",
+            family="row_cost" if self.by_row else "cost",
             table=self,
         )
 
@@ -196,6 +240,17 @@ def resolve_costs(
     if classes is None:
         raise InputError("costs apply to classes, but the task is regression. Leave them out.")
     matrix = costs._matrix(classes)
+    if columns_named(costs):
+        if prevalence is not None:
+            raise InputError(
+                "a prevalence cannot be combined with costs that name a column. Leave it out, and "
+                "give weights that make the classes as common as they are in use."
+            )
+        assert classes.positive is not None
+        cells = (
+            c if isinstance(c, str) else float(c) for c in (costs.fn, costs.fp, costs.tp, costs.tn)
+        )
+        return CostTable(matrix, by_row=RowCosts(classes.positive, *cells))
     if prevalence is None:
         return CostTable(matrix)
     proportion = check_proportion(prevalence, "the prevalence", example=0.05)

@@ -6,7 +6,10 @@ import numpy as np
 
 from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
+from heldout._data.rows import CostColumns
+from heldout._util.errors import ModelError
 from heldout._util.types import Array
+from heldout.metrics._row_costs import RowCosts
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,15 +19,25 @@ class Decision:
     threshold: float | None = None
     # True classes as rows.
     costs: Array | None = None
+    by_row: RowCosts | None = None
 
     @property
     def uses_scores(self) -> bool:
-        return self.threshold is not None or self.costs is not None
+        return self.threshold is not None or self.costs is not None or self.by_row is not None
 
-    def apply(self, outputs: Outputs, classes: Classes | None) -> Outputs:
+    def apply(
+        self, outputs: Outputs, classes: Classes | None, cost_columns: CostColumns | None = None
+    ) -> Outputs:
+        """A decision `by_row` needs the rows' `cost_columns`."""
         score = outputs.score
         if score is None or classes is None:
             return outputs
+        if self.by_row is not None:
+            if not outputs.probabilistic:
+                raise ModelError("it gave no probabilities, which a row's expected cost needs")
+            # A trained model may be judged with the other class as the positive one.
+            probability = score if classes.positive == self.by_row.positive else 1 - score
+            return replace(outputs, prediction=self.by_row.cheapest(probability, cost_columns))
         if self.threshold is not None:
             assert classes.positive is not None
             predicted = np.where(score >= self.threshold, classes.positive, 1 - classes.positive)

@@ -108,6 +108,11 @@ def cost(
     sample = as_sample(truth, predictions, "predictions", positive, weights, symmetric=True)
     if (table := resolve_costs(costs, prevalence, sample.classes)) is None:
         raise InputError("a cost needs costs, such as Costs(fn=5, fp=1).")
+    if table.by_row is not None:
+        raise InputError(
+            f"a cost names the column {table.by_row.columns[0]!r}, but this function takes no "
+            "table. Use score(truth, predictions=..., costs=..., features=frame)."
+        )
     return value_or_nan("cost", table.value, sample)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
-from heldout._data.rows import Rows
+from heldout._data.rows import CostColumns, Rows, take_costs
 from heldout._util.types import Array
 
 
@@ -30,17 +30,19 @@ class Sample:
     outputs: Outputs
     classes: Classes | None = None
     weights: Array | None = None
+    cost_columns: CostColumns | None = None
 
     @classmethod
     def of(cls, rows: Rows, outputs: Outputs) -> "Sample":
-        return cls(rows.truth, outputs, rows.classes, rows.weights)
+        return cls(rows.truth, outputs, rows.classes, rows.weights, rows.cost_columns)
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def take(self, rows: Array | slice) -> "Sample":
         weights = None if self.weights is None else self.weights[rows]
-        return Sample(self.truth[rows], self.outputs.take(rows), self.classes, weights)
+        costs = take_costs(self.cost_columns, rows)
+        return Sample(self.truth[rows], self.outputs.take(rows), self.classes, weights, costs)
 
     @cached_property
     def weight(self) -> Array:

@@ -15,22 +15,29 @@ from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._sweep import sweep
 
 _RATES = ("recall", "specificity", "precision")
-_SPELLINGS = ("cost", "youden", *(f"{name}=0.9" for name in _RATES))
+_SPELLINGS = ("cost", "youden", *(f"{name}=0.9" for name in _RATES), "top=0.05")
 # Sums of weights carry rounding, which must not break a tie or fail a requirement that is met.
 _TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True)
 class Rule:
-    """How a threshold is set. `name` is "fixed", "cost", "youden" or one of the required rates."""
+    """How a threshold is set. `name` is "fixed", "cost", "youden", "top" or a required rate."""
 
     name: str
     value: float | None = None
+    # The rule "cost" under costs that name a column. It has no threshold to learn.
+    by_row: bool = False
 
     @property
     def learned(self) -> bool:
         """Whether the threshold is chosen from the data, and not given as a number."""
-        return self.name != "fixed"
+        return self.name != "fixed" and not self.by_row
+
+    @property
+    def top_share(self) -> float | None:
+        """The share of the rows to flag, if that is the rule."""
+        return self.value if self.name == "top" else None
 
     @property
     def required_rate(self) -> str | None:
@@ -54,7 +61,11 @@ def resolve_rule(
         raise InputError("the threshold rule 'cost' needs costs, such as --cost fn=5,fp=1.")
     if classes is None or (len(classes) > 2 and rule.name != "cost"):
         raise InputError(f"the threshold {str(rule)!r} needs two classes. Leave it out.")
-    return rule
+    return under_costs(rule, costs)
+
+
+def under_costs(rule: Rule, costs: CostTable | None) -> Rule:
+    return Rule("cost", by_row=True) if rule.name == "cost" and costs and costs.by_row else rule
 
 
 def parse_rule(threshold: object) -> Rule:
@@ -67,6 +78,13 @@ def parse_rule(threshold: object) -> Rule:
     if name in _RATES:
         if not 0 < _number(required) <= 1:
             raise InputError(f"a required {name} must be above 0 and at most 1, as in {name}=0.9.")
+        return Rule(name, float(required))
+    if name == "top":
+        if not 0 < _number(required) < 1:
+            raise InputError(
+                f"the share in {threshold!r} must be a number above 0 and below 1. "
+                "To flag the highest 5% of the scores, write top=0.05."
+            )
         return Rule(name, float(required))
     if not required and math.isfinite(_number(name)):
         return Rule("fixed", float(name))
@@ -95,7 +113,7 @@ def learn_threshold(
         assert rule.value is not None
         return rule.value
     scores, tp, fp = sweep(sample.truth == sample.positive, sample.score, sample.weights)
-    if not len(tp) or not tp[-1] or not fp[-1]:
+    if not len(tp) or not (rule.top_share or (tp[-1] and fp[-1])):
         raise Undefined("a threshold cannot be learned from one class")
     # Position 0 predicts no positives.
     gain = _gain(rule, np.append(0.0, tp), np.append(0.0, fp), sample.positive, costs)
@@ -112,11 +130,14 @@ def learn_threshold(
 
 def _gain(rule: Rule, tp: Array, fp: Array, positive: int, costs: CostTable | None) -> Array:
     """How good each threshold is, on a scale of about 1."""
+    if rule.top_share is not None:
+        return np.asarray(-np.abs((tp + fp) / (tp[-1] + fp[-1]) - rule.top_share))
     recall, fpr = tp / tp[-1], fp / fp[-1]
     if rule.name == "youden":
         return np.asarray(recall - fpr)
     if rule.name == "cost":
         assert costs is not None
+        assert costs.by_row is None
         p, n, matrix = positive, 1 - positive, costs.matrix
         sizes = np.array([fp[-1], tp[-1]] if positive else [tp[-1], fp[-1]])
         shares = costs.class_factors(sizes) * sizes / sizes.sum()

@@ -62,6 +62,7 @@ def command(values: Values) -> object:
     from heldout._studies.score.features import with_file_features
     from heldout._studies.score.sources import table_from_file
     from heldout._studies.score.study import score_table
+    from heldout.metrics._costs import columns_named
     from heldout.metrics._raw_outputs import OutputKind
 
     kinds: tuple[OutputKind, ...] = get_args(OutputKind)
@@ -72,7 +73,9 @@ def command(values: Values) -> object:
     roles = {role: values.pop(flag, None) for role, flag in _ROLES.items()}
     table = read_table(values.pop("file"), read_options(values), expect_labels(*roles.values()))
     kind, names = columns.popitem()
-    predictions = table_from_file(table, kind, names, roles, task)
+    predictions = table_from_file(
+        table, kind, names, roles, task, columns_named(costs.get("costs"))
+    )
     if values.pop("explain", False):
         predictions = with_file_features(predictions, table, [table.find(name) for name in names])
     return score_table(predictions, values.pop("positive", None), task, **values | costs)

@@ -22,7 +22,7 @@ from heldout._util.text import format_number
 from heldout._util.types import Array, Axes
 from heldout.metrics._costs import Costs, CostTable, resolve_costs
 from heldout.metrics._curves import roc_points
-from heldout.metrics._sample import Undefined
+from heldout.metrics._sample import Sample, Undefined
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +78,9 @@ def cost_curve_of(
         curve = roc_points(sample.truth == sample.positive, sample.score, sample.weights)
     except Undefined as reason:
         return CostCurve(model, np.empty(0), np.empty(0), reason=str(reason), _models=names)
+    if table.by_row is not None:
+        per_row = _under_row_costs(table, sample, curve.thresholds)
+        return CostCurve(model, curve.thresholds, per_row, _models=names)
     p, n = sample.positive, 1 - sample.positive
     prevalence = sample.mean(sample.truth == p) if table.shares is None else table.shares[p]
     of_positives = table.matrix[p, p] * curve.tpr + table.matrix[p, n] * (1 - curve.tpr)
@@ -86,14 +89,32 @@ def cost_curve_of(
     return CostCurve(model, curve.thresholds, per_row, _models=names)
 
 
+def _under_row_costs(table: CostTable, sample: Sample, thresholds: Array) -> Array:
+    """Each threshold holds for all the rows alike, and each row is charged its own costs."""
+    assert table.by_row is not None
+    saved, wasted = table.by_row.stakes(sample.cost_columns)
+    saving = sample.weight * np.where(sample.truth == sample.positive, saved, -wasted)
+    order = np.argsort(-sample.score, kind="stable")
+    flagged = np.searchsorted(-sample.score[order], -thresholds, side="right")
+    flagged[0] = 0  # Even an infinite score is not flagged at the first.
+    none_flagged = table.of_constant_labels(sample)[1 - sample.positive]
+    return np.asarray(none_flagged - np.append(0, saving[order].cumsum())[flagged] / sample.total)
+
+
 def _cost_table(record: Record, costs: Costs | None, prevalence: float | None) -> CostTable:
     if (classes := record.classes) is None or classes.positive is None:
         raise InputError("a threshold needs two classes, so this run has no cost curve.")
     table = record.costs
     if costs is not None or prevalence is not None:
         own, table = table, resolve_costs(costs, prevalence, classes)
-        if table is not None and own is not None and prevalence is None:
+        if table is not None and own is not None and prevalence is None and not table.by_row:
             table = replace(table, shares=own.shares)
     if table is None:
         raise InputError("this run has no costs. Pass some, such as costs=Costs(fn=5, fp=1).")
+    for name in table.by_row.columns if table.by_row else ():
+        if name not in (record.design.rows.cost_columns or ()):
+            raise InputError(
+                f"this run does not keep the column {name!r}, since its own costs do not name it. "
+                "Give these costs to evaluate or score."
+            )
     return table

@@ -1,16 +1,21 @@
 """A model's labels, threshold and costs, from scikit-learn's classes and NumPy's functions."""
 
-from functools import partial
+import itertools
+import operator
+from collections.abc import Sequence
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import FixedThresholdClassifier
 
 from heldout._data.classes import Classes
+from heldout._data.schema import match_name
 from heldout._models.estimators import estimator_task
-from heldout._models.plain_steps import Function, with_methods
+from heldout._models.plain_steps import Function, composed, with_methods
 from heldout._util.types import Estimator
 from heldout.metrics._decision import Decision
+from heldout.metrics._row_costs import RowCosts
 
 
 def with_standard_decision(
@@ -20,7 +25,7 @@ def with_standard_decision(
     if classes is None:
         return model
     own = np.asarray(getattr(model, "classes_", ())).tolist()
-    if own != classes.values.tolist() or _uses_costs(decision, classes):
+    if own != classes.values.tolist() or decision.by_row or _uses_costs(decision, classes):
         return None
     if decision.threshold is None:
         return model
@@ -40,10 +45,13 @@ def with_standard_decision(
     return thresholded
 
 
-def with_any_decision(model: Estimator, classes: Classes | None, decision: Decision) -> Estimator:
+def with_any_decision(
+    model: Estimator, classes: Classes | None, decision: Decision, columns: Sequence[Any] = ()
+) -> Estimator:
     """The model, frozen, with a `predict` that is a pipeline of NumPy's functions.
 
     No class of scikit-learn's predicts by a cost matrix and still gives the model's probabilities.
+    Under costs that name some of the table's `columns`, the model must take the table itself.
     """
     if classes is None:
         return with_methods(model, None, predict=[model.predict, np.ravel])
@@ -53,6 +61,9 @@ def with_any_decision(model: Estimator, classes: Classes | None, decision: Decis
         assert classes.positive is not None
         steps = _reaches_threshold(model, codes, classes.positive, decision.threshold)
         labels = classes.values[[1 - classes.positive, classes.positive]]
+    elif (costs := decision.by_row) is not None:
+        steps = _is_cheaper_to_flag(model, codes, costs, columns)
+        labels = classes.values[[1 - costs.positive, costs.positive]]
     elif decision.costs is not None and _uses_costs(decision, classes):
         expected_costs = partial(np.dot, b=decision.costs[codes].astype(np.float64))
         steps = [model.predict_proba, expected_costs, partial(np.argmin, axis=1)]
@@ -78,6 +89,42 @@ def _uses_costs(decision: Decision, classes: Classes) -> bool:
 
 def _score_method(model: Estimator) -> str:
     return "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
+
+
+def _side_by_side(*functions: Function) -> Function:
+    """A function that lists what each of these gives for its argument."""
+    return composed([itertools.repeat, partial(map, operator.call, list(functions)), list])
+
+
+def _combined(operation: Function, first: Function, second: Function) -> Function:
+    return composed([_side_by_side(first, second), partial(reduce, operation)])
+
+
+def _is_cheaper_to_flag(
+    model: Estimator, codes: Any, costs: RowCosts, columns: Sequence[Any]
+) -> list[Function]:
+    """`RowCosts.cheapest`, in the same order of operations so that even its ties agree."""
+    of_positive = partial(np.dot, b=(codes == costs.positive).astype(np.float64))
+    finite = partial(np.asarray_chkfinite, dtype=np.float64)
+    # The columns are copied first, since a step may change the table in place.
+    read = _side_by_side(
+        *(
+            composed([operator.itemgetter(match_name(n, columns)), finite, np.copy])
+            for n in costs.columns
+        ),
+        composed([model.predict_proba, of_positive, partial(np.clip, a_min=0.0, a_max=1.0)]),
+    )
+    positive = operator.itemgetter(-1)
+    negative = composed([positive, partial(np.subtract, 1.0)])
+    fn, fp, tp, tn = (
+        operator.itemgetter(costs.columns.index(cost))
+        if isinstance(cost, str)
+        else composed([positive, partial(np.full_like, fill_value=cost)])
+        for cost in costs.cells
+    )
+    saved = _combined(np.multiply, positive, _combined(np.subtract, fn, tp))
+    wasted = _combined(np.multiply, negative, _combined(np.subtract, fp, tn))
+    return [read, _combined(np.greater_equal, saved, wasted)]
 
 
 def _reaches_threshold(

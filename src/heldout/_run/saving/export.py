@@ -79,10 +79,16 @@ class Exporter:
         taken = {name, *dict(steps)}
         if (library := library_of(last)) and (step := library.step_for_export(last)):
             steps.append((_unused("gaps", taken), step))
+        if self.decision.by_row is not None:
+            # The decision reads the table's columns, so all the preprocessing goes inside it.
+            steps, last = [], Pipeline([*steps, (name, last)])
         steps = [*((_unused(key, taken), step) for key, step in first), *steps]
         if (standard := with_standard_decision(last, self.classes, self.decision)) is not None:
             yield Pipeline([*steps, (name, standard)])
-        yield Pipeline([*steps, (name, with_any_decision(last, self.classes, self.decision))])
+        names = [column.name for column in self.inputs.columns or ()]
+        yield Pipeline(
+            [*steps, (name, with_any_decision(last, self.classes, self.decision, names))]
+        )
 
     def _input_steps(self, code: list[Any], rows: Any) -> Steps:
         """What `FeatureSchema.conform` does, as far as scikit-learn can."""

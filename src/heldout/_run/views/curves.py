@@ -172,6 +172,11 @@ def _costs(run: RunState) -> list[Plot]:
         "The cost per row at each threshold; a flat floor means that the exact value matters "
         "little. A dot marks the lowest point, which is optimistic, as these same rows chose it."
     )
+    if run.record.rule and run.record.rule.by_row:
+        caption += (
+            " Here one threshold holds for all rows. The estimates decide each row by its own "
+            "costs, so they may lie below the curve."
+        )
     draw = partial(_draw_together, curves, threshold=run.record.threshold(run.main_model))
     return [Plot("Cost against threshold", caption, draw)] if curves else []
 

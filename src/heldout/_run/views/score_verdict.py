@@ -110,6 +110,10 @@ def _labelling(record: Record) -> list[str]:
         return []
     if record.task == "multiclass":
         return ["Each row is labelled as the class of least expected cost."]
+    if rule.by_row:
+        return [
+            f"A row is labelled {record.positive!r} where that has the least expected cost for it."
+        ]
     if not rule.learned:
         return [f"Rows are labelled {record.positive!r} at a score of {rule} or more."]
     if not (own := [name for name in record.own_models if record.threshold(name) is not None]):

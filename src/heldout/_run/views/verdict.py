@@ -12,6 +12,7 @@ from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold, predicts_one_class
 from heldout._run.views import error_rates, selection
+from heldout._run.views.flagged import share_flagged
 from heldout._util.text import (
     count_of,
     format_bytes,
@@ -64,6 +65,8 @@ def _recommendation(run: RunState) -> str:
     elif record.rule is not None and record.task == "multiclass" and not record.delivers_trained:
         scored = run.estimates.sample(str(delivered.model)).outputs.score is not None
         text += ", predicting the class of least expected cost" * scored
+    elif record.rule is not None and record.rule.by_row and not record.delivers_trained:
+        text += ", deciding each row by its own expected cost"
     versus = delivered.versus_baseline
     beats_baseline = versus is not None and is_better(versus, record.measure.higher_is_better)
     doubted = distrust(record.findings) or _misses_a_class(run) or _is_outdone(run)
@@ -128,7 +131,11 @@ def headline(estimate: Estimate) -> str:
 def required_rate(run: RunState, name: str) -> str:
     """A rate that was required of the rows that chose the threshold may be missed on others."""
     rule = None if run.record.is_trained(name) else run.record.rule
-    if rule is None or not (rate := rule.required_rate) or run.record.threshold(name) is None:
+    if rule is None or run.record.threshold(name) is None:
+        return ""
+    if rule.top_share is not None:
+        return share_flagged(run, name, rule.top_share)
+    if not (rate := rule.required_rate):
         return ""
     reached = format_estimate(run.estimate(name, rate))
     return f"Its threshold aims at a {rate} of {rule.value}; on held-out rows that is {reached}."

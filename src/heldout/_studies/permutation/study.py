@@ -60,6 +60,12 @@ def permutation_test(
     """
     permutations = whole_number(permutations, "the number of permutations", least=1)
     execution, experiment = Execution(options), prepare(models, X, y, options)
+    if experiment.objective.measure.family == "row_cost":
+        raise InputError(
+            "a permutation test cannot use a cost that names a column: shuffling the labels also "
+            "changes how much is at stake, whatever the model knows. Choose another metric, such "
+            "as 'auc', or read the test against the baseline that evaluate gives."
+        )
     experiment = _with_fewer_folds(experiment) if options.get("plan") is None else experiment
     jobs = InnerPlans(experiment, experiment.folds()).selection_jobs()
     findings, measure, warnings = (

@@ -9,6 +9,7 @@ import numpy as np
 from heldout._data.categories import Levels, ordered_levels
 from heldout._data.classes import Classes, distinct_labels, label_text
 from heldout._data.columns import as_column, is_missing, refuse_first
+from heldout._data.cost_columns import named_columns
 from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
 from heldout._readers.labels import read_identifiers, read_labels
@@ -90,6 +91,7 @@ def table_from_file(
     names: Sequence[str],
     roles: Mapping[str, str | None],
     task: str | None,
+    cost_names: Sequence[str] = (),
 ) -> PredictionTable:
     found = {
         role: table.find(name, as_text=role not in ("y", "weights"))
@@ -119,7 +121,9 @@ def table_from_file(
     by_role = {role: as_column(frame[name], name) for role, name in found.items()}
     levels = _levels({role: frame[name] for role, name in found.items()})
     origin = Origin(table.name, found, table.locate)
-    predictions = PredictionTable(origin, by_role, models, notes, levels)
+    costs = named_columns(table.frame, cost_names, table.name) or None
+    table.require(map(table.find, cost_names))
+    predictions = PredictionTable(origin, by_role, models, notes, levels, cost_columns=costs)
     if _is_run_table(frame) and len(models) == 1 and "model" not in columns:
         predictions = _unstacked(predictions, as_column(read_identifiers(table, "model"), "model"))
     return _checked(predictions)

@@ -9,6 +9,7 @@ import numpy as np
 
 from heldout._checks.finding import worst_first
 from heldout._data.columns import is_missing
+from heldout._data.cost_columns import named_columns
 from heldout._data.outputs import Outputs
 from heldout._data.rows import Rows
 from heldout._inference.design import Design
@@ -36,7 +37,7 @@ from heldout._studies.score.thresholding import ThresholdedModel, Thresholder, t
 from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
-from heldout.metrics._costs import CostTable, resolve_costs
+from heldout.metrics._costs import CostTable, check_row_costs, columns_named, resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
@@ -85,9 +86,11 @@ def score(
         by: Each row's subgroup, to report separately.
         features: A data frame with a row for each prediction. It adds `slices`, and its values to
             `worst_rows`. A folder that is saved with it holds some of them.
-        costs: What each kind of error costs. Each model then gets its `best_threshold`.
+        costs: What each kind of error costs. Each model then gets its `best_threshold`. A cost may
+            name a column of `features`.
         threshold: A number (by default 0.5), or a rule: "cost", "youden", "recall=0.9",
-            "specificity=0.9" or "precision=0.9". Each row's threshold is learned on other rows.
+            "specificity=0.9", "precision=0.9" or "top=0.05". Each row's threshold is learned on
+            other rows. Under costs that name a column, the default is "cost".
         random_state: The seed of the folds in which thresholds are cross-fitted.
     """
     table = table_from_arrays(
@@ -98,6 +101,8 @@ def score(
     )
     if features is not None:
         table = with_given_features(table, features, truth)
+        named = named_columns(table.features, columns_named(options.get("costs")), "features")
+        table = replace(table, cost_columns=named or None)
     return score_table(table, positive, task, **options)
 
 
@@ -107,9 +112,15 @@ def score_table(
 ) -> Run:
     execution, options = Execution(options), with_defaults(options)
     level, seed = options["level"], options["random_state"] or 0
+    if (named := columns_named(options["costs"])) and table.cost_columns is None:
+        raise InputError(
+            f"a cost names the column {named[0]!r}. Pass the table that holds it as features=."
+        )
     validated = validate_predictions(table, task, positive)
     design, outputs = validated.design, validated.outputs
     costs = resolve_costs(options["costs"], options["prevalence"], design.rows.classes)
+    if costs and costs.by_row:
+        check_row_costs(costs.by_row, design.rows.cost_columns)
     measure = _measure(options["metric"], design.rows, outputs.values(), costs)
     interval = check_method(options["interval"], measure, design)
     rule = threshold_rule(options["threshold"], design.rows, outputs, costs)
@@ -188,6 +199,7 @@ def _describe_plan(design: Design) -> str:
 def _fingerprint(design: Design, outputs: Mapping[str, Outputs]) -> str:
     rows, digest = design.rows, hashlib.sha256()
     parts = [design.row, rows.truth, rows.weights, rows.groups and rows.groups.codes]
+    parts += (rows.cost_columns or {}).values()
     for part in (*parts, *(p for own in outputs.values() for p in (own.prediction, own.score))):
         digest.update(b"none" if part is None else np.ascontiguousarray(part).data)
     return digest.hexdigest()

@@ -9,9 +9,10 @@ import pandas as pd
 from heldout._data import columns
 from heldout._data.categories import Levels, with_level_order
 from heldout._data.classes import distinct_labels, label_text
+from heldout._data.cost_columns import as_costs
 from heldout._data.origin import Origin
 from heldout._data.outputs import Outputs
-from heldout._data.rows import CodedColumn, Rows
+from heldout._data.rows import CodedColumn, CostColumns, Rows, take_costs
 from heldout._data.split import Split
 from heldout._inference.design import Design
 from heldout._studies.score.repeats import (
@@ -55,6 +56,8 @@ class PredictionTable:
     levels: Mapping[str, Levels | None] = field(default_factory=dict)
     # A line for each line of the user's data, of which `position` says which are meant.
     features: pd.DataFrame | None = None
+    # As they were given.
+    cost_columns: CostColumns | None = None
 
     @property
     def position(self) -> Array:
@@ -65,6 +68,7 @@ class PredictionTable:
             self,
             roles={role: column[lines] for role, column in self.roles.items()},
             models={name: model.take(lines) for name, model in self.models.items()},
+            cost_columns=take_costs(self.cost_columns, lines),
         )
 
     def coded(self, role: str) -> CodedColumn:
@@ -175,6 +179,7 @@ def _rows_by_line(table: PredictionTable, task: str | None, positive: object) ->
         columns.as_weights(roles["weights"], origin, position) if "weights" in roles else None,
         columns.as_groups(roles["groups"], origin, position) if "groups" in roles else None,
         by=columns.as_subgroups(roles["by"], by, table.levels.get("by")) if "by" in roles else None,
+        cost_columns=table.cost_columns and as_costs(table.cost_columns, origin, position),
     )
 
 
@@ -197,11 +202,13 @@ def _identify_rows(table: PredictionTable, lines: Rows) -> tuple[Array, Array]:
     first = np.unique(row, return_index=True)[1]
     facts = {"y": lines.truth, "weights": lines.weights}
     facts |= {role: own.codes for role in ("groups", "by") if (own := getattr(lines, role))}
-    for role, values in facts.items():
+    named = {table.origin.column(role): values for role, values in facts.items()}
+    named |= {f"the cost column {n!r}": own for n, own in (lines.cost_columns or {}).items()}
+    for name, values in named.items():
         if values is not None:
             columns.refuse_first(
                 values != values[first[row]],
-                f"{table.origin.column(role)} differs from an earlier line of the same row",
+                f"{name} differs from an earlier line of the same row",
                 f"Correct {table.origin.column('rows')}, which must identify the rows, "
                 "or rename it if it means something else.",
                 table.origin,

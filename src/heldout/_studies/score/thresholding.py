@@ -45,14 +45,22 @@ def threshold_rule(
     threshold: object, rows: Rows, outputs: Mapping[str, Outputs], costs: CostTable | None
 ) -> Rule | None:
     rule = resolve_rule(threshold, rows.classes, costs)
+    only_scores = all(own.prediction is None for own in outputs.values())
+    if rule is None and only_scores and costs and costs.by_row:
+        rule = resolve_rule("cost", rows.classes, costs)
     if rule is None:
-        only_scores = all(own.prediction is None for own in outputs.values())
         return _DEFAULT_RULE if rows.task == "binary" and only_scores else None
     for name, own in outputs.items():
         if own.score is None:
             raise InputError(
                 f"a threshold needs scores, but {name!r} holds predicted labels. "
                 "Give scores, or leave the threshold out."
+            )
+        if rule.by_row and not own.probabilistic:
+            raise InputError(
+                f"each row's expected cost needs probabilities, but the scores of {name!r} are not "
+                "all from 0 to 1. Give probabilities, or a threshold, which labels all rows alike "
+                "and still charges each its own costs."
             )
         if rows.task == "multiclass" and not own.probabilistic:
             raise InputError(
@@ -110,6 +118,9 @@ class Thresholder:
         if score.ndim == 2:
             assert self.costs is not None
             return None, Decision(costs=self.costs.matrix).apply(outputs, classes)
+        if rule.by_row and self.costs:
+            costs = self.design.sample(outputs).cost_columns
+            return None, Decision(by_row=self.costs.by_row).apply(outputs, classes, costs)
         if rule.name == "fixed":
             return rule.value, Decision(rule.value).apply(outputs, classes)
         try:
@@ -128,6 +139,8 @@ class Thresholder:
         try:
             if design.rows.task != "binary":
                 raise Undefined("a threshold needs two classes")
+            if self.costs.by_row is not None:
+                raise Undefined("the costs name a column, so each row has a threshold of its own")
             threshold, cross_fitted = known or self._cross_fit(Rule("cost"), outputs)
         except Undefined as reason:
             no_cost = Estimate(None, None, None, self.level, "none", str(reason))
