@@ -177,7 +177,7 @@ def test_score_reads_the_costs_from_the_features():
     labelled = ho.score(y, predictions=(p > 0.5) * 1, features=X, costs=COSTS)
     costs = charged(y, p > 0.5, X)
     assert labelled.estimate().value == pytest.approx(costs.mean())
-    assert labelled.worst_rows(3)["error"].tolist() == pytest.approx(np.sort(costs)[::-1][:3])
+    assert labelled.worst_rows(n=3)["error"].tolist() == pytest.approx(np.sort(costs)[::-1][:3])
     with pytest.raises(ho.InputError, match="needs probabilities, but the scores of 'risk'"):
         ho.score(y, X["risk"], features=X, costs=COSTS)
     with pytest.raises(ho.InputError, match="Pass the table that holds it as features="):

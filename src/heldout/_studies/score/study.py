@@ -11,7 +11,7 @@ from heldout._checks.finding import worst_first
 from heldout._data.columns import is_missing
 from heldout._data.cost_columns import named_columns
 from heldout._data.outputs import Outputs
-from heldout._data.rows import Rows
+from heldout._data.rows import Rows, take_costs
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method
 from heldout._results.provenance import provenance
@@ -102,7 +102,7 @@ def score(
     if features is not None:
         table = with_given_features(table, features, truth)
         named = named_columns(table.features, columns_named(options.get("costs")), "features")
-        table = replace(table, cost_columns=named or None)
+        table = replace(table, cost_columns=take_costs(named or None, table.position))
     return score_table(table, positive, task, **options)
 
 
