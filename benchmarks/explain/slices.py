@@ -134,7 +134,7 @@ def meets(where, X):
 
 
 def _meets(condition, X):
-    if found := re.fullmatch(r"(\S+) (<=?) (\S+) (<=? \S+)", condition):
+    if found := re.fullmatch(r"(.+) (<=?) (\S+) (<=? .+)", condition):
         low, sign, name, upper = found.groups()
         return _meets(f"{name} {sign.replace('<', '>')} {low}", X) & _meets(f"{name} {upper}", X)
     name, sign, value = condition.split(" ", 2)
@@ -184,17 +184,16 @@ def line(setting, runs):
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def main(runs=200, word=""):
+def main(runs=100, word=""):
     warnings.simplefilter("ignore", ho.HeldoutWarning)
     print("| Setting | Runs | Any slice reported | Planted one found | Coverage |")
     print("|---|---|---|---|---|")
     with threadpool_limits(1):
         for setting in SETTINGS:
             if word in setting.name:
-                # Fitting takes most of the time.
-                print(
-                    line(setting, int(runs) // (2 if "fitted" in setting.traits else 1)), flush=True
-                )
+                # False alarms are rare, so they take more runs. Fitting takes most of the time.
+                count = int(runs) * (1 if setting.planted else 2)
+                print(line(setting, count // (2 if "fitted" in setting.traits else 1)), flush=True)
 
 
 if __name__ == "__main__":

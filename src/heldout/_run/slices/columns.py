@@ -26,7 +26,7 @@ _MICROSECONDS_A_DAY = 86_400e6
 # From years to microseconds, as NumPy names them.
 _DATE_UNITS = ("Y", "M", "D", "h", "m", "s", "ms", "us")
 # The digits that a float64 holds.
-_MAX_DIGITS = 17
+_MAX_DIGITS, _MAX_EXACT_INTEGER = 17, 2**53
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 # A category that would read as a part of the rule, or as nothing, is put in quotes.
 _AMBIGUOUS = re.compile(r"^$|^\s|\s$|[,{}]| and |^['\"]")
@@ -61,6 +61,8 @@ class Column:
                 yield (ends.view(np.int64) / _MICROSECONDS_A_DAY).tolist()
             return
         yield [0.0]
+        if math.isinf(value):
+            return
         largest = math.floor(math.log10(abs(value))) + 1 if value else 0
         for power in range(largest, largest - _MAX_DIGITS, -1):
             for digit, exponent in ((1, power), (5, power - 1)):
@@ -99,6 +101,10 @@ def _column(name: str, values: pd.Series, rows: Rows) -> Column | None:
     # Widened, a single-precision 0.1 would be above 0.1.
     single = getattr(values.dtype, "numpy_dtype", values.dtype) == np.float32
     numbers = values.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
+    if np.isinf(numbers).any():
+        return Column(name, "number", numbers)
+    if values.dtype.kind in "iu" and (np.abs(numbers) > _MAX_EXACT_INTEGER).any():
+        return _categories(name, values)
     feature = Feature(name, "number", numbers)
     if feature.is_discrete and names.has_identifier_name(feature) and _are_codes(feature):
         return _categories(name, values)

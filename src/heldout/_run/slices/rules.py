@@ -1,6 +1,5 @@
 """Conditions on a column, and rules made of them. Each selects exactly the rows that it states."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -45,7 +44,7 @@ class Range:
         if low is None and high is None:
             return f"{column.name} is not missing"
         inside = column.values[self.selects(np.arange(len(column.values)))]
-        if len(inside) and not np.ptp(inside) and math.isfinite(inside[0]):
+        if len(inside) and inside.min() == inside.max():
             return f"{column.name} = {column.spell(inside[0])}"
         if high is None:
             assert low is not None

@@ -157,7 +157,8 @@ def candidates(
         pool = _Pool.of(left, rows, loss, weight, signed)
         if (rule := _best_rule(binned, pool)) is None:
             return
-        rule = _with_round_cuts(rule, pool)
+        if not (rule := _with_round_cuts(rule, pool)):
+            return
         yield rule
         left = left[~selected(rule, pool.rows)]
 
@@ -202,11 +203,15 @@ def _with_round_cuts(rule: Rule, pool: _Pool) -> Rule:
                 free = (*others, replace(condition, high=None))
                 condition = replace(condition, high=_round_cut(free, pool, lower=False))
             conditions[i] = condition
-    return tuple(conditions)
+    # A range that has lost both bounds may no longer leave out any row.
+    return tuple(one for one in conditions if not one.selects(pool.rows).all())
 
 
-def _round_cut(free: Rule, pool: _Pool, *, lower: bool) -> Bound:
-    """The roundest bound on the last condition's column that is about as good as the best."""
+def _round_cut(free: Rule, pool: _Pool, *, lower: bool) -> Bound | None:
+    """The roundest bound on the last condition's column that is about as good as the best.
+
+    None if it is about as good to have no bound.
+    """
     column, inside = free[-1].column, selected(free, pool.rows)
     values = column.values[pool.rows[inside]]
     order = np.argsort(values, kind="stable")
@@ -214,14 +219,18 @@ def _round_cut(free: Rule, pool: _Pool, *, lower: bool) -> Bound:
     # The gain of a cut that has so many rows below it.
     below = np.pad(pool.terms[:, inside][:, order].cumsum(axis=1), ((0, 0), (1, 0)))
     gains = pool.gain(below[:, -1:] - below if lower else below)
-    distinct = np.unique(values[np.isfinite(values)])
-    last_below = float(distinct[np.argmax(gains[values.searchsorted(distinct, "right")])])
-    best = gains[values.searchsorted(values.dtype.type(last_below), "right")]
+    distinct = np.unique(values)
+    at_values = gains[values.searchsorted(distinct, "right")]
+    best, unbounded = at_values.max(), gains[0 if lower else -1]
+    enough = max(best * (1 - _ROUNDING_SHARE) - _ROUNDING_COST, best / 2)
+    if unbounded >= enough:
+        return None
+    last_below = float(distinct[at_values.argmax()])
     for cuts in column.roundings(last_below):
         # A value that is on the cut itself falls below it, or else above it.
         stored = np.array(cuts).astype(values.dtype)
         found = gains[np.append(values.searchsorted(stored, "right"), values.searchsorted(stored))]
-        if found.max() >= best * (1 - _ROUNDING_SHARE) - _ROUNDING_COST:
+        if found.max() >= enough:
             falls_above, i = divmod(int(found.argmax()), len(cuts))
             return Bound(cuts[i], inclusive=bool(falls_above) == lower)
     return Bound(last_below, inclusive=not lower)

@@ -37,7 +37,10 @@ def section(run: RunState) -> Section:
         "predictions deserve less trust, and not why."
     )
     plot = Plot(f"Where {subject} does worst", caption, found.plot)
-    return Section("Weak slices", [plot, slices_table(found), Paragraph(how_to_read(found))])
+    text = how_to_read(found)
+    if run.record.measure.of_ranks:
+        text += f" The run's {spoken(run.metric)} has no loss for each row, so it cannot be used."
+    return Section("Weak slices", [plot, slices_table(found), Paragraph(text)])
 
 
 def methods(run: RunState) -> str:

@@ -11,7 +11,7 @@ from heldout._run.state import RunState
 from heldout._util.text import count_of, shorten
 
 # More columns would not fit beside the errors.
-_MAX_BESIDE = 5
+_MAX_BESIDE, _MAX_WIDTH = 5, 60
 _MAX_NAME, _MAX_CELL, _MAX_TEXT = 24, 24, 200
 
 
@@ -26,7 +26,12 @@ def beside(table: TextTable, run: RunState) -> list[Part]:
     named = [name for found in run.slices or () for name in found.columns]
     first = list(dict.fromkeys([*named, *values.columns]))[:_MAX_BESIDE]
     most = _MAX_TEXT if len(first) == 1 else _MAX_CELL
-    cells = zip(*(_cells(values[name], most) for name in first), strict=True)
+    columns = [_cells(values[name], most) for name in first]
+    widths = [
+        max(map(len, [name[:_MAX_NAME], *own])) for name, own in zip(first, columns, strict=True)
+    ]
+    first = first[: max(int((np.cumsum(widths) <= _MAX_WIDTH).sum()), 1)]
+    cells = zip(*columns[: len(first)], strict=True)
     header = [*table.header, *(free_name(shorten(name, _MAX_NAME), table.header) for name in first)]
     lines = [[*line, *own] for line, own in zip(table.rows, cells, strict=True)]
     parts: list[Part] = [TextTable(header, lines, table.text_columns)]
