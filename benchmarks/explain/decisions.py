@@ -8,7 +8,7 @@ from benchmarks.coverage import real_tables as real
 from benchmarks.coverage.learners import Discriminant
 from benchmarks.coverage.populations import Gaussians, Patients, Series, fixed_outputs
 
-REPLICATES, FRESH_ROWS = 200, 100_000
+REPLICATES, FRESH_ROWS = 300, 100_000
 THRESHOLDS, SHARES = np.array([0.05, 0.1, 0.2, 0.4, 0.7]), np.array([0.02, 0.05, 0.1, 0.3, 0.6])
 LINEAR, TREE = Discriminant(), DecisionTreeClassifier(max_depth=4, min_samples_leaf=20)
 # A model of None is a fixed one, judged by `score`.

@@ -16,6 +16,14 @@ from heldout.stats import Estimate
 _MAX_PLACES, _MAX_FIXED = 7, 1e10
 
 
+class IntervalTable(Summary):
+    """Its cells are wide, and pandas would hide the middle columns of even a small one."""
+
+    def __repr__(self) -> str:
+        with pd.option_context("display.max_columns", None):
+            return super().__repr__()
+
+
 def interval_table(
     estimates: RunEstimates, metrics: str | Metric | Iterable[str | Metric] | None
 ) -> pd.DataFrame:
@@ -31,7 +39,7 @@ def interval_table(
         found = {name: estimates.estimate(name, measure) for name in record.names}
         own = [estimate for name, estimate in found.items() if name != BASELINE]
         columns[title] = _cells(list(found.values()), _places(own) or _places(found.values()))
-    return Summary(columns, index=pd.Index(record.names, name="model"), dtype=object)
+    return IntervalTable(columns, index=pd.Index(record.names, name="model"), dtype=object)
 
 
 def _places(estimates: Iterable[Estimate]) -> list[int]:

@@ -26,8 +26,8 @@ from heldout.stats._proportions import critical_value
 _THRESHOLDS = np.arange(1, 100) / 100
 # The plot shows this much of the highest net benefit below zero, where no curve is of use.
 _BELOW_ZERO = 0.25
-# Training rows understate how two models differ on new ones, and show it with noise.
-_SHIFT_MARGIN = 2
+# Training rows understate how two models differ on new ones.
+_SHIFT_MARGIN = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,7 @@ def decision_curve_of(
     if band and design.units > 1:
         down, up = _distances(sample, design, level, at, tp, fp)
         shift = _refit_shift(one_vs_rest, at)
-        down, up = np.hypot(down, np.minimum(shift, 0)), np.hypot(up, np.maximum(shift, 0))
+        down, up = down - np.minimum(shift, 0), up + np.maximum(shift, 0)
     curves = benefit, benefit - down, benefit + up, prevalence - odds * (1 - prevalence)
     return DecisionCurve(one_vs_rest.model, label, level, at, *curves, _models=one_vs_rest.models)
 
