@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -108,6 +109,9 @@ def test_rank_metrics_see_only_the_order_of_the_scores(case, increasing):
 @pytest.mark.parametrize("case", [c for c in CASES if c.measure().influence], ids=str)
 def test_influence_is_the_slope_in_a_rows_weight(case):
     sample, measure = case.sample(2), case.measure()
+    if case.name == "ece":
+        # Whole weights put some rows exactly on the edge of a bin, where it has no slope.
+        sample = replace(sample, weights=np.sqrt(sample.weights))
     for row in range(4):
         nudged = replace(sample, weights=sample.weights + 1e-6 * (np.arange(len(sample)) == row))
         slope = (measure.value(nudged) - measure.value(sample)) / 1e-6 * sample.total
@@ -129,7 +133,18 @@ def brier_of_each_class(truth, p, **weights):
     return sum(sk.brier_score_loss(truth == i, own, **weights) for i, own in enumerate(p.T))
 
 
+def ece_by_pandas(truth, p, sample_weight):
+    if p.ndim == 2:
+        truth, p = p.argmax(axis=1) == truth, p.max(axis=1)
+    weight = np.ones(len(p)) if sample_weight is None else sample_weight
+    rows = pd.DataFrame({"weight": weight, "gap": weight * (truth - p)}) / weight.sum()
+    tied = rows.groupby(p).sum()
+    tenth = (10 * (tied.weight.cumsum() - tied.weight / 2)).round(9).astype(int).clip(upper=9)
+    return tied.gap.groupby(tenth).sum().abs().sum()
+
+
 PEERS = {
+    "ece": ece_by_pandas,
     "accuracy": sk.accuracy_score,
     "error": sk.zero_one_loss,
     "balanced_accuracy": sk.balanced_accuracy_score,

@@ -10,6 +10,7 @@ from heldout._checks import (
     grid_edge,
     id_column,
     imbalance,
+    miscalibrated,
     no_better_than_baseline,
     rare_class,
     rarely_predicted_class,
@@ -58,6 +59,11 @@ def check_after(post_fit: PostFitContext) -> Sequence[Finding]:
 def check_labels(predictions: Predictions) -> Sequence[Finding]:
     """The checks of one model's predicted labels, wherever they were made."""
     return _run({rarely_predicted_class.CODE: rarely_predicted_class.check}, predictions)
+
+
+def check_probabilities(probabilities: miscalibrated.Probabilities) -> Sequence[Finding]:
+    """The same for its probabilities."""
+    return _run({miscalibrated.CODE: miscalibrated.check}, probabilities)
 
 
 def _run(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout._inference import means, proportions, row_costs
+from heldout._inference import calibration, means, proportions, row_costs
 from heldout._inference.design import TOLERANCE, Design
 from heldout._inference.extremes import largest_error
 from heldout._inference.point_estimate import Interval, PointEstimate
@@ -70,6 +70,7 @@ _FAMILIES: dict[str, Callable[[PointEstimate], Interval]] = {
     "average_precision": proportions.average_precision,
     "extreme": _extreme,
     "bootstrap": bootstrap,
+    **calibration.FAMILIES,
 }
 
 

@@ -64,6 +64,9 @@ _ONE_TEST_SET = Requirement(
     lambda _, design: len(design.splits) == 1 or (design.pooled and design.times_tested == 1),
 )
 _CLASSICAL = (_ONE_TEST_SET, _PLAIN_ROWS)
+_UNBIASED = Requirement(
+    "a metric without the upward bias of ece", lambda measure, _: measure.family != "ece"
+)
 _FOLDS = Requirement("at least two folds", lambda _, design: len(design.splits) > 1)
 _SMALL_TEST_SETS = Requirement(
     "at least two splits, each testing less than half the rows",
@@ -94,12 +97,12 @@ METHODS = {
         named_methods.clopper_pearson, named_methods.mcnemar, (_ONE_PROPORTION, *_CLASSICAL)
     ),
     "delong": Method(named_methods.delong, named_methods.delong_test, (_BINARY_AUC, *_CLASSICAL)),
-    "bootstrap": Method(intervals.bootstrap, paired.bootstrap),
-    "fold-t": _from_t("fold-t", named_methods.fold_t, _FOLDS),
-    "corrected-t": _from_t("corrected-t", named_methods.corrected_t, _FOLDS),
+    "bootstrap": Method(intervals.bootstrap, paired.bootstrap, (_UNBIASED,)),
+    "fold-t": _from_t("fold-t", named_methods.fold_t, _FOLDS, _UNBIASED),
+    "corrected-t": _from_t("corrected-t", named_methods.corrected_t, _FOLDS, _UNBIASED),
     "wald": _from_t("wald", named_methods.wald, _ROW_LOSS, _PLAIN_ROWS),
     CONSERVATIVE_Z: _from_t(
-        CONSERVATIVE_Z, named_methods.conservative_z, _PLAIN_ROWS, _SMALL_TEST_SETS
+        CONSERVATIVE_Z, named_methods.conservative_z, _PLAIN_ROWS, _SMALL_TEST_SETS, _UNBIASED
     ),
     BATES: _from_t(BATES, named_methods.bates, _ROW_LOSS, _PLAIN_ROWS, _K_FOLD),
 }

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout._inference import intervals
+from heldout._inference import calibration, intervals
 from heldout._inference.point_estimate import Interval, PointEstimate, StudentT
 from heldout._inference.refit import ALLOWED_SHIFT
 from heldout._inference.values import bootstrap_values
@@ -47,7 +47,11 @@ def _same_scores(a: PointEstimate, b: PointEstimate) -> bool:
 
 
 def _refitted(point: PointEstimate) -> list[float]:
-    return [refit.value + refit.shift for refit in point.refit_values] or [point.value]
+    values = [refit.value + refit.shift for refit in point.refit_values] or [point.value]
+    if point.measure.family == "ece":
+        # Two models' biases differ, as a constant has one bin where another model has ten.
+        values.append(min(values) - calibration.bias_of_ece(point))
+    return values
 
 
 def _influence_variance(a: PointEstimate, b: PointEstimate) -> float:

@@ -17,6 +17,7 @@ _OWN_INTERVALS = {
     "pareto-tail": "a Pareto tail fitted to the largest errors",
     "log-t": "a t interval on the logarithmic scale",
     "wilson-unseen": "Wilson's bound on the proportion of new rows whose loss could differ",
+    "t-with-bias": "a t interval whose lower bound allowed for the metric's upward bias",
     "t": "a t interval on the rows' losses",
     "t-unseen": "a t interval on the rows' costs that allowed for one more costly row",
     "wilson-influence": "Wilson's score method with a variance from influence values",

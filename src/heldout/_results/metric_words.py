@@ -5,7 +5,7 @@ from heldout.metrics._registry import is_built_in
 
 _SPOKEN = {"auc": "AUC", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "r2": "R²", "f1": "F1"}
 _SPOKEN |= {"mcc": "MCC", "npv": "NPV", "brier": "Brier score", "cost": "cost per row"}
-_SPOKEN |= {"auc_weighted": "weighted AUC", "auc_hand_till": "Hand-Till AUC"}
+_SPOKEN |= {"auc_weighted": "weighted AUC", "auc_hand_till": "Hand-Till AUC", "ece": "ECE"}
 _SPOKEN |= {"d2_absolute_error_score": "D² of the absolute error"}
 _SPOKEN |= {"d2_log_loss_score": "D² of the log loss", "d2_brier_score": "D² of the Brier score"}
 
@@ -44,6 +44,8 @@ _MEANINGS = {
     "log_loss": "the mean negative logarithm of the probability given to the true class, so "
     "confident mistakes count most",
     "brier": "the mean squared distance of the predicted probabilities from what happened",
+    "ece": "the expected calibration error: the mean gap between predicted probabilities and "
+    "observed proportions, in ten bins. Chance alone keeps it above 0",
     "cost": "what the predicted labels cost on average, under the costs that were given",
     "precision_macro": _PRECISION + _MEAN,
     "recall_macro": _RECALL + _MEAN,

@@ -22,12 +22,12 @@ from heldout.metrics._thresholds import Rule
 
 # The metrics whose best constant is known, by that constant. For the others it is searched for.
 _AUCS = ("auc", "auc_weighted", "auc_hand_till", "auc_ovo_weighted")
-_D2S = ("d2_log_loss_score", "d2_brier_score")
+_OF_PROBABILITIES = ("log_loss", "brier", "ece", "d2_log_loss_score", "d2_brier_score")
 _OF_PARTITIONS = tuple(measure.name for measure in (*OF_INFORMATION, *OF_PAIRS))
 _KNOWN = {
     "mean": ("mse", "rmse", "r2", "explained_variance"),
     "median": ("mae", "d2_absolute_error_score"),
-    "proportions": (*_AUCS, "average_precision", "log_loss", "brier", *_D2S),
+    "proportions": (*_AUCS, "average_precision", *_OF_PROBABILITIES),
     "commonest": ("accuracy", "error", "precision", "f1", "jaccard_micro"),
     "cheapest": ("cost",),
     # Every constant label does as well as another.

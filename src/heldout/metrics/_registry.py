@@ -10,7 +10,7 @@ from heldout._data.outputs import Outputs
 from heldout._data.rows import Rows
 from heldout._util.errors import InputError, listing, warn
 from heldout._util.types import Task
-from heldout.metrics import _clustering, _confusion, _losses, _ranking
+from heldout.metrics import _calibration, _clustering, _confusion, _losses, _ranking
 from heldout.metrics._constant import best_constant
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric, measure_of
@@ -45,6 +45,7 @@ _ON_REQUEST: dict[Task, tuple[Measure, ...]] = {
 
 _OF_ANY_CLASSES = (
     _confusion.MICRO_JACCARD,
+    _calibration.ECE,
     *_losses.D2_OF_PROBABILITIES,
     *_clustering.OF_INFORMATION,
     *_clustering.OF_PAIRS,

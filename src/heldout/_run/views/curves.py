@@ -20,6 +20,7 @@ from heldout._run.analyses.roc_hull import RocHull, cost_ranges, roc_hull_of
 from heldout._run.estimates import RunEstimates
 from heldout._run.record import BASELINE
 from heldout._run.state import MAX_PLOTTED_SCORES, RunState
+from heldout._run.views.calibration import statistics
 from heldout._util.errors import InputError
 from heldout._util.text import count_of, format_level, shorten
 from heldout._util.types import Array, Axes
@@ -41,7 +42,7 @@ def sections(run: RunState) -> list[Section]:
         parts: list[Part] = [*_mean_roc(run), *_calibration(run)]
         return [Section("ROC and calibration", [*parts, _left_out(run)] if parts else [])]
     costs, calibration = _costs(run), _calibration(run)
-    heading = " and ".join(["cost"] * len(costs) + ["calibration"] * len(calibration))
+    heading = " and ".join(["cost"] * len(costs) + ["calibration"] * bool(calibration))
     return [
         Section("ROC and precision-recall", _ranking(run)),
         Section(heading.capitalize(), [*costs, *calibration]),
@@ -181,11 +182,13 @@ def _costs(run: RunState) -> list[Plot]:
     return [Plot("Cost against threshold", caption, draw)] if curves else []
 
 
-def _calibration(run: RunState) -> list[Plot]:
-    curves = _defined(run, partial(calibration_of, bins=10))
+def _calibration(run: RunState) -> list[Part]:
+    if not (curves := _defined(run, partial(calibration_of, bins=10))):
+        return []
     caption = (
-        "Rows are binned by their predicted probability. A well calibrated model lies on the "
-        "dotted diagonal; below it, the probability is too high. The bars are "
+        "The dots are bins of rows with similar probabilities, and a curve is smoothed from the "
+        "same rows. A well calibrated model lies on the dotted diagonal; below it, the probability "
+        "is too high. The bars are "
         f"{format_level(run.record.level)} confidence intervals."
     )
-    return [Plot("Calibration", caption, partial(_draw_together, curves))] if curves else []
+    return [Plot("Calibration", caption, partial(_draw_together, curves)), *statistics(curves)]

@@ -21,6 +21,7 @@ from heldout._run.delivered import DeliveredModel
 from heldout._run.estimates import RunEstimates
 from heldout._run.feature_schema import FeatureSchema
 from heldout._run.label_findings import label_findings
+from heldout._run.probability_findings import probability_findings
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.row_features import RowFeatures
 from heldout._run.run import Run
@@ -116,6 +117,7 @@ def evaluate(
             post_fit = _post_fit(estimates, named, experiment)
             findings += check_after(post_fit)
             findings += label_findings(estimates, experiment.train.origin, post_fit.from_catalogue)
+            findings += probability_findings(estimates, experiment.train.origin)
         estimates.record = replace(record, findings=worst_first(findings))
         model = _delivered_model(experiment, nested, folds[-1]) if nested.selected else None
         state = RunState(estimates)

@@ -9,6 +9,7 @@ from heldout._data.origin import Origin
 from heldout._inference.design import Design
 from heldout._run.estimates import RunEstimates
 from heldout._run.label_findings import label_findings
+from heldout._run.probability_findings import probability_findings
 from heldout._studies.score.thresholding import count_split_groups
 from heldout._util.errors import listing, warn
 from heldout._util.text import count_of
@@ -25,6 +26,7 @@ def findings_of(estimates: RunEstimates, origin: Origin) -> Iterator[Finding]:
     yield from _split_groups(design, origin)
     yield from estimates.interval_findings()
     yield from label_findings(estimates, origin)
+    yield from probability_findings(estimates, origin)
 
 
 def _columns(origin: Origin, *roles: str) -> tuple[str, ...]:
