@@ -68,6 +68,8 @@ DAYS = pd.Timestamp("2024-03-01") + pd.to_timedelta(
         (column_of(None, True, "boolean"), "x is missing"),
         (column_of(3, None, "Int64"), "x is not missing"),
         (column_of(None, "a"), "x is missing"),
+        (column_of(np.inf, 0.5), "x = inf"),
+        (column_of(2**60 + 1, 2**60), f"x = {2**60 + 1}"),
         (column_of(0.1, 0.2, "float32"), "x = 0.1"),
         (pd.Series(np.where(WEAK, 61, 18) + RNG.integers(43, size=ROWS)), "x > 60"),
         (pd.Series(DAYS), "x >= 2024-03-01"),
@@ -214,3 +216,8 @@ def test_evaluate_counts_the_rows_that_a_plan_never_tests_but_not_those_of_anoth
     assert [(one.where, one.rows) for one in run.slices] == [("column 1 = 1", WEAK[301:].sum())]
     worst = run.worst_rows()
     assert worst["column 0"].tolist() == OTHER[301:][worst["row"]].tolist()
+
+
+def test_a_candidate_that_rounding_leaves_with_few_rows_does_no_harm():
+    (setting,) = (one for one in SETTINGS if one.name == "none: groups")
+    assert one_run(setting, seed=47)[1].slices.reason is None

@@ -162,7 +162,7 @@ def slices_table(found: Slices, most: int | None = None) -> TextTable:
 
 def how_to_read(found: Slices) -> str:
     return (
-        f"The loss ({spoken(found[0].metric)}) is higher in each slice than in the rest of the rows. "
+        f"The loss ({spoken(found[0].metric)}) is higher in each slice than in the rest. "
         "The rules were found on one half of the held-out rows. The losses and the p-values, with "
         "Holm's correction, are from the other half."
     )
