@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from heldout._checks import (
+    drift,
     duplicate_rows,
     grid_edge,
     id_column,
@@ -31,6 +32,7 @@ Subject = TypeVar("Subject")
 BEFORE = {
     "target-leak": target_leak.check,
     "train-test-overlap": train_test_overlap.check,
+    drift.CODE: drift.check,
     "id-column": id_column.check,
     "duplicate-rows": duplicate_rows.check,
     "repeated-groups": repeated_groups.check,
@@ -38,7 +40,7 @@ BEFORE = {
     "rare-class": rare_class.check,
     "imbalance": imbalance.check,
 }
-_OF_COLUMNS = ("target-leak", "id-column", "repeated-groups")
+_OF_COLUMNS = ("target-leak", "id-column", "repeated-groups", drift.CODE)
 AFTER = {
     "no-better-than-baseline": no_better_than_baseline.check,
     "grid-edge": grid_edge.check,
