@@ -132,7 +132,9 @@ def main(replicates=400):
         fresh = new, _, p, _ = loans.draw(rng, FRESH_ROWS * (10 if scored else 1))
         truth = loans.true_cost(loans.flags(p, new), p, new)
         count = replicates if scored else replicates // 2
-        covered, width = np.transpose([cost_replicate(loans, fresh, truth, rng) for _ in range(count)])
+        covered, width = np.transpose(
+            [cost_replicate(loans, fresh, truth, rng) for _ in range(count)]
+        )
         null = ["", ""]
         if scored:
             rates = np.mean([null_replicate(loans, rng) for _ in range(count // 2)], axis=0)

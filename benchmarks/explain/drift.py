@@ -56,7 +56,9 @@ def reported(seed, setting, shift):
 
 
 def main(runs=300):
-    print("| Training and test set | No move | Half a standard deviation | One |\n|---|---|---|---|")
+    print(
+        "| Training and test set | No move | Half a standard deviation | One |\n|---|---|---|---|"
+    )
     for name, setting in SETTINGS.items():
         shares = [np.mean([bool(reported(seed, setting, 0)) for seed in range(runs)])]
         for shift in (0.5, 1):

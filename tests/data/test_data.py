@@ -145,7 +145,7 @@ def test_subgroups_may_cover_the_original_rows_or_the_kept_ones(unlabelled):
     frame, data = unlabelled
     kept = frame.sex[np.arange(100) % 5 > 0]
     for by in ("sex", frame.sex, data.X["sex"], list(kept), kept.reset_index(drop=True)):
-        assert unwrap(data).with_subgroups(by).rows.by.decode().tolist() == kept.tolist()
+        assert unwrap(data).with_subgroups(by).rows.by[0].decode().tolist() == kept.tolist()
     assert subgroups_of(data, data.X["sex"]) == subgroups_of(data, "sex")
 
 

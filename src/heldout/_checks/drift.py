@@ -52,7 +52,7 @@ def check(profile: DataProfile) -> Iterator[Finding]:
         sentences.append(f"{join_words(others)} also moved.")
     sentences.append(
         "Check that both sets were recorded alike, in the same units and spellings. If the change "
-        "is real, the estimate holds for data like the test set, and training on such rows may help."
+        "is real, the estimate holds for data like the test set. Training on such rows may help."
     )
     evidence = {"min_psi": MIN_PSI, "moves": [_facts(*pair) for pair in changes]}
     columns = tuple(move.column.name for move in moves)

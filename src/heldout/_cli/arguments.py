@@ -40,6 +40,7 @@ def fitting_arguments(values: Values) -> Values:
 
 def data_arguments(values: Values) -> Values:
     """The data, any separate test set, and the plan."""
+    from heldout._data.subgroups import possible_names
     from heldout._readers.data import expect_labels, read_test_set, table_as_data
     from heldout._readers.table import read_table
 
@@ -47,7 +48,7 @@ def data_arguments(values: Values) -> Values:
     if path == test_path == "-":
         raise InputError("standard input holds one table. Name a file for DATA or for --test.")
     columns = _take(values, COLUMNS)
-    labels = expect_labels(columns.get("target"), columns.get("group"), by)
+    labels = expect_labels(columns.get("target"), columns.get("group"), *possible_names(by))
     table = read_table(path, read_options(values), labels)
     data, test = table_as_data(table, **columns), None
     if test_path is not None:
@@ -71,12 +72,15 @@ def _take(values: Values, flags: Iterable[Flag]) -> Values:
 
 
 def _with_subgroups(table: "Table", data: "Dataset", by: str | None) -> "Dataset":
+    from heldout._data.subgroups import names_in
     from heldout._readers.labels import read_identifiers
 
     if by is None:
         return data
-    name = table.find(by, as_text=True)
-    return data.with_subgroups(table.with_order(name, read_identifiers(table, by)))
+    names = [table.find(name, as_text=True) for name in names_in(by, table.frame.columns.tolist())]
+    return data.with_subgroups(
+        [table.with_order(n, read_identifiers(table, n)).rename(n) for n in names]
+    )
 
 
 def _plan(values: Values, data: "Dataset") -> "Plan | None":

@@ -159,7 +159,7 @@ INTERVAL, BY = _under(
         "delong, fold-t, corrected-t or wald; evaluate also has conservative-z and bates. "
         "Default: one that suits the metric and the splits.",
     ),
-    Flag("--by", "COL", "Also report the metric for each subgroup in this column."),
+    Flag("--by", "a,b", "Also report and compare the subgroups of each of these columns."),
 )
 
 COSTS = _under(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout._data import columns
+from heldout._data import columns, subgroups
 from heldout._data.categories import ordered_levels, with_level_order
 from heldout._data.classes import Classes
 from heldout._data.columns import encode_target
@@ -140,30 +140,33 @@ class Dataset:
         return changed
 
     def with_subgroups(self, by: Any) -> "Dataset":
-        """`by` names a column of X, or has a value for each original row or each kept row."""
-        if isinstance(by, str):
-            name = find_column(by, column_names(self.X) or [], "X")
-            by = self.X[name]
-            column, notes = columns.as_column(by, name), self.notes
-        else:
-            name = str(getattr(by, "name", None) or "by")
-            column, indexes = columns.as_column(by, "by"), self._index
-            if len(column) == self.source_size:
-                column = column[self.rows.position]
-            elif len(column) == len(self):
-                indexes = {key: index[self.rows.position] for key, index in indexes.items()}
+        """`by` is a column or several: a name in X, or a value for each original or kept row."""
+        found, notes = [], self.notes
+        for name, values in subgroups.columns_of(by, (self.source_size, len(self))):
+            if values is None:
+                name = find_column(name, column_names(self.X) or [], "X")
+                column = columns.as_column(values := self.X[name], name)
             else:
-                kept = f", or for each of the {len(self):,} that have a target"
-                raise InputError(
-                    f"by has {count_of(len(column), 'row')}. Rows pair by position, so pass a "
-                    f"value for each of the {self.source_size:,} rows of the data"
-                    f"{kept if len(self) < self.source_size else ''}."
-                )
-            notes = self.notes + check_index_order(indexes | indexes_of({"by": by}))
-        subgroups = columns.as_subgroups(column, name, ordered_levels(by))
-        changed = self.replace(rows=replace(self.rows, by=subgroups))
-        changed.notes = notes
+                column, indexes = self._of_kept_rows(columns.as_column(values, "by"))
+                notes += check_index_order(indexes | indexes_of({"by": values}))
+            levels = subgroups.category_levels(values)
+            found.append(subgroups.subgroup_column(column, str(name), levels, self.rows.groups))
+        changed = self.replace(rows=replace(self.rows, by=subgroups.distinct_columns(found)))
+        changed.notes = tuple(dict.fromkeys(notes))
         return changed
+
+    def _of_kept_rows(self, column: Array) -> tuple[Array, dict[str, Any]]:
+        """A column of `by`, with the index that its own ought to match."""
+        if len(column) == self.source_size:
+            return column[self.rows.position], self._index
+        if len(column) == len(self):
+            return column, {key: index[self.rows.position] for key, index in self._index.items()}
+        kept = f", or for each of the {len(self):,} that have a target"
+        raise InputError(
+            f"by has {count_of(len(column), 'row')}. Rows pair by position, so pass a "
+            f"value for each of the {self.source_size:,} rows of the data"
+            f"{kept if len(self) < self.source_size else ''}."
+        )
 
     def with_roles(self, *, groups: Any, time: Any, weights: Any) -> "Dataset":
         """With those that are not None. Each has a value for each original row."""

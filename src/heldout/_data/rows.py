@@ -44,8 +44,8 @@ class Rows:
     weights: Array | None = None
     groups: CodedColumn | None = None
     time: CodedColumn | None = None
-    # Subgroups to report on. They take no part in splitting or fitting.
-    by: CodedColumn | None = None
+    # Columns of subgroups to report on. They take no part in splitting or fitting.
+    by: tuple[CodedColumn, ...] = ()
     # Kept apart from the features, so that a study which changes those leaves the costs true.
     cost_columns: CostColumns | None = None
 
@@ -66,7 +66,7 @@ class Rows:
             None if self.weights is None else self.weights[rows],
             self.groups and self.groups.take(rows),
             self.time and self.time.take(rows),
-            self.by and self.by.take(rows),
+            tuple(column.take(rows) for column in self.by),
             cost_columns=take_costs(self.cost_columns, rows),
         )
 

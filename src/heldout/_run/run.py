@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from heldout._checks.finding import Finding
 from heldout._render.description import Description
 from heldout._render.printable import printable
-from heldout._render.result import fields_from_json, to_json
+from heldout._render.result import to_json
 from heldout._results.base import StudyResult
 from heldout._run import tables
 from heldout._run.analyses.calibration import Calibration, calibration_of
@@ -24,7 +24,8 @@ from heldout._run.analyses.precision_recall import PrecisionRecall, precision_re
 from heldout._run.analyses.roc import Roc, roc_of
 from heldout._run.analyses.roc_hull import RocHull, roc_hull_of
 from heldout._run.analyses.slices import Slices
-from heldout._run.analyses.subgroups import Subgroups
+from heldout._run.analyses.subgroups import Subgroups, restore_subgroups
+from heldout._run.analyses.subgroups_by_column import SubgroupsByColumn, as_reported
 from heldout._run.estimates import RunEstimates
 from heldout._run.interval_table import interval_table
 from heldout._run.model_evaluations import DeliveredEvaluation, ModelEvaluation
@@ -133,9 +134,9 @@ class Run(StudyResult):
         return self._state.comparisons
 
     @property
-    def subgroups(self) -> Subgroups | None:
-        """Every metric for each value of `by`, or None if that was not given."""
-        return self._state.subgroups
+    def subgroups(self) -> Subgroups | SubgroupsByColumn | None:
+        """Every metric for each value of `by`, if that was given. Several columns come by name."""
+        return as_reported(self._state.subgroups)
 
     @property
     def slices(self) -> Slices | None:
@@ -284,6 +285,8 @@ class Run(StudyResult):
 
     def to_dict(self) -> Json:
         found = {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
+        if len(self._state.subgroups) > 1:
+            found["subgroups"] = list(found["subgroups"].values())
         return found | {"slices": found["slices"] and found["slices"]["entries"]}
 
     def _describe(self) -> Description:
@@ -311,9 +314,9 @@ class Run(StudyResult):
 
     @classmethod
     def _restore(cls, stored: StoredFolder) -> Self:
-        reported = stored.manifest.get("subgroups")
-        subgroups = Subgroups(**fields_from_json(Subgroups, reported)) if reported else None
-        state = RunState(restore_estimates(stored), subgroups)
+        estimates, reported = restore_estimates(stored), stored.manifest.get("subgroups")
+        subgroups = restore_subgroups(estimates, reported) if reported else ()
+        state = RunState(estimates, subgroups)
         state = replace(state, slices=restore_slices(stored), features=restore_features(stored))
         return cls(state, stored if state.record.fitted_here else None, stored.manifest["plan"])
 

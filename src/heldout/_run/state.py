@@ -33,7 +33,7 @@ class RunState:
 
     estimates: RunEstimates
     # As a stored run reported them.
-    stored_subgroups: Subgroups | None = None
+    stored_subgroups: tuple[Subgroups, ...] = ()
     # With `explain` only. A stored run has the features of its worst rows.
     slices: Slices | None = None
     features: RowFeatures | None = None
@@ -57,7 +57,8 @@ class RunState:
         return delivered_evaluation(self.estimates, self.models)
 
     @cached_property
-    def subgroups(self) -> Subgroups | None:
+    def subgroups(self) -> tuple[Subgroups, ...]:
+        """One for each column."""
         return self.stored_subgroups or subgroups_of(self.estimates)
 
     @property

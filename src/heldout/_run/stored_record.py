@@ -33,7 +33,7 @@ from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._thresholds import parse_rule, under_costs
 
 _ByModel = Mapping[str, Outputs | None]
-_CODED = ("groups", "time", "by")
+_CODED = ("groups", "time")
 # About 20 MB of predictions are written at a time.
 _BATCH_CELLS = 2_500_000
 _FITS = pa.schema(
@@ -71,7 +71,7 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
         "class_order": classes and classes.order,
         "positive": classes and classes.positive,
         "positive_guessed": bool(classes and classes.guessed),
-        "by": design.rows.by and design.rows.by.name,
+        "by": design.rows.by[0].name if design.rows.by else None,
         "fixed": design.fixed,
         "pooled": design.pooled,
         "higher_is_better": record.measure.higher_is_better,
@@ -88,6 +88,8 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
     }
     if costs and costs.by_row:
         details["row_costs"] = asdict(costs.by_row)
+    if further := design.rows.by[1:]:
+        details["further_by"] = [column.name for column in further]
     if not record.fitted_here:
         details["fold_labels"] = record.fold_labels
     results = record.results.items()
@@ -134,7 +136,12 @@ def _rows_table(rows: Rows) -> pa.Table:
         if (coded := getattr(rows, name)) is not None:
             columns[name] = coded.decode()
     columns |= {f"cost_{i}": own for i, own in enumerate((rows.cost_columns or {}).values())}
+    columns |= {_by_column(i): column.decode() for i, column in enumerate(rows.by)}
     return pa.table(columns)
+
+
+def _by_column(position: int) -> str:
+    return f"by_{position}" if position else "by"
 
 
 def _prediction_tables(prefix: str, design: Design, by_model: _ByModel) -> dict[str, Table]:
@@ -309,10 +316,14 @@ def _numpy(column: pa.ChunkedArray) -> Array:
 
 def _restore_rows(table: pa.Table, details: Json) -> Rows:
     columns = {name: _numpy(table[name]) for name in table.column_names}
-    coded: dict[str, Any] = {}
-    for name in columns.keys() & _CODED:
-        values, codes = np.unique(columns[name], return_inverse=True)
-        coded[name] = CodedColumn(codes, values, details.get(name))
+
+    def restored(column: str, name: str | None) -> CodedColumn:
+        values, codes = np.unique(columns[column], return_inverse=True)
+        return CodedColumn(codes, values, name)
+
+    coded: dict[str, Any] = {name: restored(name, None) for name in columns.keys() & _CODED}
+    by = [details["by"], *details.get("further_by", ())] if "by" in columns else []
+    coded["by"] = tuple(restored(_by_column(i), name) for i, name in enumerate(by))
     classes = details["classes"] and Classes(
         np.array(details["classes"], details["class_type"]),
         details["positive"],

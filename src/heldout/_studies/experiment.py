@@ -15,6 +15,7 @@ from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._data.fingerprint import fingerprint
 from heldout._data.split import Split
+from heldout._data.subgroups import columns_of
 from heldout._engine.job import Variant
 from heldout._inference.design import Design
 from heldout._inference.estimating import check_method, method_name
@@ -219,7 +220,7 @@ def prepare(
         raise InputError("a separate test set is a plan in itself. Give it or a plan, not both.")
     else:
         test = as_test_data(test, train)
-        if by is not None and not isinstance(by, str):
+        if by is not None and any(own is not None for _, own in columns_of(by, [len(train)])):
             raise InputError("with a separate test set, `by` must name a column that both have.")
         test = test if by is None else test.with_subgroups(by)
         data, split = stack(train, test)

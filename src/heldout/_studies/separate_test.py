@@ -70,7 +70,7 @@ def stack(data: Dataset, test: Dataset) -> tuple[Dataset, Split]:
         weights,
         _join_units(first, second, "groups"),
         _join_units(first, second, "time"),
-        _join_labels(first.by, second.by),
+        tuple(map(_join_labels, first.by, second.by)),
         cost_columns=_join_costs(first.cost_columns, second.cost_columns),
     )
     split = Split(0, 0, len(rows), np.arange(len(first), len(rows)))
@@ -94,9 +94,10 @@ def _join_units(first: Rows, second: Rows, name: str) -> CodedColumn | None:
     return CodedColumn(codes, np.arange(codes.max() + 1))
 
 
-def _join_labels(first: CodedColumn | None, second: CodedColumn | None) -> CodedColumn | None:
-    if first is None or second is None:
-        return None
+def _join_labels(first: CodedColumn, second: CodedColumn) -> CodedColumn:
     joined = np.concatenate([first.decode().astype(object), second.decode().astype(object)])
-    is_sorted = np.array_equal(first.values, np.sort(first.values))
-    return as_subgroups(joined, str(first.name), None if is_sorted else tuple(first.values))
+    if all(np.array_equal(own.values, np.sort(own.values)) for own in (first, second)):
+        return as_subgroups(joined, str(first.name))
+    # Only the test rows are reported, and numbers are banded in each set by itself.
+    order = first if set(second.values.tolist()) <= set(first.values.tolist()) else second
+    return as_subgroups(joined, str(first.name), tuple(order.values))

@@ -13,6 +13,7 @@ from scipy import sparse
 from heldout._data.features import as_pandas, is_frame
 from heldout._data.frames import arrays_by_position
 from heldout._data.free_text import is_free_text
+from heldout._data.identifier_words import words_of
 from heldout._data.rows import Rows
 from heldout._data.schema import as_days, column_kind, is_duration
 from heldout._util.text import shorten
@@ -25,7 +26,6 @@ SCREENED_DENSE_ROWS, SCREENED_SPARSE_ROWS = 2_000, 20_000  # Enough to pick thos
 MAX_EXAMPLES = 200  # Enough to see what a column holds.
 DOCUMENT_WORDS = 5  # Texts of this many words are documents, not labels.
 RUNS_PER_VALUE = 1.1  # Values that stand in blocks may still have a few stray rows.
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _WRITTEN_DATE = re.compile(
     r"(\d\d?([/.-])(\d\d?|[A-Z][a-z]{2})\2(19|20)\d\d|\d{4}/\d\d?/\d\d?)( .*)?"
@@ -55,7 +55,7 @@ class Feature:
 
     @cached_property
     def words(self) -> list[str]:
-        return [word.lower() for word in _WORD.findall(self.name)]
+        return words_of(self.name)
 
     @cached_property
     def is_discrete(self) -> bool:

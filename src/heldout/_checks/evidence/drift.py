@@ -90,7 +90,7 @@ class DriftSearch:
 
     def _in_numbers(self, columns: Sequence[Feature]) -> Iterator[Move]:
         bins = binned_shift.decile_bins(np.array([c.values for c in columns], dtype=np.float32))
-        for i, *found in self._tested(bins, DECILES + 1, ordered=True):
+        for i, found in self._tested(bins, DECILES + 1, ordered=True):
             yield Move(columns[i], *found, bins[i])
 
     def _in_categories(self, column: Feature, position: int) -> Iterator[Move]:
@@ -111,11 +111,13 @@ class DriftSearch:
         rank = np.argsort(np.argsort(-sizes, kind="stable")).clip(max=OTHER)
         bins = np.where(np.append(alone, later >= len(seen)), NEW, np.append(rank, 0)[codes])
         bins[codes < 0] = NEW + 1
-        for _, *found in self._tested(bins[None], NEW + 2, ordered=False):
+        for _, found in self._tested(bins[None], NEW + 2, ordered=False):
             coded = Feature(column.label, "text", np.where(codes < 0, np.nan, codes))
             yield Move(coded, *found, bins, categories)
 
-    def _tested(self, bins: Array, width: int, *, ordered: bool) -> Iterator[tuple[Any, ...]]:
+    def _tested(
+        self, bins: Array, width: int, *, ordered: bool
+    ) -> Iterator[tuple[int, tuple[float, float, Array]]]:
         """Of each column that moved: its position, index, adjusted p-value and counts."""
         pairs = list(zip(self.sides, self.halves, strict=True))
         counts = np.stack([side.counts(bins[:, half], width) for side, half in pairs], axis=1)
@@ -134,7 +136,7 @@ class DriftSearch:
                 fewer = binned_shift.effective_sizes(self.sides, halves, scores[at])
                 own = binned_shift.p_values(counts[[i]], scores[[at]], *fewer)[0] * self.width
             if own <= MAX_P:
-                yield i, float(psi[i]), float(own), counts[i]
+                yield i, (float(psi[i]), float(own), counts[i])
 
     def _is_news(self, column: Feature) -> bool:
         """Identifiers, groups and the declared time are meant to differ in a test set."""

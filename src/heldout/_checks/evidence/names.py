@@ -3,17 +3,10 @@
 import re
 
 from heldout._checks.evidence.columns import Feature
+from heldout._data.identifier_words import GROUP_WORDS, ID_WORDS
 
-_ID_WORDS = {"id", "uuid", "guid", "uid", "pid", "identifier", "mrn", "ssn", "rownames", "unnamed"}
 _SUFFIXES = {"id", "no", "nr", "nbr", "num", "number", "code", "key", "name", "ref"}
 _ROW_WORDS = {"row", "obs", "observation", "index", "idx", "case", "record", "serial"}
-_GROUP_WORDS = {
-    *("patient", "subject", "participant", "person", "respondent", "individual", "speaker"),
-    *("customer", "client", "user", "account", "member", "student", "employee", "household"),
-    *("author", "writer", "player", "donor", "animal", "device", "session", "recording"),
-    *("hospital", "clinic", "school", "site", "subj", "cust", "store", "shop", "firm", "company"),
-    *("child", "family", "teacher", "doctor", "centre", "center", "farm", "herd", "litter", "hh"),
-}
 _DATES = {"date", "datetime", "timestamp"}
 YEARS = {"year", "yr"}
 _PERIODS = {"time", "quarter", "month", "week", "day", "hour", "minute", "period", "trend"}
@@ -34,16 +27,16 @@ _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 def has_id_name(column: Feature) -> bool:
     first, last = column.words[:1], _last_word(column)
     joined = last.startswith("id") and last.removeprefix("id") in _SUFFIXES
-    return last in _ID_WORDS or first == ["id"] or joined
+    return last in ID_WORDS or first == ["id"] or joined
 
 
 def has_group_name(column: Feature) -> bool:
     """True of "patient", "PatientID" and "customer_no", but not of "customer_age"."""
     words = column.words
     if len(words) > 1 and words[-1] in _SUFFIXES:
-        return words[-2] in _GROUP_WORDS
+        return words[-2] in GROUP_WORDS
     alone = len(words) == 1 or column.kind == "text"
-    return alone and _last_word(column).removesuffix("id") in _GROUP_WORDS
+    return alone and _last_word(column).removesuffix("id") in GROUP_WORDS
 
 
 def has_identifier_name(column: Feature) -> bool:

@@ -57,6 +57,7 @@ def command(values: Values) -> object:
       heldout score example:breast-cancer --truth target --positive malignant \\
           --scores "worst radius,worst area" --threshold youden
     """
+    from heldout._data.subgroups import possible_names
     from heldout._readers.data import expect_labels
     from heldout._readers.table import read_table
     from heldout._studies.score.features import with_file_features
@@ -71,7 +72,8 @@ def command(values: Values) -> object:
         raise InputError("give exactly one of --scores, --predictions and --probabilities.")
     costs, task = cost_arguments(values), values.pop("task", None)
     roles = {role: values.pop(flag, None) for role, flag in _ROLES.items()}
-    table = read_table(values.pop("file"), read_options(values), expect_labels(*roles.values()))
+    labels = expect_labels(*roles.values(), *possible_names(roles["by"]))
+    table = read_table(values.pop("file"), read_options(values), labels)
     kind, names = columns.popitem()
     predictions = table_from_file(
         table, kind, names, roles, task, columns_named(costs.get("costs"))

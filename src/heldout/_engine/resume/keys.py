@@ -91,7 +91,7 @@ class KeyMaker:
 
     def _setting(self, data: Dataset) -> bytes:
         libraries = (sys.version, np, scipy, sklearn, pd, sklearn.get_config(), Job)
-        rows = dataclasses.replace(data.rows, by=None)
+        rows = dataclasses.replace(data.rows, by=())
         given = (fingerprint(data), rows, _beyond_the_fingerprint(data.X))
         return self._describer.describe((self._purpose, libraries, given)).digest
 

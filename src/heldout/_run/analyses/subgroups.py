@@ -1,7 +1,7 @@
 """Every metric again, for each value of a column."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 import numpy as np
@@ -10,19 +10,29 @@ import pandas as pd
 from heldout._data.classes import label_text
 from heldout._data.outputs import Outputs
 from heldout._data.rows import CodedColumn
+from heldout._inference import gap
 from heldout._inference.design import Design
-from heldout._inference.estimating import DEFAULT
+from heldout._inference.estimating import DEFAULT, with_holm
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.printable import printable
-from heldout._render.result import Result
-from heldout._render.style import distinct_labels, legend_below, model_styles, new_axes, plain_label
+from heldout._render.result import Result, fields_from_json
+from heldout._render.style import (
+    Colour,
+    distinct_labels,
+    legend_below,
+    new_axes,
+    plain_label,
+    series_styles,
+)
 from heldout._run.estimates import MetricEstimates, RunEstimates, metrics_table
 from heldout._run.record import BASELINE, DELIVERED, Record
-from heldout._util.text import count_of, format_level, join_words, shorten
+from heldout._util.errors import InputError
+from heldout._util.text import count_of, format_level, join_words, p_text, shorten
 from heldout._util.types import Array, Axes, Json
+from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
-from heldout.stats import Estimate
+from heldout.stats import Comparison, Estimate
 from heldout.stats._results import format_interval, format_value
 
 # Each subgroup costs every model's intervals again, so only the largest are kept.
@@ -66,6 +76,24 @@ class Subgroups(Result):
     metric: str
     entries: tuple[Subgroup, ...]
     omitted: int = 0
+    _gaps: "_Gaps | None" = field(default=None, repr=False)
+
+    def gap(self, metric: str | Metric | None = None, model: str | None = None) -> Comparison:
+        """Test whether the subgroups differ. It gives the pair with the clearest difference.
+
+        The p-value and the confidence interval allow for all the pairs of this column, and
+        `p_adjusted` for the other columns too.
+        """
+        if self._gaps is None:
+            raise InputError("only the subgroups of a run can be tested.")
+        return self._gaps.of(self.by, metric, model)
+
+    def to_dict(self) -> Json:
+        return super().to_dict() | ({"gap": self.gap().to_dict()} if self._reports_gap else {})
+
+    @property
+    def _reports_gap(self) -> bool:
+        return self._gaps is not None and self._gaps.is_reported
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each subgroup, model and metric."""
@@ -79,38 +107,76 @@ class Subgroups(Result):
         frame = pd.DataFrame(lines, columns=["subgroup", "rows", "model", "metric", *numbers])
         return printable(frame.astype(dict.fromkeys(numbers, float)))
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
         """The run's metric with its confidence interval."""
-        models, count = _without_baseline(self), len(self.entries)
-        height = 1.2 + count * max(0.25, 0.11 * (len(models) + 1))
-        ax = new_axes(ax, (5.6, min(max(height, 2.4, 0.2 * len(models) + 1), 24)))
-        styles, names = model_styles(models), distinct_labels(models, 22)
-        for i, model in enumerate(models):
-            own = (entry.models[model][self.metric] for entry in self.entries)
-            value, low, high = np.array([(e.value, e.low, e.high) for e in own], dtype=float).T
-            y, style = np.arange(count) + 0.7 * ((i + 0.5) / len(models) - 0.5), styles[model]
-            ax.hlines(y, low, high, color=style["color"], linewidth=1.2)
-            ax.plot(value, y, style["marker"], color=style["color"], ms=4, label=names[i])
-        labels = distinct_labels([entry.value for entry in self.entries], 22)
-        ticks = [f"{labels[i]} ({entry.rows:,})" for i, entry in enumerate(self.entries)]
-        ax.set_yticks(range(count), ticks)
-        ax.set(xlabel=plain_label(self.metric), ylabel=f"{plain_label(self.by)} (rows)")
-        ax.set_ylim(count - 0.5, -0.5)
-        ax.grid(False, axis="y")
-        return legend_below(ax)
+        named = [(entry.value, entry) for entry in self.entries]
+        return plot_subgroups(named, self.by, self.metric, ax, color, label)
 
     def _blocks(self) -> Sequence[Block]:
-        return subgroups_table(self, _without_baseline(self))
+        return subgroups_blocks(self)
+
+    def _gap_sentence(self, *, name_model: bool) -> list[str]:
+        if self._gaps is None or not self._reports_gap or len(self.entries) < 2:
+            return []
+        found, whose = self.gap(), f" for {shorten(self._gaps.model, 18)}" * name_model
+        if (p := found.p_value if found.p_adjusted is None else found.p_adjusted) is None:
+            return [f"The gap is not tested, because {found.reason}."]
+        test = p_text(p) + " after Holm's correction" * (found.p_adjusted is not None)
+        differ = "The subgroups differ" if p < 1 - found.level else "No gap is shown"
+        pair = f"{shorten(found.a, 30)!r} minus {shorten(found.b, 30)!r}"
+        return [
+            f"{differ}{whose} ({test}): {pair} is {format_value(found)} ({format_interval(found)})."
+        ]
+
+
+def plot_subgroups(
+    named: Sequence[tuple[str, Subgroup]],
+    title: str,
+    metric: str,
+    ax: Axes | None,
+    color: Colour | None,
+    label: str | None,
+) -> Axes:
+    texts, entries = zip(*named, strict=True)
+    models, count = [name for name in entries[0].models if name != BASELINE], len(entries)
+    height = 1.2 + count * max(0.25, 0.11 * (len(models) + 1))
+    styles = series_styles(models, color, label, 22)
+    ax = new_axes(ax, (5.6, min(max(height, 2.4, 0.2 * len(models) + 1), 24)))
+    for i, model in enumerate(models):
+        own = (entry.models[model][metric] for entry in entries)
+        value, low, high = np.array([(e.value, e.low, e.high) for e in own], dtype=float).T
+        y, style = np.arange(count) + 0.7 * ((i + 0.5) / len(models) - 0.5), styles[model]
+        ax.hlines(y, low, high, color=style["color"], linewidth=1.2)
+        ax.plot(value, y, style["marker"], color=style["color"], ms=4, label=style["label"])
+    labels = distinct_labels(texts, 28)
+    ax.set_yticks(range(count), [f"{labels[i]} ({e.rows:,})" for i, e in enumerate(entries)])
+    ax.set(xlabel=plain_label(metric), ylabel=f"{plain_label(title)} (rows)")
+    ax.set_ylim(count - 0.5, -0.5)
+    ax.grid(False, axis="y")
+    return legend_below(ax)
+
+
+def has_tested_gap(subgroups: Subgroups) -> bool:
+    return subgroups._reports_gap and subgroups.gap().p_value is not None
+
+
+def subgroups_blocks(subgroups: Subgroups) -> list[Block]:
+    return subgroups_table(subgroups, _without_baseline(subgroups))
 
 
 def _without_baseline(subgroups: Subgroups) -> list[str]:
     return [name for name in subgroups.entries[0].models if name != BASELINE]
 
 
-def short_subgroups_table(subgroups: Subgroups) -> list[Block]:
+def short_subgroups_tables(columns: Sequence[Subgroups]) -> list[Block]:
     """What fits on a run's screen: the delivered procedure, or else the first models."""
-    models = _without_baseline(subgroups)
-    return subgroups_table(subgroups, models[: 1 if DELIVERED in models else 2], _MAX_ON_SCREEN)
+    blocks: list[Block] = []
+    for found in columns:
+        models, most = _without_baseline(found), _MAX_ON_SCREEN // min(len(columns), 2)
+        blocks += subgroups_table(found, models[: 1 if DELIVERED in models else 2], most)
+    return blocks
 
 
 def subgroups_table(found: Subgroups, models: list[str], most: int = MAX_SUBGROUPS) -> list[Block]:
@@ -132,6 +198,9 @@ def subgroups_table(found: Subgroups, models: list[str], most: int = MAX_SUBGROU
     notes = [f"For {join_words(list(values))}: {reason}." for reason, values in by_reason.items()]
     if rest := found.omitted + len(found.entries) - len(shown):
         notes.append(f"Not shown: {count_of(rest, 'smaller subgroup')}.")
+    notes += found._gap_sentence(
+        name_model=len(_without_baseline(found)) > 1 and models != [DELIVERED]
+    )
     return [TextTable(header, rows), [Paragraph(note) for note in notes]]
 
 
@@ -143,10 +212,22 @@ def _largest(sizes: Array, most: int) -> list[int]:
     return sorted(np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))].tolist())
 
 
-def subgroups_of(estimates: RunEstimates) -> Subgroups | None:
+def subgroups_of(estimates: RunEstimates) -> tuple[Subgroups, ...]:
+    """One for each column."""
+    gaps = _Gaps(estimates)
+    return tuple(_of_column(estimates, by, name, gaps) for name, by in gaps.columns.items())
+
+
+def restore_subgroups(
+    estimates: RunEstimates, reported: Json | list[Json]
+) -> tuple[Subgroups, ...]:
+    columns = reported if isinstance(reported, list) else [reported]
+    gaps = _Gaps(estimates, columns)
+    return tuple(Subgroups(**fields_from_json(Subgroups, one), _gaps=gaps) for one in columns)
+
+
+def _of_column(estimates: RunEstimates, by: CodedColumn, name: str, gaps: "_Gaps") -> Subgroups:
     record, design = estimates.record, estimates.record.design
-    if (by := design.rows.by or _centres(record)) is None:
-        return None
     tested, classes = np.unique(design.row), design.rows.classes
     sizes, entries = np.bincount(by.codes[tested]), []
     positive = None if classes is None else classes.positive
@@ -156,10 +237,52 @@ def subgroups_of(estimates: RunEstimates) -> Subgroups | None:
         models = MappingProxyType({name: MetricEstimates(own, name) for name in record.names})
         count = None if positive is None else int(events[code])
         entries.append(Subgroup(label_text(by.values[code]), int(sizes[code]), models, count))
-    unnamed = "group" if design.rows.by is None else "subgroup"
-    column = unnamed if by.name in (None, "by", "groups") else str(by.name)
     omitted = int(np.count_nonzero(sizes)) - len(entries)
-    return Subgroups(column, record.measure.name, tuple(entries), omitted)
+    return Subgroups(name, record.measure.name, tuple(entries), omitted, gaps)
+
+
+class _Gaps:
+    """The tests of every column's gap, each computed when it is first asked for."""
+
+    def __init__(self, estimates: RunEstimates, stored: Sequence[Json] = ()) -> None:
+        self._estimates, record = estimates, estimates.record
+        self.model = DELIVERED if record.selected else record.delivered or DELIVERED
+        columns = record.design.rows.by or tuple(filter(None, [_centres(record)]))
+        unnamed = "subgroup" if record.design.rows.by else "group"
+        names = [str(by.name) for by in columns]
+        if len(columns) == 1 and columns[0].name in (None, "by", "groups"):
+            names = [unnamed]
+        self.columns = dict(zip([one["by"] for one in stored] or names, columns, strict=False))
+        # A run from before there was a test stays as it reported itself.
+        self.is_reported = all("gap" in one for one in stored)
+        self._known: dict[tuple[str, Measure], dict[str, Comparison]] = {}
+        if stored and self.is_reported:
+            own = estimates.resolve(DELIVERED), record.measure
+            self._known[own] = {one["by"]: Comparison(**one["gap"]) for one in stored}
+
+    def of(self, column: str, metric: str | Metric | None, model: str | None) -> Comparison:
+        estimates = self._estimates
+        key = estimates.resolve(estimates.name(model)), estimates.measure(metric)
+        if key not in self._known:
+            tests = [self._test(by, *key) for by in self.columns.values()]
+            family = with_holm(tests) if tests[1:] else tests
+            self._known[key] = dict(zip(self.columns, family, strict=True))
+        return self._known[key][column]
+
+    def _test(self, by: CodedColumn, name: str, measure: Measure) -> Comparison:
+        record = self._estimates.record
+        sizes, sides = np.bincount(by.codes[np.unique(record.design.row)]), []
+        codes = _largest(sizes * (sizes >= gap.MIN_ROWS), MAX_SUBGROUPS)
+        level = gap.level_for(len(codes), measure)
+        for code in codes:
+            own = _SubgroupEstimates(self._estimates, by.codes == code, level)
+            if (found := own.estimate(name, measure)).low is not None:
+                part, sample = own.record.design, own.sample_for(name, measure)
+                by_unit = gap.errors_by_unit(measure, sample, part, record.design)
+                text = label_text(by.values[code])
+                sides.append(gap.Side(text, found, part.degrees_of_freedom, by_unit))
+        tested = gap.clearest_gap(sides, measure.name, record.level)
+        return replace(tested, reason=self._estimates.error(name) or tested.reason)
 
 
 def _centres(record: Record) -> CodedColumn | None:
@@ -180,9 +303,11 @@ class _SubgroupEstimates(RunEstimates):
     classes drift in time, which pooling would count as skill.
     """
 
-    def __init__(self, whole: RunEstimates, member: Array) -> None:
+    def __init__(self, whole: RunEstimates, member: Array, level: float | None = None) -> None:
         self._whole, self._observed = whole, np.flatnonzero(member[whole.record.design.row])
-        super().__init__(_within(whole.record, member))
+        record = _within(whole.record, member)
+        # Another level is for the test of the gap, which always rests on the default intervals.
+        super().__init__(replace(record, level=level, interval=DEFAULT) if level else record)
 
     def sample_for(self, name: str, measure: Measure) -> Sample:
         if measure.of_ranks:

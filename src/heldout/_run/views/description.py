@@ -4,7 +4,7 @@ from heldout._checks.finding import finding_paragraph
 from heldout._render.blocks import Paragraph
 from heldout._render.description import Description, Section
 from heldout._results.metric_words import explained
-from heldout._run.analyses.subgroups import short_subgroups_table
+from heldout._run.analyses.subgroups import short_subgroups_tables
 from heldout._run.state import RunState
 from heldout._run.views import (
     curves,
@@ -46,11 +46,7 @@ def describe(run: RunState) -> Description:
         title="Evaluation" if record.fitted_here else "Scored predictions",
         verdict=view.verdict(run),
         findings=[finding_paragraph(finding) for finding in record.findings],
-        tables=[
-            *tables,
-            *(short_subgroups_table(run.subgroups) if run.subgroups else ()),
-            *slices.on_screen(run),
-        ],
+        tables=[*tables, *short_subgroups_tables(run.subgroups), *slices.on_screen(run)],
         notes=[*times, *notes],
         appendix=training,
         explanation=explained(run.metric, record.task, record.positive, higher),

@@ -13,7 +13,7 @@ from heldout._render.style import GREY, INK, legend_below, model_styles, new_axe
 from heldout._results.metric_words import spoken
 from heldout._run import tables
 from heldout._run.analyses.confusion import FEW_CLASSES, Confusion, confusion_notes, confusion_table
-from heldout._run.analyses.subgroups import largest_subgroups, subgroups_table
+from heldout._run.analyses.subgroups import Subgroups, largest_subgroups, subgroups_table
 from heldout._run.record import DELIVERED
 from heldout._run.state import RunState
 from heldout._run.views import worst_features
@@ -92,8 +92,10 @@ def residuals(run: RunState) -> Section:
 
 
 def subgroups(run: RunState) -> Section:
-    if (found := run.subgroups) is None:
-        return Section("Subgroups", [])
+    return Section("Subgroups", [part for one in run.subgroups for part in _of_column(run, one)])
+
+
+def _of_column(run: RunState, found: Subgroups) -> list[Part]:
     models = [*dict.fromkeys([run.main_model, *run.plotted_models])][:_MAX_MODELS_PER_SUBGROUP]
     models = [DELIVERED] if run.main_predictions == DELIVERED else models
     drawn = tuple(
@@ -108,7 +110,7 @@ def subgroups(run: RunState) -> Section:
         caption += f" The {len(drawn)} largest are drawn."
     heading = f"{shorten(spoken(run.metric), 40)} by {shorten(found.by, 40)}"
     plot = Plot(f"The {heading}", caption, replace(found, entries=drawn).plot)
-    return Section("Subgroups", [plot, *subgroups_table(found, models)])
+    return [plot, *subgroups_table(found, models)]
 
 
 def worst_rows(run: RunState) -> Section:

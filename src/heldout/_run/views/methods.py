@@ -13,6 +13,7 @@ from heldout._results.inference_text import interval_sentences
 from heldout._results.metric_words import spoken
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
 from heldout._results.setup_text import named_models, sentences, some_of
+from heldout._run.analyses.subgroups import has_tested_gap
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold, predicts_one_class
@@ -169,10 +170,17 @@ def _tests(run: RunState) -> str:
 
 
 def _subgroups(run: RunState) -> str:
-    if (found := run.subgroups) is None:
+    if not (columns := run.subgroups):
         return ""
-    count = count_of(len(found.entries), "subgroup")
-    return f"The same predictions were also evaluated separately in {count}, by {found.by!r}."
+    counts = [f"in {count_of(len(one.entries), 'subgroup')}, by {one.by!r}" for one in columns]
+    text = f"The same predictions were also evaluated separately {', and '.join(counts)}."
+    if any(has_tested_gap(one) for one in columns):
+        text += (
+            " Gaps between subgroups were tested by combining their confidence intervals (the "
+            "method of variance estimates recovery), with Bonferroni's correction for the pairs"
+        )
+        text += " and Holm's for the columns." if columns[1:] else "."
+    return text
 
 
 def _delivery(record: Record) -> str:

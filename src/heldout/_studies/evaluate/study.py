@@ -79,8 +79,8 @@ def evaluate(
         X: Features, or a `Data`.
         y: The target, unless X is a `Data`.
         select: With False no choice is made among the models, and the first is delivered.
-        by: Subgroups to report apart: a column of X, or a value for each row. Rows without a target
-            may be left out of it.
+        by: Subgroups to report apart: a column of X, a value for each row, or a list of several
+            such columns. Rows without a target may be left out of the values.
         training_loss: Add the metric on the training rows to `fits` and `models`, and print it
             with the final choice's inner scores. Both are optimistically biased.
         explain: Add `importance` and `slices`, and the features to `worst_rows`. It needs no more

@@ -9,9 +9,11 @@ import pandas as pd
 
 from heldout._data.features import accept_features
 from heldout._data.indexes import check_index_order, indexes_of
+from heldout._data.schema import find_column
+from heldout._data.subgroups import columns_of
 from heldout._readers.table import Table
 from heldout._run.row_features import RowFeatures, as_feature_table
-from heldout._studies.score.table import PredictionTable, ValidatedPredictions
+from heldout._studies.score.table import PredictionTable, ValidatedPredictions, is_by
 from heldout._util.errors import InputError, listing, warn
 from heldout._util.text import count_of
 
@@ -30,6 +32,20 @@ def with_given_features(table: PredictionTable, features: Any, truth: Any) -> Pr
     paired = {} if hasattr(truth, "columns") else {"truth": truth, "features": features}
     notes = check_index_order(indexes_of(paired))
     return replace(table, features=frame, notes=(*table.notes, *notes))
+
+
+def by_from_features(by: Any, features: Any) -> Any:
+    """With the values of each column that it only names."""
+    if by is None or features is None:
+        return by
+    frame = _as_frame(features)
+    given = columns_of(by, [len(frame)])
+    if all(values is not None for _, values in given):
+        return by
+    return [
+        frame[find_column(name, frame.columns.tolist(), "features")] if values is None else values
+        for name, values in given
+    ]
 
 
 def _as_frame(features: Any) -> pd.DataFrame:
@@ -57,7 +73,7 @@ def with_file_features(
     predictions: PredictionTable, table: Table, outputs: Collection[str]
 ) -> PredictionTable:
     """The columns that have no other role. Subgroups are features too."""
-    roles = [name for role, name in predictions.origin.columns.items() if role != "by"]
+    roles = [name for role, name in predictions.origin.columns.items() if not is_by(role)]
     used = {*roles, *outputs, *table.row_names}
     if {"model", "repeat", "fold", "row"} <= set(table.frame):
         # A run's own table holds its other outputs as well.

@@ -12,10 +12,11 @@ from heldout._data.columns import as_column, is_missing, refuse_first
 from heldout._data.cost_columns import named_columns
 from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
+from heldout._data.subgroups import category_levels, columns_of, names_in
 from heldout._readers.labels import read_identifiers, read_labels
 from heldout._readers.table import Table
 from heldout._run.record import BASELINE, DELIVERED
-from heldout._studies.score.table import ModelColumns, PredictionTable
+from heldout._studies.score.table import ModelColumns, PredictionTable, by_roles, is_by
 from heldout._util.errors import InputError
 from heldout._util.text import join_words
 from heldout._util.types import Array
@@ -32,21 +33,37 @@ def table_from_arrays(
 ) -> PredictionTable:
     outputs = {kind: values for kind, values in outputs.items() if values is not None}
     roles = {role: values for role, values in roles.items() if values is not None}
+    roles, by = _with_columns_of_by(roles, truth)
     if not outputs and _is_run_table(truth) and "truth" in truth.columns:
-        return _table_from_run(truth, roles)
+        return _table_from_run(truth, roles, by)
     if len(outputs) != 1:
         raise InputError("give exactly one of scores, predictions= and probabilities=.")
     ((kind, values),) = outputs.items()
     labels = as_column(truth, "truth")
     named = {role: as_column(column, role, len(labels)) for role, column in roles.items()}
     models = _models(kind, _name_models(kind, values, labels), len(labels))
-    by = str(getattr(roles.get("by"), "name", None) or "by")
     parts: dict[str, Any] = {kind: values}
     if isinstance(values, Mapping):
         parts = {f"{kind} {str(name)!r}": part for name, part in values.items()}
     notes = check_index_order(indexes_of({"truth": truth, **parts, **roles}))
-    origin, levels = Origin(columns={"y": "truth", "by": by}), _levels({"y": truth, **roles})
+    origin, levels = Origin(columns={"y": "truth", **by}), _levels({"y": truth, **roles})
     return _checked(PredictionTable(origin, {"y": labels, **named}, models, notes, levels))
+
+
+def _with_columns_of_by(
+    roles: Mapping[str, Any], truth: Any
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """With a role for each column of `by`, and those columns' names by role."""
+    roles, names = dict(roles), {}
+    given = columns_of(roles["by"], np.shape(truth)[:1]) if "by" in roles else []
+    for role, (name, values) in zip(by_roles(len(given)), given, strict=True):
+        if values is None:
+            raise InputError(
+                f"by names the column {name!r}, but there is no table to find it in. Pass the "
+                "values: one column, or a frame or a dict of several."
+            )
+        roles[role], names[role] = values, name
+    return roles, names
 
 
 def _models(
@@ -57,7 +74,10 @@ def _models(
 
 
 def _levels(roles: Mapping[str, Any]) -> dict[str, Levels | None]:
-    return {role: ordered_levels(column) for role, column in roles.items()}
+    return {
+        role: (category_levels if is_by(role) else ordered_levels)(column)
+        for role, column in roles.items()
+    }
 
 
 def _name_models(kind: OutputKind, values: Any, truth: Array) -> list[tuple[str, str, Any]]:
@@ -93,6 +113,9 @@ def table_from_file(
     task: str | None,
     cost_names: Sequence[str] = (),
 ) -> PredictionTable:
+    if (by := roles.get("by")) is not None:
+        listed = names_in(by, table.frame.columns.tolist())
+        roles = {**roles, **dict(zip(by_roles(len(listed)), listed, strict=True))}
     found = {
         role: table.find(name, as_text=role not in ("y", "weights"))
         for role, name in roles.items()
@@ -151,7 +174,7 @@ def _is_run_table(frame: Any) -> bool:
     return {"model", *_INDEX_COLUMNS.values()} <= set(getattr(frame, "columns", ()))
 
 
-def _table_from_run(frame: Any, roles: Mapping[str, Any]) -> PredictionTable:
+def _table_from_run(frame: Any, roles: Mapping[str, Any], by: Mapping[str, str]) -> PredictionTable:
     """The models keep their own labels, which may come from thresholds tuned inside each fold."""
     size, names = len(frame), {"y": "truth", **_INDEX_COLUMNS}
     by_class = [name for name in frame.columns if str(name).startswith("p_")]
@@ -164,7 +187,7 @@ def _table_from_run(frame: Any, roles: Mapping[str, Any]) -> PredictionTable:
         raise InputError("the table has no column 'prediction' or 'score'. Pass run.predictions.")
     columns = {role: frame[name] for role, name in names.items()} | dict(roles)
     predictions = PredictionTable(
-        Origin(columns=names),
+        Origin(columns={**names, **by}),
         {role: as_column(column, role, size) for role, column in columns.items()},
         {UNNAMED_MODEL: ModelColumns(tuple(raw_outputs), np.arange(size))},
         check_index_order(indexes_of({"the table": frame, **roles})),

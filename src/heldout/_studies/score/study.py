@@ -29,7 +29,7 @@ from heldout._studies.options import (
     study,
     with_defaults,
 )
-from heldout._studies.score.features import features_by_row, with_given_features
+from heldout._studies.score.features import by_from_features, features_by_row, with_given_features
 from heldout._studies.score.findings import findings_of
 from heldout._studies.score.sources import table_from_arrays
 from heldout._studies.score.table import PredictionTable, validate_predictions
@@ -83,7 +83,8 @@ def score(
         folds: Each prediction's fold, if they come from cross-validation.
         rows: Row IDs, so that a row that is predicted more than once counts once.
         repeats: Each prediction's repeat of the cross-validation.
-        by: Each row's subgroup, to report separately.
+        by: Each row's subgroup, to report and compare, or a frame or a dict of several columns.
+            With `features`, it may name columns of those.
         features: A data frame with a row for each prediction. It adds `slices`, and its values to
             `worst_rows`. A folder that is saved with it holds some of them.
         costs: What each kind of error costs. Each model then gets its `best_threshold`. A cost may
@@ -96,7 +97,7 @@ def score(
     table = table_from_arrays(
         truth,
         {"scores": scores, "predictions": predictions, "probabilities": probabilities},
-        {"groups": groups, "weights": weights, "by": by}
+        {"groups": groups, "weights": weights, "by": by_from_features(by, features)}
         | {"folds": folds, "rows": rows, "repeats": repeats},
     )
     if features is not None:

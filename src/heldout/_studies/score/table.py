@@ -14,6 +14,7 @@ from heldout._data.origin import Origin
 from heldout._data.outputs import Outputs
 from heldout._data.rows import CodedColumn, CostColumns, Rows, take_costs
 from heldout._data.split import Split
+from heldout._data.subgroups import distinct_columns, subgroup_column
 from heldout._inference.design import Design
 from heldout._studies.score.repeats import (
     assign_repeats,
@@ -48,7 +49,7 @@ class PredictionTable:
     """Every model's predictions side by side. A line predicts one row, which may have several."""
 
     origin: Origin
-    # "y", and any of "groups", "weights", "by", "folds", "repeats" and "rows".
+    # "y", and any of "groups", "weights", "folds", "repeats", "rows" and the `by_roles`.
     roles: Mapping[str, Array]
     models: Mapping[str, ModelColumns]
     notes: tuple[str, ...] = ()
@@ -90,6 +91,15 @@ class ValidatedPredictions:
     notes: tuple[str, ...]
     # Where each row's first line stands in the user's data.
     first_lines: Array
+
+
+def by_roles(count: int) -> list[str]:
+    """One for each column of subgroups."""
+    return [f"by {number}" if number > 1 else "by" for number in range(1, count + 1)]
+
+
+def is_by(role: str) -> bool:
+    return role.partition(" ")[0] == "by"
 
 
 def validate_predictions(
@@ -171,14 +181,18 @@ def _rows_by_line(table: PredictionTable, task: str | None, positive: object) ->
     raw_outputs = [raw for model in table.models.values() for raw in model.raw_outputs]
     truth, classes = validator.truth(roles["y"], raw_outputs, task, positive)
     validator.require_positive(classes)
-    by = origin.columns.get("by", "by")
+    groups = columns.as_groups(roles["groups"], origin, position) if "groups" in roles else None
+    by = [
+        subgroup_column(roles[role], origin.columns[role], table.levels.get(role), groups)
+        for role in filter(is_by, roles)
+    ]
     return Rows(
         truth,
         with_level_order(classes, table.levels.get("y")),
         position,
         columns.as_weights(roles["weights"], origin, position) if "weights" in roles else None,
-        columns.as_groups(roles["groups"], origin, position) if "groups" in roles else None,
-        by=columns.as_subgroups(roles["by"], by, table.levels.get("by")) if "by" in roles else None,
+        groups,
+        by=distinct_columns(by),
         cost_columns=table.cost_columns and as_costs(table.cost_columns, origin, position),
     )
 
@@ -201,7 +215,8 @@ def _identify_rows(table: PredictionTable, lines: Rows) -> tuple[Array, Array]:
     row = table.coded("rows").codes
     first = np.unique(row, return_index=True)[1]
     facts = {"y": lines.truth, "weights": lines.weights}
-    facts |= {role: own.codes for role in ("groups", "by") if (own := getattr(lines, role))}
+    facts["groups"] = None if lines.groups is None else lines.groups.codes
+    facts |= zip(filter(is_by, table.roles), (own.codes for own in lines.by), strict=True)
     named = {table.origin.column(role): values for role, values in facts.items()}
     named |= {f"the cost column {n!r}": own for n, own in (lines.cost_columns or {}).items()}
     for name, values in named.items():

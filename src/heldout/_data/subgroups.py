@@ -1,0 +1,145 @@
+"""The columns of `by`: telling several from one, and banding numbers of many values."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from heldout._data.categories import Levels, ordered_levels
+from heldout._data.columns import as_subgroups, is_missing
+from heldout._data.features import column_names
+from heldout._data.identifier_words import GROUP_WORDS, ID_WORDS, words_of
+from heldout._data.rows import CodedColumn
+from heldout._data.schema import match_name
+from heldout._util.errors import InputError
+from heldout._util.types import Array
+
+# Numbers with more distinct values than this are cut at their quartiles.
+MAX_UNBANDED, BANDS = 20, 4
+_CODE_WORDS = ID_WORDS | GROUP_WORDS | {"code", "no", "nr", "zip", "zipcode", "postcode", "group"}
+# A cut is rounded if that moves no more than this share of the rows to another band.
+_ROUNDING_SHARE = 0.02
+UNNAMED = "by"
+
+
+def columns_of(by: Any, row_counts: Collection[int]) -> list[tuple[str, Any]]:
+    """Each column's name and its values, which are None where only the name was given."""
+    if isinstance(by, str):
+        return [(by, None)]
+    found: list[tuple[str, Any]]
+    if isinstance(by, Mapping):
+        found = [(str(name), values) for name, values in by.items()]
+    elif len(names := column_names(by) or []) > 1:
+        found = [(str(name), by[name]) for name in names]
+    elif not isinstance(by, list | tuple) or (len(by) in row_counts and not np.ndim(by[0])):
+        found = [(_name_of(by, UNNAMED), by)]
+    elif all(isinstance(one, str) or np.ndim(one) == 1 for one in by) and not _repeats_texts(by):
+        found = [
+            (one, None) if isinstance(one, str) else (_name_of(one, f"by {i}"), one)
+            for i, one in enumerate(by, 1)
+        ]
+    else:
+        # A column of the wrong length, which is refused as such.
+        found = [(UNNAMED, by)]
+    if not found:
+        raise InputError("by holds no column. Name at least one, or leave it out.")
+    return found
+
+
+def _name_of(values: Any, default: str) -> str:
+    return str(getattr(values, "name", None) or default)
+
+
+def _repeats_texts(by: Sequence[Any]) -> bool:
+    """As a column of labels does, and a list of names hardly."""
+    texts = [one for one in by if isinstance(one, str)]
+    return len(texts) > 2 * len(set(texts))
+
+
+def names_in(text: str, present: Sequence[Any]) -> list[str]:
+    """The names that commas part. A column whose own name holds a comma is kept whole."""
+    parts, names = text.split(","), []
+    while parts:
+        joined = (",".join(parts[:end]) for end in range(len(parts), 0, -1))
+        name = next((one for one in joined if match_name(one, present) is not None), parts[0])
+        names.append(name)
+        parts = parts[name.count(",") + 1 :]
+    return names
+
+
+def possible_names(text: str | None) -> list[str]:
+    """All that `names_in` may find, before the columns are known."""
+    parts = [] if text is None else text.split(",")
+    return [",".join(parts[i:j]) for j in range(len(parts) + 1) for i in range(j)]
+
+
+def distinct_columns(columns: Sequence[CodedColumn]) -> tuple[CodedColumn, ...]:
+    names = [column.name for column in columns]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"by has the column {twice[0]!r} twice. Name each column once.")
+    return tuple(columns)
+
+
+def category_levels(values: Any) -> Levels | None:
+    """The order of any categorical: its numbers are labels, so they are never banded."""
+    is_categorical = str(getattr(values, "dtype", "")) == "category"
+    return ordered_levels(values) or (() if is_categorical else None)
+
+
+def subgroup_column(
+    column: Array, name: str, levels: Levels | None, groups: CodedColumn | None
+) -> CodedColumn:
+    if levels is None and (numbers := _as_quantity(column, name, groups)) is not None:
+        column, levels = _banded(numbers)
+    return as_subgroups(column, name, levels)
+
+
+def _as_quantity(column: Array, name: str, groups: CodedColumn | None) -> Array | None:
+    """The column as floats, if it has many numbers that are not the codes of sites or the like."""
+    present = ~is_missing(column)
+    if column.dtype.kind not in "iuf" and not (
+        column.dtype.kind == "O"
+        and all(isinstance(value, int | float | np.number) for value in column[present])
+    ):
+        return None
+    numbers = np.full(len(column), np.nan)
+    numbers[present] = column[present]
+    values, codes = np.unique(numbers, return_inverse=True)
+    finite = values[np.isfinite(values)]
+    if len(finite) <= MAX_UNBANDED:
+        return None
+    if np.any(finite % 1):
+        return numbers
+    counted = name == UNNAMED and finite[0] in (0, 1) and np.ptp(finite) == len(finite) - 1
+    named = not _CODE_WORDS.isdisjoint(words_of(name)[-1:])
+    grouping = groups is not None and np.array_equal(
+        codes, np.unique(groups.codes, return_inverse=True)[1]
+    )
+    return None if counted or named or grouping else numbers
+
+
+def _banded(numbers: Array) -> tuple[Array, Levels]:
+    """Each row's label, and the labels in order."""
+    ordered, cuts = np.sort(numbers[np.isfinite(numbers)]), list[float]()
+    for band in range(1, BANDS):
+        cut, lowest = ordered[len(ordered) * band // BANDS], cuts[-1] if cuts else ordered[0]
+        # A value that fills a quarter of the rows, as zero often does, ends its band.
+        start = ordered.searchsorted(ordered[ordered.searchsorted(lowest)], "right")
+        if start < len(ordered):
+            cuts.append(_rounded(max(cut, ordered[start]), ordered, ordered[start - 1]))
+    texts = [f"{cut:,.0f}" if cut % 1 == 0 and abs(cut) >= 1e4 else f"{cut:.15g}" for cut in cuts]
+    inner = (f"{low} to under {high}" for low, high in pairwise(texts))
+    labels = (f"under {texts[0]}", *inner, f"{texts[-1]} or more")
+    column = np.array(labels, dtype=object)[np.searchsorted(cuts, numbers, "right")]
+    return np.where(np.isnan(numbers), None, column), labels  # type: ignore[call-overload]
+
+
+def _rounded(cut: float, ordered: Array, floor: float) -> float:
+    """With the fewest digits that part the rows nearly alike, and still above `floor`."""
+    for digits in range(2, 16):
+        short = float(f"{cut:.{digits}g}")
+        moved = abs(ordered.searchsorted(short) - ordered.searchsorted(cut))
+        if floor < short <= ordered[-1] and moved <= _ROUNDING_SHARE * len(ordered):
+            return short
+    return float(cut)
