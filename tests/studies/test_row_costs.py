@@ -203,6 +203,18 @@ def test_the_interval_allows_for_a_large_amount_that_luck_spared():
     assert spared.low == plain.low > 0
 
 
+def test_small_savings_prove_nothing_against_large_amounts_that_luck_spared():
+    y, flagged = (np.arange(400) < 10) * 1, (np.arange(400) < 25) * 1
+
+    def p_value(amount):
+        X = pd.DataFrame({"amount": np.full(400, amount)})
+        run = ho.score(y, predictions={"a": y, "b": flagged}, features=X, costs=COSTS)
+        return run.compare("a", "b").p_value
+
+    assert p_value(10) < 0.001
+    assert p_value(500) > 0.5
+
+
 class Unfittable(LogisticRegression):
     def fit(self, X, y):
         pytest.fail("it was fitted")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout._inference import calibration, intervals
+from heldout._inference import calibration, intervals, row_costs
 from heldout._inference.point_estimate import Interval, PointEstimate, StudentT
 from heldout._inference.refit import ALLOWED_SHIFT
 from heldout._inference.values import bootstrap_values
@@ -26,7 +26,7 @@ def default(a: PointEstimate, b: PointEstimate) -> Interval:
     if not distribution.error and _same_scores(a, b):
         return distribution.test(a.level, method)
     further = sum(point.variance_between_fits + point.unseen_variance for point in (a, b))
-    error = math.sqrt(distribution.error**2 + further)
+    error = math.sqrt(distribution.error**2 + further + row_costs.unseen_variance(a, b))
     # The interval reaches over every difference that the refitted models may have, and the p-value
     # is that of the one nearest to 0.
     differences = [x - y for x in _refitted(a) for y in _refitted(b)]

@@ -1,12 +1,12 @@
-"""The default confidence interval for a cost that depends on the row."""
+"""Confidence intervals and tests for a cost that depends on the row."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._util.types import Array
-from heldout.metrics._costs import CostMeasure
 from heldout.metrics._sample import Undefined
 from heldout.stats._proportions import critical_value
 
@@ -18,17 +18,10 @@ def interval(point: PointEstimate) -> Interval:
     row shows what it would have cost in the other class. Fay and Feuer (1997) likewise add one
     event to the upper bound of a weighted sum of counts.
     """
-    assert isinstance(point.measure, CostMeasure)
-    costs, sample, design = point.measure.table.by_row, point.sample, point.design
-    assert costs is not None
-    possible = [
-        costs.charged(np.full(len(sample), code), sample.prediction, sample.cost_columns)
-        for code in (0, 1)
-    ]
-    usual = np.median(point.measure.table.losses(sample)[sample.weight > 0])
-    share = sample.weight * design.times_tested / sample.total
-    up = _one_more(share * (np.maximum(*possible) - usual))
-    down = _one_more(share * (usual - np.minimum(*possible)))
+    assert point.measure.loss is not None
+    sample, design, possible = point.sample, point.design, _in_either_class(point)
+    usual = np.median(point.measure.loss(sample)[sample.weight > 0])
+    up, down = _one_more(point, possible - usual), _one_more(point, usual - possible)
     variance = point.variance_inflation * design.variance(point.influence)
     if not (variance or up or down):
         raise Undefined("every row costs the same whatever its class, so nothing gives a scale")
@@ -37,7 +30,24 @@ def interval(point: PointEstimate) -> Interval:
     return Interval(point.value - below, point.value + above, "t-unseen")
 
 
-def _one_more(steps: Array) -> float:
-    """The size of a step that is drawn in proportion to its size, as large ones make the sum."""
-    steps = steps[steps > 0]
-    return float(steps @ steps / steps.sum()) if len(steps) else 0.0
+def unseen_variance(a: PointEstimate, b: PointEstimate) -> float:
+    """What one more row adds to a paired test, were it to go against the model that leads."""
+    if a.measure.family != "row_cost":
+        return 0.0
+    ahead, behind = sorted((a, b), key=lambda point: point.value)
+    return _one_more(a, _in_either_class(ahead) - _in_either_class(behind)) ** 2
+
+
+def _in_either_class(point: PointEstimate) -> Array:
+    """Classes by rows: what each prediction would have cost."""
+    assert point.measure.loss is not None
+    truths = (np.full(len(point.sample), code) for code in (0, 1))
+    return np.array([point.measure.loss(replace(point.sample, truth=truth)) for truth in truths])
+
+
+def _one_more(point: PointEstimate, excess: Array) -> float:
+    """What one row adds to the mean. It is drawn by its size, since large ones make the sum."""
+    sample = point.sample
+    steps = np.maximum(excess.max(axis=0), 0) * sample.weight
+    steps *= point.design.times_tested / sample.total
+    return float(steps @ steps / steps.sum()) if steps.any() else 0.0
