@@ -72,7 +72,10 @@ def choices(run, repeat, fold):
     """All that a fold chose, and the scores that it chose by."""
     fits, tuning = (t[(t.repeat == repeat) & (t.fold == fold)] for t in (run.fits, run.tuning))
     fits = fits[fits.model != "baseline"][["model", "params", "threshold", "chosen"]]
-    return repr([table.to_dict("records") for table in (fits, tuning)])
+    record = run._estimates.record
+    at = [(split.repeat, split.fold) for split in record.design.splits].index((repeat, fold))
+    decisions = [record.results[name].fits[at].tuning.decision for name in record.own_models]
+    return repr([table.to_dict("records") for table in (fits, tuning)] + decisions)
 
 
 def strict_loss(truth, prediction):
@@ -98,6 +101,8 @@ STUDIES = {
     "shortcuts and near ties": (_SHORTCUTS, None, {}),
     "threshold": (_MEANS, 0.5, {"threshold": "youden"}),
     "costs and a rare class": (_MEANS, 0.9, {"costs": ho.Costs(fn=8, fp=1)}),
+    "sigmoid": (_MEANS, 0.5, {"calibrate": "sigmoid", "metric": "brier"}),
+    "isotonic and costs": (_MEANS, 0.9, {"calibrate": "isotonic", "costs": ho.Costs(fn=8, fp=1)}),
 }
 
 

@@ -104,7 +104,8 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset, coded: Dataset) ->
             )
         training = None
         if request.training_outputs:
-            training, _ = predict_outputs(model, take(job.train).X, data.rows.classes)
+            needs = ("prediction", *job.needs)
+            training, _ = predict_outputs(model, take(job.train).X, data.rows.classes, needs)
         kept, in_sample = model if request.estimator else None, _in_sample(job, model, take)
         return CandidateResult(
             outputs=outputs,

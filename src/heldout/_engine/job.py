@@ -63,7 +63,7 @@ class Job:
     # Rows left out before an early-stopping set, when the data has a time.
     gap: int = 0
     variant: Variant | None = None
-    # Which of "prediction" and "score" to compute.
+    # Which of "prediction" and "score" to compute; with "margins", of any number of classes.
     needs: tuple[str, ...] = ("prediction", "score")
     # With measures, their values on the decided outputs come back in place of the outputs.
     measures: tuple[Measure, ...] = ()

@@ -34,6 +34,12 @@ def gives_scores(model: Estimator, classes: Classes | None) -> bool:
     return gives_probabilities(model) or binary_margin
 
 
+def can_calibrate(model: Estimator) -> bool:
+    """Whether it has a probability or a margin for each class, and not one for each pair."""
+    by_pair = getattr(final_learner(model), "decision_function_shape", None) == "ovo"
+    return gives_probabilities(model) or (hasattr(model, "decision_function") and not by_pair)
+
+
 def can_give(model: Estimator, needs: str, classes: Classes | None) -> bool:
     """Whether the model has the output that a metric needs."""
     if needs == "probabilities":
@@ -49,6 +55,7 @@ def predict_outputs(
 ) -> tuple[Outputs, float]:
     """The outputs, and the seconds that one pass over the rows took."""
     scored = "score" in needs and gives_scores(model, classes)
+    scored = scored or ("margins" in needs and can_calibrate(model))
     model = for_prediction(model)
     prediction = score = None
     probabilistic = False
@@ -134,6 +141,13 @@ def _read_probabilities(raw: Array, codes: Array, classes: Classes) -> Array:
 
 
 def _read_margins(raw: Array, codes: Array, classes: Classes) -> Array:
+    if classes.positive is None:
+        raw = np.outer(raw, [-1.0, 1.0]) if raw.ndim == 1 and len(codes) == 2 else raw
+        if raw.shape[1:] != (len(codes),):
+            raise ModelError(f"decision_function gave shape {raw.shape} for {len(codes)} classes")
+        full = np.full((len(raw), len(classes)), -np.inf)
+        full[:, codes] = raw
+        return full
     if raw.size != len(raw) or len(codes) != 2:
         raise ModelError(f"decision_function gave shape {raw.shape} for two classes")
     # By scikit-learn's convention a margin speaks for the second class.

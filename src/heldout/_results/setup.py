@@ -100,3 +100,5 @@ class Setup:
     test: DataSummary | None
     models: Mapping[str, ModelSummary]
     log: InferenceLog = field(default_factory=InferenceLog)
+    # The method of calibration.
+    calibrate: str | None = None

@@ -302,6 +302,19 @@ def _on_inner_splits(setup: Setup, names: Iterable[str]) -> str:
     return f"on inner splits ({join_words([*plans, *['those of the tuning'] * others], 'or')})"
 
 
+def calibration(setup: Setup) -> str:
+    fitted = [name for name, model in setup.models.items() if not model.trained]
+    if setup.calibrate is None or not fitted:
+        return ""
+    how = "isotonic regression" if setup.calibrate == "isotonic" else "Platt's sigmoid method"
+    if setup.design.rows.task == "multiclass":
+        how += ", one class against the rest and then normalised"
+    return (
+        f"The scores of {some_of(fitted)} were calibrated by {how}, using the predictions made "
+        f"{_on_inner_splits(setup, fitted)} of {_within(setup)}."
+    )
+
+
 def costs(setup: Setup) -> str:
     table, classes = setup.costs, setup.design.rows.classes
     if table is None or classes is None:

@@ -25,7 +25,7 @@ _MADE_UP_ROWS = 100
 
 
 class DeliveredModel:
-    """The chosen model, refitted on all rows, with its preprocessing and its threshold.
+    """The chosen model, refitted on all rows, with its preprocessing, calibration and threshold.
 
     Passed to a study as a model, it is judged as it is.
     A frame's columns are matched by name, and any others are ignored.
@@ -48,7 +48,7 @@ class DeliveredModel:
 
     @property
     def estimator(self) -> Estimator:
-        """The fitted scikit-learn estimator. Its own `predict` knows nothing of the threshold."""
+        """The fitted scikit-learn estimator. It knows nothing of the calibration or threshold."""
         return self._estimator
 
     @property
@@ -71,13 +71,20 @@ class DeliveredModel:
         assert prediction is not None
         return prediction if self._classes is None else self._classes.values[prediction]
 
-    @available_if(lambda self: hasattr(self._estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    @available_if(lambda self: self._calibrated or hasattr(self._estimator, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """One column a class, in the order of `classes_`."""
-        raw = for_prediction(self._estimator).predict_proba(self._inputs.conform(X, Origin()))
+        X, decision = self._inputs.conform(X, Origin()), self._decision
+        if decision.calibrator is not None:
+            score = predict_outputs(self._estimator, X, self._classes, decision.needs())[0].score
+            assert score is not None
+            return decision.calibrator.probabilities(score)
+        raw = for_prediction(self._estimator).predict_proba(X)
         return in_class_order(raw, self._estimator, self._classes)
 
-    @available_if(lambda self: hasattr(self._estimator, "decision_function"))  # type: ignore[untyped-decorator]
+    @available_if(
+        lambda self: not self._calibrated and hasattr(self._estimator, "decision_function")
+    )  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Array:
         """One column a class of `classes_`. For two classes, one margin for the second."""
         raw = self._estimator.decision_function(self._inputs.conform(X, Origin()))
@@ -86,20 +93,23 @@ class DeliveredModel:
     def to_sklearn(self) -> Estimator:
         """A fitted `Pipeline` that predicts as this model does, and needs no heldout.
 
-        It holds the preprocessing, and the threshold or the costs. It is a copy, which `pickle`
-        and `joblib` can store. A warning names any code of your own that it needs.
+        It holds the preprocessing, any calibration, and the threshold or the costs. It is a copy,
+        which `pickle` and `joblib` can store. A warning names any code of your own that it needs.
         """
         from heldout._run.saving.export import Exporter
 
         exporter = Exporter(self._estimator, self._classes, self._decision, self._inputs)
         return exporter.export(self, rows_to_compare(self))
 
+    @property
+    def _calibrated(self) -> bool:
+        return self._decision.calibrator is not None
+
     def _outputs(self, X: Any, origin: Origin, *, scores: bool = True) -> Outputs:
         X = self._inputs.conform(X, origin)
         if not count_rows(X):
             raise InputError(f"{origin.name or 'X'} has no rows to predict.")
-        needs = ("prediction", "score") if scores else ("prediction",)
-        needs = ("score",) if self._decision.uses_scores else needs
+        needs = self._decision.needs(("prediction", "score") if scores else ("prediction",))
         # Read first, since a step may change X in place.
         by_row = self._decision.by_row
         costs = as_costs(named_columns(X, by_row.columns, "X"), origin) if by_row else None
@@ -111,7 +121,8 @@ class DeliveredModel:
 
     def __repr__(self) -> str:
         threshold = "" if self.threshold is None else f", threshold {self.threshold:.4g}"
-        return f"<DeliveredModel: {stable_repr(self._estimator)}{threshold}>"
+        calibration = f", {own.method} calibration" if (own := self._decision.calibrator) else ""
+        return f"<DeliveredModel: {stable_repr(self._estimator)}{calibration}{threshold}>"
 
 
 def parts_of_model(model: DeliveredModel) -> tuple[Classes | None, Decision, FeatureSchema]:

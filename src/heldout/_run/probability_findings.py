@@ -50,5 +50,6 @@ def _ratio(own: OneVsRest, code: int, among: int) -> Estimate:
 
 def _relies(record: Record) -> bool:
     """A learned threshold makes up for any miscalibration. Least expected cost does not."""
-    by_expected_cost = record.costs is not None and record.task == "multiclass"
+    rule = record.rule
+    by_expected_cost = rule is not None and (rule.by_row or record.task == "multiclass")
     return by_expected_cost or record.measure.needs == "probabilities"

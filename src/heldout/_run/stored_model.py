@@ -32,6 +32,7 @@ from heldout._store.folder import ESTIMATOR_FILE
 from heldout._util.errors import HeldoutError, InputError, describe_error, listing, warn
 from heldout._util.libraries import is_library, source_file
 from heldout._util.types import Estimator, Json
+from heldout.metrics._calibrator import Calibrator
 from heldout.metrics._decision import Decision
 from heldout.metrics._row_costs import RowCosts
 
@@ -121,11 +122,15 @@ def _details(model: DeliveredModel) -> Json:
     columns = inputs.columns and [vars(column) for column in inputs.columns]
     # With `costs`, a release that knows no row costs fails, and does not predict without them.
     by_row = {"row_costs": asdict(decision.by_row), "costs": []} if decision.by_row else {}
+    # Without `threshold`, so does a release that knows no calibration.
+    threshold: Json = {"threshold": decision.threshold}
+    if decision.calibrator is not None:
+        threshold = {"calibrated": threshold | {"calibrator": asdict(decision.calibrator)}}
     return {
         "classes": classes and classes.values.tolist(),
         "class_type": classes and classes.float_type,
         "positive": classes and classes.positive,
-        "threshold": decision.threshold,
+        **threshold,
         "costs": None if decision.costs is None else decision.costs.tolist(),
         "inputs": asdict(replace(inputs, columns=None)) | {"columns": columns},
         **by_row,
@@ -234,10 +239,12 @@ def _delivered(estimator: Estimator, details: Json) -> DeliveredModel:
     sketch = RowSketch(**inputs["sketch"]) if inputs.get("sketch") else None
     labels = np.array(details["classes"], details.get("class_type"))
     by_row = RowCosts(**details["row_costs"]) if "row_costs" in details else None
+    decided = details.get("calibrated", details)
+    calibrator = Calibrator(**decided["calibrator"]) if "calibrator" in decided else None
     return DeliveredModel(
         estimator,
         details["classes"] and Classes(labels, details["positive"]),
-        Decision(details["threshold"], np.array(costs) if costs else None, by_row=by_row),
+        Decision(decided["threshold"], np.array(costs) if costs else None, by_row, calibrator),
         FeatureSchema(**inputs | {"columns": columns, "reading": reading, "sketch": sketch}),
     )
 

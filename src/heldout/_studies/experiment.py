@@ -44,6 +44,7 @@ from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.text import count_of
 from heldout._util.types import Json
+from heldout.metrics._calibrator import check_calibration
 from heldout.metrics._costs import check_row_costs, columns_named, resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._registry import default_metric, find_measure
@@ -93,7 +94,11 @@ class Experiment:
     def notes(self) -> tuple[str, ...]:
         of_test = self.test.notes if self.test else ()
         of_models = (*self.column_notes, *notes_on_rows_set_aside(self.specs, self.train))
-        return (*self.train.notes, *(f"Test set: {note}" for note in of_test), *of_models)
+        notes = (*self.train.notes, *(f"Test set: {note}" for note in of_test), *of_models)
+        if (method := self.objective.calibrate) is None:
+            return notes
+        but = ", except those of trained models" * bool(self.seen_by_trained)
+        return (*notes, f"Probabilities are calibrated ({method}) from the inner fits{but}.")
 
     @property
     def is_pairwise(self) -> bool:
@@ -198,12 +203,13 @@ def prepare(
     *,
     by: Any = None,
     extra_fits: bool = False,
+    calibrate: str | None = None,
 ) -> Experiment:
     """`extra_fits` says that the study makes the further fits that some interval methods need."""
     options, named = with_defaults(given), name_models(models)
     plan, test, seed = options["plan"], options["test"], options["random_state"] or 0
     train = as_data(X, y, kind := kind_of_models(named))
-    if kind is None and _may_be_quantity(train, options):
+    if kind is None and calibrate is None and _may_be_quantity(train, options):
         train = train.with_task(
             "regression" if all_train_regressors(named, train, options) else None
         )
@@ -225,10 +231,11 @@ def prepare(
         test = test if by is None else test.with_subgroups(by)
         data, split = stack(train, test)
         design = Design(data.rows, [split], fixed=True)
-    if _hangs_on_scores(train, options):
+    calibrate = check_calibration(calibrate, train.rows.classes)
+    if calibrate or _hangs_on_scores(train, options):
         costs = resolve_costs(options["costs"], options["prevalence"], train.rows.classes)
         named = with_trial_fits(named, data, design.splits[0].train, costs, options)
-    objective = _objective(named, train, design, options)
+    objective = replace(_objective(named, train, design, options), calibrate=calibrate)
     specs = make_specs(named, train, objective, tuning_plan=options["tuning_plan"], seed=seed)
     method = check_method(options["interval"], objective.measure, design, own_splits=extra_fits)
     built_in = {name: specs[name].estimator for name, m in named.items() if isinstance(m, str)}

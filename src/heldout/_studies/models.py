@@ -18,7 +18,7 @@ from heldout._models.estimators import check_estimator, estimator_task
 from heldout._models.metadata.reach import WeightReach, warn_of_blind_searches
 from heldout._models.metadata.rows import Metadata
 from heldout._models.pairwise import check_pairwise
-from heldout._models.predicting import can_give, gives_probabilities, gives_scores
+from heldout._models.predicting import can_calibrate, can_give, gives_probabilities, gives_scores
 from heldout._models.trained import TrainedModel
 from heldout._models.training_functions.estimator import TrainingFunction, from_function
 from heldout._models.training_functions.inspection import function_name, is_function
@@ -170,7 +170,7 @@ def make_specs(
         objective.rule or objective.measure.needs == "score"
     )
     by_row = objective.rule is not None and objective.rule.by_row
-    probabilities = (
+    probabilities = not objective.calibrate and (
         objective.measure.needs == "probabilities" or fixed_threshold or multiclass_scores or by_row
     )
     specs = {}
@@ -188,10 +188,15 @@ def make_specs(
         specs[name] = replace(spec, was_fitted=hasattr(tuned, "best_estimator_"))
         if isinstance(tuned.estimator, TrainingFunction):
             own = {measure.needs for measure in (objective.measure, specs[name].measure) if measure}
-            own |= {"probabilities"} if objective.rule else set()
+            own |= {"probabilities"} if objective.rule or objective.calibrate else set()
             function = tuned.estimator.for_data(data, max(own, key=list(_NEEDS).index))
             specs[name] = replace(specs[name], estimator=function)
         _check_suitability(name, specs[name], data, objective)
+    if objective.calibrate and not any(objective.calibrates(c.estimator) for c in specs.values()):
+        raise InputError(
+            "a trained model is judged as it is, so it cannot be calibrated. Leave the calibration "
+            "out, or give the estimator without its fit."
+        )
     for measure in {objective.measure, *(c.measure for c in specs.values() if c.measure)}:
         check_custom_metric(measure, data.rows)
     # Inner scores only compare when they come from the same inner folds, so a model without a
@@ -208,8 +213,14 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
     kind, task = estimator_task(estimator), "classification" if classes else "regression"
     if kind not in (None, task):
         raise InputError(f"model {name!r} is for {kind}, but the task is {task}. Change one.")
+    calibrated = objective.calibrates(estimator)
+    if calibrated and not (gives_scores(estimator, classes) or can_calibrate(estimator)):
+        raise InputError(
+            f"model {name!r} gives no probability or margin for each class, so it cannot be "
+            "calibrated. Leave that model out, or the calibration."
+        )
     for measure in filter(None, (objective.measure, spec.measure)):
-        if not can_give(estimator, measure.needs, classes):
+        if not objective.has_output(estimator, measure.needs):
             raise InputError(
                 f"the metric {measure.name!r} needs {_NEEDS[measure.needs]}, which "
                 f"model {name!r} does not give. Choose another metric, such as 'accuracy'."
@@ -219,14 +230,14 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
     if (
         objective.rule
         and objective.rule.by_row
-        and not all(map(gives_probabilities, spec.examples))
+        and not (calibrated or all(map(gives_probabilities, spec.examples)))
     ):
         raise InputError(
             f"each row's expected cost needs probabilities, which model {name!r} does not give. "
-            "Wrap it in CalibratedClassifierCV, or give a threshold such as 'youden', which "
+            "Evaluate it with calibration, or give a threshold such as 'youden', which "
             "labels all rows alike and still charges each its own costs."
         )
-    if objective.rule is not None and not gives_scores(estimator, classes):
+    if objective.rule is not None and not objective.has_output(estimator, "score"):
         warn(
             f"{name} gives no scores, so its own predicted labels take the place of the rule "
             f"'{objective.rule}'."
@@ -234,7 +245,8 @@ def _check_suitability(name: str, spec: ModelSpec, data: Dataset, objective: Obj
     if data.weights is not None:
         WeightReach.of(spec.examples).warn(name)
     threshold = objective.given_decision(estimator).threshold
-    if threshold is not None and gives_probabilities(estimator) and not 0 <= threshold <= 1:
+    probabilistic = objective.has_output(estimator, "probabilities")
+    if threshold is not None and probabilistic and not 0 <= threshold <= 1:
         raise InputError(
             f"model {name!r} gives probabilities, so a threshold lies from 0 to 1: {threshold:g}."
         )

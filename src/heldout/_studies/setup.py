@@ -12,7 +12,6 @@ from heldout._data.free_text import is_free_text
 from heldout._data.schema import column_kind
 from heldout._models.description import EstimatorDescriber, EstimatorDescription
 from heldout._models.metadata.reach import WeightReach
-from heldout._models.predicting import gives_scores
 from heldout._models.trained import TrainedModel
 from heldout._plans.plan import describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
@@ -60,7 +59,7 @@ def setup_of(
             bool(spec.prefitted_parts),
             callable(spec.fit_params),
             bool(reach.weighted or not reach.unweighted),
-            gives_scores(spec.most_capable, objective.classes),
+            objective.has_output(spec.most_capable, "score"),
             spec.search.size,
             (spec.measure or objective.measure).name,
             inner[kind] if tuned else None,
@@ -83,6 +82,7 @@ def setup_of(
         None if test is None else _data_summary(test, _table(test.X)),
         models,
         log or InferenceLog(),
+        objective.calibrate,
     )
 
 

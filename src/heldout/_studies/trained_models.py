@@ -133,14 +133,16 @@ def _from_frozen(frozen: FrozenEstimator, name: str, data: Dataset) -> Delivered
 
 
 def _for_other_class(decision: Decision, probabilistic: bool) -> Decision:
-    """The threshold that gives the same predicted labels from the other class's score."""
+    """The decision that gives the same predicted labels from the other class's score."""
+    if decision.calibrator is not None:
+        decision = replace(decision, calibrator=decision.calibrator.for_other_class())
     if (threshold := decision.threshold) is None:
         return decision
     if predicts_one_class(threshold):
-        return Decision(-math.copysign(sys.float_info.max, threshold))
+        return replace(decision, threshold=-math.copysign(sys.float_info.max, threshold))
     # A score that equals the threshold must stay with the class that it had.
     flipped = 1 - threshold + _ROUNDING if probabilistic else math.nextafter(-threshold, math.inf)
-    return Decision(flipped)
+    return replace(decision, threshold=flipped)
 
 
 def proportion_seen(trained: TrainedModel, rows: Dataset, source: Dataset) -> float | None:

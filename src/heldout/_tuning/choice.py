@@ -1,18 +1,19 @@
-"""From the results of one outer fold's inner fits to its hyperparameters and threshold."""
+"""From the results of one outer fold's inner fits to its hyperparameters and its decision."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._data.outputs import join_outputs
+from heldout._data.outputs import Outputs, join_outputs
 from heldout._data.rows import Rows
 from heldout._engine.job import CandidateResult, Job, JobResult
 from heldout._tuning.results import TuningResult
 from heldout._tuning.spec import Objective
 from heldout._util.text import format_params
 from heldout._util.types import Array, Params
+from heldout.metrics._calibrator import learn_calibrator
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
@@ -74,25 +75,44 @@ def score_candidate(
         return failed(errors[0])
     if job.measures:
         return Scored(params, job.decision, np.array([one.scores for one in results]))
-    assert objective.rule is not None
     outputs = [one.outputs for one in results if one.outputs is not None]
-    weights = [rows.weights for rows in tested if rows.weights is not None]
-    pooled = Sample(
-        np.concatenate([rows.truth for rows in tested]),
-        join_outputs(outputs),
-        objective.classes,
-        np.concatenate(weights) if weights else None,
-    )
     try:
-        decision = Decision(learn_threshold(objective.rule, pooled, objective.costs))
+        decision = _learn_decision(job.decision, objective, _pooled(tested, outputs))
     except Undefined as reason:
-        return failed(f"no threshold could be learned: {reason}")
+        return failed(str(reason))
     samples = (
-        Sample.of(rows, decision.apply(block, objective.classes))
+        Sample.of(rows, decision.apply(block, objective.classes, rows.cost_columns))
         for rows, block in zip(tested, outputs, strict=True)
     )
     scores = np.array([[measure.value_or_nan(s) for measure in measures] for s in samples])
     return Scored(params, decision, scores)
+
+
+def _pooled(tested: Sequence[Rows], outputs: Sequence[Outputs]) -> Sample:
+    weights = [rows.weights for rows in tested if rows.weights is not None]
+    return Sample(
+        np.concatenate([rows.truth for rows in tested]),
+        join_outputs(outputs),
+        tested[0].classes,
+        np.concatenate(weights) if weights else None,
+    )
+
+
+def _learn_decision(given: Decision, objective: Objective, pooled: Sample) -> Decision:
+    """The calibrator, and then the threshold for its probabilities. Raises `Undefined`."""
+    if objective.calibrate is not None:
+        try:
+            calibrator = learn_calibrator(objective.calibrate, pooled)
+        except Undefined as reason:
+            raise Undefined(f"no calibration could be learned: {reason}") from None
+        given = replace(given, calibrator=calibrator)
+        pooled = replace(pooled, outputs=calibrator.apply(pooled.score))
+    if (rule := objective.rule) is None or not rule.learned or pooled.class_count > 2:
+        return given
+    try:
+        return replace(given, threshold=learn_threshold(rule, pooled, objective.costs))
+    except Undefined as reason:
+        raise Undefined(f"no threshold could be learned: {reason}") from None
 
 
 def mean_scores(tried: Sequence[Scored]) -> Array:

@@ -1,4 +1,4 @@
-"""The inner loop: one set of fits gives the hyperparameters, the threshold and a model's rank."""
+"""The inner loop: one set of fits gives the hyperparameters, the decision and a model's rank."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +15,7 @@ from heldout._tuning.spec import ModelSpec, OuterFold
 from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Params
+from heldout.metrics._decision import TO_CALIBRATE
 from heldout.metrics._measure import Measure
 
 
@@ -110,9 +111,14 @@ def _try(
 def _inner_job(
     spec: ModelSpec, batch: tuple[Params, ...], measures: tuple[Measure, ...], fold: OuterFold
 ) -> Job:
-    learns = fold.objective.learns_threshold(spec.most_capable)
+    learns = fold.objective.learns_decision(spec.most_capable)
     decision = fold.objective.given_decision(spec.most_capable)
-    needs = {"prediction" if m.needs == "prediction" else "score" for m in measures}
+    wanted = {"prediction" if m.needs == "prediction" else "score" for m in measures}
+    needs = decision.needs(tuple(sorted(wanted)))
+    if fold.objective.calibrates(spec.most_capable):
+        needs = TO_CALIBRATE
+    elif learns:
+        needs = ("score",)
     return Job(
         spec.estimator,
         batch,
@@ -122,8 +128,8 @@ def _inner_job(
         spec.fit_params,
         fold.gap,
         fold.variant,
-        needs=("score",) if learns or decision.uses_scores else tuple(sorted(needs)),
-        # A threshold is learned on all the folds together, so their outputs must come back.
+        needs=needs,
+        # A decision is learned on all the folds together, so their outputs must come back.
         measures=() if learns else measures,
         decision=decision,
         inner=True,

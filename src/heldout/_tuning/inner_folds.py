@@ -11,7 +11,7 @@ from heldout._util.seeds import derive_seed
 
 def needs_inner_fits(spec: ModelSpec, objective: Objective, *, competing: bool) -> bool:
     """A model that is `competing` with others needs an inner score even for a lone candidate."""
-    return spec.search.size > 1 or competing or objective.learns_threshold(spec.most_capable)
+    return spec.search.size > 1 or competing or objective.learns_decision(spec.most_capable)
 
 
 def can_share(spec: ModelSpec) -> bool:

@@ -226,7 +226,7 @@ def _refit(
         spec.fit_params,
         fold.gap,
         fold.variant,
-        needs=("score",) if decision.uses_scores else ("prediction", "score"),
+        needs=decision.needs(),
         request=request.without_in_sample() if slow else request,
         resumable=not again and len(fold.split.test) > 0,
         early_stopping=spec.early_stopping,

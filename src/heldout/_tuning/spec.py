@@ -11,7 +11,7 @@ from heldout._engine.job import NO_ROWS, FitParams, OutputRequest, Variant
 from heldout._models.estimators import example_models
 from heldout._models.fitted_parts import prefitted_parts
 from heldout._models.pairwise import is_pairwise
-from heldout._models.predicting import gives_probabilities, gives_scores
+from heldout._models.predicting import can_give, gives_probabilities
 from heldout._models.trained import TrainedModel
 from heldout._plans.plan import Plan
 from heldout._tuning.results import TuningResult
@@ -73,25 +73,38 @@ class ModelSpec:
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """What is tuned for: a metric, and any costs and rule for the threshold."""
+    """What is tuned for: a metric, and any costs, rule for the threshold and calibration."""
 
     measure: Measure
     classes: Classes | None
     costs: CostTable | None = None
     rule: Rule | None = None
+    # The method of calibration.
+    calibrate: str | None = None
+
+    def calibrates(self, estimator: Estimator) -> bool:
+        return self.calibrate is not None and not isinstance(estimator, TrainedModel)
+
+    def has_output(self, estimator: Estimator, needs: str) -> bool:
+        """Whether the model gives this, once it is calibrated."""
+        return self.calibrates(estimator) or can_give(estimator, needs, self.classes)
+
+    def learns_decision(self, estimator: Estimator) -> bool:
+        """Whether the inner fits' outputs give it a calibrator or a threshold."""
+        return self.calibrates(estimator) or self.learns_threshold(estimator)
 
     def learns_threshold(self, estimator: Estimator) -> bool:
         if isinstance(estimator, TrainedModel):
             return False
         binary = self.classes is not None and len(self.classes) == 2
         learned = self.rule is not None and self.rule.learned
-        return binary and learned and gives_scores(estimator, self.classes)
+        return binary and learned and self.has_output(estimator, "score")
 
     def given_decision(self, estimator: Estimator) -> Decision:
-        """How scores become predicted labels when there is nothing to learn."""
+        """How scores become predicted labels when there is no threshold to learn."""
         if isinstance(estimator, TrainedModel):
             return Decision(estimator.threshold)
-        if self.rule is None or self.classes is None or not gives_scores(estimator, self.classes):
+        if self.rule is None or self.classes is None or not self.has_output(estimator, "score"):
             return Decision()
         if self.rule.name == "fixed":
             return Decision(self.rule.value)

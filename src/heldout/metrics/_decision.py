@@ -9,26 +9,43 @@ from heldout._data.outputs import Outputs
 from heldout._data.rows import CostColumns
 from heldout._util.errors import ModelError
 from heldout._util.types import Array
+from heldout.metrics._calibrator import Calibrator
 from heldout.metrics._row_costs import RowCosts
+
+# Margins for more than two classes count as scores only where they are to be calibrated.
+TO_CALIBRATE = ("score", "margins")
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """Predicts by a threshold or by least expected cost. With neither, the model's labels stand."""
+    """Predicts by a threshold or by least expected cost. With neither, the model's labels stand.
+
+    A calibrator comes first, and then the most probable class takes the place of those labels.
+    """
 
     threshold: float | None = None
     # True classes as rows.
     costs: Array | None = None
     by_row: RowCosts | None = None
+    calibrator: Calibrator | None = None
 
     @property
     def uses_scores(self) -> bool:
-        return self.threshold is not None or self.costs is not None or self.by_row is not None
+        parts = (self.threshold, self.costs, self.by_row, self.calibrator)
+        return any(part is not None for part in parts)
+
+    def needs(self, wanted: tuple[str, ...] = ("prediction", "score")) -> tuple[str, ...]:
+        """What to ask of the model, for these outputs once they are decided."""
+        if self.calibrator is not None:
+            return TO_CALIBRATE
+        return ("score",) if self.uses_scores else wanted
 
     def apply(
         self, outputs: Outputs, classes: Classes | None, cost_columns: CostColumns | None = None
     ) -> Outputs:
         """A decision `by_row` needs the rows' `cost_columns`."""
+        if self.calibrator is not None and outputs.score is not None:
+            outputs = self.calibrator.apply(outputs.score)
         score = outputs.score
         if score is None or classes is None:
             return outputs

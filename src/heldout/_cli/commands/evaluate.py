@@ -3,7 +3,7 @@
 import heldout
 from heldout._cli.arguments import fitting_arguments
 from heldout._cli.commands import define
-from heldout._cli.options import BY, DATA, FITTING, INTERVAL, Switch, Values
+from heldout._cli.options import BY, DATA, FITTING, INTERVAL, Flag, Switch, Values
 
 
 @define(
@@ -18,6 +18,12 @@ from heldout._cli.options import BY, DATA, FITTING, INTERVAL, Switch, Values
         "--explain",
         "Also show which features matter, and the slices of rows where the model does worst. "
         "The folder of -o then holds some feature values.",
+    ),
+    Flag(
+        "--calibrate",
+        "METHOD",
+        "Calibrate the probabilities from the inner fits, by sigmoid or isotonic. Thresholds and "
+        "costs then act on the calibrated ones.",
     ),
     *FITTING,
     INTERVAL,

@@ -9,7 +9,7 @@ import pandas as pd
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
 from heldout._render.blocks import Block, Paragraph, TextTable
-from heldout._render.style import add_legend, plain_label
+from heldout._render.style import Colour, add_legend, plain_label
 from heldout._run.analyses.calibration_statistics import STATISTICS, statistic
 from heldout._run.analyses.curves import Curve, OneVsRest, line_style, unit_square
 from heldout._util.arguments import whole_number
@@ -57,13 +57,15 @@ class Calibration(Curve):
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({name: getattr(self, name) for name in _COLUMNS})
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, color: Colour | None = None, label: str | None = None
+    ) -> Axes:
         """Pass the axes of another model's curve to draw both together."""
         of = "the likeliest class" if self.label is None else f"'{plain_label(self.label)}'"
         ax = unit_square(ax, f"Predicted probability of {of}", "Observed proportion")
         if self.reason is not None:
             return self._write_reason(ax)
-        style = line_style(self.model, self._models, marker=True)
+        style = line_style(self.model, self._models, marker=True, color=color, label=label)
         ax.vlines(self.predicted, self.low, self.high, color=style["color"], alpha=0.5, linewidth=1)
         if self._smooth is None:
             ax.plot(self.predicted, self.observed, **style, markersize=4)

@@ -1,4 +1,4 @@
-"""A model's labels, threshold and costs, from scikit-learn's classes and NumPy's functions."""
+"""A model's calibration and labels, from scikit-learn's classes and NumPy's functions."""
 
 import itertools
 import operator
@@ -14,8 +14,28 @@ from heldout._data.schema import match_name
 from heldout._models.estimators import estimator_task
 from heldout._models.plain_steps import Function, composed, with_methods
 from heldout._util.types import Estimator
+from heldout.metrics._calibrator import Calibrator
 from heldout.metrics._decision import Decision
 from heldout.metrics._row_costs import RowCosts
+
+
+def with_calibration(model: Estimator, classes: Classes, calibrator: Calibrator) -> Estimator:
+    """The model with calibrated probabilities, which predicts the most probable class."""
+    codes = classes.codes(np.asarray(getattr(model, "classes_", classes.for_fitting)))
+    steps: list[Function] = [getattr(model, _score_method(model))]
+    steps.append(partial(np.asarray, dtype=np.float64))
+    if calibrator.probabilistic:
+        steps.append(partial(np.clip, a_min=0.0, a_max=1.0))
+    elif len(codes) == 2:
+        steps.append(partial(np.outer, b=[-1.0, 1.0]))
+    # A class that the model never saw gets a last column, of the lowest score.
+    lowest = 0.0 if calibrator.probabilistic else -np.inf
+    wanted = range(len(classes)) if classes.positive is None else [classes.positive]
+    columns = [[*codes.tolist(), code].index(code) for code in wanted]
+    steps.append(partial(np.insert, obj=len(codes), values=lowest, axis=1))
+    steps += [partial(np.take, indices=columns, axis=1), *calibrator.steps()]
+    labels: list[Function] = [partial(np.argmax, axis=1), partial(np.take, classes.values)]
+    return with_methods(None, classes.values, predict_proba=steps, predict=[*steps, *labels])
 
 
 def with_standard_decision(

@@ -27,7 +27,11 @@ from heldout._models.wrapper import Wrapper
 from heldout._run.feature_schema import FeatureSchema
 from heldout._run.saving.casts import AS_TEXTS, column_casts
 from heldout._run.saving.comparison import CannotCompare, difference
-from heldout._run.saving.decisions import with_any_decision, with_standard_decision
+from heldout._run.saving.decisions import (
+    with_any_decision,
+    with_calibration,
+    with_standard_decision,
+)
 from heldout._run.saving.wrappers import cannot_leave, copy_replacing, winner_or_same
 from heldout._util.errors import HeldoutError, ModelError, describe_error, listing, warn
 from heldout._util.libraries import is_library
@@ -79,6 +83,8 @@ class Exporter:
         taken = {name, *dict(steps)}
         if (library := library_of(last)) and (step := library.step_for_export(last)):
             steps.append((_unused("gaps", taken), step))
+        if self.classes and self.decision.calibrator:
+            last = with_calibration(last, self.classes, self.decision.calibrator)
         if self.decision.by_row is not None:
             # The decision reads the table's columns, so all the preprocessing goes inside it.
             steps, last = [], Pipeline([*steps, (name, last)])

@@ -48,6 +48,7 @@ def _evaluation(run: RunState, setup: Setup, *, stored: bool) -> str:
     names = [*([DELIVERED] if record.final else []), *record.own_models]
     return sentences(
         setup_text.tuning(setup),
+        setup_text.calibration(setup),
         _failed_candidates(record),
         _selection(record, setup),
         _stored_metric(run) if stored else _metric(run, setup, names),

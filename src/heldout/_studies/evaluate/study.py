@@ -65,6 +65,7 @@ def evaluate(
     by: Any = None,
     training_loss: bool = False,
     explain: bool = False,
+    calibrate: str | None = None,
     **options: Unpack[Options],
 ) -> Run:
     """Estimate by nested cross-validation how good a model will be, and refit it on all rows.
@@ -85,9 +86,12 @@ def evaluate(
             with the final choice's inner scores. Both are optimistically biased.
         explain: Add `importance` and `slices`, and the features to `worst_rows`. It needs no more
             fits. A folder that is saved with it holds some feature values.
+        calibrate: "sigmoid" or "isotonic". Each fold learns from its inner fits how to turn a
+            model's scores into calibrated probabilities, and so does the delivered model.
+            Thresholds and costs then act on those.
     """
     execution, named = Execution(options), name_models(models)
-    experiment = prepare(named, X, y, options, by=by, extra_fits=True)
+    experiment = prepare(named, X, y, options, by=by, extra_fits=True, calibrate=calibrate)
     select, extra = select and len(named) > 1, extra_design(experiment)
     in_sample = None if experiment.test else in_sample_design(experiment.design, experiment.seed)
     folds = _folds(experiment, in_sample, training_loss)
@@ -117,7 +121,9 @@ def evaluate(
             post_fit = _post_fit(estimates, named, experiment)
             findings += check_after(post_fit)
             findings += label_findings(estimates, experiment.train.origin, post_fit.from_catalogue)
-            findings += probability_findings(estimates, experiment.train.origin)
+            findings += probability_findings(
+                estimates, experiment.train.origin, calibrated=bool(calibrate)
+            )
         estimates.record = replace(record, findings=worst_first(findings))
         model = _delivered_model(experiment, nested, folds[-1]) if nested.selected else None
         state = RunState(estimates)
