@@ -98,6 +98,9 @@ def one_run(setting, seed):
     noise = rng.standard_t(3, rows) / np.sqrt(3) if "tails" in traits else rng.normal(size=rows)
     if "groups" in traits:
         roles["groups"] = group = rng.integers(rows // GROUP_SIZE, size=rows)
+        if "time" in traits:
+            # Groups come and go, so that later periods have new ones.
+            group[:] = group[np.argsort(group + rng.normal(0, 5, rows))]
         X["x2"], X["x3"], spread = rng.normal(size=(3, rows // GROUP_SIZE))[:, group]
         noise *= np.exp(0.4 * spread - 0.4**2)
     if "time" in traits:
