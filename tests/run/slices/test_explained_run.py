@@ -78,7 +78,7 @@ def test_a_folder_holds_the_worst_rows_features_and_no_others(run, tmp_path):
     assert "<b>$north" not in page
     # The report lists the best model's worst rows, but the slices are the first model's.
     assert run.worst_rows("b")["name"][0] in page
-    assert "weak slice of a" in page
+    assert "weak slice of model a" in page
 
 
 def test_odd_cells_are_kept_as_text_and_a_reason_survives(tmp_path, monkeypatch):

@@ -148,7 +148,8 @@ def _tick(entry: Slice) -> str:
 
 
 def _of_model(found: Slices) -> str:
-    return "" if found.model in (DELIVERED, "model") else f" of {shorten(found.model, 24)}"
+    unnamed = found.model in (DELIVERED, "model")
+    return "" if unnamed else f" of model {shorten(found.model, 24)}"
 
 
 def slices_table(found: Slices, most: int | None = None) -> TextTable:
