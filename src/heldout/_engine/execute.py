@@ -22,6 +22,7 @@ from heldout._engine.global_generator import seed_global_generator
 from heldout._engine.isolation import isolated
 from heldout._engine.job import CandidateResult, Job, JobResult, inner_result, result_by_part
 from heldout._engine.shortcuts import take_shortcuts
+from heldout._engine.shuffles import shuffled_outputs
 from heldout._models.estimators import example_models
 from heldout._models.pairwise import against, has_square_features, is_pairwise
 from heldout._models.predicting import predict_outputs
@@ -107,7 +108,7 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset, coded: Dataset) ->
             needs = ("prediction", *job.needs)
             training, _ = predict_outputs(model, take(job.train).X, data.rows.classes, needs)
         kept, in_sample = model if request.estimator else None, _in_sample(job, model, take)
-        return CandidateResult(
+        result = CandidateResult(
             outputs=outputs,
             training_outputs=training,
             usage=usage,
@@ -117,6 +118,7 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset, coded: Dataset) ->
             unscored_search=has_unscored_search(model),
             unweighted=unweighted,
         )
+        return _with_shuffled(result, job, model, data)
     except (Exception, SystemExit) as error:
         return CandidateResult(describe_error(error))
 
@@ -147,6 +149,17 @@ def _in_sample(job: Job, model: Estimator, take: Callable[[Array], Dataset]) -> 
     except Exception:
         # A forecaster may refuse the past.
         return None
+
+
+def _with_shuffled(
+    result: CandidateResult, job: Job, model: Estimator, data: Dataset
+) -> CandidateResult:
+    if (wanted := job.request.shuffles) is None:
+        return result
+    try:
+        return replace(result, shuffled_outputs=shuffled_outputs(job, wanted, model, data))
+    except (Exception, SystemExit) as error:
+        return replace(result, shuffle_error=describe_error(error))
 
 
 class _ByteCounter:

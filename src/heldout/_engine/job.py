@@ -37,6 +37,28 @@ class Probe(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class Shuffles:
+    """Test rows to predict again, with one feature after another taken from other rows."""
+
+    rows: Array
+    # By shuffle and row: the row whose value it takes.
+    donors: Array
+    # For each column, the number of its feature.
+    feature: Array
+    # "prediction" or "score".
+    needs: str
+
+    @property
+    def predictions(self) -> int:
+        return len(self.rows) + (int(self.feature.max()) + 1) * self.donors.size
+
+    def features(self) -> list[Array]:
+        """The columns of each."""
+        order = np.argsort(self.feature, kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.feature))[:-1])
+
+
+@dataclass(frozen=True, eq=False)
 class OutputRequest:
     """What an outer job brings back beside the test rows' outputs."""
 
@@ -45,6 +67,8 @@ class OutputRequest:
     probe: Probe | None = None
     # Training rows whose predictions inform the intervals. Failing on these is no failure.
     in_sample: Array | None = None
+    # Only the selected model makes these, and failing on them is no failure either.
+    shuffles: Shuffles | None = None
 
     def without_in_sample(self) -> "OutputRequest":
         return replace(self, in_sample=None)
@@ -96,6 +120,8 @@ class CandidateResult:
     # How far the first score may be from the ordinary route's, where a shortcut is not exact.
     error_bound: float = 0.0
     in_sample_outputs: Outputs | None = None
+    shuffled_outputs: Outputs | None = None
+    shuffle_error: str | None = None
     # What an outer fit chose for itself, and whether a search in it had no score to choose by.
     chosen: Params = field(default_factory=dict)
     unscored_search: bool = False

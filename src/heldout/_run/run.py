@@ -20,6 +20,7 @@ from heldout._run.analyses.cost_curve import CostCurve, cost_curve_of
 from heldout._run.analyses.curves import OneVsRest
 from heldout._run.analyses.decision_curve import DecisionCurve, decision_curve_of
 from heldout._run.analyses.gains import Gains, gains_of
+from heldout._run.analyses.importance import Importance
 from heldout._run.analyses.precision_recall import PrecisionRecall, precision_recall_of
 from heldout._run.analyses.roc import Roc, roc_of
 from heldout._run.analyses.roc_hull import RocHull, roc_hull_of
@@ -32,6 +33,7 @@ from heldout._run.model_evaluations import DeliveredEvaluation, ModelEvaluation
 from heldout._run.record import DELIVERED, Record
 from heldout._run.slices.stored import restore_features, restore_slices, with_slices
 from heldout._run.state import RunState
+from heldout._run.stored_importance import restore_importance, with_importance
 from heldout._run.stored_record import record_contents, restore_estimates
 from heldout._run.views.description import describe
 from heldout._run.views.methods import methods_of
@@ -49,7 +51,7 @@ if TYPE_CHECKING:
 _JSON_KEYS = (
     *("format", "task", "rows", "classes", "positive", "metric", "level", "interval"),
     *("threshold_rule", "plan", "models", "delivered", "comparisons", "subgroups"),
-    *("slices", "findings", "notes", "provenance"),
+    *("importance", "slices", "findings", "notes", "provenance"),
 )
 
 
@@ -137,6 +139,11 @@ class Run(StudyResult):
     def subgroups(self) -> Subgroups | SubgroupsByColumn | None:
         """Every metric for each value of `by`, if that was given. Several columns come by name."""
         return as_reported(self._state.subgroups)
+
+    @property
+    def importance(self) -> Importance | None:
+        """How much worse the metric gets when each column is shuffled. None without explain=."""
+        return self._state.importance
 
     @property
     def slices(self) -> Slices | None:
@@ -287,7 +294,9 @@ class Run(StudyResult):
         found = {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
         if len(self._state.subgroups) > 1:
             found["subgroups"] = list(found["subgroups"].values())
-        return found | {"slices": found["slices"] and found["slices"]["entries"]}
+        return found | {
+            key: found[key] and found[key]["entries"] for key in ("importance", "slices")
+        }
 
     def _describe(self) -> Description:
         return describe(self._state)
@@ -296,7 +305,8 @@ class Run(StudyResult):
         return methods_of(self._state, self._setup)
 
     def _contents(self) -> Contents:
-        return with_slices(record_contents(self._estimates, self._model_files()), self._state)
+        contents = with_slices(record_contents(self._estimates, self._model_files()), self._state)
+        return with_importance(contents, self.importance)
 
     def _model_files(self) -> dict[str, bytes]:
         if self._model is None:
@@ -316,7 +326,7 @@ class Run(StudyResult):
     def _restore(cls, stored: StoredFolder) -> Self:
         estimates, reported = restore_estimates(stored), stored.manifest.get("subgroups")
         subgroups = restore_subgroups(estimates, reported) if reported else ()
-        state = RunState(estimates, subgroups)
+        state = RunState(estimates, subgroups, restore_importance(stored))
         state = replace(state, slices=restore_slices(stored), features=restore_features(stored))
         return cls(state, stored if state.record.fitted_here else None, stored.manifest["plan"])
 

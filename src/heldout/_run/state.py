@@ -9,6 +9,7 @@ import pandas as pd
 
 from heldout._render.printable import printable
 from heldout._render.style import COLOUR_COUNT
+from heldout._run.analyses.importance import Importance
 from heldout._run.analyses.slices import Slices
 from heldout._run.analyses.subgroups import Subgroups, subgroups_of
 from heldout._run.estimates import RunEstimates
@@ -35,6 +36,7 @@ class RunState:
     # As a stored run reported them.
     stored_subgroups: tuple[Subgroups, ...] = ()
     # With `explain` only. A stored run has the features of its worst rows.
+    importance: Importance | None = None
     slices: Slices | None = None
     features: RowFeatures | None = None
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict)

@@ -12,6 +12,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
+import numpy as np
+
 from heldout._data.outputs import Outputs
 from heldout._data.rows import take_costs
 from heldout._engine.job import Job, Procedure, together
@@ -77,8 +79,12 @@ def nested_cv(
     Without `refit_all`, and always in a final fold, only the selected model is refitted.
     """
     eligible = list(models) if select else list(models)[:1]
-    first_pass = _FirstPass(models, eligible, refit_all)
+    # Only the selected model is shuffled, and it is not kept, so its refit waits for the selection.
+    waits = refit_all and any(fold.request.shuffles for fold in folds)
+    first_pass = _FirstPass(models, eligible, refit_all and not waits)
     results, failed = (yield from first_pass.run(folds)), first_pass.failed
+    if waits:
+        results |= yield from first_pass.refit(results, folds)
     selected: dict[OuterFold, str] = {}
     while not selected and (left := [name for name in eligible if name not in failed]):
         selected = {
@@ -141,6 +147,18 @@ class _FirstPass:
         ]
         results = {pair: result for batch in done for pair, result in batch.items()}
         return {pair: results[pair] for pair in wanted}
+
+    def refit(self, tuned: _Results, folds: Sequence[OuterFold]) -> Procedure[_Results]:
+        """What `run` would have refitted, with shuffles for the model that each fold selects."""
+        left, refits = [name for name in self.eligible if name not in self.failed], {}
+        refitting = replace(self, refit_all=True)
+        for fold in (fold for fold in folds if not fold.is_final):
+            best = left and best_model({n: tuned[n, fold].tuning for n in left}, fold)
+            plain = replace(fold, request=replace(fold.request, shuffles=None))
+            for name in (name for name in self.models if name not in self.failed):
+                own = fold if name == best else plain
+                refits[name, fold] = refitting._finish(name, own, tuned[name, fold].tuning)
+        return (yield from together(refits))
 
     @property
     def _competing(self) -> bool:
@@ -205,6 +223,9 @@ def best_model(tunings: Mapping[str, TuningResult], fold: OuterFold) -> str:
 
 
 def _needs_refit(known: FoldResult, fold: OuterFold) -> bool:
+    if fold.request.shuffles and known.shuffled_outputs is None and known.shuffle_error is None:
+        # It takes the place of a model that has failed since.
+        return True
     if fold.request.estimator:
         # A fit that was recalled from the journal has its predictions, but no estimator.
         return known.estimator is None
@@ -240,6 +261,9 @@ def _refit(
         costs = take_costs(fold.data.rows.cost_columns, rows)
         return decision.apply(outputs, fold.objective.classes, costs)
 
+    shuffled = fitted.shuffled_outputs
+    if shuffled is not None and request.shuffles is not None:
+        shuffled = decided(shuffled, np.resize(request.shuffles.rows, request.shuffles.predictions))
     value = None
     if (training := decided(fitted.training_outputs, train)) is not None:
         value = fold.objective.measure.value_or_nan(Sample.of(fold.data.rows.take(train), training))
@@ -257,6 +281,8 @@ def _refit(
         fitted.chosen,
         fitted.unscored_search or tuning.is_unscored,
         fitted.unweighted,
+        shuffled_outputs=shuffled,
+        shuffle_error=fitted.shuffle_error,
     )
 
 

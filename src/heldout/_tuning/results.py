@@ -66,6 +66,9 @@ class FoldResult:
     unscored_search: bool = False
     # Whether it failed with the weights, and was fitted without them.
     unweighted: bool = False
+    # For feature importance, if it was asked of this model: see `_engine/shuffles.py`.
+    shuffled_outputs: Outputs | None = None
+    shuffle_error: str | None = None
 
     @property
     def params(self) -> Params:

@@ -14,7 +14,7 @@ from heldout._engine.job import CandidateResult
 from heldout._render.result import to_json
 from heldout._util.types import Array
 
-_OUTPUTS = ("outputs", "training_outputs", "in_sample_outputs")
+_OUTPUTS = ("outputs", "training_outputs", "in_sample_outputs", "shuffled_outputs")
 
 
 @dataclass(frozen=True, eq=False)

@@ -182,4 +182,6 @@ class Journal:
 
 
 def _has_failed(result: CandidateResult) -> bool:
-    return any(one.error is not None for one in (result, *result.parts))
+    return result.shuffle_error is not None or any(
+        one.error is not None for one in (result, *result.parts)
+    )

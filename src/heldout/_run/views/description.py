@@ -11,6 +11,7 @@ from heldout._run.views import (
     decisions,
     errors,
     fits,
+    importance,
     models,
     score_verdict,
     selection,
@@ -34,6 +35,7 @@ def describe(run: RunState) -> Description:
             found += [decisions.section(run)]
             found += [
                 errors.residuals(run),
+                importance.section(run),
                 errors.subgroups(run),
                 slices.section(run),
                 errors.worst_rows(run),
@@ -46,7 +48,12 @@ def describe(run: RunState) -> Description:
         title="Evaluation" if record.fitted_here else "Scored predictions",
         verdict=view.verdict(run),
         findings=[finding_paragraph(finding) for finding in record.findings],
-        tables=[*tables, *short_subgroups_tables(run.subgroups), *slices.on_screen(run)],
+        tables=[
+            *tables,
+            *short_subgroups_tables(run.subgroups),
+            *importance.on_screen(run),
+            *slices.on_screen(run),
+        ],
         notes=[*times, *notes],
         appendix=training,
         explanation=explained(run.metric, record.task, record.positive, higher),

@@ -17,7 +17,7 @@ from heldout._run.analyses.subgroups import has_tested_gap
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold, predicts_one_class
-from heldout._run.views import slices
+from heldout._run.views import importance, slices
 from heldout._util.text import count_of, format_params
 
 
@@ -57,6 +57,7 @@ def _evaluation(run: RunState, setup: Setup, *, stored: bool) -> str:
         _intervals(run, names),
         _tests(run),
         _subgroups(run),
+        importance.methods(run),
         slices.methods(run),
         _delivery(record) if fitted else None,
     )

@@ -40,6 +40,8 @@ from heldout._studies.evaluate.extra_fits import (
     tunes_again,
     with_extra_fits,
 )
+from heldout._studies.evaluate.importance.measuring import importance_of, with_shuffles
+from heldout._studies.evaluate.importance.shuffling import Shuffling, plan_shuffling
 from heldout._studies.execution import Execution
 from heldout._studies.experiment import Experiment, prepare
 from heldout._studies.inner_plans import InnerPlans
@@ -95,6 +97,9 @@ def evaluate(
     select, extra = select and len(named) > 1, extra_design(experiment)
     in_sample = None if experiment.test else in_sample_design(experiment.design, experiment.seed)
     folds = _folds(experiment, in_sample, training_loss)
+    shuffling = plan_shuffling(experiment) if explain else None
+    if isinstance(shuffling, Shuffling):
+        folds = with_shuffles(folds, shuffling)
     inner = InnerPlans(experiment, folds)
     jobs = _count_jobs(inner, select, extra)
     findings, log = experiment.check_data(), WarningLog()
@@ -111,6 +116,9 @@ def evaluate(
         record = _record(inner, nested, in_sample, select, training_loss)
         if extra is not None:
             record = with_extra_fits(engine, experiment, record, extra)
+        importance = None
+        if shuffling is not None:
+            importance = engine.run(importance_of(experiment, shuffling, nested, folds))
         engine.stop()
         log.warn()
         findings += log.unscored_searches()
@@ -126,7 +134,7 @@ def evaluate(
             )
         estimates.record = replace(record, findings=worst_first(findings))
         model = _delivered_model(experiment, nested, folds[-1]) if nested.selected else None
-        state = RunState(estimates)
+        state = RunState(estimates, importance=importance)
         if explain:
             state = with_search(state, _tested_features(experiment), experiment.seed)
         return execution.finish(Run(state, model, _setup=setup))

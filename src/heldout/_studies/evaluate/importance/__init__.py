@@ -1,0 +1,1 @@
+"""Permutation importance: what is shuffled, which columns go together, and what comes of it."""
