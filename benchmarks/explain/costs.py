@@ -1,6 +1,5 @@
 """python -m benchmarks.explain.costs [REPLICATES]: costs by row, and the rule top=."""
 
-import re
 import sys
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.tree import DecisionTreeClassifier
 
 import heldout as ho
+from heldout._run.views.flagged import FLAGGED
 
 FRESH_ROWS, FALSE_ALARM, TOP = 200_000, 10, 0.05
 LINEAR = LinearDiscriminantAnalysis()
@@ -119,9 +119,10 @@ def null_replicate(loans, rng):
 def top_replicate(loans, fresh, rng):
     X, y, p, given = loans.draw(rng, loans.rows)
     run = loans.run(X, y, p, given, threshold=f"top={TOP}")
-    said = re.search(r"it flags \S+ \((\S+)% to (\S+)%\)", " ".join(str(run).split()))
+    found = run._estimates.estimate("delivered", FLAGGED)
     share = run.model.predict(fresh[0]).mean()
-    return float(said[1]) <= 100 * share <= float(said[2]), share
+    # As the verdict prints them.
+    return round(found.low, 3) <= share <= round(found.high, 3), share
 
 
 def main(replicates=400):

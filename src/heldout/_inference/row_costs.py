@@ -35,7 +35,7 @@ def unseen_variance(a: PointEstimate, b: PointEstimate) -> float:
     if a.measure.family != "row_cost":
         return 0.0
     ahead, behind = sorted((a, b), key=lambda point: point.value)
-    return _one_more(a, _in_either_class(ahead) - _in_either_class(behind)) ** 2
+    return _one_more(ahead, _in_either_class(ahead) - _in_either_class(behind)) ** 2
 
 
 def _in_either_class(point: PointEstimate) -> Array:
@@ -47,7 +47,10 @@ def _in_either_class(point: PointEstimate) -> Array:
 
 def _one_more(point: PointEstimate, excess: Array) -> float:
     """What one row adds to the mean. It is drawn by its size, since large ones make the sum."""
-    sample = point.sample
+    sample, design = point.sample, point.design
     steps = np.maximum(excess.max(axis=0), 0) * sample.weight
-    steps *= point.design.times_tested / sample.total
+    steps *= design.times_tested / sample.total
+    if design.clustered and (of_rows := design.row_variance(point.influence)):
+        # Rows that go together count as fewer, so each stands for more.
+        steps *= max(design.variance(point.influence) / of_rows, 1)
     return float(steps @ steps / steps.sum()) if steps.any() else 0.0

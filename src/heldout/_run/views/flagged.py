@@ -18,7 +18,7 @@ def _is_flagged(sample: Sample) -> Array:
     return np.asarray(sample.prediction == sample.positive)
 
 
-_FLAGGED = replace(
+FLAGGED = replace(
     mean_loss("flagged", _is_flagged, bounds=(0.0, 1.0), family="share"),
     influence=lambda sample: _is_flagged(sample) - sample.mean(_is_flagged(sample)),
     shares=lambda sample: [(_is_flagged(sample), np.ones(len(sample), dtype=bool))],
@@ -26,7 +26,7 @@ _FLAGGED = replace(
 
 
 def share_flagged(run: RunState, name: str, share: float) -> str:
-    found = run.estimates.estimate(name, _FLAGGED)
+    found = run.estimates.estimate(name, FLAGGED)
     if found.value is None:
         return ""
     whole = "weight" if run.record.design.weighted else "rows"
