@@ -28,6 +28,8 @@ def load_gives_one_of_them(folder: str) -> ho.StudyResult:
             assert_type(result.estimate(), Estimate)
         case ho.LearningCurve() | ho.LesionStudy() | ho.ResourceStudy() | ho.Ranking():
             assert_type(result.higher_is_better, bool)
+        case ho.ComparisonStudy():
+            assert_type(result.meets("a >= b"), bool)
         case ho.Checkup() | ho.PermutationTest() | ho.Simulation():
             assert_type(result.rows, int)
         case _:

@@ -17,9 +17,9 @@ from sklearn.naive_bayes import GaussianNB
 import heldout as ho
 from heldout._render.style import distinct_labels, page_axes, plain_label
 from heldout._render.svg import draw_svg
+from heldout._results.pair_views import IntervalRow, draw_intervals
 from heldout._run.views import curves as run_curves
 from heldout._run.views import models as run_models
-from heldout._run.views.models import IntervalRow, draw_intervals
 from heldout._studies.resources.report import draw_growth
 from heldout._util.text import escape_controls
 from tests.support.data import numbers, three_classes

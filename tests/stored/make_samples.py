@@ -1,8 +1,9 @@
-"""Writes a sample of each kind of result in today's format: `python -m tests.stored.make_samples`.
+"""Writes samples in today's format: `python -m tests.stored.make_samples NAME`.
 
-Run it once when the format changes. The samples of a released format are never written again.
+Run it once when the format changes or gains optional parts. Released samples stay as they are.
 """
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,6 @@ import pandas as pd
 import heldout as ho
 from heldout._store.folder import FORMAT
 from tests.support.data import loans, numbers, three_classes, two_classes
-
-FOLDER = Path(__file__).parent / f"format-{FORMAT}"
 
 
 def results():
@@ -30,20 +29,27 @@ def results():
     yield "simulation", ho.simulate("polynomial", replicates=5, folds=3)
     yield "permutation", ho.permutation_test("linear", *numbers(40), plan=plan, permutations=19)
     yield "ranking", ho.rank(pd.DataFrame(X[:8], columns=list("abcd")), higher_is_better=True)
+    lines = {
+        "items": np.arange(60) % 20,
+        "groups": np.arange(60) % 10,
+        "seeds": np.arange(60) // 20,
+    }
+    yield "comparison", ho.compare({"a": X[:, 0], "b": X[:, 1]}, **lines, higher_is_better=True)
 
 
-def main():
-    FOLDER.mkdir()
+def main(suffix):
+    folder = Path(__file__).parent / f"format-{FORMAT}-{suffix}"
+    folder.mkdir()
     for name, result in results():
-        result.save(FOLDER / name)
-        (FOLDER / name / "report.html").unlink()
+        result.save(folder / name)
+        (folder / name / "report.html").unlink()
         if name == "binary":
-            result.predictions.to_csv(FOLDER / "binary-predictions.csv", index=False)
+            result.predictions.to_csv(folder / "binary-predictions.csv", index=False)
             rows = loans(10, seed=1)
             rows["score"] = result.model.predict_proba(rows)[:, 0]
             rows["prediction"] = result.model.predict(rows)
-            rows.to_csv(FOLDER / "binary-new-rows.csv", index=False)
+            rows.to_csv(folder / "binary-new-rows.csv", index=False)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

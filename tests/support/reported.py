@@ -76,6 +76,12 @@ def ranking():
     return ho.rank(pd.DataFrame(scores, columns=names), higher_is_better=True)
 
 
+def comparison():
+    scores = dict(zip(NAMES, np.random.default_rng(0).random((len(NAMES), 60)), strict=True))
+    roles = {"items": np.arange(60) % 20, "seeds": np.repeat([MARKUP, "b", "c"], 20)}
+    return ho.compare(scores, **roles, higher_is_better=True)
+
+
 def checkup():
     X, y = _table()
     return ho.check(X.assign(**{MARKUP: y}), y)
@@ -94,6 +100,7 @@ _MAKERS = {
         _regressors()[MARKUP], *_table(), plan=PLAN, permutations=9
     ),
     "ranking": ranking,
+    "comparison": comparison,
     "check": checkup,
 }
 KINDS = list(_MAKERS)

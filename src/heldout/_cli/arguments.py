@@ -67,6 +67,14 @@ def read_options(values: Values) -> "ReadOptions":
     return ReadOptions(**options)
 
 
+def direction(values: Values) -> bool | None:
+    """Whether higher is better, if either flag says so."""
+    higher, lower = values.pop("higher_is_better", None), values.pop("lower_is_better", None)
+    if higher and lower:
+        raise InputError("give only one of --higher-is-better and --lower-is-better.")
+    return False if lower else higher
+
+
 def _take(values: Values, flags: Iterable[Flag]) -> Values:
     return {flag.name: values.pop(flag.name) for flag in flags if flag.name in values}
 

@@ -60,6 +60,6 @@ def main() -> None:
     Example:
       heldout evaluate example:breast-cancer
 
-    The exit code is 0 for success, 1 if a model failed, 2 for bad input, and 3 if check or --strict
-    found an error.
+    The exit code is 0 for success, 1 if a model failed, 2 for bad input, 3 if check or --strict
+    found an error, and 4 if a --require is not met.
     """

@@ -235,6 +235,17 @@ OUTPUT = _under(
     Switch("--json", "Print the result as one JSON object."),
 )
 
+(REQUIRE,) = _under(
+    "Output",
+    ListFlag(
+        "--require",
+        "TEXT",
+        "Exit with code 4 unless the confidence interval shows this, as in 'auc >= 0.8' or "
+        "'new >= old - 0.005'. It may be repeated.",
+        parse=list,
+    ),
+)
+
 DATA = click.Argument(["data"])
 # Of every command that fits models to the user's data.
 FITTING = [*COLUMNS, *MODELS, *PLAN, *METRICS, *COSTS, *CHECKS, *FILE_FORMAT, *EXECUTION, *OUTPUT]

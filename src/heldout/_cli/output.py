@@ -18,7 +18,7 @@ from heldout._util.text import escape_controls, escape_formula
 if TYPE_CHECKING:
     import pandas as pd
 
-MODEL_FAILED, BAD_INPUT, ERROR_FOUND, INTERRUPTED = 1, 2, 3, 130
+MODEL_FAILED, BAD_INPUT, ERROR_FOUND, NOT_MET, INTERRUPTED = 1, 2, 3, 4, 130
 # Where a spreadsheet splits at semicolons or tabs, these too could start a cell.
 _NEEDS_QUOTES = re.compile('[",;\t\r\n]')
 _SIGNED_NUMBER = re.compile(r"[+-][0-9][0-9.,]*")

@@ -15,6 +15,7 @@ from heldout._render.blocks import Block, Paragraph
 from heldout._render.description import Chapter, Description, Facts, Section
 from heldout._render.page import render
 from heldout._render.result import Result, fields_from_json
+from heldout._results.requirements import Judged, Outcome, check_requirement
 from heldout._results.setup import Setup
 from heldout._store.folder import FORMAT, Contents, StoredFolder, damaged, write_folder
 from heldout._store.lock import check_writable
@@ -86,6 +87,10 @@ class StudyResult(Result):
         """The methods paragraph, without its last sentence on the software."""
         raise NotImplementedError
 
+    def _judged(self) -> Judged:
+        """What a requirement is checked against, in a study that has `meets`."""
+        raise NotImplementedError
+
     def _contents(self) -> Contents:
         """What is stored beside the JSON. Override `_restore` with it."""
         return Contents()
@@ -110,6 +115,10 @@ class StudyResult(Result):
 
 def description_of(result: StudyResult) -> Description:
     return result._describe()
+
+
+def outcome_of(result: StudyResult, requirement: str) -> Outcome:
+    return check_requirement(requirement, result._judged())
 
 
 def restore(result_class: type[R], stored: StoredFolder) -> R:

@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from heldout._checks.finding import Finding
+from heldout._inference import power as sample_size
 from heldout._render.description import Description
 from heldout._render.printable import printable
 from heldout._render.result import to_json
 from heldout._results.base import StudyResult
+from heldout._results.requirements import Judged, check_requirement
 from heldout._run import tables
 from heldout._run.analyses.calibration import Calibration, calibration_of
 from heldout._run.analyses.confusion import Confusion, confusion_of
@@ -184,6 +186,26 @@ class Run(StudyResult):
         """
         return self._state.compare(a, b, metric, interval)
 
+    def needed(
+        self,
+        a: str,
+        b: str,
+        metric: str | Metric | None = None,
+        *,
+        difference: float | None = None,
+        power: float = 0.8,
+    ) -> int:
+        """The tested rows, or groups or blocks of time, that a test of a against b needs in all.
+
+        The test then finds a true `difference`, by default the one seen, with the chance `power`.
+        """
+        pair = self.compare(a, b, metric)
+        return sample_size.needed(pair, self._state.uncertainty(pair), difference, power)
+
+    def meets(self, requirement: str) -> bool:
+        """Whether the interval shows this, as in "auc >= 0.8" or "new >= old - 0.005"."""
+        return check_requirement(requirement, self._judged()).met
+
     def confusion(self, model: str | None = None) -> Confusion:
         """The confusion matrix of the held-out predictions."""
         if self.task == "regression":
@@ -297,6 +319,16 @@ class Run(StudyResult):
         return found | {
             key: found[key] and found[key]["entries"] for key in ("importance", "slices")
         }
+
+    def _judged(self) -> Judged:
+        def metric(name: str | None) -> tuple[str, bool]:
+            measure = self._estimates.measure(name)
+            return measure.name, measure.higher_is_better
+
+        record = self._record
+        usual = DELIVERED if record.fitted_here else record.delivered
+        names = [DELIVERED] * record.fitted_here + [*record.results]
+        return Judged(names, usual, metric, self._state.estimate, self._state.compare)
 
     def _describe(self) -> Description:
         return describe(self._state)

@@ -7,6 +7,8 @@ from types import MappingProxyType
 
 import pandas as pd
 
+from heldout._inference.power import from_interval
+from heldout._inference.seeds import Uncertainty
 from heldout._render.printable import printable
 from heldout._render.style import COLOUR_COUNT
 from heldout._run.analyses.importance import Importance
@@ -82,6 +84,11 @@ class RunState:
         family = estimates.all_pairs(measure, interval) if DELIVERED not in (a, b) else {}
         member = family.get(frozenset((a, b)))
         return replace(comparison, p_adjusted=member.p_adjusted if member else None)
+
+    def uncertainty(self, pair: Comparison) -> Uncertainty | None:
+        """What a sample size for one of this run's comparisons is worked out from."""
+        design = self.record.design
+        return from_interval(pair, design.units, design.degrees_of_freedom)
 
     def table(self, build: Callable[[RunEstimates], pd.DataFrame]) -> pd.DataFrame:
         """A copy of a table that is built once, with the user's own names of the folds."""

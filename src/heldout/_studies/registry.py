@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from heldout._run.run import Run as Run
     from heldout._studies.check.report import Checkup as Checkup
     from heldout._studies.check.study import check as check
+    from heldout._studies.compare.report import ComparisonStudy as ComparisonStudy
+    from heldout._studies.compare.study import compare as compare
     from heldout._studies.curve.report import LearningCurve as LearningCurve
     from heldout._studies.curve.study import learning_curve as learning_curve
     from heldout._studies.evaluate.study import evaluate as evaluate
@@ -33,8 +35,8 @@ if TYPE_CHECKING:
 
 _Trusted: TypeAlias = str | ModuleType | Callable[..., object]
 _AnyResult: TypeAlias = """(
-    Checkup | LearningCurve | LesionStudy | PermutationTest | Ranking | ResourceStudy | Run
-    | Simulation
+    Checkup | ComparisonStudy | LearningCurve | LesionStudy | PermutationTest | Ranking
+    | ResourceStudy | Run | Simulation
 )"""
 
 
@@ -56,6 +58,7 @@ class Study(NamedTuple):
 
 STUDIES = (
     Study("check", "check", "Checkup", "check"),
+    Study("compare", "compare", "ComparisonStudy", "comparison"),
     Study("curve", "learning_curve", "LearningCurve", "curve"),
     Study("evaluate", "evaluate", "Run", "run", "_run.run"),
     Study("lesion", "lesion", "LesionStudy", "lesion"),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.result import Result
@@ -93,6 +93,11 @@ class PairedTest(Comparison):
         caveat = f"; {self.reason}" if self.reason and self.p_value is not None else ""
         details = f"{self.method}: {', '.join(self._details())}{caveat}"
         return [[Paragraph(self._text()), Paragraph(details)]]
+
+
+def reversed_pair(pair: Comparison) -> Comparison:
+    difference, low, high = (v and -v for v in (pair.difference, pair.high, pair.low))
+    return replace(pair, a=pair.b, b=pair.a, difference=difference, low=low, high=high)
 
 
 def _width(result: Estimate | Comparison) -> float | None:

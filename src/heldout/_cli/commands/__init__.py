@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from heldout._cli import output
+from heldout._cli import gate, output
 from heldout._cli.options import DATA, Flag, Values
 from heldout._util.errors import InputError, warn
 from heldout._util.text import join_words
@@ -94,10 +94,12 @@ def _run_study(study: Callable[[Values], Any], values: Values, *, strict: bool) 
     token = COMMAND.set(shlex.join(["heldout", *context.meta["arguments"]]))
     try:
         with output.only_results_on_stdout(), ready_to_fit(values):
+            gate.take_requirements(values)
             result = study(values)
     finally:
         COMMAND.reset(token)
     output.emit(json.dumps(result.to_dict(), allow_nan=False) if as_json else output.text(result))
+    is_met = gate.tell_outcomes(result, as_json=as_json)
     findings = getattr(result, "findings", ())
     if strict and any(finding.severity == "error" for finding in findings):
         sys.exit(output.ERROR_FOUND)
@@ -105,3 +107,5 @@ def _run_study(study: Callable[[Values], Any], values: Values, *, strict: bool) 
         sys.exit(output.MODEL_FAILED)
     if context.meta.get("save_failed"):
         sys.exit(output.BAD_INPUT)
+    if not is_met:
+        sys.exit(output.NOT_MET)

@@ -1,9 +1,10 @@
 """`heldout evaluate`."""
 
 import heldout
+from heldout._cli import gate
 from heldout._cli.arguments import fitting_arguments
 from heldout._cli.commands import define
-from heldout._cli.options import BY, DATA, FITTING, INTERVAL, Flag, Switch, Values
+from heldout._cli.options import BY, DATA, FITTING, INTERVAL, REQUIRE, Flag, Switch, Values
 
 
 @define(
@@ -28,6 +29,7 @@ from heldout._cli.options import BY, DATA, FITTING, INTERVAL, Flag, Switch, Valu
     *FITTING,
     INTERVAL,
     BY,
+    REQUIRE,
 )
 def command(values: Values) -> object:
     """Estimate how well models do on new data, and refit the best.
@@ -40,4 +42,6 @@ def command(values: Values) -> object:
     Example:
       heldout evaluate example:wine --models linear,tree --folds 5
     """
-    return heldout.evaluate(**fitting_arguments(values))
+    arguments = fitting_arguments(values)
+    gate.check_names(arguments)
+    return heldout.evaluate(**arguments)

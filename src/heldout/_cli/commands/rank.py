@@ -5,10 +5,9 @@ import os
 import click
 
 import heldout
-from heldout._cli.arguments import read_options
+from heldout._cli.arguments import direction, read_options
 from heldout._cli.commands import define
 from heldout._cli.options import FILE_FORMAT, OUTPUT, Flag, ListFlag, Switch, Values
-from heldout._util.errors import InputError
 
 
 @define(
@@ -42,10 +41,7 @@ def command(values: Values) -> object:
     """
     from heldout._readers.table import read_table
 
-    if values.pop("lower_is_better", False):
-        if "higher_is_better" in values:
-            raise InputError("give only one of --higher-is-better and --lower-is-better.")
-        values["higher_is_better"] = False
+    values["higher_is_better"] = direction(values)
     scores, options = values.pop("sources"), read_options(values)
     if len(scores) == 1:
         scores = scores[0] if os.path.isdir(scores[0]) else read_table(scores[0], options)

@@ -44,6 +44,7 @@ _ROLES |= {"folds": "fold", "rows": "row", "repeats": "repeat"}
     *COSTS,
     *FILE_FORMAT,
     *OUTPUT,
+    *shared("--require"),
 )
 def command(values: Values) -> object:
     """Evaluate predictions made elsewhere, with confidence intervals.

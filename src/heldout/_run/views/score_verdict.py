@@ -2,6 +2,7 @@
 
 from heldout._render.blocks import TextTable
 from heldout._results.metric_words import spoken
+from heldout._results.pair_text import MAX_NAMES
 from heldout._results.verdict import distrust
 from heldout._run.analyses.confusion import commonest_mistakes
 from heldout._run.model_evaluations import format_fold_values
@@ -118,7 +119,7 @@ def _labelling(record: Record) -> list[str]:
         return [f"Rows are labelled {record.positive!r} at a score of {rule} or more."]
     if not (own := [name for name in record.own_models if record.threshold(name) is not None]):
         return [f"The rule {rule} found no threshold, so no row is labelled."]
-    named, others = own[: shared.MAX_NAMES], own[shared.MAX_NAMES :]
+    named, others = own[:MAX_NAMES], own[MAX_NAMES:]
     found = ", ".join(f"{format_threshold(record.threshold(name))} for {name}" for name in named)
     rest = f" and {count_of(len(others), 'other')}" if others else ""
     return [

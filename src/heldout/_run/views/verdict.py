@@ -5,6 +5,7 @@ import numpy as np
 from heldout._render.blocks import TextTable
 from heldout._results import split_text
 from heldout._results.metric_words import spoken
+from heldout._results.pair_text import against_others, named
 from heldout._results.verdict import distrust, is_better
 from heldout._run.analyses.confusion import commonest_mistakes
 from heldout._run.label_findings import MIN_RECALL, dropped_class
@@ -17,10 +18,8 @@ from heldout._util.text import (
     count_of,
     format_bytes,
     format_level,
-    format_number,
     format_params,
     format_seconds,
-    join_words,
     p_text,
     shorten,
 )
@@ -31,8 +30,6 @@ from heldout.stats._results import format_estimate, format_interval, format_valu
 _MIN_UNBIASED_PROPORTION = 0.98
 # Below this, as with two or three folds, the pessimistic bias can be large.
 _MIN_SLIGHTLY_BIASED_PROPORTION = 0.75
-# More names than this would bury the sentence that lists them.
-MAX_NAMES = 5
 _SECOND_METRIC = {
     "binary": ("auc", "accuracy"),
     "multiclass": ("accuracy", "f1"),
@@ -166,27 +163,14 @@ def against_baseline(run: RunState, comparison: Comparison | None) -> str:
 def against_other_models(run: RunState, own: str) -> str:
     higher = run.record.measure.higher_is_better
     pairs = [run.compare(own, name) for name in _fair_rivals(run.record, own)]
-    tested = [(c, is_better(c, higher)) for c in pairs if c.p_value is not None]
-    sentences = []
-    if beaten := [c.b for c, better in tested if better]:
-        sentences.append(f"It is better than {_names(beaten)}.")
-    if ahead := [c.b for c, better in tested if better is False]:
-        sentences.append(f"On the test rows, though, {_names(ahead)} did better.")
-    if alike := [c for c, better in tested if better is None]:
-        gap = max(max(abs(c.low or 0), abs(c.high or 0)) for c in alike)
-        limit = f"; the difference could be up to {format_number(gap, gap)}" if gap else ""
-        names = _names([c.b for c in alike], "or")
-        sentences.append(f"It does not differ significantly from {names}{limit}.")
+    record = run.record
+    unit = (
+        "test " * (record.fitted_here and len(record.design.splits) == 1) + record.design.unit_name
+    )
+    sentences = against_others(pairs, higher, run.uncertainty, unit, len(run.comparisons))
     if unfair := [n for n in run.record.own_models if n not in (own, *(c.b for c in pairs))]:
-        sentences.append(f"It cannot be compared with {_names(unfair)}, which saw the test rows.")
+        sentences.append(f"It cannot be compared with {named(unfair)}, which saw the test rows.")
     return " ".join(sentences)
-
-
-def _names(names: list[str], last: str = "and") -> str:
-    shown = [shorten(name, 40) for name in names]
-    if len(names) > MAX_NAMES:
-        shown[MAX_NAMES - 1 :] = [f"{len(names) - MAX_NAMES + 1} others"]
-    return join_words(shown, last)
 
 
 def tables(run: RunState) -> list[TextTable]:

@@ -1,0 +1,1 @@
+"""`compare`: systems that have a score for each item, and no truth."""

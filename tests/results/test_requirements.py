@@ -1,0 +1,107 @@
+"""The gate, and the sample size of a run."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import heldout as ho
+
+RNG = np.random.default_rng(0)
+Y = RNG.integers(2, size=600)
+SCORES = {
+    name: gap * Y + RNG.normal(size=600)
+    for name, gap in (("new", 1.5), ("gpt", 1.4), ("gpt-3.5", 0.5), ("a > b", 1), ("f1", 1))
+}
+
+
+@pytest.fixture(scope="module")
+def run():
+    return ho.score(Y, SCORES)
+
+
+def test_a_bound_is_met_only_where_the_interval_shows_it(run):
+    auc = run.estimate("auc", "new")
+    assert run.meets(f"auc >= {auc.low!r}") is True
+    for requirement in (f"auc > {auc.low!r}", f"auc >= {auc.value}", f"auc <= {auc.value}"):
+        assert run.meets(requirement) is False
+    assert run.meets(f"new<={auc.high!r}")
+    assert run.meets(f"{auc.high + 1e-9} > roc_auc(new)")
+    recall = run.estimate("recall", "gpt")
+    assert run.meets(f"recall( 'gpt' ) ≥ {recall.low - 1e-9}")
+    assert not run.meets(f"recall(gpt) - 2e-9 >= {recall.low - 1e-9}")
+
+
+def test_a_margin_is_judged_by_the_paired_interval_however_it_is_written(run):
+    margin = -run.compare("new", "gpt").low
+    for step, met in ((1e-6, True), (-1e-6, False)):
+        m = f"{margin + step:.9f}"
+        forms = (f"new >= gpt - {m}", f"new+{m}>=gpt", f"gpt <= new + {m}", f"auc > auc(gpt)-{m}")
+        assert [run.meets(form) for form in forms] == [met] * 4
+    assert run.meets("new > gpt-3.5 + 0.1")
+    assert run.meets('new > "a > b"')
+    assert run.meets("'f1' > baseline")
+
+
+def test_what_has_no_interval_is_not_met():
+    assert not ho.score(Y, predictions=Y).meets("auc >= 0")
+
+
+@pytest.mark.parametrize(
+    ("requirement", "cause"),
+    [
+        ("auc = 0.8", "two sides"),
+        ("auc => 0.8", "two sides"),
+        ("0.7 < auc < 0.9", "two sides"),
+        ("auc >=", "two sides"),
+        (0.8, "is text"),
+        ("new >= gpt-5", "'gpt-5' is not a model"),
+        ("new >= odl - 0.01", "'odl' is not a model"),
+        ("auc >= 80%", "not a model"),
+        ("auc >= nan", "not a model"),
+        ("auc >= 1e999", "too large"),
+        ("auc >= print('ran')", "unknown metric"),
+        ("auc(odl) >= 0.5", "no model 'odl'"),
+        ("f1 >= 0.5", "two ways"),
+        ("1 >= 0", "does not depend"),
+        ("new >= new - 1", "does not depend"),
+        ("recall(new) >= gpt", "one metric"),
+    ],
+)
+def test_what_is_unclear_is_refused(run, requirement, cause):
+    with pytest.raises(ho.InputError, match=cause):
+        run.meets(requirement)
+
+
+def test_the_command_says_why_and_sets_the_exit_code(cli, tmp_path):
+    pd.DataFrame({"y": Y, **SCORES}).to_csv(path := tmp_path / "p.csv", index=False)
+    score = ["score", path, "--truth", "y", "--scores", "new,gpt", "--require", "auc >= 0.7"]
+    done = cli(*score)
+    assert (done.code, "Met: auc >= 0.7" in done.out) == (0, True)
+    done = cli(*score, "--require", "new > gpt + 0.06", "--json", "-o", tmp_path / "run")
+    assert (done.code, done.out.count("\n"), "data cannot tell" in done.err) == (4, 1, True)
+    assert ho.load(tmp_path / "run").meets("auc >= 0.7")
+    compare = ["compare", path, "--scores", "new,gpt-3.5", "--lower-is-better", "--require"]
+    assert [cli(*compare, text).code for text in ("new > gpt-3.5", "new < 0", "score < 0")] == [
+        0,
+        4,
+        2,
+    ]
+
+
+def test_evaluate_refuses_a_misspelt_requirement_before_any_fit(cli, tmp_path):
+    evaluate = ["evaluate", "example:wine", "--models", "naive_bayes", "--folds", 3, "--jobs", 1]
+    for wrong in ("naive_base > 0.9", "acuracy > 0.9", "accuracy"):
+        done = cli(*evaluate, "--require", wrong, "-o", tmp_path / "run")
+        assert (done.code, done.out, (tmp_path / "run").exists()) == (2, "", False)
+    assert cli(*evaluate, "--require", "naive_bayes > baseline + 0.3").code == 0
+
+
+def test_a_runs_sample_size_is_the_textbooks_and_reaches_the_verdict():
+    right = np.array([np.arange(600) >= 108, np.arange(600)[::-1] >= 120])
+    run = ho.score(
+        Y, predictions={n: np.where(own, Y, 1 - Y) for n, own in zip("AB", right, strict=True)}
+    )
+    textbook = (1.96 + 0.8416) ** 2 * np.var(right[0] * 1 - right[1], ddof=1) / 0.01**2
+    assert run.needed("A", "B", difference=0.01) == pytest.approx(textbook, rel=0.005)
+    seen = run.needed("A", "B")
+    assert f"about {round(seen, 2 - len(str(seen))):,} rows in all" in " ".join(str(run).split())
