@@ -51,20 +51,17 @@ def _more_data(
 ) -> list[str]:
     if now is None or not pair.difference:
         return []
-    gap = f"the gap to {shorten(pair.b, 40)}" if several else "the gap seen"
+    settle = "would settle " + (f"the gap to {shorten(pair.b, 40)}." if several else "it.")
     if now.units < 2 or not now.variance:
-        return [f"Settling {gap} would take more seeds."] if now.seeds.between else []
+        return [f"More seeds {settle}"] if now.seeds.between else []
     units = units_for(now, pair.difference, _POWER, pair.level)
     if units is not None and units <= now.units:
         # Only the correction for the other pairs stands in the way.
         units = units_for(now, pair.difference, _POWER, 1 - (1 - pair.level) / family)
-    if units is not None and now.units < units <= _MAX_TIMES * now.units:
-        about = round(units, 2 - len(str(units)))
-        return [f"Settling {gap} would take about {count_of(about, unit)} in all."]
-    if now.is_limited_by_seeds(pair.level) or (units is None and now.seeds.own):
-        return [f"Settling {gap} would take more seeds."]
-    return (
-        []
-        if units and units <= now.units
-        else [f"Settling {gap} would take over {_MAX_TIMES} times the {unit}s."]
-    )
+    if units is not None and units <= now.units:
+        return []
+    if units is not None and units <= _MAX_TIMES * now.units:
+        return [f"About {count_of(round(units, 2 - len(str(units))), unit)} {settle}"]
+    if units is None and now.seeds.own:
+        return [f"Only more seeds {settle}"]
+    return [f"Not even {_MAX_TIMES} times the {unit}s {settle}"]

@@ -14,7 +14,7 @@ from heldout.stats._results import format_value
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _SIGNED = re.compile(rf"[+-]?\s*{_NUMBER}", re.ASCII)
 _MARGIN = re.compile(rf"(.*?\S)\s*([+-])\s*([+-]?{_NUMBER})", re.ASCII | re.DOTALL)
-_NUMBERED_NAME = re.compile(r".*\w-[1-9][\d.]*", re.DOTALL)
+_NUMBERED_NAME = re.compile(r".*\w(?<!\d[eE])-[1-9][\d.]*", re.DOTALL)
 _QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
 _CALL = re.compile(r"([^()]+?)\s*\(\s*(.*?)\s*\)", re.DOTALL)
 # A quote that opens a name hides the signs within it.

@@ -46,7 +46,8 @@ def command(values: Values) -> object:
 
     \b
     Example:
-      heldout compare example:wine --scores flavanoids,total_phenols --higher-is-better
+      heldout compare example:wine --scores flavanoids,total_phenols \\
+          --higher-is-better
     """
     from heldout._readers.data import expect_labels
     from heldout._readers.table import read_table
