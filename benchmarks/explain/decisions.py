@@ -8,6 +8,7 @@ from benchmarks.coverage import real_tables as real
 from benchmarks.coverage.learners import Discriminant
 from benchmarks.coverage.populations import Gaussians, Patients, Series, fixed_outputs
 
+# A fixed model needs no fits, and gets four times as many.
 REPLICATES, FRESH_ROWS = 300, 100_000
 THRESHOLDS, SHARES = np.array([0.05, 0.1, 0.2, 0.4, 0.7]), np.array([0.02, 0.05, 0.1, 0.3, 0.6])
 LINEAR, TREE = Discriminant(), DecisionTreeClassifier(max_depth=4, min_samples_leaf=20)
@@ -60,7 +61,8 @@ def main():
     print("|---|---|---|---|---|---|")
     for number, (name, population, rows, model) in enumerate(SETTINGS):
         rng = np.random.default_rng(number)
-        covered = np.mean([replicate(population, rows, model, rng) for _ in range(REPLICATES)], 0)
+        count = REPLICATES * (4 if model is None else 1)
+        covered = np.mean([replicate(population, rows, model, rng) for _ in range(count)], 0)
         cells = " | ".join(f"{curve.min():.3f} | {curve.mean():.3f}" for curve in covered)
         print(f"| {name} | {rows:,} | {cells} |", flush=True)
 

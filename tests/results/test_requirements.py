@@ -104,4 +104,6 @@ def test_a_runs_sample_size_is_the_textbooks_and_reaches_the_verdict():
     textbook = (1.96 + 0.8416) ** 2 * np.var(right[0] * 1 - right[1], ddof=1) / 0.01**2
     assert run.needed("A", "B", difference=0.01) == pytest.approx(textbook, rel=0.005)
     seen = run.needed("A", "B")
-    assert f"About {round(seen, 2 - len(str(seen))):,} rows would settle it" in " ".join(str(run).split())
+    assert f"About {round(seen, 2 - len(str(seen))):,} rows would settle it" in " ".join(
+        str(run).split()
+    )

@@ -159,7 +159,12 @@ INTERVAL, BY = _under(
         "delong, fold-t, corrected-t or wald; evaluate also has conservative-z and bates. "
         "Default: one that suits the metric and the splits.",
     ),
-    Flag("--by", "a,b", "Also report and compare the subgroups of each of these columns."),
+    ListFlag(
+        "--by",
+        "a,b",
+        "Also report and compare the subgroups of each of these columns.",
+        parse=join_uses,
+    ),
 )
 
 COSTS = _under(

@@ -14,7 +14,7 @@ from heldout._util.errors import InputError, warn
 from heldout._util.text import join_words
 
 # Given twice, these look like a request for both, and either value alone would answer half of it.
-_COULD_MEAN_BOTH = ("--by", "--group", "--metric", "--over", "--threshold")
+_COULD_MEAN_BOTH = ("--group", "--metric", "--over", "--threshold")
 _ABOUT_DATA = (
     "DATA is a table in a file (such as CSV, Excel or Parquet), - for standard input, or one of "
     "example:breast-cancer, example:diabetes, example:wine and example:digits."
