@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from heldout._inference.design import Design
-from heldout._inference.point_estimate import StudentT
+from heldout._inference.point_estimate import Interval, StudentT
 from heldout._inference.values import influence_of, parts_of, value_of
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
@@ -20,6 +20,7 @@ from heldout.metrics._sample import Sample, Undefined
 
 # A metric without influence values is computed again without each of so many sets of units.
 _JACKKNIFE_SETS = 20
+_MAX_STRETCH = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Shuffled:
         values = [value_of(self.measure, sample, self.design).value for sample in samples]
         return self.measure.sign * float(np.mean(self._value - np.array(values))) + 0.0
 
-    def distribution(self, samples: Sequence[Sample], harm: float) -> StudentT:
+    def interval(self, samples: Sequence[Sample], harm: float, level: float) -> Interval:
         design, df = self.design, self._degrees_of_freedom
         if design.units < 2:
             raise Undefined(f"one {design.unit_name} is too few for a confidence interval")
@@ -51,7 +52,12 @@ class Shuffled:
             df = min(df, _JACKKNIFE_SETS - 1)
         else:
             variance = self._influence_variance(samples)
-        return StudentT(harm, math.sqrt(design.variance_inflation * variance), df)
+        found = StudentT(harm, math.sqrt(design.variance_inflation * variance), df).test(level, "t")
+        # Like a variance, it tends to come out low together with its standard error. So where it is
+        # poorly known, the upper bound reaches further, as it would on the logarithmic scale.
+        reach = found.high - harm
+        stretch = 1 + _MAX_STRETCH * (reach / harm if harm > reach else 1)
+        return found._replace(high=harm + stretch * reach)
 
     @cached_property
     def _degrees_of_freedom(self) -> float:

@@ -48,6 +48,6 @@ def methods(run: RunState) -> str:
     return (
         f"Feature importance was the worsening of the {spoken(found.metric)} when each of "
         f"{count_of(len(found), 'feature')} was permuted among {count_of(found.rows, 'test row')} "
-        f"and predicted by {whose}, without refitting. Its t intervals allowed for each row's both "
-        "receiving and giving a value."
+        f"and predicted by {whose}, without refitting. Its t intervals allowed for the dependence "
+        "between rows that exchanged values."
     )

@@ -109,7 +109,7 @@ def _of_feature(
     value = None
     try:
         value = shuffled.harm(samples)
-        test = shuffled.distribution(samples, value).test(level, "t")
+        test = shuffled.interval(samples, value, level)
     except Undefined as reason:
         return FeatureImportance(name, value, None, None, str(reason)), 1.0
     assert test.p_value is not None

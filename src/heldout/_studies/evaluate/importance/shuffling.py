@@ -19,7 +19,7 @@ from heldout._util.types import Array
 # square of the columns.
 MAX_FEATURES = 1_000
 # The predictions for all the features together: for each row of the data, and at the most.
-PREDICTIONS_PER_ROW, MAX_PREDICTIONS, MAX_SCORES = 60, 4_000_000, 16_000_000
+PREDICTIONS_PER_ROW, MAX_PREDICTIONS, MAX_SCORES = 100, 4_000_000, 16_000_000
 # For one feature, unless the data has fewer rows.
 MIN_PREDICTIONS = 500
 # How often a row is shuffled, in all the repeats. A metric without influence values costs more.
