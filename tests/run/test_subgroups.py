@@ -152,3 +152,12 @@ def test_the_flag_parts_names_at_commas(tmp_path, cli, words, flag, names):
     FRAME.assign(y=Y, **{"a,b": Y > 0})[:120].to_csv(tmp_path / "t.csv", index=False)
     found = cli(*words, tmp_path / "t.csv", "--by", flag, "--json").json["subgroups"]
     assert (found["by"] if isinstance(names, str) else [one["by"] for one in found]) == names
+
+
+def test_a_files_numbers_are_banded_however_they_are_spelled_and_its_codes_are_not(tmp_path, cli):
+    spelled = {"dose": FRAME.x.map("{:.2f}".format), "area": (FRAME.age % 30).map("{:03}".format)}
+    FRAME.assign(y=Y, **spelled)[:200].to_csv(tmp_path / "t.csv", index=False)
+    flags = ("--truth", "y", "--predictions", "x", "--by", "dose,area", "--json")
+    dose, area = cli("score", tmp_path / "t.csv", *flags).json["subgroups"]
+    assert (len(dose["entries"]), len(area["entries"])) == (4, 30)
+    assert area["entries"][0]["value"] == "000"

@@ -81,13 +81,13 @@ def _take(values: Values, flags: Iterable[Flag]) -> Values:
 
 def _with_subgroups(table: "Table", data: "Dataset", by: str | None) -> "Dataset":
     from heldout._data.subgroups import names_in
-    from heldout._readers.labels import read_identifiers
+    from heldout._readers.labels import read_subgroups
 
     if by is None:
         return data
     names = [table.find(name, as_text=True) for name in names_in(by, table.frame.columns.tolist())]
     return data.with_subgroups(
-        [table.with_order(n, read_identifiers(table, n)).rename(n) for n in names]
+        [table.with_order(n, read_subgroups(table, n)).rename(n) for n in names]
     )
 
 

@@ -90,12 +90,12 @@ def category_levels(values: Any) -> Levels | None:
 def subgroup_column(
     column: Array, name: str, levels: Levels | None, groups: CodedColumn | None
 ) -> CodedColumn:
-    if levels is None and (numbers := _as_quantity(column, name, groups)) is not None:
+    if levels is None and (numbers := as_quantity(column, name, groups)) is not None:
         column, levels = _banded(numbers)
     return as_subgroups(column, name, levels)
 
 
-def _as_quantity(column: Array, name: str, groups: CodedColumn | None) -> Array | None:
+def as_quantity(column: Array, name: str, groups: CodedColumn | None) -> Array | None:
     """The column as floats, if it has many numbers that are not the codes of sites or the like."""
     present = ~is_missing(column)
     if column.dtype.kind not in "iuf" and not (
@@ -109,12 +109,12 @@ def _as_quantity(column: Array, name: str, groups: CodedColumn | None) -> Array 
     finite = values[np.isfinite(values)]
     if len(finite) <= MAX_UNBANDED:
         return None
-    if np.any(finite % 1):
-        return numbers
-    counted = name == UNNAMED and finite[0] in (0, 1) and np.ptp(finite) == len(finite) - 1
+    counted = name == UNNAMED and finite[0] in (0, 1) and bool(np.all(np.diff(finite) == 1))
     named = not _CODE_WORDS.isdisjoint(words_of(name)[-1:])
-    grouping = groups is not None and np.array_equal(
-        codes, np.unique(groups.codes, return_inverse=True)[1]
+    grouping = (
+        groups is not None
+        and not np.any(finite % 1)
+        and np.array_equal(codes, np.unique(groups.codes, return_inverse=True)[1])
     )
     return None if counted or named or grouping else numbers
 

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from heldout._data.classes import MAX_CLASSES, label_text
 from heldout._data.columns import MAX_WHOLE_NUMBER_CLASSES
+from heldout._data.subgroups import as_quantity
 from heldout._readers.column_types.dates import are_periods
 from heldout._readers.column_types.numbers import MAX_EXACT_INTEGER, equivalent_spellings
 from heldout._readers.column_types.text import NUMERIC_MISSING_MARKERS, comparison_key, is_rare
@@ -231,6 +232,16 @@ def read_identifiers(table: Table, name: str) -> pd.Series:
                     "Export the keys as text."
                 )
     return _as_spelled(table, name)
+
+
+def read_subgroups(table: Table, name: str) -> pd.Series:
+    """Numbers that will be banded stay numbers, though the file spells them as 2.50 or 1,200."""
+    name = table.find(name, as_text=True)
+    spelled, values = read_identifiers(table, name), table.frame[name]
+    if values.dtype.kind not in "iuf" or spelled.dtype.kind in "iuf":
+        return spelled
+    is_code = spelled.str.match(r"0\d|\d{16}").any()
+    return spelled if is_code or as_quantity(values.to_numpy(), name, None) is None else values
 
 
 def _as_spelled(table: Table, name: str) -> pd.Series:

@@ -13,7 +13,7 @@ from heldout._data.cost_columns import named_columns
 from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
 from heldout._data.subgroups import category_levels, columns_of, names_in
-from heldout._readers.labels import read_identifiers, read_labels
+from heldout._readers.labels import read_identifiers, read_labels, read_subgroups
 from heldout._readers.table import Table
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._studies.score.table import ModelColumns, PredictionTable, by_roles, is_by
@@ -134,9 +134,11 @@ def table_from_file(
         found |= implied
         named = join_words([repr(name) for name in implied.values()])
         notes = (*notes, f"These columns were also used, because of their names: {named}.")
+    # A column that is also a key keeps its spelling.
+    subgroups = set(found.values()) - {name for role, name in found.items() if not is_by(role)}
     for role, name in found.items():
         if role not in ("y", "weights") and name not in (*labelled, *columns):
-            frame[name] = read_identifiers(table, name)
+            frame[name] = (read_subgroups if name in subgroups else read_identifiers)(table, name)
     for name in {*columns, *found.values()} & table.levels.keys():
         frame[name] = table.with_order(name, frame[name])
     outputs = {UNNAMED_MODEL: frame[columns]} if kind == "probabilities" else frame[columns]
