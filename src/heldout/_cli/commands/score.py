@@ -21,7 +21,7 @@ from heldout._util.errors import InputError
 
 # The flag that names each role's column.
 _ROLES = {"y": "truth", "groups": "group", "weights": "weight", "by": "by"}
-_ROLES |= {"folds": "fold", "rows": "row", "repeats": "repeat"}
+_ROLES |= {"folds": "fold", "rows": "row", "repeats": "repeat", "seeds": "seed_column"}
 
 
 @define(
@@ -33,6 +33,7 @@ _ROLES |= {"folds": "fold", "rows": "row", "repeats": "repeat"}
     Flag("--fold", "COL", "The column of folds, if the predictions come from cross-validation."),
     Flag("--row", "COL", "The column of row IDs, so that a row predicted twice counts once."),
     Flag("--repeat", "COL", "The column that names the repeat of a repeated cross-validation."),
+    Flag("--seed-column", "COL", "The column of training seeds, for claims about methods."),
     Switch(
         "--explain",
         "Also search the file's other columns for slices of rows where the first model does "

@@ -62,6 +62,7 @@ def score(
     folds: Any = None,
     rows: Any = None,
     repeats: Any = None,
+    seeds: Any = None,
     by: Any = None,
     features: Any = None,
     **options: Unpack[ScoreOptions],
@@ -83,6 +84,7 @@ def score(
         folds: Each prediction's fold, if they come from cross-validation.
         rows: Row IDs, so that a row that is predicted more than once counts once.
         repeats: Each prediction's repeat of the cross-validation.
+        seeds: Each prediction's training seed, for claims about methods. It needs `rows`.
         by: Each row's subgroup, to report and compare, or a frame or a dict of several columns.
             With `features`, it may name columns of those.
         features: A data frame with a row for each prediction. It adds `slices`, and its values to
@@ -98,7 +100,7 @@ def score(
         truth,
         {"scores": scores, "predictions": predictions, "probabilities": probabilities},
         {"groups": groups, "weights": weights, "by": by_from_features(by, features)}
-        | {"folds": folds, "rows": rows, "repeats": repeats},
+        | {"folds": folds, "rows": rows, "repeats": repeats, "seeds": seeds},
     )
     if features is not None:
         table = with_given_features(table, features, truth)

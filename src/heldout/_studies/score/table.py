@@ -49,7 +49,7 @@ class PredictionTable:
     """Every model's predictions side by side. A line predicts one row, which may have several."""
 
     origin: Origin
-    # "y", and any of "groups", "weights", "folds", "repeats", "rows" and the `by_roles`.
+    # "y", and any of "groups", "weights", "folds", "repeats", "seeds", "rows" and the `by_roles`.
     roles: Mapping[str, Array]
     models: Mapping[str, ModelColumns]
     notes: tuple[str, ...] = ()
@@ -259,6 +259,8 @@ def _repeats(
 ) -> tuple[Array, list[str]]:
     """Each line's repeat, and what to warn of."""
     texts = [label_text(label) for label in labels]
+    if "seeds" in table.roles:
+        return _seeds(table, row), []
     if "rows" not in table.roles:
         return np.zeros(len(row), dtype=np.intp), _repeats_without_rows(table, texts)
     if "repeats" in table.roles:
@@ -298,3 +300,12 @@ def _named_repeats(table: PredictionTable, row: Array) -> Array:
     fix = "Give each model its own column, and each row one line per repeat."
     columns.refuse_first(twice, what, fix, table.origin, table.position)
     return repeat
+
+
+def _seeds(table: PredictionTable, row: Array) -> Array:
+    if "rows" not in table.roles:
+        raise InputError(
+            f"{table.origin.column('seeds')} needs {table.origin.option('--row', 'rows=')} too: "
+            "the row IDs, so that each row counts once, however many seeds predict it."
+        )
+    return _named_repeats(replace(table, roles={"repeats": table.roles["seeds"]}), row)
