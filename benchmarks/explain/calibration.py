@@ -144,7 +144,7 @@ def fitted(case: tuple[Any, str, dict[str, Any]], runs: int) -> Iterable[list[fl
 
 def main() -> None:
     parts: dict[str, tuple[dict[str, Any], Callable[[Any, int], Any], int]] = {
-        "scored": (SCORED, scored, 300),
+        "scored": (SCORED, scored, 200),
         "fitted": (FITTED, fitted, 100),
         "mended": (MENDED, fitted, 100),
     }

@@ -46,10 +46,11 @@ def test_a_rare_class_counts_though_its_gap_is_small(positive):
 
 
 def test_a_moderate_gap_is_a_warning_only_where_probabilities_count():
-    z = RNG.normal(0, 1.5, 8000)
+    z = RNG.normal(0, 1.5, 60_000)
     y, p = (RNG.random(len(z)) < expit(z)).astype(int), expit(1.8 * z)
     assert [found(ho.score(y, p, metric=m))[0].severity for m in ("auc", "brier")] == [
-        *("note", "warning")
+        "note",
+        "warning",
     ]
     assert not found(ho.score(y, expit(1.15 * z)))
 

@@ -1,7 +1,7 @@
 """miscalibrated: probabilities that are clearly far from the proportions observed."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ CODE = "miscalibrated"
 GAPS, RATIOS = (0.05, 0.1), (1.5, 2.0)
 # Intervals take a pass over the rows each, so only so many of the worst classes get one.
 _MAX_CLASSES = 3
+# So many rows show the mean gap to within this much, and save most large runs a sort.
+_ROWS_SCREENED, _SCREENING_ERROR = 50_000, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ def check(given: Probabilities) -> Iterator[Finding]:
         return
     cure = None
     if given.calibrated:
-        advice = "Calibration did not carry over to the test rows, which may differ from the rest."
+        advice = "That is after calibration: try the other method, or look for drift."
     elif given.fitted_here:
         cure = given.origin.option("--calibrate sigmoid", 'calibrate="sigmoid"')
         advice = f"If you need them as probabilities, use {cure}."
@@ -69,7 +71,13 @@ def check(given: Probabilities) -> Iterator[Finding]:
 
 
 def _of_the_bins(given: Probabilities) -> _Fault | None:
-    if Forecasts(given.sample).error.value <= GAPS[0]:
+    some, size = given.sample, len(given.sample)
+    if size > _ROWS_SCREENED:
+        some = some.take(
+            np.random.default_rng(0).choice(size, _ROWS_SCREENED, p=some.weight / some.total)
+        )
+        some = replace(some, weights=None)
+    if Forecasts(some).error.value <= GAPS[0] - _SCREENING_ERROR * (size > _ROWS_SCREENED):
         return None
     if (error := given.error()).low is None or error.low <= GAPS[0]:
         return None

@@ -95,7 +95,10 @@ def slope(point: PointEstimate) -> Interval:
         return bounds
     rows = statistics.harmonic_mean([split.distinct_train_size for split in design.splits])
     shift = 1 / (1 + (1 / point.value - 1) * rows / len(design.rows)) - point.value
-    return bounds._replace(low=bounds.low + min(shift, 0), high=bounds.high + max(shift, 0))
+    # Noise in training multiplies a model's log-odds, and so divides its slope: that errs upward.
+    reach = bounds.high - point.value
+    high = point.value + reach * (1 + min(reach / point.value, 1))
+    return bounds._replace(low=bounds.low + min(shift, 0), high=high + max(shift, 0))
 
 
 def observed_over_expected(point: PointEstimate) -> Interval:

@@ -77,7 +77,7 @@ def score_candidate(
         return Scored(params, job.decision, np.array([one.scores for one in results]))
     outputs = [one.outputs for one in results if one.outputs is not None]
     try:
-        decision = _learn_decision(job.decision, objective, _pooled(tested, outputs))
+        decision = _learn_decision(job.decision, objective, tested, outputs)
     except Undefined as reason:
         return failed(str(reason))
     samples = (
@@ -98,11 +98,16 @@ def _pooled(tested: Sequence[Rows], outputs: Sequence[Outputs]) -> Sample:
     )
 
 
-def _learn_decision(given: Decision, objective: Objective, pooled: Sample) -> Decision:
+def _learn_decision(
+    given: Decision, objective: Objective, tested: Sequence[Rows], outputs: Sequence[Outputs]
+) -> Decision:
     """The calibrator, and then the threshold for its probabilities. Raises `Undefined`."""
+    pooled = _pooled(tested, outputs)
     if objective.calibrate is not None:
+        # Shared fits predict a row several times.
+        counted = np.concatenate([rows.position for rows in tested])[pooled.weight > 0]
         try:
-            calibrator = learn_calibrator(objective.calibrate, pooled)
+            calibrator = learn_calibrator(objective.calibrate, pooled, len(np.unique(counted)))
         except Undefined as reason:
             raise Undefined(f"no calibration could be learned: {reason}") from None
         given = replace(given, calibrator=calibrator)

@@ -104,8 +104,8 @@ def check_calibration(method: object, classes: Classes | None) -> str | None:
     return name
 
 
-def learn_calibrator(method: str, sample: Sample) -> Calibrator:
-    """From predictions of rows that the models were not fitted on. Raises `Undefined`."""
+def learn_calibrator(method: str, sample: Sample, rows: int) -> Calibrator:
+    """From held-out predictions of so many distinct rows. Raises `Undefined`."""
     from scipy import special
 
     sample = sample.take(sample.weight > 0)
@@ -116,8 +116,8 @@ def learn_calibrator(method: str, sample: Sample) -> Calibrator:
     log_odds = method == "sigmoid" and sample.outputs.probabilistic
     scores = special.logit(scores) if log_odds else scores
     limit = _limit(scores, log_odds)
-    # The unit of the weights must not matter.
-    weight, positive = sample.weight / sample.weight.mean(), sample.classes.positive
+    # Neither the unit of the weights nor predicting a row again adds evidence.
+    weight, positive = sample.weight * (rows / sample.total), sample.classes.positive
     codes = range(sample.class_count) if positive is None else [positive]
     learn = _sigmoid if method == "sigmoid" else partial(_isotonic, limit=limit)
     curves = [
@@ -137,14 +137,10 @@ def _limit(scores: Array, log_odds: bool) -> float:
     return min(2 * largest if finite.all() else largest + math.log(2), _MAX_LOG_ODDS)
 
 
-def _smoothed_outcomes(outcome: Array, weight: Array) -> tuple[float, float]:
-    """What stands for 0 and for 1, by the rule of succession (Platt 1999): no rows prove either."""
-    negatives, positives = np.bincount(outcome, weight, 2)
-    return 1 / (negatives + 2), (positives + 1) / (positives + 2)
-
-
 def _sigmoid(score: Array, outcome: Array, weight: Array) -> list[float]:
-    low, high = _smoothed_outcomes(outcome, weight)
+    # What stands for 0 and for 1, by the rule of succession (Platt 1999): no rows prove either.
+    negatives, positives = np.bincount(outcome, weight, 2)
+    low, high = 1 / (negatives + 2), (positives + 1) / (positives + 2)
     target, spread = np.where(outcome, high, low), float(score.std())
     flat = math.log(float(weight @ target) / float(weight @ (1 - target)))
     if spread <= _ROUNDING * np.abs(score).max():
@@ -159,9 +155,13 @@ def _sigmoid(score: Array, outcome: Array, weight: Array) -> list[float]:
 def _isotonic(score: Array, outcome: Array, weight: Array, limit: float) -> list[list[float]]:
     from sklearn.isotonic import IsotonicRegression
 
-    fitted = IsotonicRegression().fit(score, outcome.astype(np.float64), sample_weight=weight)
+    # Half a row against the trend at each end, since a few rows that agree prove no 0 or 1.
+    fitted = IsotonicRegression().fit(
+        np.append(score, [score.min(), score.max()]),
+        np.append(outcome, [1.0, 0.0]),
+        sample_weight=np.append(weight, [0.5, 0.5]),
+    )
     corners = np.union1d(fitted.X_thresholds_, [-limit, limit])
     heights = np.interp(corners, fitted.X_thresholds_, fitted.y_thresholds_)
-    heights = np.clip(heights, *_smoothed_outcomes(outcome, weight))
     heights += _TILT * (np.linspace(0, 1, len(corners)) - heights)
     return [corners.tolist(), heights.tolist()]

@@ -54,9 +54,13 @@ def test_it_equals_scikit_learns_on_the_same_inner_folds(method, y):
     model, inner = RidgeClassifier(), KFold(3)
     run = ho.evaluate(model, X, y, calibrate=method, metric="log_loss", tuning_plan=inner, **QUICK)
     theirs = CalibratedClassifierCV(model, method=method, cv=inner, ensemble=False).fit(X, y)
-    # Isotonic heights stop short of 0 and 1 by about one row's worth.
-    tolerance = 1e-4 if method == "sigmoid" else 0.02
-    np.testing.assert_allclose(run.model.predict_proba(X), theirs.predict_proba(X), atol=tolerance)
+    gaps = np.abs(run.model.predict_proba(X) - theirs.predict_proba(X))
+    if method == "sigmoid":
+        assert gaps.max() < 1e-4
+    else:
+        # Only the steps at the two ends differ, by half a row each.
+        assert gaps.mean() < 0.01
+        assert np.quantile(gaps, 0.1 if y is THREE else 0.5) < 1e-3
 
 
 @METHODS
@@ -64,8 +68,10 @@ def test_a_weight_counts_as_copies_do_whatever_its_unit(method):
     score, copies = X.a.to_numpy(), 1 + 2 * Y + (X.b > 0).to_numpy()
     sample = Sample(Y, Outputs(None, score), Classes(np.arange(2), 1), 1e-6 * copies)
     repeated = Sample(Y, sample.outputs, sample.classes).take(np.repeat(np.arange(600), copies))
-    weighted, plain = (learn_calibrator(method, s).probabilities(score) for s in (sample, repeated))
-    np.testing.assert_allclose(weighted, plain, atol=0.01)
+    weighted, plain = (
+        learn_calibrator(method, s, 600).probabilities(score) for s in (sample, repeated)
+    )
+    np.testing.assert_allclose(weighted, plain, atol=1e-6)
     run = ho.evaluate(RidgeClassifier(), ho.Data(X, Y, weights=copies), calibrate=method, **QUICK)
     mean = np.average(run.model.predict_proba(X)[:, 1], weights=copies)
     assert mean == pytest.approx(np.average(Y, weights=copies), abs=0.02)
@@ -75,13 +81,22 @@ def test_a_weight_counts_as_copies_do_whatever_its_unit(method):
 @pytest.mark.parametrize("score", [[0, 0, 1, 1], [0.2] * 4, [0.9, 0.8, 0.2, 0.1], [0, 0.1, 0.9, 1]])
 def test_certain_constant_reversed_and_separating_scores_give_rising_probabilities(method, score):
     outputs, classes = Outputs(None, np.array(score, float), True), Classes(np.arange(2), 1)
-    calibrator = learn_calibrator(method, Sample(np.array([0, 0, 1, 1]), outputs, classes))
+    calibrator = learn_calibrator(method, Sample(np.array([0, 0, 1, 1]), outputs, classes), 4)
     new = np.linspace(0, 1, 11)
     p = calibrator.probabilities(new)
     assert p.min() > 0.01
     assert (np.diff(p[:, 1]) >= 0).all()
     np.testing.assert_allclose(calibrator.for_other_class().probabilities(1 - new), p)
     assert np.isfinite(np.array(asdict(calibrator)["curves"])).all()
+
+
+def test_calibration_reaches_feature_importance():
+    options = {"metric": "brier", "explain": True, "calibrate": "sigmoid", **QUICK}
+    for y in (Y, THREE):
+        first, *_, last = ho.evaluate(RidgeClassifier(), X, y, **options).to_dict()["importance"]
+        assert first["feature"] in "abc"
+        assert 0 < first["low"] < first["high"] < 1
+        assert abs(last["value"]) < 0.01
 
 
 def test_candidates_and_models_are_compared_once_they_are_calibrated():
@@ -135,6 +150,16 @@ def test_a_calibrated_model_is_judged_as_it_is_for_either_class(method):
     again = ho.evaluate({"old": old}, ho.Data(X, WORDS, positive="paid"), **QUICK).model
     np.testing.assert_allclose(again.predict_proba(X), old.predict_proba(X), atol=1e-12)
     np.testing.assert_array_equal(again.predict(X), old.predict(X))
+
+
+@METHODS
+def test_a_class_that_a_fit_never_saw_gets_a_small_probability(method):
+    y = np.r_[["w"], THREE[1:]]
+    run = ho.evaluate(RidgeClassifier(), X, y, calibrate=method, metric="log_loss", **QUICK)
+    p = run.model.predict_proba(X)
+    assert 0 < p[:, 0].mean() < 0.02
+    np.testing.assert_allclose(p.sum(axis=1), 1)
+    assert run.estimate().value < 0.8
 
 
 def test_fits_that_were_recalled_give_the_same_run(tmp_path):
