@@ -250,6 +250,16 @@ def test_a_custom_metric_gets_an_interval_like_the_built_in_one():
     assert 0.8 < (custom.high - custom.low) / (known.high - known.low) < 1.8
 
 
+@pytest.mark.parametrize(
+    ("rows", "groups", "needed"), [(5, None, "10 test rows"), (40, np.arange(40) % 2, "3 groups")]
+)
+def test_too_few_rows_or_groups_get_no_interval(rows, groups, needed):
+    test = ho.Data(X[:rows], Y[:rows], groups=groups)
+    found = explained(Ridge(), X[50:99], Y[50:99], test=test).importance
+    assert (found[0].low, found.clear) == (None, ())
+    assert needed in found[0].reason
+
+
 def test_it_says_why_there_is_none():
     def strict(X):
         if (X[:, 0] != X[:, 1]).any():

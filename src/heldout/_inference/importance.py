@@ -21,6 +21,8 @@ from heldout.metrics._sample import Sample, Undefined
 # A metric without influence values is computed again without each of so many sets of units.
 _JACKKNIFE_SETS = 20
 _MAX_STRETCH = 0.5
+# Fewer rows show too little of a column, and two units make only one pair.
+_MIN_ROWS, _MIN_UNITS = 10, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +46,10 @@ class Shuffled:
 
     def interval(self, samples: Sequence[Sample], harm: float, level: float) -> Interval:
         design, df = self.design, self._degrees_of_freedom
-        if design.units < 2:
-            raise Undefined(f"one {design.unit_name} is too few for a confidence interval")
+        if design.size() < _MIN_ROWS:
+            raise Undefined(f"a confidence interval needs {_MIN_ROWS} test rows")
+        if design.units < _MIN_UNITS:
+            raise Undefined(f"a confidence interval needs {_MIN_UNITS} {design.unit_name}s")
         if self.measure.influence is None:
             ways = [design, *(design.crossed or ())[:1]]
             variance = max(self._jackknife_variance(samples, way) for way in ways)
