@@ -44,6 +44,8 @@ class Table:
     reading: ReadSettings = field(default_factory=ReadSettings)
     # The levels of the ordered categories that the file states, lowest first.
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The guesses of which the first note tells.
+    guesses: tuple[str, ...] = ()
 
     def with_order(self, name: str, column: pd.Series) -> pd.Series:
         """A column as ordered categories, if the file has it so and it is spelled as there."""
@@ -80,14 +82,19 @@ def read_table(
     path: str | PathLike[str],
     options: ReadOptions | None = None,
     expected: ExpectedColumns | None = None,
+    *,
+    name: str | None = None,
 ) -> Table:
-    """Read a file, an example, or standard input for "-", and warn of what was guessed."""
+    """Read a file, an example, or standard input for "-", and warn of what was guessed.
+
+    Messages call a file by `name`, or else by the last part of its path.
+    """
     if str(path).startswith(EXAMPLE_PREFIX):
         return _read_example(str(path))
     options, expected = options or ReadOptions(), expected or ExpectedColumns()
     training = expected.training
     options = replace(options, missing=tuple(dict.fromkeys([*training.missing, *options.missing])))
-    file = open_file(path)
+    file = open_file(path, name)
 
     def read_and_clean(expected: ExpectedColumns) -> tuple[RawTable, tuple[str, ...]]:
         text = partial(_text_positions, options=options, expected=expected)
@@ -140,6 +147,7 @@ def read_table(
         options,
         settings,
         raw.levels,
+        tuple(raw.guesses),
     )
 
 

@@ -1,7 +1,5 @@
 """`heldout compare`."""
 
-import click
-
 from heldout._cli.arguments import direction, read_options
 from heldout._cli.commands import define
 from heldout._cli.options import (
@@ -14,13 +12,14 @@ from heldout._cli.options import (
     Values,
     shared,
 )
+from heldout._cli.several_files import FILES, NAME_PATTERN, read_several
 
 # The flag that names each role's column.
 _ROLES = {"items": "item", "groups": "group", "seeds": "seed_column", "models": "model"}
 
 
 @define(
-    click.Argument(["file"]),
+    *FILES,
     ListFlag(
         "--scores",
         "a,b",
@@ -33,6 +32,7 @@ _ROLES = {"items": "item", "groups": "group", "seeds": "seed_column", "models": 
     Flag("--group", "COL", "The column of topics or documents, whose items are not independent."),
     Flag("--seed-column", "COL", "The column of training seeds, for a claim about the methods."),
     Flag("--model", "COL", "The column that names the systems, if the table is long."),
+    NAME_PATTERN,
     *shared("--level"),
     *FILE_FORMAT,
     *OUTPUT,
@@ -44,6 +44,8 @@ def command(values: Values) -> object:
     FILE has a line for each item, or for each sample or seed of it, and a column of scores for each
     system. No truth is needed. Give --higher-is-better or --lower-is-better.
 
+    Several files, such as one for each system or seed, are joined by --item.
+
     \b
     Example:
       heldout compare example:wine --scores flavanoids,total_phenols \\
@@ -52,10 +54,15 @@ def command(values: Values) -> object:
     from heldout._readers.data import expect_labels
     from heldout._readers.table import read_table
     from heldout._studies.compare.files import table_from_file
+    from heldout._studies.compare.several_files import table_from_files
     from heldout._studies.compare.study import compare_table
 
     higher_is_better = direction(values)
     roles = {role: values.pop(flag) for role, flag in _ROLES.items() if flag in values}
-    table = read_table(values.pop("file"), read_options(values), expect_labels(*roles.values()))
-    scores = table_from_file(table, values.pop("scores"), roles)
+    labels, names = expect_labels(*roles.values()), values.pop("scores")
+    if (stack := read_several(values, labels, roles.get("items"), "--item")) is not None:
+        scores = table_from_files(stack, names, roles)
+    else:
+        table = read_table(values.pop("file"), read_options(values), labels)
+        scores = table_from_file(table, names, roles)
     return compare_table(scores, higher_is_better=higher_is_better, **values)

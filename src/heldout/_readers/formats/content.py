@@ -79,13 +79,13 @@ class FileContent:
                 yield line
 
 
-def open_file(path: str | PathLike[str]) -> FileContent:
+def open_file(path: str | PathLike[str], name: str | None = None) -> FileContent:
     if not isinstance(path, str | PathLike):
         raise InputError(
             f"a file is named by its path, not by a {type(path).__name__}. "
             "For a table in memory, use Data(X, y)."
         )
-    file = _standard_input() if path == "-" else _file(Path(os.path.expanduser(path)))
+    file = _standard_input() if path == "-" else _file(Path(os.path.expanduser(path)), name)
     if file.head(2) == b"\x1f\x8b":
         file = _decompress(file)
     if not file.size:
@@ -103,16 +103,17 @@ def _standard_input() -> FileContent:
     return FileContent.of("standard input", _chunks(sys.stdin.buffer))
 
 
-def _file(path: Path) -> FileContent:
+def _file(path: Path, name: str | None) -> FileContent:
+    name = name or path.name
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file in it.")
         with path.open("rb") as stream:
             size = os.fstat(stream.fileno()).st_size
-            limits.check_size(path.name, size)
+            limits.check_size(name, size)
             if size > _MAX_BYTES_HELD:
-                return FileContent(path.name, size, path, size)
-            return FileContent.of(path.name, _chunks(stream))
+                return FileContent(name, size, path, size)
+            return FileContent.of(name, _chunks(stream))
     except FileNotFoundError:
         hint = did_you_mean(path.name, (other.name for other in path.parent.glob("*.*")))
         raise InputError(f"there is no file {path}. {hint or 'Check the path.'}") from None

@@ -13,14 +13,18 @@ from heldout._util.errors import InputError
 def table_from_file(table: Table, names: Sequence[str], roles: Mapping[str, str]) -> ScoreTable:
     found = {role: table.find(name, as_text=True) for role, name in roles.items()}
     columns = [table.find(name) for name in names]
-    if not columns:
-        raise InputError("--scores names no column. Give each system's, as in --scores A,B.")
-    for name in columns:
-        if [*columns, *found.values()].count(name) > 1:
-            raise InputError(f"column {name!r} is named twice. Name it once.")
+    check_names(columns, found)
     return ScoreTable(
         Origin(table.name, found, table.locate),
         {name: as_column(table.frame[name], name) for name in columns},
         {role: as_column(read_identifiers(table, name), name) for role, name in found.items()},
         tuple(table.notes),
     )
+
+
+def check_names(columns: Sequence[str], roles: Mapping[str, str]) -> None:
+    if not columns:
+        raise InputError("--scores names no column. Give each system's, as in --scores A,B.")
+    for name in columns:
+        if [*columns, *roles.values()].count(name) > 1:
+            raise InputError(f"column {name!r} is named twice. Name it once.")

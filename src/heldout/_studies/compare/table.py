@@ -129,11 +129,17 @@ def _numbers(
     gaps = np.isnan(values)
     if seeds is not None and models is None and not gaps.all():
         gaps &= np.bincount(seeds.codes, ~gaps)[seeds.codes] > 0
-    fix = "Give it one, such as 0 for an answer that failed, or remove that item for every system."
-    refuse_first(gaps, f"{what} has no score", fix, table.origin, None)
-    too_large = np.abs(values) > _MAX_SCORE
-    refuse_first(too_large, f"{what} is infinite or too large", "Correct it.", table.origin, None)
+    check_scores(values, gaps, what, table.origin, None)
     return values
+
+
+def check_scores(
+    values: Array, gaps: Array, what: str, origin: Origin, position: Array | None
+) -> None:
+    fix = "Give it one, such as 0 for an answer that failed, or remove that item for every system."
+    refuse_first(gaps, f"{what} has no score", fix, origin, position)
+    too_large = np.abs(values) > _MAX_SCORE
+    refuse_first(too_large, f"{what} is infinite or too large", "Correct it.", origin, position)
 
 
 def _item_scores(

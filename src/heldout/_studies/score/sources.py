@@ -46,8 +46,8 @@ def table_from_arrays(
     if isinstance(values, Mapping):
         parts = {f"{kind} {str(name)!r}": part for name, part in values.items()}
     notes = check_index_order(indexes_of({"truth": truth, **parts, **roles}))
-    origin, levels = Origin(columns={"y": "truth", **by}), _levels({"y": truth, **roles})
-    return _checked(PredictionTable(origin, {"y": labels, **named}, models, notes, levels))
+    origin, levels = Origin(columns={"y": "truth", **by}), role_levels({"y": truth, **roles})
+    return checked(PredictionTable(origin, {"y": labels, **named}, models, notes, levels))
 
 
 def _with_columns_of_by(
@@ -73,7 +73,7 @@ def _models(
     return {n: ModelColumns((RawOutputs.of(kind, what, v, size),), lines) for n, what, v in named}
 
 
-def _levels(roles: Mapping[str, Any]) -> dict[str, Levels | None]:
+def role_levels(roles: Mapping[str, Any]) -> dict[str, Levels | None]:
     return {
         role: (category_levels if is_by(role) else ordered_levels)(column)
         for role, column in roles.items()
@@ -122,9 +122,7 @@ def table_from_file(
         if name is not None
     }
     columns = [table.find(name) for name in names]
-    _check_distinct(columns, found["y"])
-    if kind == "probabilities" and len(columns) < 2:
-        raise InputError("--probabilities needs a column for each class. For one, use --scores.")
+    check_outputs(kind, columns, found["y"])
     labelled = [found["y"], *(columns if kind == "predictions" else ())]
     spelled, remarks = read_labels(table, labelled, task=task)
     frame, notes = table.frame.copy(deep=False), (*table.notes, *remarks)
@@ -144,14 +142,14 @@ def table_from_file(
     outputs = {UNNAMED_MODEL: frame[columns]} if kind == "probabilities" else frame[columns]
     models = _models(kind, ((n, f"column {n!r}", v) for n, v in outputs.items()), len(frame))
     by_role = {role: as_column(frame[name], name) for role, name in found.items()}
-    levels = _levels({role: frame[name] for role, name in found.items()})
+    levels = role_levels({role: frame[name] for role, name in found.items()})
     origin = Origin(table.name, found, table.locate)
     costs = named_columns(table.frame, cost_names, table.name) or None
     table.require(map(table.find, cost_names))
     predictions = PredictionTable(origin, by_role, models, notes, levels, cost_columns=costs)
     if _is_run_table(frame) and len(models) == 1 and "model" not in columns:
         predictions = _unstacked(predictions, as_column(read_identifiers(table, "model"), "model"))
-    return _checked(predictions)
+    return checked(predictions)
 
 
 def _implied_index_columns(frame: Any, found: Mapping[str, str]) -> dict[str, str]:
@@ -164,12 +162,14 @@ def _implied_index_columns(frame: Any, found: Mapping[str, str]) -> dict[str, st
     return {role: n for role, n in _INDEX_COLUMNS.items() if n in frame and role not in found}
 
 
-def _check_distinct(columns: Sequence[str], truth: str) -> None:
+def check_outputs(kind: OutputKind, columns: Sequence[str], truth: str) -> None:
     for name in columns:
         if name == truth:
             raise InputError(f"column {name!r} is the truth, and cannot be a prediction too.")
         if columns.count(name) > 1:
             raise InputError(f"column {name!r} is named twice. Name it once.")
+    if kind == "probabilities" and len(columns) < 2:
+        raise InputError("--probabilities needs a column for each class. For one, use --scores.")
 
 
 def _is_run_table(frame: Any) -> bool:
@@ -193,11 +193,11 @@ def _table_from_run(frame: Any, roles: Mapping[str, Any], by: Mapping[str, str])
         {role: as_column(column, role, size) for role, column in columns.items()},
         {UNNAMED_MODEL: ModelColumns(tuple(raw_outputs), np.arange(size))},
         check_index_order(indexes_of({"the table": frame, **roles})),
-        _levels(columns),
+        role_levels(columns),
     )
     predictions = _unstacked(predictions, as_column(frame["model"], "model"), keep_names=True)
     models = {name: _without_empty_columns(model) for name, model in predictions.models.items()}
-    return _checked(replace(predictions, models=models))
+    return checked(replace(predictions, models=models))
 
 
 def _without_empty_columns(model: ModelColumns) -> ModelColumns:
@@ -231,7 +231,7 @@ def _unstacked(
     return replace(predictions.take(lines[first]), models=models)
 
 
-def _checked(predictions: PredictionTable) -> PredictionTable:
+def checked(predictions: PredictionTable) -> PredictionTable:
     if not predictions.models:
         raise InputError("there are no predictions to evaluate. Give those of at least one model.")
     if not len(predictions.position):

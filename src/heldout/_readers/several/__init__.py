@@ -1,0 +1,1 @@
+"""Several files of one test set: what their names say, and the joining of their lines by ID."""
