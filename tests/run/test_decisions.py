@@ -120,3 +120,19 @@ def test_a_curve_takes_a_colour_and_a_label(name):
     with pytest.raises(ho.InputError, match="one colour"):
         curve.plot(ax, color="no such")
     pyplot.close(ax.figure)
+
+
+def test_a_final_model_that_treats_nobody_has_zero_in_its_band():
+    class Overconfident(LogisticRegression):
+        def fit(self, X, y):
+            self.all_rows_ = len(y) == 500
+            return super().fit(X, y)
+
+        def predict_proba(self, X):
+            p = np.where((X[:, 0] < 0.2) & (not self.all_rows_), 0.9, 0.3)
+            return np.column_stack([1 - p, p])
+
+    curve = ho.evaluate(Overconfident(), P[:, None], Y, plan=3, checks=False).decision_curve(
+        thresholds=0.8
+    )
+    assert curve.net_benefit < -0.5 < 0 <= curve.high

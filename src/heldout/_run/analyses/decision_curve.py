@@ -106,8 +106,8 @@ def decision_curve_of(
     down = up = np.full(len(at), np.nan)
     if band and design.units > 1:
         down, up = _distances(sample, design, level, at, tp, fp)
-        shift = _refit_shift(one_vs_rest, at)
-        down, up = down - np.minimum(shift, 0), up + np.maximum(shift, 0)
+        shifts = _refit_shifts(one_vs_rest, at, benefit)
+        down, up = down - np.min(shifts, axis=0), up + np.max(shifts, axis=0)
     curves = benefit, benefit - down, benefit + up, prevalence - odds * (1 - prevalence)
     return DecisionCurve(one_vs_rest.model, label, level, at, *curves, _models=one_vs_rest.models)
 
@@ -138,17 +138,22 @@ def _share_at_least(sample: Sample, among: Array, thresholds: Array) -> Array:
     return np.asarray(np.cumsum(counts[::-1])[::-1][1:][np.argsort(order)] / sample.total)
 
 
-def _refit_shift(one_vs_rest: OneVsRest, thresholds: Array) -> Array:
-    """A leaf of the final model may lie on the other side of a threshold than the folds' did."""
-    samples = one_vs_rest.on_training_rows
+def _refit_shifts(one_vs_rest: OneVsRest, thresholds: Array, benefit: Array) -> list[Array]:
+    """A leaf of the final model may lie on the other side of a threshold than the folds' did.
+
+    The rows that it adds or drops may be worth what they are on the training rows, or what the
+    treated held-out rows are on average.
+    """
+    samples, none = one_vs_rest.on_training_rows, np.zeros(len(thresholds))
     if samples is None or not all(
         one.outputs.probabilistic and one.weight.any() for one in samples
     ):
-        return np.zeros(len(thresholds))
+        return [none]
     (tp, fp), (final_tp, final_fp) = (_rates(sample, thresholds) for sample in samples)
-    return np.asarray(
-        _SHIFT_MARGIN * (final_tp - tp - thresholds / (1 - thresholds) * (final_fp - fp))
-    )
+    in_sample = final_tp - tp - thresholds / (1 - thresholds) * (final_fp - fp)
+    treated, final = tp + fp, final_tp + final_fp
+    change = (final - treated) / np.maximum(np.maximum(treated, final), NO_VARIANCE)
+    return [none, _SHIFT_MARGIN * in_sample, change * benefit]
 
 
 def _distances(
