@@ -297,3 +297,41 @@ def test_explain_subgroups_costs_and_the_gate(run):
     assert value(finished, "b", "auc") == pytest.approx(roc_auc_score(b.y, b.p, sample_weight=b.w))
     assert "differs between the files: 'latency'" in notes(finished)
     assert run("score", {"a.csv": a, "b.csv": b}, f"{SCORE} --require b>=0.999").code == 4
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t.assign(p=t.p.mask(t.id == 4)), "column 'p' is missing at line 6 of b.csv"),
+        (lambda t: t.assign(p=t.p.mask(t.id == 4, 7)), "has the label '7' at line 6 of b.csv"),
+        (lambda t: t.assign(p=None), "column 'p' is empty in b.csv"),
+        (
+            lambda t: t.assign(y=t.y.map("0{}".format), p=t.p.map("0{}".format)),
+            "'00' at line 2 of b",
+        ),
+    ],
+)
+def test_bad_labels_in_a_later_file(run, change, message):
+    files = {"a.csv": ROWS.assign(p=ROWS.y), "b.csv": change(ROWS.assign(p=ROWS.y))}
+    flags = SCORE.replace("scores", "predictions")
+    assert message in refusal(run("score", files, flags, shuffle=False))
+
+
+def test_seeds_in_names_without_a_pattern_get_a_note(run):
+    files = {f"a_seed{seed}.csv": predicted(seed) for seed in range(2)}
+    assert "If the names hold seeds" in notes(run("compare", files, COMPARE))
+
+
+@pytest.mark.parametrize("others", [{}, {"b.csv": predicted(1)}], ids=["alone", "joined"])
+def test_habits_of_tables_of_scores(run, others):
+    a = predicted(0)
+    for failed in (a.id == 3, a.id > 3):
+        mixed = {"a.jsonl": a.assign(p=a.p.astype(object).mask(failed, False))}
+        first, *_ = figures(run("compare", mixed | others, COMPARE))["models"].values()
+        assert first["value"] == pytest.approx(a.p.mask(failed, 0).mean())
+    summed = pd.concat([a, pd.DataFrame({"id": ["Average"], "p": round(a.p.mean(), 2)})])
+    text = refusal(run("compare", {"a.csv": summed} | others, COMPARE))
+    assert "line 62 of a.csv is a row of means" in text
+    topics = np.take(["law", "math", "Math"], a.id % 3)
+    files = {name: one.assign(g=topics) for name, one in ({"a.csv": a} | others).items()}
+    assert "'math' and 'Math' in 'g'" in notes(run("compare", files, f"{COMPARE} --group g"))

@@ -1,7 +1,7 @@
 """From a truth and outputs made elsewhere to the task, the classes and checked `Outputs`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -35,9 +35,17 @@ class OutputValidator:
     single_metric: bool = False
 
     def truth(
-        self, labels: Array, raws: Sequence[RawOutputs], task: str | None, positive: object
+        self,
+        labels: Array,
+        raws: Sequence[RawOutputs],
+        task: str | None,
+        positive: object,
+        positions: Sequence[Array] = (),
     ) -> tuple[Array, Classes | None]:
-        """Class codes or numbers. A positive class that nobody named is marked as guessed."""
+        """Class codes or numbers. A positive class that nobody named is marked as guessed.
+
+        `positions` has one for each of `raws`, if those stand elsewhere than the truth.
+        """
         encode = partial(encode_target, labels, origin=self.origin, position=self.position)
         if task is None and any(len(raw.columns) > 1 for raw in raws):
             # A column per class decides it, however many whole numbers the truth has.
@@ -50,7 +58,9 @@ class OutputValidator:
         own = Classes(classes.values)
         for raw in raws:
             self._refuse_third_class(raw, own, truth)
-        others = [label for raw in raws for label in self._labels(raw, own, truth, task)]
+        others: list[object] = []
+        for raw, position in zip(raws, positions or [self.position] * len(raws), strict=True):
+            others += replace(self, position=position)._labels(raw, own, truth, task)
         every = _with_opposite_class(_with_labels(own, dict.fromkeys(others)), positive)
         truth = every.codes(own.values)[truth]
         try:

@@ -33,10 +33,12 @@ class Identifiers:
         codes = self.codes[lines]
         if codes.min() >= 0:
             return np.asarray(self.values[codes])
+        if self.values.dtype.kind in "Mm":
+            return np.asarray(np.append(self.values, np.array(["NaT"], self.values.dtype))[codes])
         return np.asarray(np.append(self.values.astype(object), [np.nan])[codes])
 
 
-def unify(columns: Sequence[pd.Series]) -> Identifiers:
+def unify(columns: Sequence[pd.Series], *, by_number: bool = True) -> Identifiers:
     """Identifiers are compared as text, and never as floats, which would round long ones.
 
     Where that leaves the files with different ones, 007, 7 and 7.0 are one number, unless some
@@ -50,7 +52,7 @@ def unify(columns: Sequence[pd.Series]) -> Identifiers:
     texts, merged = coded.dictionary.to_numpy(zero_copy_only=False), None
     parts = np.split(codes, np.cumsum([len(column) for column in columns])[:-1])
     held = [np.flatnonzero(np.bincount(part + 1)[1:]) for part in parts]
-    if any(len(own) < len(texts) for own in held):
+    if by_number and any(len(own) < len(texts) for own in held):
         meanings = [Decimal(text) if _NUMBER.fullmatch(text) else text for text in texts]
         number = pd.factorize(np.array(meanings, dtype=object))[0]
         first = np.unique(number, return_index=True)[1]

@@ -1,5 +1,6 @@
 """Which lines and columns of several files belong to which model and seed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from heldout._readers.several.names import MODEL, SEED, pattern_by_folder
 from heldout._readers.several.stack import Stack
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
+
+_SEEDED = re.compile(r"seed\D?\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +112,11 @@ def _models_by_file(
                 stack.note(f"{table.name} has no column {lacking}, and counts only for the rest.")
         return [{name: (column,) for name, column in own.items()} for own in held]
     if all(len(own) == 1 for own in held):
+        if stack.pattern is None and all(_SEEDED.search(str(n.model)) for n in stack.names):
+            stack.note(
+                "Each file counts as a model of its own. If the names hold seeds, say so, as in "
+                f'--name-pattern "{MODEL}_seed{SEED}".'
+            )
         return [
             {str(n.model): tuple(own.values())} for n, own in zip(stack.names, held, strict=True)
         ]

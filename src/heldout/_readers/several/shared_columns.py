@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 
 from heldout._data.classes import MAX_CLASSES, label_text
-from heldout._data.columns import as_column
 from heldout._readers.labels import read_labels
 from heldout._readers.several.identifiers import unify
 from heldout._readers.several.stack import Stack, name_of, quietly
 from heldout._util.types import Array
 
 
-def stacked(stack: Stack, columns: Mapping[int, pd.Series]) -> tuple[Array, Array]:
+def stacked(
+    stack: Stack, columns: Mapping[int, pd.Series], *, by_number: bool = True
+) -> tuple[Array, Array]:
     """One array for the whole stack from some files' columns, and the lines that it holds for."""
     own = list(columns.values())
-    if all(column.dtype.kind in "iuf" for column in own) or len({c.dtype for c in own}) == 1:
-        values = as_column(pd.concat(own, ignore_index=True), "the column")
+    if all(column.dtype.kind in "biuf" for column in own):
+        values = np.concatenate([column.to_numpy() for column in own])
     else:
-        values = unify(own).at(slice(None))
+        values = unify(own, by_number=by_number).at(slice(None))
     lines = np.concatenate([np.arange(*stack.starts[file : file + 2]) for file in columns])
     if len(lines) == len(stack):
         return values, lines

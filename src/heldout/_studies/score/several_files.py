@@ -54,10 +54,12 @@ def table_from_files(
     key_of_line = np.tile(order, len(seed_codes))
 
     def agreed(name: str, columns: Mapping[int, pd.Series]) -> Array:
-        values, lines = stacked(stack, columns)
+        # A truth of 01 is not taken for 1, or its file's predictions would all count as wrong.
+        values, lines = stacked(stack, columns, by_number=name != found["y"])
         return np.asarray(values[check_agreement(keys, name, values, lines, _DIFFERS)][key_of_line])
 
     truth, outputs = _truth_and_outputs(stack, kind, found["y"], parts, task)
+    _refuse_empty(stack, parts, outputs)
     by_role = {"y": agreed(found["y"], truth)}
     if "weights" in found:
         by_role["weights"] = agreed(found["weights"], _read(stack, found["weights"], _numbers))
@@ -147,6 +149,20 @@ def _truth_and_outputs(
         outputs |= {(file, n): column for n, column in zip(own[1:], labels[file][1:], strict=True)}
     ordered = {(f, name): stack.tables[f].with_order(name, c) for (f, name), c in outputs.items()}
     return {file: own[0] for file, own in labels.items()}, ordered
+
+
+def _refuse_empty(
+    stack: Stack, parts: Sequence[Part], outputs: Mapping[tuple[int, str], pd.Series]
+) -> None:
+    """Beside other models' columns, an empty one is a seed that its model lacks. Not so alone."""
+    for part in parts:
+        (name, *_), *others = part.models.values()
+        cells = outputs[part.file, name].take(part.lines - stack.starts[part.file])
+        if not others and cells.isna().all():
+            raise InputError(
+                f"column {name!r} is empty in {part.name}. Save the predictions again, or leave "
+                "that run out."
+            )
 
 
 def _models(

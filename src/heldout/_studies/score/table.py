@@ -179,7 +179,8 @@ def _rows_by_line(table: PredictionTable, task: str | None, positive: object) ->
     origin, position, roles = table.origin, table.position, table.roles
     validator = OutputValidator(origin, position)
     raw_outputs = [raw for model in table.models.values() for raw in model.raw_outputs]
-    truth, classes = validator.truth(roles["y"], raw_outputs, task, positive)
+    positions = [model.position for model in table.models.values() for _ in model.raw_outputs]
+    truth, classes = validator.truth(roles["y"], raw_outputs, task, positive, positions)
     validator.require_positive(classes)
     groups = columns.as_groups(roles["groups"], origin, position) if "groups" in roles else None
     by = [

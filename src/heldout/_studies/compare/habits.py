@@ -1,0 +1,62 @@
+"""What tables of scores often hold besides numbers, and what would mislead if it went unseen."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from heldout._data.schema import match_name
+from heldout._readers.column_types.text import comparison_key
+from heldout._readers.raw_table import quoted
+from heldout._readers.table import Table
+from heldout._util.errors import InputError
+from heldout._util.types import Array
+
+_MEAN = re.compile(r"(overall |grand )?(mean|average|avg\.?|overall|all|totals?):?", re.IGNORECASE)
+_ROUNDING = 0.005  # A mean may be shown with two decimals, or as a whole percentage.
+_MAX_LABELS = 1000  # More than that are keys, in which case may well matter.
+
+
+def with_plain_scores(table: Table, names: Sequence[str]) -> Table:
+    """A harness may write false for an answer that failed, and a number for the others."""
+    found = [own for name in names if (own := match_name(name, list(table.frame))) is not None]
+    for name in found:
+        if table.frame[name].dtype.kind != "O":
+            continue
+        words = table.frame[name].dropna().astype(str).str.lower()
+        numbers = pd.to_numeric(words.replace({"true": "1", "false": "0"}), errors="coerce")
+        if words.isin(["true", "false"]).any() and numbers.notna().all():
+            frame = table.frame.copy(deep=False)
+            frame[name] = numbers.astype(float)
+            errors = {other: error for other, error in table.errors.items() if other != name}
+            table = replace(table, frame=frame, errors=errors)
+    _refuse_means(table, found)
+    return table
+
+
+def _refuse_means(table: Table, names: Sequence[str]) -> None:
+    """A last row that is called a mean, and is one, would pass for an item."""
+    is_called_so = any(
+        _MEAN.fullmatch(str(cell)) and (table.frame[name] == cell).sum() == 1
+        for name, cell in table.frame.iloc[-1].items()
+    )
+    if len(table.frame) <= 2 or not is_called_so:
+        return
+    scores = table.frame[list(dict.fromkeys(names))].select_dtypes("number")
+    means, shown = scores.iloc[:-1].mean(), scores.iloc[-1]
+    if len(means) and np.allclose(shown, means, rtol=_ROUNDING, atol=_ROUNDING):
+        where = f"{table.locate(len(table.frame) - 1)} of {table.name}"
+        raise InputError(f"{where} is a row of means, not an item. Remove it.")
+
+
+def spelling_notes(name: str, column: Array) -> list[str]:
+    """Only the user can tell whether 'Math' and 'math' are one topic."""
+    labels = pd.unique(column) if column.dtype.kind == "O" else ()
+    usual: dict[str, str] = {}
+    for label in labels if len(labels) <= _MAX_LABELS else ():
+        if isinstance(label, str) and usual.setdefault(comparison_key(label), label) != label:
+            pair = f"{quoted(usual[comparison_key(label)])} and {quoted(label)}"
+            return [f"Kept {pair} in {name!r} as different groups, though spelled alike."]
+    return []
