@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -60,7 +62,10 @@ def test_score_takes_several_columns(by):
 
 @pytest.mark.parametrize(
     "values",
-    [FRAME.age, FRAME.x * 1e-3, 1e6 + FRAME.x, FRAME.x.clip(0.3), FRAME.age.mask(Y > 2)],
+    [
+        *(FRAME.age, FRAME.x * 1e-3, 1e6 + FRAME.x, FRAME.x.clip(0.3), FRAME.age.mask(Y > 2)),
+        FRAME.x.round(1).astype("float32"),
+    ],
 )
 def test_a_bands_label_says_which_rows_it_holds(values):
     entries = scored(values).subgroups.entries
@@ -74,6 +79,24 @@ def test_a_bands_label_says_which_rows_it_holds(values):
         low = -np.inf if words[0] == "under" else float(words[0])
         high = np.inf if words[-1] == "more" else float(words[-1])
         assert entry.rows == values.between(low, high, "left").sum()
+
+
+def test_the_rows_beside_a_common_value_are_banded_evenly():
+    claims = np.r_[np.zeros(N - 90), np.arange(100, 190)]
+    assert [entry.rows for entry in scored(claims).subgroups.entries] == [N - 90, 30, 30, 30]
+
+
+@pytest.mark.parametrize("kind", [np.float32, Decimal])
+def test_a_numbers_type_does_not_change_its_bands(kind):
+    texts = [f"{0.1 + i % 24 / 10:.1f}" for i in range(N)]
+    entries = scored(np.array([kind(text) for text in texts])).subgroups.entries
+    expected = ["under 0.7", "0.7 to under 1.3", "1.3 to under 1.9", "1.9 or more"]
+    assert [(entry.value, entry.rows) for entry in entries] == [(e, N / 4) for e in expected]
+
+
+def test_a_pair_for_each_row_is_not_taken_for_columns():
+    with pytest.raises(ho.InputError, match=rf"one value per row, but is shape \({N}, 2\)"):
+        scored(list(zip(FRAME.sex, FRAME.age, strict=True)))
 
 
 def test_codes_are_not_banded():

@@ -1,6 +1,7 @@
 """The columns of `by`: telling several from one, and banding numbers of many values."""
 
 from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
@@ -34,7 +35,7 @@ def columns_of(by: Any, row_counts: Collection[int]) -> list[tuple[str, Any]]:
         found = [(str(name), by[name]) for name in names]
     elif not isinstance(by, list | tuple) or (len(by) in row_counts and not np.ndim(by[0])):
         found = [(_name_of(by, UNNAMED), by)]
-    elif all(isinstance(one, str) or np.ndim(one) == 1 for one in by) and not _repeats_texts(by):
+    elif _is_list_of_columns(by, row_counts):
         found = [
             (one, None) if isinstance(one, str) else (_name_of(one, f"by {i}"), one)
             for i, one in enumerate(by, 1)
@@ -51,10 +52,13 @@ def _name_of(values: Any, default: str) -> str:
     return str(getattr(values, "name", None) or default)
 
 
-def _repeats_texts(by: Sequence[Any]) -> bool:
-    """As a column of labels does, and a list of names hardly."""
+def _is_list_of_columns(by: Sequence[Any], row_counts: Collection[int]) -> bool:
+    """Not a tuple for each row, nor labels, which repeat as names hardly do."""
+    if len(by) in row_counts and len(by[0]) not in row_counts:
+        return False
     texts = [one for one in by if isinstance(one, str)]
-    return len(texts) > 2 * len(set(texts))
+    columns = all(isinstance(one, str) or np.ndim(one) == 1 for one in by)
+    return columns and len(texts) <= 2 * len(set(texts))
 
 
 def names_in(text: str, present: Sequence[Any]) -> list[str]:
@@ -100,10 +104,11 @@ def as_quantity(column: Array, name: str, groups: CodedColumn | None) -> Array |
     present = ~is_missing(column)
     if column.dtype.kind not in "iuf" and not (
         column.dtype.kind == "O"
-        and all(isinstance(value, int | float | np.number) for value in column[present])
+        and all(isinstance(value, int | float | Decimal | np.number) for value in column[present])
     ):
         return None
-    numbers = np.full(len(column), np.nan)
+    # Widened, a single-precision 0.7 would be under 0.7.
+    numbers = np.full(len(column), np.nan, np.float32 if column.dtype == np.float32 else np.float64)
     numbers[present] = column[present]
     values, codes = np.unique(numbers, return_inverse=True)
     finite = values[np.isfinite(values)]
@@ -121,25 +126,27 @@ def as_quantity(column: Array, name: str, groups: CodedColumn | None) -> Array |
 
 def _banded(numbers: Array) -> tuple[Array, Levels]:
     """Each row's label, and the labels in order."""
-    ordered, cuts = np.sort(numbers[np.isfinite(numbers)]), list[float]()
-    for band in range(1, BANDS):
-        cut, lowest = ordered[len(ordered) * band // BANDS], cuts[-1] if cuts else ordered[0]
-        # A value that fills a quarter of the rows, as zero often does, ends its band.
-        start = ordered.searchsorted(ordered[ordered.searchsorted(lowest)], "right")
-        if start < len(ordered):
-            cuts.append(_rounded(max(cut, ordered[start]), ordered, ordered[start - 1]))
+    rest, cuts = np.sort(numbers[np.isfinite(numbers)]), list[float]()
+    # Each band takes an even part of the rows that are left, since ties may have filled the last.
+    for bands in range(BANDS, 1, -1):
+        # A value that fills such a part, as zero often does, ends its band.
+        if (start := rest.searchsorted(rest[0], "right")) < len(rest):
+            cuts.append(_rounded(rest[max(len(rest) // bands, start)], rest))
+            rest = rest[rest >= rest.dtype.type(cuts[-1])]
     texts = [f"{cut:,.0f}" if cut % 1 == 0 and abs(cut) >= 1e4 else f"{cut:.15g}" for cut in cuts]
     inner = (f"{low} to under {high}" for low, high in pairwise(texts))
     labels = (f"under {texts[0]}", *inner, f"{texts[-1]} or more")
-    column = np.array(labels, dtype=object)[np.searchsorted(cuts, numbers, "right")]
+    band = np.array(cuts, numbers.dtype).searchsorted(numbers, "right")
+    column = np.array(labels, dtype=object)[band]
     return np.where(np.isnan(numbers), None, column), labels  # type: ignore[call-overload]
 
 
-def _rounded(cut: float, ordered: Array, floor: float) -> float:
-    """With the fewest digits that part the rows nearly alike, and still above `floor`."""
+def _rounded(cut: float, ordered: Array) -> float:
+    """With the fewest digits that part the rows nearly alike, and leave some on each side."""
     for digits in range(2, 16):
         short = float(f"{cut:.{digits}g}")
-        moved = abs(ordered.searchsorted(short) - ordered.searchsorted(cut))
-        if floor < short <= ordered[-1] and moved <= _ROUNDING_SHARE * len(ordered):
+        below = ordered.searchsorted(ordered.dtype.type(short))
+        moved = abs(below - ordered.searchsorted(cut))
+        if 0 < below < len(ordered) and moved <= _ROUNDING_SHARE * len(ordered):
             return short
     return float(cut)
