@@ -42,6 +42,18 @@ def test_each_kind_of_move_is_named(column, values, change):
     assert json.loads(json.dumps(found.to_dict()))["evidence"]["moves"][0]["change"] == change
 
 
+@pytest.mark.parametrize(
+    ("start", "move"),
+    [
+        (pd.Timestamp("2024-01-01", tz="Asia/Tokyo"), "2024-01-05 to 2024-01-10"),
+        (pd.Timedelta(0), "4 days to 9 days"),
+    ],
+)
+def test_dates_move_on_their_own_clock_and_durations_in_days(start, move):
+    days = pd.DataFrame({"when": start + pd.to_timedelta(np.arange(450) % 9, "D")})
+    assert f"the median went from {move}." in drift(days, days + pd.Timedelta(days=5)).message
+
+
 def test_a_move_is_given_in_the_columns_units():
     found = drift(TRAIN, TEST.assign(age=TEST.age + 15))
     before, after = (

@@ -149,4 +149,5 @@ def _in_units(move: Move, numbers: Any) -> tuple[list[Any], list[str]]:
     values, gaps = np.asarray(numbers).tolist(), np.diff(np.unique(numbers))
     width = float(gaps.max()) if len(gaps) else None
     whole = move.column.is_discrete
-    return values, [label_text(v) if whole else format_number(v, width) for v in values]
+    texts = [label_text(v) if whole else format_number(v, width) for v in values]
+    return values, [text + " days" * move.in_days for text in texts]

@@ -1,7 +1,7 @@
 """The feature columns whose distribution differs between the data and a separate test set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from heldout._checks.evidence.identifiers import MIN_UNNAMED_GROUPS
 from heldout._checks.evidence.profile import DataProfile
 from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
+from heldout._data.schema import is_duration
 from heldout._util.types import Array
 
 # The usual bound of a population stability index for "little change". A normal column reaches it
@@ -43,6 +44,8 @@ class Move:
     bins: Array
     # Of a text column, whose values are positions among them.
     categories: Sequence[Any] = ()
+    # Whether its numbers are durations.
+    in_days: bool = False
 
 
 class DriftSearch:
@@ -71,9 +74,14 @@ class DriftSearch:
         return sorted((m for m in found if self._is_news(m.column)), key=lambda move: -move.psi)
 
     def _in_frame(self, both: pd.DataFrame) -> Iterator[Move]:
+        for position, dtype in enumerate(both.dtypes):
+            if isinstance(dtype, pd.DatetimeTZDtype):
+                # The message quotes dates as the table shows them.
+                both.isetitem(position, both.iloc[:, position].dt.tz_localize(None).array)
         columns = read_columns(both, self.sides[0].rows)
         for block in _blocks([column for column in columns if column.kind != "text"], len(both)):
-            yield from self._in_numbers(block)
+            for move in self._in_numbers(block):
+                yield replace(move, in_days=is_duration(both[move.column.label]))
         for position, column in enumerate(columns):
             if column.kind == "text" and not column.holds_documents:
                 yield from self._in_categories(column, position)
