@@ -221,3 +221,14 @@ def test_evaluate_counts_the_rows_that_a_plan_never_tests_but_not_those_of_anoth
 def test_a_candidate_that_rounding_leaves_with_few_rows_does_no_harm():
     (setting,) = (one for one in SETTINGS if one.name == "none: groups")
     assert one_run(setting, seed=47)[1].slices.reason is None
+
+
+def test_groups_that_differ_in_their_noise_do_not_hide_a_slice():
+    group = np.arange(ROWS) // 75
+    found = slices_of(FRAME, ERRORS * np.geomspace(1, 30, 16)[group], groups=group)
+    assert [one.where for one in found] == ["region = north"]
+
+
+def test_the_screen_says_that_a_slices_loss_is_from_half_of_the_rows():
+    run = ho.score(ERRORS, predictions=np.zeros(ROWS), features=FRAME)
+    assert "from the half of the held-out rows" in str(run)

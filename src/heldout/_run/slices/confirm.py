@@ -97,7 +97,7 @@ class Confirmation:
         return p if p is not None and test.centre > 0 else 1.0
 
     def _test(self, inside: Array, outside: Array) -> StudentT | None:
-        """The difference of two mean losses, or None if either rests on too little."""
+        """Whether two mean losses differ, or None if either rests on too little."""
         design, loss, weight = self._design, self._capped, self._design.weight
         sizes = [design.size(side) for side in (inside, outside)]
         if min(sizes) < MIN_SLICE_ROWS * (1 - TOLERANCE):
@@ -107,15 +107,20 @@ class Confirmation:
         if units < _MIN_SLICE_UNITS:
             return None
         means = [float(np.average(loss, weights=weight * side)) for side in (inside, outside)]
-        influence = _influence(design, loss - means[0], inside)
-        influence -= _influence(design, loss - means[1], outside)
-        # A few rows may be alike by chance, so they are taken to vary as much as all the rows do.
         both = weight * (inside | outside)
-        spread = np.average((loss - np.average(loss, weights=both)) ** 2, weights=both)
+        mean = np.average(loss, weights=both)
+        centre, scales = means[0] - means[1], [1.0, 1.0, 1.0]
+        if design.clustered and not self._loss.is_signed and min(means) > 0:
+            # A hard group or period multiplies the losses of both sides, which a ratio cancels.
+            centre, scales = math.log(means[0] / means[1]), [*means, mean]
+        influence = _influence(design, (loss - means[0]) / scales[0], inside)
+        influence -= _influence(design, (loss - means[1]) / scales[1], outside)
+        # A few rows may be alike by chance, so they are taken to vary as much as all the rows do.
+        spread = np.average(((loss - mean) / scales[2]) ** 2, weights=both)
         variance = max(design.variance(influence), spread * sum(1 / size for size in sizes))
         error = math.sqrt(design.variance_inflation * variance)
         df = min(design.degrees_of_freedom, units - 1)
-        return StudentT(means[0] - means[1], error, df) if error else None
+        return StudentT(centre, error, df) if error else None
 
     def _slice(self, rule: Rule, member: Array, p_adjusted: float) -> Slice:
         loss, inside = self._loss, self._halves.confirm[member]

@@ -13,7 +13,11 @@ _MAX_ON_SCREEN = 3
 
 
 def on_screen(run: RunState) -> list[Block]:
-    return [slices_table(run.slices, _MAX_ON_SCREEN)] if run.slices else []
+    if not run.slices:
+        return []
+    # Otherwise the same rows would have two losses, here and among the subgroups.
+    half = Paragraph("The losses are from the half of the held-out rows that confirmed each rule.")
+    return [slices_table(run.slices, _MAX_ON_SCREEN), half]
 
 
 def notes(run: RunState) -> list[Paragraph]:
@@ -49,9 +53,10 @@ def methods(run: RunState) -> str:
     rows = run.record.design.rows
     ways = [*["by group"] * bool(rows.groups), *["in alternating blocks of time"] * bool(rows.time)]
     capped = f", on losses capped at their {CAP_QUANTILE} quantile" * (rows.classes is None)
+    ratio = " (of the log ratio of the losses, where both were positive)" * bool(ways)
     return (
         f"To find weak slices, the held-out rows were halved {' and '.join(ways) or 'at random'}. "
         f"Rules on one or two features were searched for a high {spoken(found.metric)} in one "
-        f"half, and tested in the other by t tests with Holm's correction{capped}. A slice was "
-        f"reported if its loss was also at least {MIN_EXCESS:.0%} above that of the other rows."
+        f"half, and tested in the other by t tests{ratio} with Holm's correction{capped}. A slice "
+        f"was reported if its loss was also at least {MIN_EXCESS:.0%} above that of the other rows."
     )
