@@ -136,3 +136,13 @@ def test_a_final_model_that_treats_nobody_has_zero_in_its_band():
         thresholds=0.8
     )
     assert curve.net_benefit < -0.5 < 0 <= curve.high
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+def test_rounding_moves_no_probability_below_the_threshold_that_it_equals(weights):
+    p, exact = P.round(1), np.arange(1, 10) / 10
+    wanted = ho.score(Y, p, weights=weights).decision_curve(thresholds=exact)
+    assert wanted.net_benefit == pytest.approx([net_benefit(Y, p, t, weights) for t in exact])
+    for scores, thresholds in ((p.astype(np.float32), exact), (p, np.arange(0.1, 0.95, 0.1))):
+        curve = ho.score(Y, scores, weights=weights).decision_curve(thresholds=thresholds)
+        assert curve.to_frame().to_numpy() == pytest.approx(wanted.to_frame().to_numpy())

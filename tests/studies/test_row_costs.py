@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -257,3 +258,35 @@ def test_what_cannot_work_is_refused_before_any_fit():
         ho.Costs(fn=X["amount"], fp=1)
     with pytest.raises(ho.InputError, match="takes no table"):
         ho.metrics.cost(y, y, COSTS)
+
+
+@pytest.mark.parametrize("positive", [1, 0])
+def test_a_champion_decides_by_its_own_true_costs_when_their_column_is_shuffled(positive):
+    blind = make_pipeline(make_column_transformer(("passthrough", ["risk"])), LogisticRegression())
+    champion = ho.evaluate(blind, *loans(), costs=COSTS, **QUICK).model
+    X, y = loans(seed=1)
+    data, other = ho.Data(X, y, positive=positive), ho.Costs(fn="amount", fp=30)
+    judged = ho.evaluate({"old": champion}, data, costs=other, explain=True, **QUICK)
+    own = judged.predictions.query("model == 'old'").sort_values("row")
+    assert own["prediction"].astype(int).tolist() == champion.predict(X).tolist()
+    assert judged.model.predict(X).tolist() == champion.predict(X).tolist()
+    importance = {entry.feature: entry.value for entry in judged.importance}
+    assert importance["amount"] == 0
+    assert importance["risk"] != 0
+
+
+def test_a_gap_in_a_champions_costs_is_refused_by_its_row_where_it_is_tested(run):
+    X, y = loans(seed=1)
+    gapped = X.assign(amount=X["amount"].mask(X.index == 207))
+    refusal = "'old' decides each row by its costs, but .*'amount' has no value at row 207"
+    with pytest.raises(ho.InputError, match=refusal):
+        ho.evaluate({"old": run.model}, gapped, y, **QUICK)
+    with pytest.raises(ho.InputError, match=refusal):
+        ho.evaluate({"old": run.model}, *loans(seed=2), test=(gapped, y), n_jobs=1)
+    judged = ho.evaluate({"old": run.model}, gapped, y, test=loans(seed=2), n_jobs=1, checks=False)
+    assert judged.estimate().value > 0.7
+
+
+def test_a_missing_cost_column_is_not_said_to_take_gaps(run):
+    with pytest.raises(ho.InputError, match="may be empty, unless a cost names it"):
+        run.model.predict(loans()[0].drop(columns="amount"))

@@ -186,7 +186,8 @@ def match_columns(X: Any, names: Sequence[Any], where: str) -> Any:
     if lacking := [name for name, match in zip(names, found, strict=True) if match is None]:
         raise InputError(
             f"{where} lacks the column{'s' * (len(lacking) > 1)} {listing(lacking, most=30)}, "
-            "which the model was fitted on. Add each missing column; its cells may be empty."
+            "which the model was fitted on. Add each missing column. Its cells may be empty, "
+            "unless a cost names it."
         )
     if found == list(names):
         return select_columns(X, found)

@@ -13,8 +13,8 @@ from heldout._util.types import Array, Estimator
 class TrainedModel(BaseEstimator):  # type: ignore[misc]
     """A model that is judged as it is. Fitting it does nothing, and it has no hyperparameters.
 
-    `threshold` is its own, where that applies to the study's scores. `fingerprint` is that of the
-    data of the run that it came from.
+    `threshold` is its own, where that applies to the study's scores, and so are the costs `by_row`
+    that it decides by. `fingerprint` is that of the data of the run that it came from.
     """
 
     def __init__(
@@ -23,9 +23,10 @@ class TrainedModel(BaseEstimator):  # type: ignore[misc]
         task: str | None,
         threshold: float | None = None,
         fingerprint: str | None = None,
+        by_row: Any = None,
     ) -> None:
         self.model, self.task = model, task
-        self.threshold, self.fingerprint = threshold, fingerprint
+        self.threshold, self.fingerprint, self.by_row = threshold, fingerprint, by_row
 
     def __sklearn_clone__(self) -> Self:
         return self

@@ -37,7 +37,7 @@ from heldout._studies.models import (
 )
 from heldout._studies.options import Options, with_defaults
 from heldout._studies.separate_test import as_test_data, stack
-from heldout._studies.trained_models import proportion_seen
+from heldout._studies.trained_models import check_own_costs, proportion_seen
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
 from heldout._tuning.tuned import notes_on_rows_set_aside
 from heldout._util.errors import InputError, warn
@@ -237,6 +237,8 @@ def prepare(
         named = with_trial_fits(named, data, design.splits[0].train, costs, options)
     objective = replace(_objective(named, train, design, options), calibrate=calibrate)
     specs = make_specs(named, train, objective, tuning_plan=options["tuning_plan"], seed=seed)
+    for name, spec in specs.items():
+        check_own_costs(spec.estimator, name, train if test is None else test)
     method = check_method(options["interval"], objective.measure, design, own_splits=extra_fits)
     built_in = {name: specs[name].estimator for name, m in named.items() if isinstance(m, str)}
     notes = tuple(column_notes(built_in, data.X, design.splits))

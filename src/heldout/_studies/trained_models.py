@@ -91,11 +91,22 @@ def for_data(trained: TrainedModel, name: str, data: Dataset) -> TrainedModel:
         )
     if classes.positive is None or own.positive is None:
         return TrainedModel(model, trained.task, None, trained.fingerprint)
+    if (by_row := decision.by_row) is not None:
+        by_row = replace(by_row, positive=int(codes[by_row.positive]))
     if codes[own.positive] != classes.positive:
         decision = _for_other_class(decision, hasattr(model, "predict_proba"))
         own = replace(own, positive=1 - own.positive)
         model = DeliveredModel(model.estimator, own, decision, inputs, data.X)
-    return TrainedModel(model, trained.task, decision.threshold, trained.fingerprint)
+    return TrainedModel(model, trained.task, decision.threshold, trained.fingerprint, by_row)
+
+
+def check_own_costs(model: Any, name: str, tested: Dataset) -> None:
+    """A trained model may decide by columns that the study's own costs do not name."""
+    if isinstance(model, TrainedModel) and model.by_row is not None:
+        try:
+            tested.with_cost_columns(model.by_row.columns)
+        except InputError as error:
+            raise InputError(f"model {name!r} decides each row by its costs, but {error}") from None
 
 
 def _own_columns(frozen: FrozenEstimator, name: str, data: Dataset) -> Any:

@@ -103,6 +103,10 @@ class Objective:
     def given_decision(self, estimator: Estimator) -> Decision:
         """How scores become predicted labels when there is no threshold to learn."""
         if isinstance(estimator, TrainedModel):
+            # Decided here, a row keeps its true costs when a study shuffles or corrupts its column.
+            own, known = estimator.by_row, self.costs and self.costs.by_row
+            if own and known and set(own.columns) <= set(known.columns):
+                return Decision(by_row=own)
             return Decision(estimator.threshold)
         if self.rule is None or self.classes is None or not self.has_output(estimator, "score"):
             return Decision()

@@ -28,6 +28,8 @@ _THRESHOLDS = np.arange(1, 100) / 100
 _BELOW_ZERO = 0.25
 # Training rows understate how two models differ on new ones.
 _SHIFT_MARGIN = 1.3
+# A probability of 0.7 reaches that threshold, though it be a float32 or the threshold 7 * 0.1.
+_REACHED = 1 - float(np.finfo(np.float32).eps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +135,7 @@ def _rates(sample: Sample, thresholds: Array) -> list[Array]:
 def _share_at_least(sample: Sample, among: Array, thresholds: Array) -> Array:
     """The proportion of all rows that are among these, and reach each threshold."""
     order = np.argsort(thresholds)
-    reached = np.searchsorted(thresholds[order], sample.score[among], side="right")
+    reached = np.searchsorted(_REACHED * thresholds[order], sample.score[among], side="right")
     counts = np.bincount(reached, sample.weight[among], len(thresholds) + 1)
     return np.asarray(np.cumsum(counts[::-1])[::-1][1:][np.argsort(order)] / sample.total)
 
@@ -181,7 +183,9 @@ def _effective_sizes(sample: Sample, design: Design, thresholds: Array) -> Array
         return sizes
     positive, score = sample.truth == sample.positive, sample.score.astype(np.float64)
     for i, threshold in enumerate(thresholds):
-        benefit = (score >= threshold) * np.where(positive, 1, -threshold / (1 - threshold))
+        benefit = (score >= _REACHED * threshold) * np.where(
+            positive, 1, -threshold / (1 - threshold)
+        )
         influence = benefit - sample.mean(benefit)
         variance = design.variance(influence)
         shown = variance > NO_VARIANCE
