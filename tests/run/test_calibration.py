@@ -153,3 +153,17 @@ def test_the_slope_reaches_that_of_the_final_fits_own_candidate(tmp_path):
     run.save(tmp_path)
     assert ho.load(tmp_path).calibration().to_dict() == run.calibration().to_dict()
     assert "observed over expected" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_report_gives_every_statistics_reason_and_the_event_of_many_classes(tmp_path):
+    def report(run):
+        ho.write_report(run, tmp_path / "report.html")
+        return " ".join((tmp_path / "report.html").read_text(encoding="utf-8").split())
+
+    rng = np.random.default_rng(0)
+    p = np.append(rng.random(99), 1)
+    binary = report(ho.score(rng.random(100) < p, p))
+    assert "model (slope, intercept): it leaves out 1 prediction with a probability" in binary
+    assert "likeliest class is right" not in binary
+    three = ho.score(np.arange(90) % 3, rng.dirichlet(np.ones(3), 90))
+    assert "likeliest class is right" in report(three)

@@ -146,3 +146,8 @@ def test_rounding_moves_no_probability_below_the_threshold_that_it_equals(weight
     for scores, thresholds in ((p.astype(np.float32), exact), (p, np.arange(0.1, 0.95, 0.1))):
         curve = ho.score(Y, scores, weights=weights).decision_curve(thresholds=thresholds)
         assert curve.to_frame().to_numpy() == pytest.approx(wanted.to_frame().to_numpy())
+
+
+def test_scores_made_elsewhere_are_not_told_to_use_an_argument_of_evaluate():
+    with pytest.raises(ho.InputError, match="Give scores from 0 to 1"):
+        ho.score(Y, 4 * P - 2).decision_curve()

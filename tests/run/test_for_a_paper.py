@@ -79,3 +79,12 @@ def test_the_command_writes_figures_and_a_table(tmp_path, monkeypatch, cli):
     for wrong, cause in ((["--figures", "t.md"], "is a file"), (["--metrics", "mae"], "a table")):
         done = cli("report", "run", *wrong)
         assert (done.code, cause in done.err) == (2, True)
+
+
+def test_a_wide_cell_is_shown_with_its_upper_bound():
+    truth, noise = np.random.default_rng(0).normal(size=(2, 200))
+    table = ho.score(1e9 * truth, predictions=1e9 * truth + noise).table("rmse")
+    cell = table.loc["baseline", "rmse"]
+    assert len(cell) > 50
+    assert cell in repr(table)
+    assert cell in table._repr_html_()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -14,14 +15,19 @@ from heldout.stats import Estimate
 
 # Beyond these, a column is easier to read in scientific notation.
 _MAX_PLACES, _MAX_FIXED = 7, 1e10
+_WHOLE = ("display.max_columns", None, "display.max_colwidth", None)
 
 
 class IntervalTable(Summary):
-    """Its cells are wide, and pandas would hide the middle columns of even a small one."""
+    """Its cells are wide: pandas would hide the middle columns, and cut off an upper bound."""
 
     def __repr__(self) -> str:
-        with pd.option_context("display.max_columns", None):
+        with pd.option_context(*_WHOLE):
             return super().__repr__()
+
+    def _repr_html_(self) -> Any:
+        with pd.option_context(*_WHOLE):
+            return super()._repr_html_()
 
 
 def interval_table(

@@ -97,9 +97,11 @@ def decision_curve_of(
 ) -> DecisionCurve:
     label, sample = one_vs_rest.one_label("decision curve"), one_vs_rest.sample
     if sample.outputs.score is None or not sample.outputs.probabilistic:
+        fix = "Use a model that has predict_proba, or `calibrate`"
+        fix = fix if one_vs_rest.estimates.record.fitted_here else "Give scores from 0 to 1"
         raise InputError(
-            f"a decision curve needs probabilities, and {one_vs_rest.model} gives none. Use a "
-            "model that has predict_proba, or `calibrate`, or see run.cost_curve()."
+            f"a decision curve needs probabilities, and {one_vs_rest.model} gives none. {fix}, "
+            "or see run.cost_curve()."
         )
     at = _THRESHOLDS if thresholds is None else _checked(thresholds)
     odds, (tp, fp) = at / (1 - at), _rates(sample, at)

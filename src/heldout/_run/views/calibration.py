@@ -20,13 +20,21 @@ def statistics(curves: Sequence[Calibration]) -> list[Part]:
         f"that they are too high. In brackets are {format_level(curves[0].level)} confidence "
         "intervals."
     )
-    remarks = [
-        Paragraph(f"The slope of {shorten(own.model, 40)}: {own.slope.reason}.")
-        for own in curves
-        if own.slope.reason
-    ]
+    if curves[0].label is None:
+        guide += " The event is that a row's likeliest class is right."
+    remarks = [remark for own in curves for remark in _remarks(own)]
     parts: list[Part] = [TextTable(header, rows), Paragraph(guide)]
-    return [*parts, Folded("Remarks on the slopes", [remarks])] if remarks else parts
+    return [*parts, Folded("Remarks on these figures", [remarks])] if remarks else parts
+
+
+def _remarks(own: Calibration) -> list[Paragraph]:
+    """Each reason once, with the statistics that it is about."""
+    about: dict[str, list[str]] = {}
+    for name in STATISTICS:
+        if reason := getattr(own, name).reason:
+            about.setdefault(reason, []).append(name.replace("_", " "))
+    model = shorten(own.model, 40)
+    return [Paragraph(f"{model} ({', '.join(names)}): {why}.") for why, names in about.items()]
 
 
 def _cell(estimate: Estimate) -> str:
