@@ -23,6 +23,7 @@ from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
 from heldout._data.rows import Rows
 from heldout._data.schema import find_column
+from heldout._data.zones import with_local_clock
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
 from heldout._util.types import Array, Task
@@ -211,8 +212,10 @@ def _roles(given: dict[str, Any], size: int, kept: Array, origin: Origin) -> dic
     readers: dict[str, Callable[..., Any]] = {
         "weights": columns.as_weights,
         "groups": columns.as_groups,
-        "time": lambda values, *where: columns.as_time(
-            values, origin, kept, ordered_levels(given["time"])
+        "time": lambda values, *where: with_local_clock(
+            columns.as_time(values, origin, kept, ordered_levels(given["time"])),
+            given["time"],
+            kept,
         ),
     }
     return {

@@ -24,9 +24,11 @@ class CodedColumn:
     codes: Array
     values: Array
     name: str | None = None
+    # For times that came with a zone: `values`, which are in UTC, as the local clock showed them.
+    local: Array | None = None
 
     def take(self, rows: Array) -> "CodedColumn":
-        return CodedColumn(self.codes[rows], self.values, self.name)
+        return CodedColumn(self.codes[rows], self.values, self.name, self.local)
 
     def decode(self) -> Array:
         return np.asarray(self.values[self.codes])
