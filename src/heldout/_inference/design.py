@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 
@@ -41,6 +41,52 @@ class Design:
     pooled: bool = False
     # Where only some of the test rows are looked at: the design that they are a part of.
     part_of: "Design | None" = None
+    # The repeats are further samples or seeds for the same test rows, whose noise averages out.
+    averaged: bool = False
+    # Where the repeats are training seeds: their names, by `Split.repeat`.
+    seeds: tuple[str, ...] = ()
+    _of_repeats: dict[tuple[int, ...], "Design"] = field(default_factory=dict, init=False)
+
+    def of_repeats(self, repeats: tuple[int, ...]) -> "Design":
+        """With only the splits of these repeats."""
+        if repeats not in self._of_repeats:
+            splits = [split for split in self.splits if split.repeat in repeats]
+            self._of_repeats[repeats] = replace(self, splits=splits)
+        return self._of_repeats[repeats]
+
+    @cached_property
+    def seed_labels(self) -> tuple[str, ...]:
+        return tuple(self.seeds[repeat] for repeat in sorted({s.repeat for s in self.splits}))
+
+    @property
+    def has_seeds(self) -> bool:
+        """Whether there are several."""
+        return bool(self.seeds) and self.repeats > 1
+
+    @property
+    def sums_repeats(self) -> bool:
+        """Whether a variance is that of the mean over the repeats, and not that of one."""
+        return self.averaged and self.repeats > 1
+
+    @property
+    def copies(self) -> float:
+        """How many of the `contributions` each unit has."""
+        return 1.0 if self.sums_repeats else self.times_tested
+
+    @cached_property
+    def distinct_rows(self) -> Array:
+        return np.flatnonzero(np.bincount(self.row))
+
+    def aligned(self, values: Array, of: "Design") -> Array:
+        """Values for the observations of a design with other seeds become their rows' means."""
+        if of.splits is self.splits or np.array_equal(of.row, self.row):
+            return values
+        return np.asarray(np.bincount(of.row, values * of.once)[self.row])
+
+    @cached_property
+    def as_refitted(self) -> "Design":
+        """For labels at cross-fitted thresholds, which were learned on rows that overlap."""
+        return replace(self, fixed=False) if self.fixed else self
 
     @cached_property
     def row(self) -> Array:
@@ -195,6 +241,8 @@ class Design:
     @cached_property
     def _cell(self) -> Array:
         """A number for each unit within each repeat."""
+        if self.sums_repeats:
+            return self.unit
         cell = self.repeat * (int(self.unit.max()) + 1) + self.unit
         return np.unique(cell, return_inverse=True)[1] if self.times_tested < self.repeats else cell
 
@@ -205,8 +253,10 @@ class Design:
 
     def contributions(self, influence: Array) -> Array:
         """What each unit, in each repeat, adds to the error of an estimate."""
-        contributions = self.weight * influence * (math.sqrt(self.times_tested) / self.weight.sum())
+        contributions = self.weight * influence * (math.sqrt(self.copies) / self.weight.sum())
         if not self.clustered:
+            if self.sums_repeats:
+                contributions = np.bincount(self.unit, contributions)
             size = self.size()
             return np.asarray(contributions * math.sqrt(size / (size - 1) if size > 1 else 1))
         # A large unit draws the mean towards itself, and so seems closer to it than it is.
@@ -216,7 +266,7 @@ class Design:
     def variance(self, influence: Array) -> float:
         """The variance of an estimate with these influence values, before `variance_inflation`.
 
-        It is that of one repeat, averaged over the repeats.
+        Unless `sums_repeats`, it is that of one repeat, averaged over the repeats.
         """
         contributions = self.contributions(influence)
         variance = float(contributions @ contributions)
@@ -231,17 +281,20 @@ class Design:
         squares = self.contributions(influence) ** 2
         if not (total := squares.sum()):
             return 0.0
-        return 1 / float(np.sum((squares / total) ** 2)) / self.times_tested
+        return 1 / float(np.sum((squares / total) ** 2)) / self.copies
 
     def row_variance(self, influence: Array) -> float:
         """What `variance` would be, were the rows independent."""
         contributions = self.weight * influence
+        if self.sums_repeats:
+            contributions = np.bincount(self.row, contributions)
         squares = float(contributions @ contributions)
-        return squares * self.times_tested / float(self.weight.sum()) ** 2
+        return squares * self.copies / float(self.weight.sum()) ** 2
 
     @property
     def shows_instability(self) -> bool:
-        return not self.fixed and self.times_tested > _TESTED_TWICE
+        """Seeds and samples differ though the training rows do not."""
+        return not (self.fixed or self.seeds or self.averaged) and self.times_tested > _TESTED_TWICE
 
     def instability(self, influence: Array) -> float | None:
         """How much of the variance comes from the training rows, as the repeats show it.

@@ -222,20 +222,21 @@ def unreliable_intervals(
     extras: Mapping[str, ExtraPredictions | None] | None = None,
     *,
     refitted: bool = True,
+    designs: Mapping[str, Design] | None = None,
 ) -> list[Finding]:
     """One finding for each cause, however many of the named models it holds for.
 
     `refitted` says that the intervals are a run's: meant for models refitted on all the rows, and
-    reported in every metric.
+    reported in every metric. `designs` are the models' own, where their seeds may differ.
     """
     diagnoses: dict[str, dict[str, _Diagnosis]] = {}
     points = {}
     for name, found in estimates.items():
         if found.value is None or found.low is None:
             continue
-        extra = (extras or {}).get(name)
+        extra, own = (extras or {}).get(name), (designs or {}).get(name, design)
         point = points[name] = PointEstimate(
-            measure, samples[name], design, found.value, found.level, extra
+            measure, samples[name], own, found.value, found.level, extra
         )
         for check in (*_CHECKS, _steep_curve) if refitted else _CHECKS:
             with suppress(Undefined):

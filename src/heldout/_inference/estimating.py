@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from heldout._inference import over_seeds
 from heldout._inference.design import Design
 from heldout._inference.methods import DEFAULT, METHODS, check_method, method_name
 from heldout._inference.point_estimate import ExtraPredictions, PointEstimate
@@ -72,7 +73,7 @@ def estimate(
         return Estimate(value, value, value, level, "exact")
     try:
         _check_units(design)
-        bounds = METHODS[method].interval(point)
+        bounds = over_seeds.widened(point, METHODS[method].interval(point))
     except Undefined as reason:
         return Estimate(value, None, None, level, "none", str(reason))
     least, most = point.limits
@@ -91,12 +92,13 @@ def compare(
     extras: tuple[ExtraPredictions | None, ExtraPredictions | None] = (None, None),
     refits: tuple[Refit | None, Refit | None] = (None, None),
     points: Points | None = None,
+    design_of_b: Design | None = None,
 ) -> Comparison:
-    """A paired test of a minus b."""
+    """A paired test of a minus b, whose design is another only where its seeds are."""
     difference, measure, points = None, _for_constants(measure, *refits), points or Points()
     try:
         first = points.get(measure, a, design, level, extras[0], refits[0])
-        second = points.get(measure, b, design, level, extras[1], refits[1])
+        second = points.get(measure, b, design_of_b or design, level, extras[1], refits[1])
         difference = first.value - second.value
         _check_units(design)
         test = METHODS[method].test(first, second)

@@ -131,8 +131,12 @@ def _unseen_variance(by_item: Array, *systems: ItemScores) -> float:
     """That of more units like the worst one seen. The rarer the misses, the more they count."""
     if not _may_bunch(*systems):
         return 0.0
-    worst = float(np.max(systems[0].clusters.contributions(by_item) ** 2))
-    return _UNSEEN_UNITS * (1 - max(one.rarer_rate for one in systems) / _RARE) * worst
+    rate = max(one.rarer_rate for one in systems)
+    return unseen_units_variance(systems[0].clusters.contributions(by_item), rate)
+
+
+def unseen_units_variance(contributions: Array, rarer_rate: float) -> float:
+    return _UNSEEN_UNITS * max(1 - rarer_rate / _RARE, 0) * float(np.max(contributions**2))
 
 
 def paired_test(a: ItemScores, b: ItemScores, uncertainty: Uncertainty, level: float) -> Interval:

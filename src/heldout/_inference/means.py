@@ -64,7 +64,7 @@ def _tail_stretch(point: PointEstimate, mean: float, influence: Array) -> float:
     if not excess or not (variance := float(contributions @ contributions)):
         return 1.0
     skewness = float(contributions @ contributions**2) / variance**1.5
-    skewness *= math.sqrt(point.design.times_tested)
+    skewness *= math.sqrt(point.design.copies)
     return 1 + _STRETCH_PER_SKEWNESS * excess * min(abs(skewness), _MAX_SKEWNESS)
 
 

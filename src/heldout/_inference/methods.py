@@ -64,6 +64,7 @@ _ONE_TEST_SET = Requirement(
     lambda _, design: len(design.splits) == 1 or (design.pooled and design.times_tested == 1),
 )
 _CLASSICAL = (_ONE_TEST_SET, _PLAIN_ROWS)
+_ONE_SEED = Requirement("a single training seed", lambda _, design: not design.has_seeds)
 _UNBIASED = Requirement(
     "a metric without the upward bias of ece", lambda measure, _: measure.family != "ece"
 )
@@ -107,6 +108,7 @@ METHODS = {
     BATES: _from_t(BATES, named_methods.bates, _ROW_LOSS, _PLAIN_ROWS, _K_FOLD),
 }
 WITH_OWN_SPLITS = (CONSERVATIVE_Z, BATES)
+_OVER_SEEDS = (DEFAULT, "bootstrap")
 _ALIASES = {"bayle": "wald", "corrected-resampled-t": "corrected-t"}
 
 
@@ -117,7 +119,8 @@ def method_name(method: object) -> str:
 
 
 def _unmet(name: str, measure: Measure, design: Design) -> list[str]:
-    return [need.what for need in METHODS[name].needs if not need.met(measure, design)]
+    needs = METHODS[name].needs if name in _OVER_SEEDS else (_ONE_SEED, *METHODS[name].needs)
+    return [need.what for need in needs if not need.met(measure, design)]
 
 
 def check_method(

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout._inference import calibration, intervals, row_costs
+from heldout._inference import calibration, intervals, over_seeds, row_costs
 from heldout._inference.point_estimate import Interval, PointEstimate, StudentT
 from heldout._inference.refit import ALLOWED_SHIFT
+from heldout._inference.seeds import Uncertainty
 from heldout._inference.values import bootstrap_values
 from heldout.stats._proportions import critical_value
 
@@ -24,7 +25,7 @@ def default(a: PointEstimate, b: PointEstimate) -> Interval:
     else:
         distribution, method = _distribution(a, b, _influence_variance(a, b), "paired-t")
     if not distribution.error and _same_scores(a, b):
-        return distribution.test(a.level, method)
+        return _test(a, b, distribution, method)
     further = sum(point.variance_between_fits + point.unseen_variance for point in (a, b))
     error = math.sqrt(distribution.error**2 + further + row_costs.unseen_variance(a, b))
     # The interval reaches over every difference that the refitted models may have, and the p-value
@@ -34,10 +35,17 @@ def default(a: PointEstimate, b: PointEstimate) -> Interval:
     least = min(min(differences) + allowed, distribution.centre)
     most = max(max(differences) - allowed, distribution.centre)
     low, high, nearest = (
-        StudentT(centre, error, distribution.df).test(a.level, method)
+        _test(a, b, StudentT(centre, error, distribution.df), method)
         for centre in (least, most, min(max(least, 0), most))
     )
     return nearest._replace(low=low.low, high=high.high)
+
+
+def _test(a: PointEstimate, b: PointEstimate, of_units: StudentT, method: str) -> Interval:
+    if not (seeds := over_seeds.of_pair(a, b)).between:
+        return of_units.test(a.level, method)
+    uncertainty = Uncertainty(of_units.error**2, of_units.df, a.design.units, seeds)
+    return uncertainty.test(of_units.centre, a.level, method)
 
 
 def _same_scores(a: PointEstimate, b: PointEstimate) -> bool:
@@ -56,22 +64,30 @@ def _refitted(point: PointEstimate) -> list[float]:
 
 def _influence_variance(a: PointEstimate, b: PointEstimate) -> float:
     design = a.design
-    variance = design.variance(a.influence - b.influence)
+    # Where their seeds differ, either model's design could hold the differences.
+    variance = max(
+        x.design.variance(x.influence - x.design.aligned(y.influence, y.design))
+        for x, y in ([(a, b)] if design is b.design else [(a, b), (b, a)])
+    )
     if variance > (_NO_SPREAD * (a.value - b.value)) ** 2 and not design.fixed:
         # Nearly identical models differ mostly by what they made of their training rows, which
         # the test rows do not show. Two more fitted parameters are worth about this much.
-        own = min(design.variance(a.influence), design.variance(b.influence))
+        own = min(design.variance(a.influence), b.design.variance(b.influence))
         variance = max(variance, 2 * own / design.effective_units)
     return a.inflation_against(b) * variance
 
 
 def bootstrap(a: PointEstimate, b: PointEstimate) -> Interval:
     distribution, method = _distribution(a, b, _bootstrap_variance(a, b), "paired-bootstrap")
-    return distribution.test(a.level, method)
+    return _test(a, b, distribution, method)
 
 
 def _bootstrap_variance(a: PointEstimate, b: PointEstimate) -> float:
-    draws = bootstrap_values(a.bootstrap_draws, b.bootstrap_draws)
+    each = [point.bootstrap_draws for point in (a, b)]
+    if a.design.seeds:
+        # The two models may have different seeds, so each is averaged over its own.
+        each = [np.ma.masked_invalid(own).mean(axis=1).filled(np.nan)[:, None] for own in each]
+    draws = bootstrap_values(*each)
     return a.design.variance_inflation * float(np.var(draws[:, 0] - draws[:, 1], ddof=1))
 
 

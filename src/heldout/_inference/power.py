@@ -6,10 +6,10 @@ from numbers import Real
 
 from scipy import special
 
-from heldout._inference.seeds import Uncertainty
+from heldout._inference.seeds import SeedVariance, Uncertainty
 from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
-from heldout.stats import Comparison
+from heldout.stats import Comparison, Estimate
 from heldout.stats._proportions import critical_value
 
 _MAX_UNITS = 10**15
@@ -17,12 +17,14 @@ _MAX_UNITS = 10**15
 _CERTAIN = 1e3
 
 
-def from_interval(comparison: Comparison, units: int, df: float) -> Uncertainty | None:
-    """The variance that a test's interval implies, with all that widened it."""
-    if comparison.low is None or comparison.high is None:
+def from_interval(
+    found: Comparison | Estimate, units: int, df: float, seeds: SeedVariance
+) -> Uncertainty | None:
+    """The units' variance that an interval implies, with all but the seeds that widened it."""
+    if found.low is None or found.high is None:
         return None
-    error = (comparison.high - comparison.low) / 2 / critical_value(comparison.level, df)
-    return Uncertainty(error**2, df, units)
+    squared = ((found.high - found.low) / 2) ** 2 - seeds.reach_squared(1 - found.level, df)
+    return Uncertainty(max(squared, 0) / critical_value(found.level, df) ** 2, df, units, seeds)
 
 
 def power_at(now: Uncertainty, units: int, difference: float, level: float) -> float:

@@ -10,6 +10,7 @@ from scipy import optimize
 
 from heldout._data.outputs import Outputs
 from heldout._inference.design import MAX_INFLATION, NO_VARIANCE, TOLERANCE
+from heldout._inference.item_scores import unseen_units_variance
 from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._util.types import Array
 from heldout.metrics._costs import CostMeasure
@@ -31,6 +32,8 @@ def _proportion(
     part = point.sample.mean(among)
     rate = point.sample.mean(hits & among) / part
     size = design.size(among)
+    if design.sums_repeats and 0 < rate < 1:
+        return _of_averaged(point, among * (hits - rate) / part, among, rate, inflation)
     if design.clustered or design.weighted:
         # Errors that bunch in some groups, or in the heavy rows, tell less than their number says.
         spread = design.variance if design.clustered else design.row_variance
@@ -45,6 +48,24 @@ def _proportion(
         elif point.measure.name == "error" and rate <= _FEW_WRONG / size:
             low = wilson_bounds(max(rate - 1 / size, 0), size / inflation, point.z)[0]
     return rate, low, high
+
+
+def _of_averaged(
+    point: PointEstimate, influence: Array, among: Array, rate: float, inflation: float
+) -> _Proportion:
+    """A row's samples or seeds tell more than one does, as far as they disagree."""
+    design, binomial = point.design, rate * (1 - rate)
+    variance = design.variance(influence)
+    if design.clustered and variance <= NO_VARIANCE:
+        variance = binomial / design.unit_count(among)
+    variance = max(variance, binomial / (design.size(among) * design.times_tested))
+    # Rare misses bunch in a few hard units, which a sample tends to lack.
+    unseen = unseen_units_variance(design.contributions(influence), min(rate, 1 - rate))
+    near, far = (
+        wilson_bounds(rate, binomial / own / inflation, point.z)
+        for own in (variance, variance + unseen)
+    )
+    return (rate, near[0], far[1]) if rate < 0.5 else (rate, far[0], near[1])
 
 
 def _mover(point: PointEstimate, terms: Iterable[tuple[float, _Proportion]]) -> Interval:

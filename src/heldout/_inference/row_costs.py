@@ -35,7 +35,8 @@ def unseen_variance(a: PointEstimate, b: PointEstimate) -> float:
     if a.measure.family != "row_cost":
         return 0.0
     ahead, behind = sorted((a, b), key=lambda point: point.value)
-    return _one_more(ahead, _in_either_class(ahead) - _in_either_class(behind)) ** 2
+    theirs = [ahead.design.aligned(costs, behind.design) for costs in _in_either_class(behind)]
+    return _one_more(ahead, _in_either_class(ahead) - np.array(theirs)) ** 2
 
 
 def _in_either_class(point: PointEstimate) -> Array:

@@ -35,12 +35,14 @@ class Value:
 
 def parts_of(measure: Measure, design: Design) -> Sequence[slice | Array]:
     """The observations that are measured together. Their values are then averaged."""
-    if (measure.by_fold and not design.pooled) or (measure.of_ranks and design.drifts):
+    if not design.seeds and (
+        (measure.by_fold and not design.pooled) or (measure.of_ranks and design.drifts)
+    ):
         return design.folds
     # Repeats that each test a few of the rows would inflate average precision as small folds do.
     whole = design.times_tested > design.repeats / 2
     if design.repeats > 1 and (
-        measure.by_fold or measure.influence is None or (measure.of_ranks and whole)
+        design.seeds or measure.by_fold or measure.influence is None or (measure.of_ranks and whole)
     ):
         return [np.flatnonzero(design.repeat == repeat) for repeat in range(design.repeats)]
     return [slice(None)]
@@ -90,11 +92,13 @@ def value_of(measure: Measure, sample: Sample, design: Design) -> Value:
             left_out.append(number)
             reason = undefined
     if not values:
-        raise Undefined(f"{reason}, in every fold" if isinstance(reason, OneClass) else str(reason))
+        by_chance = isinstance(reason, OneClass) and not design.seeds
+        raise Undefined(f"{reason}, in every fold" if by_chance else str(reason))
     mean = sum(values) / len(values)
     if not left_out:
         return Value(mean)
-    remark = f"{len(left_out)} of {len(parts)} folds have no value and are left out: {reason}"
+    noun = "seeds" if design.seeds else "folds"
+    remark = f"{len(left_out)} of {len(parts)} {noun} have no value and are left out: {reason}"
     return Value(mean, remark, tuple(left_out), str(reason))
 
 
@@ -112,6 +116,9 @@ def influence_of(measure: Measure, sample: Sample, design: Design) -> Array:
             defined.append((part, own, measure.value(own)))
         except Undefined:
             continue
+    if design.seeds:
+        # How the seeds differ has a variance of its own.
+        return influence / len(defined)
     # Within a part the values add up to 0, which hides how the parts differ: all there is to see
     # where a fold is one group, or has one positive row. Its rarest class carries that.
     mean = np.mean([value for *_, value in defined])

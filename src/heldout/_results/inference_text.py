@@ -59,7 +59,11 @@ def interval_sentences(
                 blocks = count_of(design.crossed[0].units, "time block")
                 units += f" and {blocks} (two-way clustering)"
             text += f" The independent units were {units}."
-        if design.times_tested > 1:
+        if design.sums_repeats and not design.seeds:
+            text += (
+                " A row's predictions were taken as samples from one fitted model, and averaged."
+            )
+        elif design.times_tested > 1:
             text += " A row that was tested repeatedly counted once."
         if allowed_for and design.pooled:
             text += (

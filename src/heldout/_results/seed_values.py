@@ -1,5 +1,7 @@
 """A method's values over its training seeds, and what a result says of them."""
 
+import math
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -21,10 +23,13 @@ class SeedValues(Result):
     @classmethod
     def of(cls, method: BySeed) -> Self | None:
         """None for a single seed."""
-        if len(method.labels) < 2:
-            return None
-        values = dict(zip(method.labels, method.values.tolist(), strict=True))
-        return cls(values, float(method.values.std(ddof=1)))
+        return cls.of_values(dict(zip(method.labels, method.values.tolist(), strict=True)))
+
+    @classmethod
+    def of_values(cls, values: Mapping[str, float]) -> Self | None:
+        """Seeds without a value are left out."""
+        values = {seed: float(value) for seed, value in values.items() if math.isfinite(value)}
+        return cls(values, statistics.stdev(values.values())) if len(values) > 1 else None
 
     def _blocks(self) -> Sequence[Block]:
         seeds, sd = count_of(len(self.values), "seed"), format_number(self.sd, self.sd)

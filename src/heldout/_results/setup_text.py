@@ -366,6 +366,10 @@ def metric(setup: Setup) -> str:
     text = f"The primary metric was {spoken(setup.measure.name)}"
     if len(design.splits) == 1:
         return f"{text}."
+    if design.has_seeds:
+        most = max((len(value.left_out) for value in setup.log.values), default=0)
+        lost = f" Up to {count_of(most, 'seed')} of a model had no value, and did not count."
+        return f"{text}, computed under each seed and then averaged.{lost * bool(most)}"
     ranks = " Scores whose scale differed between the folds entered as ranks within their fold."
     ranks *= setup.log.ranked
     if len(parts) == 1:

@@ -7,15 +7,17 @@ from itertools import combinations
 
 from heldout._checks.finding import Finding
 from heldout._data.outputs import Outputs, join_outputs
-from heldout._inference import estimating
+from heldout._inference import estimating, over_seeds
 from heldout._inference.baseline import Baseline
 from heldout._inference.design import Design
 from heldout._inference.diagnostics import unreliable_intervals
 from heldout._inference.methods import WITH_OWN_SPLITS
-from heldout._inference.point_estimate import ExtraPredictions
+from heldout._inference.point_estimate import ExtraPredictions, PointEstimate
 from heldout._inference.refit import InSample, Refit
+from heldout._inference.seeds import SeedVariance
 from heldout._inference.values import on_one_scale
 from heldout._render.blocks import TextTable
+from heldout._results.seed_values import SeedValues
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.errors import InputError, ModelError, suggest
 from heldout._util.text import format_level
@@ -24,7 +26,7 @@ from heldout.metrics._custom import Metric
 from heldout.metrics._measure import Measure
 from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._registry import find_measure, measures_for
-from heldout.metrics._sample import Sample
+from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Comparison, Estimate
 from heldout.stats._results import format_interval, format_value
 
@@ -49,12 +51,19 @@ class RunEstimates:
         self._comparisons: dict[tuple[str, str, Measure, str], Comparison] = {}
         self._families: dict[tuple[Measure, str], dict[frozenset[str], Comparison]] = {}
         self._extras: dict[str, ExtraPredictions | None] = {}
+        self._seed_values: dict[str, SeedValues | None] = {}
+        self._seed_variances: dict[tuple[frozenset[str], str], SeedVariance] = {}
         # Influence values are as large as the predictions, so only those of the run's metric stay.
         self._points = estimating.Points()
 
     def keep_reported(self, reported: Json, fold_values: dict[str, list[float]]) -> None:
         """Keep the numbers that a stored run reported, whatever today's methods would give."""
         self._fold_values = fold_values
+        for name, entry in reported["models"].items():
+            self._seed_values[name] = SeedValues(**entry["seeds"]) if "seeds" in entry else None
+        # A custom metric's function is not stored, so these could not be computed again.
+        for names, *variance in reported["details"].get("seed_variances", ()):
+            self._seed_variances[frozenset(names), reported["metric"]] = SeedVariance(*variance)
         for name, entry in (*reported["models"].items(), (DELIVERED, reported["delivered"])):
             for metric, stored in entry["metrics"].items():
                 if metric in self.measures:
@@ -106,7 +115,7 @@ class RunEstimates:
     def sample(self, name: str) -> Sample:
         if (error := self.error(name)) is not None:
             raise ModelError(error)
-        name, design = self.resolve(name), self.record.design
+        name, design = self.resolve(name), self.record.design_of(name)
         if name not in self._samples:
             if name != DELIVERED:
                 outputs = self.record.results[name].outputs
@@ -133,7 +142,7 @@ class RunEstimates:
         """The scores of all the folds as average precision pools them."""
         if name not in self._on_one_scale:
             sample = self.sample_for(name, AVERAGE_PRECISION)
-            self._on_one_scale[name] = on_one_scale(sample, self.record.design)
+            self._on_one_scale[name] = on_one_scale(sample, self.record.design_of(name))
         return self._on_one_scale[name]
 
     def _refit(self, name: str, measure: Measure) -> Refit | None:
@@ -178,9 +187,38 @@ class RunEstimates:
         """The run's metric in each split; NaN where it has no value."""
         if name not in self._fold_values:
             sample, measure = self.sample(name), self.record.measure
-            folds = self.record.design.folds
+            folds = self.record.design_of(name).folds
             self._fold_values[name] = [measure.value_or_nan(sample.take(fold)) for fold in folds]
         return self._fold_values[name]
+
+    def seed_values(self, name: str) -> SeedValues | None:
+        """The run's metric under each seed, if there are several."""
+        design = self.record.design_of(name)
+        if name == BASELINE or not design.has_seeds:
+            return None
+        if name not in self._seed_values:
+            values = over_seeds.values_by_seed(self.record.measure, self.sample(name), design)
+            self._seed_values[name] = SeedValues.of_values(values)
+        return self._seed_values[name]
+
+    def seed_variance(self, measure: Measure, *names: str) -> SeedVariance:
+        """Of one model's estimate, or of the difference between two."""
+        if not self.record.design.has_seeds:
+            return SeedVariance()
+        key = frozenset(map(self.resolve, names)), measure.name
+        if key in self._seed_variances and measure is self.record.measure:
+            return self._seed_variances[key]
+        try:
+            first, *other = (self._point(name, measure) for name in names)
+            return over_seeds.of_pair(first, *other) if other else over_seeds.of_point(first)
+        except Undefined:
+            return SeedVariance()
+
+    def _point(self, name: str, measure: Measure) -> PointEstimate:
+        sample = self.sample_for(name, measure)
+        design = self._design(measure, self._method(measure), name)
+        known = self.record.level, self._extra(name), self._refit(name, measure)
+        return self._points_for(measure).get(measure, sample, design, *known)
 
     def _extra(self, name: str) -> ExtraPredictions | None:
         if (name := self.resolve(name)) not in self._extras:
@@ -207,7 +245,10 @@ class RunEstimates:
         return estimating.check_method(interval, measure, record.design, own_splits=fitted)
 
     def _design(self, measure: Measure, method: str, *names: str) -> Design:
-        """Labels at cross-fitted thresholds are cross-validated, though the scores are not."""
+        """Labels at cross-fitted thresholds are cross-validated, though the scores are not.
+
+        Where the models differ in their seeds, it has those of the first.
+        """
         record = self.record
         own = [record.is_trained(name) for name in names if name != BASELINE]
         if own and all(own) and method == estimating.DEFAULT:
@@ -215,20 +256,17 @@ class RunEstimates:
         scored = not record.fitted_here and record.task == "binary"
         learned = scored and record.rule is not None and record.rule.learned
         cross_fitted = learned and measure.needs == "prediction" and method == estimating.DEFAULT
-        return self._refitted if cross_fitted else record.design
+        design = record.design_of(names[0])
+        return design.as_refitted if cross_fitted else design
 
     def design_of(self, name: str) -> Design:
         """The one that this model's intervals rest on."""
-        return self._of_trained if self.record.is_trained(name) else self.record.design
+        return self._of_trained if self.record.is_trained(name) else self.record.design_of(name)
 
     @cached_property
     def _of_trained(self) -> Design:
         """One model made all the predictions, so no training set adds to their variance."""
         return replace(self.record.design, fixed=True)
-
-    @cached_property
-    def _refitted(self) -> Design:
-        return replace(self.record.design, fixed=False)
 
     def _points_for(self, measure: Measure) -> estimating.Points:
         return self._points if measure is self.record.measure else estimating.Points()
@@ -262,9 +300,9 @@ class RunEstimates:
             samples = self.sample_for(a, measure), self.sample_for(b, measure)
             extras = self._extra(a), self._extra(b)
             refits = self._refit(a, measure), self._refit(b, measure)
-            design = self._design(measure, method, a, b)
+            design, of_b = self._design(measure, method, a, b), self._design(measure, method, b, a)
             self._comparisons[key] = estimating.compare(
-                measure, *samples, design, record.level, method, extras, refits, points
+                measure, *samples, design, record.level, method, extras, refits, points, of_b
             )
         return replace(self._comparisons[key], a=a, b=b)
 
@@ -302,6 +340,7 @@ class RunEstimates:
             self.design_of(DELIVERED),
             {name: self.estimate(name, record.measure) for name in names},
             {name: self._extra(name) for name in names},
+            designs={name: self.design_of(name) for name in names},
         )
 
 

@@ -29,7 +29,7 @@ def label_findings(
         return
     for model in [record.delivered] if record.fitted_here else record.own_models:
         name = DELIVERED if record.fitted_here else model
-        sample, row, held_out = estimates.sample(name), record.design.row, True
+        sample, row, held_out = estimates.sample(name), record.design_of(name).row, True
         if predicts_one_class(threshold := record.threshold(model)):
             # Whatever the folds' thresholds did, the one that will be used predicts one class.
             constant = Decision(threshold).apply(sample.outputs, sample.classes)

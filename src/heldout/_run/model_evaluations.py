@@ -10,6 +10,7 @@ from typing import Any
 from heldout._data.classes import label_text
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result, to_json
+from heldout._results.seed_values import SeedValues
 from heldout._run.analyses.confusion import Confusion, confusion_of
 from heldout._run.estimates import MetricEstimates, RunEstimates, metrics_table
 from heldout._run.record import BASELINE, DELIVERED, Record
@@ -79,16 +80,19 @@ class ModelEvaluation(Result):
     folds: FoldValues | None = None
     # With `training_loss`: the folds' mean of the run's metric on their training rows.
     training: float | None = None
+    # With several training seeds: the run's metric under each.
+    seeds: SeedValues | None = None
 
     def to_dict(self) -> Json:
-        optional = ("threshold", "best_threshold", "folds", "training")
+        optional = ("threshold", "best_threshold", "folds", "training", "seeds")
         return {k: v for k, v in super().to_dict().items() if v is not None or k not in optional}
 
     def _blocks(self) -> Sequence[Block]:
         if self.error:
             return [Paragraph(f"Failed: {self.error}")]
         best = [best_threshold_sentence(self.best_threshold)] if self.best_threshold else []
-        return [metrics_table(self.metrics), *best, *(self.folds._blocks() if self.folds else ())]
+        spread = [block for own in (self.folds, self.seeds) if own for block in own._blocks()]
+        return [metrics_table(self.metrics), *best, *spread]
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +147,7 @@ def model_evaluation(estimates: RunEstimates, name: str) -> ModelEvaluation:
         record.best_thresholds.get(name),
         _fold_values(estimates, name) if record.fold_labels else None,
         fmean(values) if (values := training_values(result.fits)) else None,
+        estimates.seed_values(name),
     )
 
 
@@ -164,14 +169,15 @@ def delivered_evaluation(
 
 
 def _confusion(estimates: RunEstimates, name: str) -> Confusion | None:
-    repeats = estimates.record.design.repeats
+    repeats = estimates.record.design_of(name).repeats
     return None if estimates.error(name) else confusion_of(estimates.sample(name), repeats)
 
 
 def _fold_values(estimates: RunEstimates, name: str) -> FoldValues:
-    record, design = estimates.record, estimates.record.design
+    record, design = estimates.record, estimates.record.design_of(name)
     labels = tuple(
-        f"{split.repeat}/" * (design.repeats > 1) + label_text(record.fold_labels[split.fold])
+        f"{design.seeds[split.repeat] if design.seeds else split.repeat}/" * (design.repeats > 1)
+        + label_text(record.fold_labels[split.fold])
         for split in design.splits
     )
     values = tuple(None if math.isnan(value) else value for value in estimates.fold_values(name))

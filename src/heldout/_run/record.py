@@ -56,6 +56,13 @@ class Record:
     # names of the folds.
     best_thresholds: Mapping[str, BestThreshold] = field(default_factory=dict)
     fold_labels: tuple[object, ...] = ()
+    # Of the models that lack some of the design's seeds: the repeats that they have.
+    own_seeds: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+
+    def design_of(self, name: str) -> Design:
+        """The one whose observations this model, or the delivered one, has outputs for."""
+        own = self.own_seeds.get((self.delivered or name) if name == DELIVERED else name)
+        return self.design if own is None else self.design.of_repeats(own)
 
     @property
     def task(self) -> Task:

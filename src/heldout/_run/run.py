@@ -182,7 +182,8 @@ class Run(StudyResult):
         """A paired test of a minus b.
 
         It is about the two fitted models on new rows. It does not say that one algorithm is
-        better than the other when they are trained on other rows, or with other seeds.
+        better than the other when they are trained on other rows, or with other seeds, unless
+        `score` was given `seeds`.
         """
         return self._state.compare(a, b, metric, interval)
 
@@ -200,7 +201,7 @@ class Run(StudyResult):
         The test then finds a true `difference`, by default the one seen, with the chance `power`.
         """
         pair = self.compare(a, b, metric)
-        return sample_size.needed(pair, self._state.uncertainty(pair), difference, power)
+        return sample_size.needed(pair, self._state.uncertainty(pair, metric), difference, power)
 
     def meets(self, requirement: str) -> bool:
         """Whether the interval shows this, as in "auc >= 0.8" or "new >= old - 0.005"."""
@@ -210,8 +211,8 @@ class Run(StudyResult):
         """The confusion matrix of the held-out predictions."""
         if self.task == "regression":
             raise InputError("a regression has no confusion matrix. See run.worst_rows().")
-        sample = self._estimates.sample(self._estimates.name(model))
-        if (confusion := confusion_of(sample, self._record.design.repeats)) is None:
+        sample = self._estimates.sample(name := self._estimates.name(model))
+        if (confusion := confusion_of(sample, self._record.design_of(name).repeats)) is None:
             raise InputError(
                 "no threshold could be learned, so there are no predicted labels. Give a number."
             )

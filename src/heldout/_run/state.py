@@ -85,10 +85,18 @@ class RunState:
         member = family.get(frozenset((a, b)))
         return replace(comparison, p_adjusted=member.p_adjusted if member else None)
 
-    def uncertainty(self, pair: Comparison) -> Uncertainty | None:
+    def uncertainty(
+        self, pair: Comparison, metric: str | Metric | None = None
+    ) -> Uncertainty | None:
         """What a sample size for one of this run's comparisons is worked out from."""
-        design = self.record.design
-        return from_interval(pair, design.units, design.degrees_of_freedom)
+        design, measure = self.record.design, self.estimates.measure(metric)
+        seeds = self.estimates.seed_variance(measure, pair.a, pair.b)
+        return from_interval(pair, design.units, design.degrees_of_freedom, seeds)
+
+    def own_uncertainty(self, name: str) -> Uncertainty | None:
+        """That of one model's estimate in the run's metric."""
+        design, seeds = self.record.design, self.estimates.seed_variance(self.record.measure, name)
+        return from_interval(self.estimate(name), design.units, design.degrees_of_freedom, seeds)
 
     def table(self, build: Callable[[RunEstimates], pd.DataFrame]) -> pd.DataFrame:
         """A copy of a table that is built once, with the user's own names of the folds."""

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import combinations
 from typing import Any, NoReturn
 
 import numpy as np
@@ -33,6 +34,7 @@ from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._thresholds import parse_rule, under_costs
 
 _ByModel = Mapping[str, Outputs | None]
+_OwnSeeds = Mapping[str, tuple[int, ...]]
 _CODED = ("groups", "time")
 # About 20 MB of predictions are written at a time.
 _BATCH_CELLS = 2_500_000
@@ -92,9 +94,16 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
         details["further_by"] = [column.name for column in further]
     if not record.fitted_here:
         details["fold_labels"] = record.fold_labels
+    if design.averaged:
+        details["averaged"] = True
+    if design.seeds:
+        details |= {"seeds": design.seeds, "own_seeds": dict(record.own_seeds)}
+        details["seed_variances"] = _seed_variances(estimates)
     results = record.results.items()
     tables = {"rows": _rows_table(design.rows), **_fit_tables(estimates)}
-    tables |= _prediction_tables("", design, {name: result.outputs for name, result in results})
+    tables |= _prediction_tables(
+        "", design, {name: result.outputs for name, result in results}, record.own_seeds
+    )
     extra = {name: result.extra_outputs for name, result in results}
     if record.extra_design is not None and any(extra.values()):
         tables |= _prediction_tables("extra_", record.extra_design, extra)
@@ -103,6 +112,14 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
         in_sample[DELIVERED] = record.final.in_sample_outputs if record.final else None
         tables |= _prediction_tables("in_sample_", record.in_sample_design, in_sample)
     return Contents(to_json(details), tables, model_files, record.fitted_here)
+
+
+def _seed_variances(estimates: RunEstimates) -> list[Any]:
+    """In the run's metric, of each model and each pair whose seeds differ."""
+    record = estimates.record
+    subjects = (names for count in (1, 2) for names in combinations(record.results, count))
+    found = ((names, estimates.seed_variance(record.measure, *names)) for names in subjects)
+    return [[names, *variance] for names, variance in found if variance.between]
 
 
 def _model_details(result: ModelResult) -> Json:
@@ -144,7 +161,9 @@ def _by_column(position: int) -> str:
     return f"by_{position}" if position else "by"
 
 
-def _prediction_tables(prefix: str, design: Design, by_model: _ByModel) -> dict[str, Table]:
+def _prediction_tables(
+    prefix: str, design: Design, by_model: _ByModel, own_seeds: _OwnSeeds | None = None
+) -> dict[str, Table]:
     positions = pa.large_list(pa.int64())
     splits = {
         "repeat": [split.repeat for split in design.splits],
@@ -153,15 +172,21 @@ def _prediction_tables(prefix: str, design: Design, by_model: _ByModel) -> dict[
         "train": pa.array([split.listed_train for split in design.splits], positions),
     }
     present = {name: outputs for name, outputs in by_model.items() if outputs is not None}
-    predictions = partial(_predictions, design, present)
+    predictions = partial(_predictions, design, present, own_seeds or {})
     return {f"{prefix}splits": pa.table(splits), f"{prefix}predictions": predictions}
 
 
-def _predictions(design: Design, by_model: Mapping[str, Outputs]) -> Iterator[pa.Table]:
+def _row_of(design: Design, own_seeds: _OwnSeeds, name: str) -> Array:
+    return (design.of_repeats(own_seeds[name]) if name in own_seeds else design).row
+
+
+def _predictions(
+    design: Design, by_model: Mapping[str, Outputs], own_seeds: _OwnSeeds
+) -> Iterator[pa.Table]:
     """Model after model, in parts, since turning all the scores into columns would copy them."""
 
     def block(name: str, rows: slice) -> pa.Table:
-        outputs, index = by_model[name].take(rows), design.row[rows]
+        outputs, index = by_model[name].take(rows), _row_of(design, own_seeds, name)[rows]
         columns = {"model": pa.repeat(name, len(index)), "index": index}
         if outputs.prediction is not None:
             columns["prediction"] = outputs.prediction
@@ -178,7 +203,7 @@ def _predictions(design: Design, by_model: Mapping[str, Outputs]) -> Iterator[pa
     step = max(_BATCH_CELLS // empty.num_columns, 1)
     yield empty
     for name in by_model:
-        for start in range(0, len(design.row), step):
+        for start in range(0, len(_row_of(design, own_seeds, name)), step):
             yield joined([empty, block(name, slice(start, start + step))])
 
 
@@ -199,6 +224,7 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
     reported, details = stored.manifest, stored.manifest["details"]
     rows = _restore_rows(stored.table("rows"), details)
     flags = {"fixed": details["fixed"], "pooled": details["pooled"]}
+    flags |= {"averaged": details.get("averaged", False), "seeds": tuple(details.get("seeds", ()))}
     design, outputs = _restore_predictions(stored, "", rows, **flags)
     extra_design, extra = _restore_predictions(stored, "extra_", rows)
     in_sample_design, in_sample = _restore_predictions(stored, "in_sample_", rows)
@@ -235,10 +261,15 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
             if (best := model.get("best_threshold"))
         },
         fold_labels=tuple(details.get("fold_labels", ())),
+        own_seeds=_restore_own_seeds(details),
     )
     estimates = RunEstimates(record)
     estimates.keep_reported(reported, {n: [fit["value"] for fit in fits[n]] for n in fits})
     return estimates
+
+
+def _restore_own_seeds(details: Json) -> _OwnSeeds:
+    return {name: tuple(own) for name, own in details.get("own_seeds", {}).items()}
 
 
 def _restore_models(
@@ -368,12 +399,15 @@ def _restore_predictions(
     if prefix and not stored.has(f"{prefix}splits.parquet"):
         return None, {}
     design = Design(rows, _restore_splits(stored.table(f"{prefix}splits"), len(rows)), **flags)
-    predictions, size, outputs = stored.table(f"{prefix}predictions"), len(design.row), {}
-    for start in range(0, len(predictions), size):
+    predictions, start, outputs = stored.table(f"{prefix}predictions"), 0, {}
+    own_seeds = _restore_own_seeds(stored.manifest["details"])
+    while start < len(predictions):
         name = predictions["model"][start].as_py()
+        size = len(_row_of(design, own_seeds, name))
         model = stored.manifest["delivered"]["model"] if name == DELIVERED else name
         details = stored.manifest["details"]["models"][model]
         outputs[name] = _restore_outputs(predictions.slice(start, size), details)
+        start += size
     return design, outputs
 
 

@@ -1,12 +1,14 @@
 """A run's predictions, fits, summary and worst rows as pandas tables."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
+from heldout._inference.design import Design
 from heldout._render.summary import Summary
 from heldout._run.estimates import RunEstimates
 from heldout._run.row_features import RowFeatures, free_name
@@ -41,29 +43,38 @@ def output_columns(
 
 
 def predictions_table(estimates: RunEstimates) -> pd.DataFrame:
-    design, rows = estimates.record.design, estimates.record.design.rows
-    sizes = [len(split.test) for split in design.splits]
-    shared = {
-        "repeat": np.repeat([split.repeat for split in design.splits], sizes),
-        "fold": np.repeat([split.fold for split in design.splits], sizes),
-        "row": rows.position[design.row],
-        "truth": rows.decode(rows.truth[design.row]),
-    }
+    record = estimates.record
     blocks = [
-        pd.DataFrame({"model": name, **shared, **output_columns(result.outputs, rows.classes)})
-        for name, result in estimates.record.results.items()
+        pd.DataFrame(
+            {"model": name}
+            | _index_columns(record.design_of(name))
+            | output_columns(result.outputs, record.classes)
+        )
+        for name, result in record.results.items()
         if result.outputs is not None
     ]
     return pd.concat(blocks, ignore_index=True)
 
 
+def _index_columns(design: Design) -> dict[str, Any]:
+    rows, sizes = design.rows, [len(split.test) for split in design.splits]
+    repeat = np.repeat([split.repeat for split in design.splits], sizes)
+    return {
+        **({"seed": np.array(design.seeds)[repeat]} if design.seeds else {}),
+        "repeat": repeat,
+        "fold": np.repeat([split.fold for split in design.splits], sizes),
+        "row": rows.position[design.row],
+        "truth": rows.decode(rows.truth[design.row]),
+    }
+
+
 def fits_table(estimates: RunEstimates) -> pd.DataFrame:
-    record, design, measure = estimates.record, estimates.record.design, estimates.record.measure
+    record, measure = estimates.record, estimates.record.measure
     lines = []
     for name, result in record.results.items():
         values = estimates.fold_values(name) if result.fits else []
         for i, fit in enumerate(result.fits):
-            split = design.splits[i]
+            split = record.design_of(name).splits[i]
             line = {"model": name, "repeat": split.repeat, "fold": split.fold}
             line |= {"params": freeze(fit.params), "threshold": fit.tuning.threshold}
             line |= dict.fromkeys(USAGE_COLUMNS) | dict(fit.usage)
@@ -101,7 +112,7 @@ def summary_table(estimates: RunEstimates) -> pd.DataFrame:
 
 def worst_observations(estimates: RunEstimates, name: str, count: int) -> tuple[Array, Array]:
     """One observation for each of the worst rows, and the mean error of its row."""
-    design, sample = estimates.record.design, estimates.sample(name)
+    design, sample = estimates.record.design_of(name), estimates.sample(name)
     errors = _errors(sample, estimates.record.costs)
     by_row = np.bincount(design.row, np.where(sample.weight > 0, errors * design.once, 0))
     means, least = by_row[design.row], np.sort(by_row)[-count:][0]
@@ -117,7 +128,7 @@ def worst_rows(
 ) -> pd.DataFrame:
     count = whole_number(count, "the number of rows", least=1)
     shown, errors = worst_observations(estimates, name, count)
-    design, sample = estimates.record.design, estimates.sample(name)
+    design, sample = estimates.record.design_of(name), estimates.sample(name)
     rows, row = design.rows, design.row[shown]
     table = pd.DataFrame(
         {

@@ -8,6 +8,7 @@ import pandas as pd
 
 from heldout._data.outputs import Outputs
 from heldout._inference import estimating
+from heldout._inference.over_seeds import pooled_over_seeds
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.style import Colour, add_legend, plain_label
 from heldout._run.analyses.calibration_statistics import STATISTICS, statistic
@@ -102,7 +103,7 @@ def calibration_of(one_vs_rest: OneVsRest, bins: int) -> Calibration:
     result = Calibration(
         model, label, record.level, *empty, **statistics, _models=one_vs_rest.models
     )
-    sample, design = one_vs_rest.sample, one_vs_rest.design
+    sample, design = one_vs_rest.sample, pooled_over_seeds(one_vs_rest.design)
     try:
         forecasts = Forecasts(sample)
     except Undefined as reason:

@@ -186,7 +186,7 @@ class OneVsRest:
         self, curves_of: Callable[[Sample], list[C]], measure: Measure = AUC
     ) -> WeightedCurves[C]:
         """They are averaged exactly as the measure is. Raises `Undefined` if there is none."""
-        design = self.estimates.record.design
+        design = self.estimates.record.design_of(self.name)
         parts, sample = parts_of(measure, design), scaled_for_pooling(measure, self.sample, design)
         folds = [fold for part in parts if (fold := curves_of(sample.take(part)))]
         if not folds:

@@ -277,7 +277,7 @@ class _Gaps:
         for code in codes:
             own = _SubgroupEstimates(self._estimates, by.codes == code, level)
             if (found := own.estimate(name, measure)).low is not None:
-                part, sample = own.record.design, own.sample_for(name, measure)
+                part, sample = own.record.design_of(name), own.sample_for(name, measure)
                 by_unit = gap.errors_by_unit(measure, sample, part, record.design)
                 text = label_text(by.values[code])
                 sides.append(gap.Side(text, found, part.degrees_of_freedom, by_unit))
@@ -304,19 +304,22 @@ class _SubgroupEstimates(RunEstimates):
     """
 
     def __init__(self, whole: RunEstimates, member: Array, level: float | None = None) -> None:
-        self._whole, self._observed = whole, np.flatnonzero(member[whole.record.design.row])
+        self._whole, self._member = whole, member
         record = _within(whole.record, member)
         # Another level is for the test of the gap, which always rests on the default intervals.
         super().__init__(replace(record, level=level, interval=DEFAULT) if level else record)
 
     def sample_for(self, name: str, measure: Measure) -> Sample:
         if measure.of_ranks:
-            return self._whole.scores_on_one_scale(name).take(self._observed)
+            return self._whole.scores_on_one_scale(name).take(self._observed(name))
         if name != BASELINE or self._whole.is_stored_baseline(measure):
             return self.sample(name)
         return self.record.design.sample(
-            self._whole.baseline.outputs_of_part(measure, self._observed)
+            self._whole.baseline.outputs_of_part(measure, self._observed(name))
         )
+
+    def _observed(self, name: str) -> Array:
+        return np.flatnonzero(self._member[self._whole.record.design_of(name).row])
 
     def estimate(self, name: str, measure: Measure, interval: str | None = None) -> Estimate:
         found = super().estimate(name, measure, interval)
@@ -334,10 +337,18 @@ def _within(record: Record, member: Array) -> Record:
     def part(whole: Design) -> Design:
         splits = (split for split, keep in zip(whole.splits, kept, strict=True) if keep)
         own = [replace(split, test=split.test[member[split.test]]) for split in splits]
-        return Design(rows, own, whole.fixed, pooled=not design.drifts, part_of=whole)
+        return replace(whole, rows=rows, splits=own, pooled=not design.drifts, part_of=whole)
 
     wholes = [whole for whole in (design, in_sample) if whole is not None]
     observed = {whole: np.flatnonzero(member[whole.row] & kept[whole.fold]) for whole in wholes}
+
+    observed |= {
+        own: np.flatnonzero(member[own.row]) for own in map(record.design_of, record.own_seeds)
+    }
+
+    def kept_of(name: str) -> Sequence[bool] | Array:
+        own = record.design_of(name)
+        return kept if own is design else [bool(member[split.test].any()) for split in own.splits]
 
     def taken(outputs: Outputs | None, whole: Design | None) -> Outputs | None:
         if outputs is None or whole is None or not len(observed[whole]):
@@ -347,8 +358,8 @@ def _within(record: Record, member: Array) -> Record:
     results = {
         name: replace(
             result,
-            outputs=taken(result.outputs, design),
-            fits=tuple(fit for fit, keep in zip(result.fits, kept, strict=False) if keep),
+            outputs=taken(result.outputs, record.design_of(name)),
+            fits=tuple(fit for fit, keep in zip(result.fits, kept_of(name), strict=False) if keep),
             in_sample_outputs=taken(result.in_sample_outputs, in_sample),
             final=(final := result.final)
             and replace(final, in_sample_outputs=taken(final.in_sample_outputs, in_sample)),

@@ -23,8 +23,10 @@ def with_slices(contents: Contents, run: RunState) -> Contents:
     estimates, stored = run.estimates, dict(contents.tables)
     if run.features is not None:
         finished = (name for name in run.record.names if estimates.error(name) is None)
-        worst = [tables.worst_observations(estimates, n, tables.STORED_WORST)[0] for n in finished]
-        rows = run.record.design.row[np.concatenate(worst)]
+        worst = {
+            n: tables.worst_observations(estimates, n, tables.STORED_WORST)[0] for n in finished
+        }
+        rows = np.concatenate([run.record.design_of(n).row[own] for n, own in worst.items()])
         stored[_TABLE] = run.features.to_table(np.intersect1d(rows, run.features.rows))
     return replace(contents, details=details, tables=stored)
 

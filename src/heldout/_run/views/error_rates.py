@@ -117,7 +117,9 @@ def _of_classes(run: RunState, sample: Sample) -> str:
 
 def _rows_flagged(run: RunState, sample: Sample, code: int) -> int:
     flagged = (sample.prediction == code) & (sample.weight > 0)
-    return int(np.count_nonzero(np.bincount(run.record.design.row[flagged])))
+    return int(
+        np.count_nonzero(np.bincount(run.record.design_of(run.main_predictions).row[flagged]))
+    )
 
 
 def _of_precision(precision: float, flagged: int, where: str = "") -> str:

@@ -44,7 +44,7 @@ def _percent(share: float) -> str:
 
 def _ties_prevent(run: RunState, name: str, share: float) -> bool:
     """Each fold's model has ties of its own, which pooling would break."""
-    sample, design = run.estimates.sample(name), run.record.design
+    sample, design = run.estimates.sample(name), run.record.design_of(name)
     folds = map(sample.take, design.folds) if run.record.fitted_here else [sample]
     prevented = []
     for fold in (fold for fold in folds if fold.weight.any()):

@@ -17,7 +17,7 @@ from heldout._run.analyses.subgroups import has_tested_gap
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold, predicts_one_class
-from heldout._run.views import importance, slices
+from heldout._run.views import importance, seeds, slices
 from heldout._util.text import count_of, format_params
 
 
@@ -55,6 +55,7 @@ def _evaluation(run: RunState, setup: Setup, *, stored: bool) -> str:
         setup_text.costs(setup),
         setup_text.threshold(_with_thresholds(run, setup), cross_fitted=not fitted),
         _intervals(run, names),
+        seeds.methods(run),
         _tests(run),
         _subgroups(run),
         importance.methods(run),
@@ -98,7 +99,12 @@ def _opening(setup: Setup, record: Record) -> str:
     text = f"We evaluated existing predictions of {models} on {setup_text.rows_words(setup)}"
     if record.design.fixed:
         return f"{text}."
-    repeats = f" in {record.design.repeats} repeats" if record.design.repeats > 1 else ""
+    noun = "seeds" if record.design.seeds else "repeats"
+    repeats = (
+        f" {'under' if record.design.seeds else 'in'} {record.design.repeats} {noun}"
+        if record.design.repeats > 1
+        else ""
+    )
     return f"{text}, which came from {count_of(len(record.design.splits), 'fold')}{repeats}."
 
 
@@ -115,7 +121,11 @@ def _failed_candidates(record: Record) -> str:
 
 
 def _repeated_rows(setup: Setup) -> str:
-    return setup_text.tested(setup.design) if setup.design.times_tested > 1 else ""
+    return (
+        setup_text.tested(setup.design)
+        if setup.design.times_tested > 1 and not setup.design.seeds
+        else ""
+    )
 
 
 def _with_thresholds(run: RunState, setup: Setup) -> Setup:
@@ -127,7 +137,8 @@ def _with_thresholds(run: RunState, setup: Setup) -> Setup:
 def _metric(run: RunState, setup: Setup, names: list[str]) -> str:
     log = InferenceLog()
     for name in names:
-        log.add(run.estimate(name), setup.measure, run.estimates.sample(name), setup.design)
+        design = run.record.design_of(name) if setup.design.seeds else setup.design
+        log.add(run.estimate(name), setup.measure, run.estimates.sample(name), design)
     return setup_text.metric(replace(setup, log=log))
 
 
@@ -160,6 +171,13 @@ def _tests(run: RunState) -> str:
     subject = "The fitted model was compared"
     if len(record.own_models) > 1:
         subject = "The fitted models, and not their algorithms, were compared with each other and"
+    if seeds.has_seeds(run):
+        several = len(record.own_models) > 1
+        subject = (
+            "The methods were compared with each other and"
+            if several
+            else "The method was compared"
+        )
     text = f"{subject} with a baseline ({run.models[BASELINE].description})"
     text += f" by {setup_text.tests_used(tested)}"
     if len(tested) == 1:

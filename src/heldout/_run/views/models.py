@@ -9,6 +9,7 @@ from heldout._results.metric_words import direction, spoken
 from heldout._results.pair_views import IntervalRow, Pairs, draw_intervals
 from heldout._run.record import BASELINE
 from heldout._run.state import RunState
+from heldout._run.views import seeds
 from heldout._util.text import count_of, format_level, shorten
 from heldout.stats import Estimate
 from heldout.stats._results import format_interval, format_value
@@ -54,7 +55,7 @@ def estimates(run: RunState, tables: Sequence[Block]) -> Section:
     metrics = Folded(f"Every metric, with its {level} confidence interval", [_metrics(run)])
     described = [[name, model.description] for name, model in run.models.items()]
     descriptions = Folded("What each model is", [TextTable(["model", "description"], described, 2)])
-    return Section("Models", [plot, *tables, metrics, descriptions])
+    return Section("Models", [plot, *tables, *seeds.each_seed(run), metrics, descriptions])
 
 
 def _metrics(run: RunState) -> TextTable:
@@ -74,4 +75,5 @@ def _metrics(run: RunState) -> TextTable:
 
 def differences(run: RunState) -> Section:
     pairs = Pairs(run.comparisons, run.record.measure.higher_is_better, run.record.level)
-    return pairs.section(run.main_model, spoken(run.metric), *left_out_of_plots(run), _SCOPE)
+    scope = seeds.scope(run) if seeds.has_seeds(run) else _SCOPE
+    return pairs.section(run.main_model, spoken(run.metric), *left_out_of_plots(run), scope)

@@ -9,7 +9,7 @@ from heldout._run.model_evaluations import format_fold_values
 from heldout._run.record import BASELINE, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import BestThreshold, format_threshold
-from heldout._run.views import error_rates
+from heldout._run.views import error_rates, seeds
 from heldout._run.views import verdict as shared
 from heldout._util.text import count_of, format_level, format_number, shorten
 from heldout.metrics._thresholds import Rule
@@ -41,6 +41,7 @@ def verdict(run: RunState) -> str:
         text + (f", the best of {count} on these rows." if count > 1 else "."),
         shared.against_baseline(run, run.compare(name, BASELINE)),
         shared.against_other_models(run, name),
+        seeds.what_limits(run),
         rates,
         shared.required_rate(run, name),
         _cheapest(run),
@@ -72,7 +73,10 @@ def tables(run: RunState) -> list[TextTable]:
         for metric in _OTHER_METRICS[run.record.task]
         if metric != run.metric and any(run.estimate(n, metric).value is not None for n in own)
     ]
-    estimates = TextTable(*shared.estimates_table(run, others[:4]))
+    if seeds.has_seeds(run):
+        estimates = seeds.with_seed_columns(run, *shared.estimates_table(run, others[:2]))
+    else:
+        estimates = TextTable(*shared.estimates_table(run, others[:4]))
     rows = [
         [
             *(name, format_threshold(best.threshold)),
@@ -96,11 +100,17 @@ def notes(run: RunState) -> list[str]:
     lines += [*commonest_mistakes(run.models[main].confusion, 3), *_labelling(run.record)]
     lines += [*error_rates.recall_and_precision(run, main), *shared.data_and_plan(record)]
     lines += shared.caveats(run, main)
+    if record.design.seeds:
+        lines.append(seeds.scope(run))
+    elif len(record.own_models) > 1:
+        lines.append("With one seed each, the claims are about these fitted models only.")
     if len(record.own_models) > 1:
         lines.append("The estimate of the best of several models tends to be slightly optimistic.")
     lines.append(
         "Assumes that no model was trained or tuned on the rows it predicts, and new data from "
         "the same distribution."
+        + " The claim is about this fitted model only."
+        * (len(record.own_models) == 1 and not record.design.seeds)
     )
     return lines
 

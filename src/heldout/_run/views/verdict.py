@@ -230,7 +230,7 @@ def caveats(run: RunState, name: str) -> list[str]:
     estimate, lines = run.estimate(name), []
     if estimate.low is not None and estimate.reason:
         lines.append(f"For {spoken(run.metric)}, {estimate.reason}.")
-    if len(run.record.own_models) > 1:
+    if run.record.fitted_here and len(run.record.own_models) > 1:
         lines.append("Comparisons are of these fitted models, not of their algorithms in general.")
     return lines
 

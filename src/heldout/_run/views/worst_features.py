@@ -20,7 +20,7 @@ def beside(table: TextTable, run: RunState) -> list[Part]:
     if run.features is None:
         return [table]
     worst = tables.worst_observations(run.estimates, run.main_predictions, len(table.rows))[0]
-    if not run.features.holds(rows := run.record.design.row[worst]):
+    if not run.features.holds(rows := run.record.design_of(run.main_predictions).row[worst]):
         return [table]
     values = run.features.values(rows)
     named = [name for found in run.slices or () for name in found.columns]

@@ -179,6 +179,7 @@ def _is_run_table(frame: Any) -> bool:
 def _table_from_run(frame: Any, roles: Mapping[str, Any], by: Mapping[str, str]) -> PredictionTable:
     """The models keep their own labels, which may come from thresholds tuned inside each fold."""
     size, names = len(frame), {"y": "truth", **_INDEX_COLUMNS}
+    names |= {"seeds": "seed"} if "seed" in frame.columns else {}
     by_class = [name for name in frame.columns if str(name).startswith("p_")]
     raw_outputs = [RawOutputs.of("scores", "the scores", frame[by_class], size)] if by_class else []
     kinds: dict[str, OutputKind] = {"score": "scores", "prediction": "predictions"}

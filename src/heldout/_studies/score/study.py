@@ -82,9 +82,10 @@ def score(
         groups: Rows of one group are not independent. Intervals and tests count groups.
         weights: The sample weights.
         folds: Each prediction's fold, if they come from cross-validation.
-        rows: Row IDs, so that a row that is predicted more than once counts once.
-        repeats: Each prediction's repeat of the cross-validation.
-        seeds: Each prediction's training seed, for claims about methods. It needs `rows`.
+        rows: Row IDs. Without `folds` or `seeds`, a row's lines are samples from one fitted model.
+        repeats: Each prediction's repeat of the cross-validation, or else its sample.
+        seeds: Each prediction's training seed, for claims about methods. It needs `rows`. Leave all
+            of a model's values empty under a seed that it lacks.
         by: Each row's subgroup, to report and compare, or a frame or a dict of several columns.
             With `features`, it may name columns of those.
         features: A data frame with a row for each prediction. It adds `slices`, and its values to
@@ -128,14 +129,19 @@ def score_table(
     interval = check_method(options["interval"], measure, design)
     rule = threshold_rule(options["threshold"], design.rows, outputs, costs)
     thresholder = Thresholder(design, costs, rule, level, seed)
-    thresholded = {name: thresholder.apply(name, own) for name, own in outputs.items()}
+    thresholded = {
+        name: thresholder.for_design(validated.design_of(name)).apply(name, own)
+        for name, own in outputs.items()
+    }
     thresholded[BASELINE] = thresholder.baseline(measure)
     first = next(iter(thresholded))
     record = Record(
         fitted_here=False,
         design=design,
         plan=_describe_plan(design),
-        results={name: _result(own, design) for name, own in thresholded.items()},
+        results={
+            name: _result(own, validated.design_of(name)) for name, own in thresholded.items()
+        },
         choices=(first,) * len(design.splits),
         delivered=first,
         measure=measure,
@@ -149,6 +155,7 @@ def score_table(
         ),
         best_thresholds={name: own.best for name, own in thresholded.items() if own.best},
         fold_labels=validated.fold_labels,
+        own_seeds=validated.own_seeds,
     )
     estimates = RunEstimates(record)
     estimates.record = replace(record, findings=worst_first(findings_of(estimates, table.origin)))
@@ -192,7 +199,12 @@ def _describe_plan(design: Design) -> str:
     text = "predictions made elsewhere, all rows pooled"
     if not design.fixed:
         text = f"cross-validated predictions, pooled over {count_of(len(design.splits), 'fold')}"
-    if design.repeats > 1:
+    if design.has_seeds:
+        text = "predictions made elsewhere" if design.fixed else "cross-validated predictions"
+        text += ", pooled within each seed and then averaged"
+    elif design.sums_repeats:
+        text += f", with up to {design.repeats} samples of each"
+    elif design.repeats > 1:
         text += f" in {design.repeats} repeats; a repeated row counts once"
     if design.rows.groups is not None:
         text += f"; the units are {count_of(design.units, 'group')}"

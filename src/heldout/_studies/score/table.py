@@ -22,6 +22,7 @@ from heldout._studies.score.repeats import (
     infer_repeats,
     times_seen,
 )
+from heldout._studies.score.seeds import Seeds
 from heldout._util.errors import InputError, warn
 from heldout._util.text import count_of
 from heldout._util.types import Array
@@ -91,6 +92,12 @@ class ValidatedPredictions:
     notes: tuple[str, ...]
     # Where each row's first line stands in the user's data.
     first_lines: Array
+    # Of the models that lack some seeds, and have outputs only for the others: those repeats.
+    own_seeds: Mapping[str, tuple[int, ...]]
+
+    def design_of(self, name: str) -> Design:
+        own = self.own_seeds.get(name)
+        return self.design if own is None else self.design.of_repeats(own)
 
 
 def by_roles(count: int) -> list[str]:
@@ -106,6 +113,8 @@ def validate_predictions(
     table: PredictionTable, task: str | None, positive: object
 ) -> ValidatedPredictions:
     table = _with_truth(table)
+    seeds = _seeds(table)
+    table, own_seeds = _without_absent_seeds(table, seeds) if seeds else (table, {})
     lines = _rows_by_line(table, task, positive)
     row, first = _identify_rows(table, lines)
     rows = lines.take(first)
@@ -113,19 +122,64 @@ def validate_predictions(
         rows = replace(rows, position=table.roles["rows"][first])
     by_line = {name: _outputs(own, table.origin, lines) for name, own in table.models.items()}
     fold, labels = _folds(table)
-    repeat, repeat_notes = _repeats(table, row, fold, labels, lines, by_line)
+    repeat, repeat_notes = (
+        (seeds.codes, []) if seeds else _repeats(table, row, fold, labels, lines, by_line)
+    )
     for note in repeat_notes:
         warn(note)
     splits, order = _splits(row, fold, repeat, len(rows))
-    design = Design(rows, splits, fixed="folds" not in table.roles, pooled=True)
-    outputs = {name: own.take(order) for name, own in by_line.items()}
+    fixed = "folds" not in table.roles
+    # Repeats of a cross-validation share their training rows, whose effect does not average out.
+    averaged = fixed and bool(repeat.any())
+    design = Design(
+        rows, splits, fixed, pooled=True, averaged=averaged, seeds=seeds.labels if seeds else ()
+    )
+    kept = {name: order[np.isin(repeat[order], own)] for name, own in own_seeds.items()}
+    outputs = {name: own.take(kept.get(name, order)) for name, own in by_line.items()}
+    found = ValidatedPredictions(design, outputs, labels, (), table.position[first], own_seeds)
     notes = (
         *_two_column_notes(table, outputs),
         *_ordinal_score_notes(table),
-        *_rounding_notes(design, outputs),
+        *_rounding_notes(found),
+        *([_samples_note(table.origin)] if averaged and not seeds else []),
     )
-    notes = (*table.notes, *repeat_notes, *notes)
-    return ValidatedPredictions(design, outputs, labels, notes, table.position[first])
+    return replace(found, notes=(*table.notes, *repeat_notes, *notes))
+
+
+def _seeds(table: PredictionTable) -> Seeds | None:
+    if "seeds" not in table.roles:
+        return None
+    if "rows" not in table.roles:
+        raise InputError(
+            f"{table.origin.column('seeds')} needs {table.origin.option('--row', 'rows=')} too: "
+            "the row IDs, so that each row counts once, however many seeds predict it."
+        )
+    return Seeds.of(table.coded("seeds"), table.coded("rows"), table.origin, table.position)
+
+
+def _without_absent_seeds(
+    table: PredictionTable, seeds: Seeds
+) -> tuple[PredictionTable, dict[str, tuple[int, ...]]]:
+    """Stand-ins fill a seed that a model lacks, only so that it can be checked like any other.
+
+    With the table come the seeds that each such model has.
+    """
+    models, own_seeds = dict(table.models), {}
+    for name, model in table.models.items():
+        gaps = [columns.is_missing(column) for raw in model.raw_outputs for column in raw.columns]
+        if 0 < len(present := seeds.with_values(np.all(gaps, axis=0))) < len(seeds.labels):
+            own_seeds[name] = present
+            models[name] = replace(model.take(seeds.stand_ins(present)), position=model.position)
+    return replace(table, models=models), own_seeds
+
+
+def _samples_note(origin: Origin) -> str:
+    return (
+        "A row's several lines count as samples from one fitted model. For training runs give "
+        f"{origin.option('--seed-column', 'seeds=')}, for cross-validation "
+        f"{origin.option('--fold', 'folds=')}, and for related rows "
+        f"{origin.option('--group', 'groups=')}."
+    )
 
 
 def _ordinal_score_notes(table: PredictionTable) -> list[str]:
@@ -138,8 +192,9 @@ def _ordinal_score_notes(table: PredictionTable) -> list[str]:
     ]
 
 
-def _rounding_notes(design: Design, outputs: Mapping[str, Outputs]) -> Iterator[str]:
-    for name, own in outputs.items():
+def _rounding_notes(found: ValidatedPredictions) -> Iterator[str]:
+    for name, own in found.outputs.items():
+        design = found.design_of(name)
         if own.score is None or not own.probabilistic or not (decimals := decimals_of(own.score)):
             continue
         if count := int(np.count_nonzero(probability_of_truth(design.sample(own)) == 0)):
@@ -260,8 +315,6 @@ def _repeats(
 ) -> tuple[Array, list[str]]:
     """Each line's repeat, and what to warn of."""
     texts = [label_text(label) for label in labels]
-    if "seeds" in table.roles:
-        return _seeds(table, row), []
     if "rows" not in table.roles:
         return np.zeros(len(row), dtype=np.intp), _repeats_without_rows(table, texts)
     if "repeats" in table.roles:
@@ -301,12 +354,3 @@ def _named_repeats(table: PredictionTable, row: Array) -> Array:
     fix = "Give each model its own column, and each row one line per repeat."
     columns.refuse_first(twice, what, fix, table.origin, table.position)
     return repeat
-
-
-def _seeds(table: PredictionTable, row: Array) -> Array:
-    if "rows" not in table.roles:
-        raise InputError(
-            f"{table.origin.column('seeds')} needs {table.origin.option('--row', 'rows=')} too: "
-            "the row IDs, so that each row counts once, however many seeds predict it."
-        )
-    return _named_repeats(replace(table, roles={"repeats": table.roles["seeds"]}), row)

@@ -81,6 +81,10 @@ class Thresholder:
     level: float
     seed: int
 
+    def for_design(self, design: Design) -> "Thresholder":
+        """For a model that may have fewer seeds."""
+        return self if design is self.design else replace(self, design=design)
+
     def apply(self, name: str, outputs: Outputs) -> ThresholdedModel:
         if outputs.score is None:
             return ThresholdedModel("predictions", outputs, None, self._best(outputs))
@@ -146,7 +150,9 @@ class Thresholder:
             no_cost = Estimate(None, None, None, self.level, "none", str(reason))
             return BestThreshold(None, None, no_cost, str(reason))
         apparent = design.sample(Decision(threshold).apply(outputs, design.rows.classes))
-        cost = estimating.estimate(measure, design.sample(cross_fitted), self._refitted, self.level)
+        cost = estimating.estimate(
+            measure, design.sample(cross_fitted), design.as_refitted, self.level
+        )
         return BestThreshold(threshold, self.costs.value(apparent), cost)
 
     def _cross_fit(self, rule: Rule, outputs: Outputs) -> tuple[float, Outputs]:
@@ -162,11 +168,6 @@ class Thresholder:
             train = sample.take(~held_out[design.unit])
             predicted[test] = self._predict(rule, train, sample.score[test])
         return overall, replace(outputs, prediction=predicted)
-
-    @cached_property
-    def _refitted(self) -> Design:
-        """The scores are fixed, but the thresholds were learned on rows that overlap."""
-        return replace(self.design, fixed=False) if self.design.fixed else self.design
 
     def _predict(self, rule: Rule, train: Sample, score: Array) -> Array:
         try:
