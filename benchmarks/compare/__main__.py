@@ -1,4 +1,4 @@
-"""python -m benchmarks.compare [level] [power] [needed]: `compare` where the truth is known."""
+"""python -m benchmarks.compare [level] [power] [needed] [score], where the truth is known."""
 
 import itertools
 import sys
@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special, stats
 
 import heldout as ho
+from benchmarks.compare.score import score
 
 REPLICATES = 1000
 # The spread of the logarithms of the clusters' sizes, and the noise of one answer.
@@ -119,6 +120,6 @@ if __name__ == "__main__":
 
     # SciPy warns of a single seed, and of seeds that all agree.
     warnings.simplefilter("ignore")
-    for part in (level, power, needed):
+    for part in (level, power, needed, score):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -67,7 +67,9 @@ class World:
         found, truth = [], self.truth
         for _ in range(count):
             run = self.draw(rng)
-            covered = [own.low <= truth <= own.high for own in (run.estimate(model=n) for n in "AB")]
+            covered = [
+                own.low <= truth <= own.high for own in (run.estimate(model=n) for n in "AB")
+            ]
             found.append((run.compare("A", "B").p_value < 0.05, np.mean(covered)))
         return np.mean(found, axis=0)
 
@@ -83,4 +85,6 @@ def score():
         groups = GROUPS if grouped else "none"
         print(f"| {metric} | {groups} | {seeds} | {error:.3f} | {coverage:.3f} |", flush=True)
     errors, coverage = np.transpose(halves)
-    print(f"\nIn any half: type I error up to {errors.max():.3f}, coverage from {coverage.min():.3f}")
+    print(
+        f"\nIn any half: type I error up to {errors.max():.3f}, coverage from {coverage.min():.3f}"
+    )

@@ -111,11 +111,17 @@ def _effective_size(scores: ItemScores, level: float) -> float:
     return min(rate * (1 - rate) * (critical_value(level) / reach) ** 2, scores.count)
 
 
+def bounds_of_rare(rate: float, size: float, level: float) -> tuple[float, float]:
+    """Wilson's, for a rate up to 0.5, with Poisson's lower bound where there are few events."""
+    low, high = wilson_bounds(rate, size, critical_value(level))
+    if 0 < rate * size <= _FEW:
+        low = min(low, float(special.gammaincinv(rate * size, 1 - level)) / size)
+    return low, high
+
+
 def _proportion(scores: ItemScores, level: float) -> Interval:
     rare, size, z = scores.rarer_rate, _effective_size(scores, level), critical_value(level)
-    low, high = wilson_bounds(rare, size, z)
-    if 0 < rare * size <= _FEW:
-        low = min(low, float(special.gammaincinv(rare * size, 1 - level)) / size)
+    low, high = bounds_of_rare(rare, size, level)
     if unseen := _unseen_variance(scores.by_item, scores):
         high = wilson_bounds(rare, 1 / (1 / size + unseen / (rare * (1 - rare))), z)[1]
     return Interval(*((low, high) if scores.mean < 0.5 else (1 - high, 1 - low)), "wilson")

@@ -7,13 +7,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from heldout._inference.design import Design
+from heldout._inference.item_scores import bounds_of_rare
 from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._inference.seeds import BySeed, SeedVariance, of_difference, seed_variance
 from heldout._inference.values import parts_of
 from heldout._util.types import Array
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
-from heldout.stats._proportions import wilson_bounds
+from heldout.stats._proportions import critical_value
 
 # These intervals lie about a proportion of all the predictions, not about the seeds' mean.
 _ABOUT_POOLED = ("wilson", "mover-ratio")
@@ -56,18 +57,24 @@ def widened(point: PointEstimate, bounds: Interval) -> Interval:
     reach = math.sqrt(seeds.reach_squared(1 - point.level, point.degrees_of_freedom))
     centre = point.measure.value(point.sample) if bounds.method in _ABOUT_POOLED else point.value
     if bounds.method == "wilson" and point.measure.family == "share" and 0 < point.value < 1:
-        return _at_effective_size(point.value, bounds, centre, reach)
+        return _at_effective_size(point, bounds, centre, reach)
     below, above = (math.hypot(end - centre, reach) for end in (bounds.low, bounds.high))
     return bounds._replace(low=point.value - below, high=point.value + above)
 
 
-def _at_effective_size(rate: float, bounds: Interval, centre: float, reach: float) -> Interval:
+def _at_effective_size(
+    point: PointEstimate, bounds: Interval, centre: float, reach: float
+) -> Interval:
     """Wilson's interval again, with the seeds' variance added to that behind each of its ends."""
+    rate, level = point.value, point.level
 
     def moved(end: float) -> tuple[float, float]:
         own = (end - centre) ** 2 / (end * (1 - end)) if 0 < end < 1 else math.inf
         total = own + reach**2 / (rate * (1 - rate))
-        return wilson_bounds(rate, 1 / total, 1) if 0 < total < math.inf else (end, end)
+        if not 0 < total < math.inf:
+            return end, end
+        low, high = bounds_of_rare(min(rate, 1 - rate), critical_value(level) ** 2 / total, level)
+        return (low, high) if rate < 0.5 else (1 - high, 1 - low)
 
     return bounds._replace(low=moved(bounds.low)[0], high=moved(bounds.high)[1])
 

@@ -83,8 +83,10 @@ def test_accuracy_agrees_with_compare(grouped, seeds_of_b):
     own, theirs = run.compare("A", "B"), other.compare("A", "B")
     assert (*ends(own), own.p_value) == pytest.approx((*ends(theirs), theirs.p_value))
     assert run.compare("B", "A").p_value == pytest.approx(own.p_value)
-    assert run.needed("A", "B", difference=0.3) == pytest.approx(
-        other.needed("A", "B", difference=0.3), abs=1
+    # Two seeds leave so much open that no number of rows would show less.
+    gap = 0.9 if seeds_of_b == 2 else 0.3
+    assert run.needed("A", "B", difference=gap) == pytest.approx(
+        other.needed("A", "B", difference=gap), abs=1
     )
 
 
@@ -164,7 +166,7 @@ def test_the_command_reads_text_labels_and_empty_cells(tmp_path, cli):
     lines.loc[lines.seed > 10, "B"] = None
     lines.to_csv(path := tmp_path / "seeds.csv", index=False)
     flags = "--truth y --predictions A,B --row row --seed-column seed --json"
-    models = json.loads(cli("score", str(path), *flags.split()).stdout)["models"]
+    models = json.loads(cli("score", str(path), *flags.split()).out)["models"]
     expected = (lines.y == lines.A).groupby(lines.seed.astype(str)).mean().to_dict()
     assert models["A"]["seeds"]["values"] == pytest.approx(expected)
     assert "seeds" not in models["B"]

@@ -71,6 +71,8 @@ class MeanCurve(Curve):
     label: str | None
     folds: int = field(default=0, kw_only=True)
     undefined_folds: int = field(default=0, kw_only=True)
+    # Whether `folds` counts training seeds.
+    _of_seeds: bool = field(default=False, kw_only=True)
 
     def _table(self, area: str, header: list[str], rows: list[list[str]], size: int) -> list[Block]:
         """Some of the points, under what the curve is a mean of."""
@@ -79,7 +81,7 @@ class MeanCurve(Curve):
             # It has neither thresholds nor a band.
             text, header, rows = "The mean over the classes", header[1:3], [r[1:3] for r in rows]
         if self.folds > 1 or self.undefined_folds:
-            text += f", averaged over {count_of(self.folds, 'fold')}"
+            text += f", averaged over {count_of(self.folds, 'seed' if self._of_seeds else 'fold')}"
         if self.undefined_folds:
             text += f"; {self.undefined_folds} more had only one class"
         lines = [f"The {self._title} of {self.model} has {area}.", f"{text}."]

@@ -87,6 +87,7 @@ def precision_recall_of(one_vs_rest: OneVsRest) -> PrecisionRecall:
         chance=float(np.dot(curves.weights, [curve.precision[-1] for curve in curves.each])),
         folds=curves.folds,
         undefined_folds=curves.undefined_folds,
+        _of_seeds=one_vs_rest.design.has_seeds,
     )
 
 

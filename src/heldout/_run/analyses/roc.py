@@ -112,6 +112,7 @@ def roc_of(one_vs_rest: OneVsRest, *, corners: bool) -> Roc:
     if label is not None and record.design.units > 1:
         low, high = roc_band(curve, one_vs_rest.sample, one_vs_rest.design, record.level)
     folds = {"folds": curves.folds, "undefined_folds": curves.undefined_folds}
+    folds["_of_seeds"] = record.design.has_seeds
     return replace(roc, **vars(curve), low=low, high=high, **folds)  # type: ignore[arg-type]
 
 
