@@ -23,6 +23,8 @@ class SeedValues(Result):
     @classmethod
     def of(cls, method: BySeed) -> Self | None:
         """None for a single seed."""
+        if len(method.labels) < 2:
+            return None
         return cls.of_values(dict(zip(method.labels, method.values.tolist(), strict=True)))
 
     @classmethod
