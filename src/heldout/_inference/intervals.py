@@ -64,6 +64,7 @@ _FAMILIES: dict[str, Callable[[PointEstimate], Interval]] = {
     "bounded": proportions.bounded,
     "agreement": proportions.agreement,
     "loss": means.loss,
+    "relative": means.relative,
     "root_loss": means.root_loss,
     "r2": means.r2,
     "auc": proportions.auc,

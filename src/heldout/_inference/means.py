@@ -102,6 +102,13 @@ def loss(point: PointEstimate) -> Interval:
     return StudentT(point.value, error, design.degrees_of_freedom).bounds(point.level, "t")
 
 
+def relative(point: PointEstimate) -> Interval:
+    """For a ratio of two means that cannot be negative."""
+    if _varies(point, point.value, point.influence):
+        return _log_t(point, point.value, point.influence)
+    return unseen_loss(point, point.value, point.chance_value)
+
+
 def root_loss(point: PointEstimate) -> Interval:
     mean, influence = point.value**2, 2 * point.value * point.influence
     if _varies(point, mean, influence):

@@ -1,10 +1,12 @@
 """A metric's name in a sentence, and what it means in a line."""
 
+from heldout.metrics._forecasting import quantile_of
 from heldout.metrics._losses import k_of
 from heldout.metrics._registry import is_built_in
 
 _SPOKEN = {"auc": "AUC", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "r2": "R²", "f1": "F1"}
 _SPOKEN |= {"mcc": "MCC", "npv": "NPV", "brier": "Brier score", "cost": "cost per row"}
+_SPOKEN |= {"wape": "WAPE", "mape": "MAPE", "rmsle": "RMSLE"}
 _SPOKEN |= {"auc_weighted": "weighted AUC", "auc_hand_till": "Hand-Till AUC", "ece": "ECE"}
 _SPOKEN |= {"d2_absolute_error_score": "D² of the absolute error"}
 _SPOKEN |= {"d2_log_loss_score": "D² of the log loss", "d2_brier_score": "D² of the Brier score"}
@@ -67,6 +69,9 @@ _MEANINGS = {
     "apart from any constant offset",
     "median_absolute_error": "the size of error that half of the predictions stay within",
     "mean_absolute_percentage_error": "the mean size of an error as a fraction of the true value",
+    "mape": "the mean size of an error as a fraction of the true value",
+    "wape": "the sum of the errors' sizes as a fraction of the sum of the true values' sizes",
+    "rmsle": "the typical error in log(1 + value), so ratios count and not differences",
     "mean_squared_log_error": "the mean squared error of log(1 + value), so ratios count and not "
     "differences",
     "root_mean_squared_log_error": "the typical error in log(1 + value), so ratios count and not "
@@ -104,6 +109,8 @@ _AMONG_CLASSES = {
 
 def spoken(metric: str) -> str:
     """A metric's name in a sentence."""
+    if quantile := quantile_of(metric):
+        return f"pinball loss at {quantile:g}"
     return _SPOKEN.get(metric, metric.replace("_", " ") if is_built_in(metric) else metric)
 
 
@@ -116,6 +123,11 @@ def explained(
     if k := k_of(metric):
         best = {1: "the one", 2: "among the two"}.get(k, f"among the {k:,}")
         meaning = f"the proportion of cases whose true class is {best} with the best scores"
+    if quantile := quantile_of(metric):
+        meaning = (
+            f"the mean size of an error, times {quantile:g} where the prediction is too low and "
+            f"{1 - quantile:g} where it is too high, so the best prediction is that quantile"
+        )
     if meaning is None:
         return f"The metric {name} was defined for this analysis.{direction}"
     meaning = meaning.format(positive="positive" if positive is None else repr(positive))

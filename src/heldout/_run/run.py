@@ -44,6 +44,7 @@ from heldout._util.errors import HeldoutError, InputError, ModelError, warn
 from heldout._util.types import Json, Task
 from heldout.metrics._costs import Costs
 from heldout.metrics._custom import Metric
+from heldout.metrics._direction import tried_on
 from heldout.metrics._measure import Measure
 from heldout.stats import Comparison, Estimate
 
@@ -366,4 +367,5 @@ class Run(StudyResult):
 
 def measure_of(run: Run, metric: str | Metric | None) -> Measure:
     """The metric by this name as the run computes it, or with None the run's own."""
-    return run._estimates.measure(metric)
+    found = run._estimates.measure(metric)
+    return tried_on(found, run._record.design.rows) if isinstance(metric, Metric) else found

@@ -47,6 +47,8 @@ from heldout._util.types import Json
 from heldout.metrics._calibrator import check_calibration
 from heldout.metrics._costs import check_row_costs, columns_named, resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
+from heldout.metrics._direction import tried_on
+from heldout.metrics._forecasting import check_target
 from heldout.metrics._registry import default_metric, find_measure
 from heldout.metrics._thresholds import resolve_rule
 
@@ -303,7 +305,8 @@ def _objective(
         metric = default_metric(data.task, costs=table is not None, one_class_folds=not mixed)
         if not all_can_give(models, find_measure(metric, data.task, table).needs, classes):
             metric = "accuracy"
-    measure = find_measure(metric, data.task, table)
+    measure = tried_on(find_measure(metric, data.task, table), data.rows)
+    check_target(measure, data.rows, data.origin)
     if isinstance(metric, Metric) and data.weights is not None and not takes_weights(metric):
         warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
     return Objective(measure, classes, table, rule)

@@ -43,7 +43,7 @@ from heldout._util.errors import InputError, suggest, warn
 from heldout._util.text import shorten, stable_repr
 from heldout._util.types import Array
 from heldout.metrics._costs import CostTable
-from heldout.metrics._registry import check_custom_metric
+from heldout.metrics._direction import tried_on
 
 _NEEDS = {"prediction": "predictions", "score": "scores", "probabilities": "probabilities"}
 
@@ -185,6 +185,7 @@ def make_specs(
             model = for_data(model, name, data)
         tuned = model if is_plain_tuned(model) else Tuned(model)
         spec = spec_of(tuned, data.task, objective.costs, seed)
+        spec = replace(spec, measure=spec.measure and tried_on(spec.measure, data.rows))
         specs[name] = replace(spec, was_fitted=hasattr(tuned, "best_estimator_"))
         if isinstance(tuned.estimator, TrainingFunction):
             own = {measure.needs for measure in (objective.measure, specs[name].measure) if measure}
@@ -197,8 +198,6 @@ def make_specs(
             "a trained model is judged as it is, so it cannot be calibrated. Leave the calibration "
             "out, or give the estimator without its fit."
         )
-    for measure in {objective.measure, *(c.measure for c in specs.values() if c.measure)}:
-        check_custom_metric(measure, data.rows)
     # Inner scores only compare when they come from the same inner folds, so a model without a
     # plan of its own follows the first that has one.
     first = next((c.plan for c in specs.values() if c.plan is not None), None)

@@ -40,6 +40,7 @@ from heldout._util.seeds import derive_seed
 from heldout._util.types import Estimator, Task
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric
+from heldout.metrics._direction import tried_on
 from heldout.metrics._registry import default_metric, find_measure
 
 
@@ -149,6 +150,7 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
             spec = replace(spec, estimator=function.for_data(data, needs))
         if not all(can_give(model, measure.needs, classes) for model in spec.examples):
             measure = find_measure("accuracy", data.task)
+        spec = replace(spec, measure=spec.measure and tried_on(spec.measure, data.rows))
         objective = Objective(spec.measure or measure, classes)
         seed, gap = derive_seed(self.random_state or 0, "final"), time_gap(plan) or 0
         request = OutputRequest(estimator=True)

@@ -13,6 +13,7 @@ from heldout._util.types import Array, Task
 from heldout.metrics._clustering import OF_INFORMATION, OF_PAIRS
 from heldout.metrics._confusion import LIKELIHOOD_RATIOS
 from heldout.metrics._costs import CostTable
+from heldout.metrics._forecasting import MAPE, RMSLE, quantile_of
 from heldout.metrics._losses import k_of
 from heldout.metrics._measure import Measure
 from heldout.metrics._row_costs import RowCosts
@@ -26,7 +27,7 @@ _OF_PROBABILITIES = ("log_loss", "brier", "ece", "d2_log_loss_score", "d2_brier_
 _OF_PARTITIONS = tuple(measure.name for measure in (*OF_INFORMATION, *OF_PAIRS))
 _KNOWN = {
     "mean": ("mse", "rmse", "r2", "explained_variance"),
-    "median": ("mae", "d2_absolute_error_score"),
+    "median": ("mae", "wape", "d2_absolute_error_score"),
     "proportions": (*_AUCS, "average_precision", *_OF_PROBABILITIES),
     "commonest": ("accuracy", "error", "precision", "f1", "jaccard_micro"),
     "cheapest": ("cost",),
@@ -83,6 +84,8 @@ def kind_of_constant(measure: Measure, task: Task) -> str | None:
         return None
     if k_of(measure.name):
         return "proportions"
+    if measure.name in (MAPE.name, RMSLE.name) or quantile_of(measure.name):
+        return measure.name
     known = (_KNOWN_IF_BINARY if task == "binary" else {}) | _KNOWN
     return next((kind for kind, names in known.items() if measure.name in names), None)
 
@@ -176,6 +179,16 @@ def _best_number(measure: Measure, rows: Rows, kind: str | None) -> Constant:
         return Constant(outputs(mean), "the mean")
     if kind == "median":
         return Constant(outputs(float(quantiles(0.5))), "the median")
+    if kind and (share := quantile_of(kind)):
+        best = np.quantile(rows.truth, share, weights=rows.weights, method="inverted_cdf")
+        return Constant(outputs(float(best)), f"the {share:g} quantile")
+    if kind == RMSLE.name and rows.truth.min() > -1:
+        best = np.expm1(np.average(np.log1p(rows.truth), weights=rows.weights))
+        return Constant(outputs(float(best)), "the mean on the logarithmic scale")
+    if kind == MAPE.name and rows.truth.all():
+        weights = (1 if rows.weights is None else rows.weights) / np.abs(rows.truth)
+        best = np.quantile(rows.truth, 0.5, weights=weights, method="inverted_cdf")
+        return Constant(outputs(float(best)), "the median weighted by inverse size")
     best = _search(measure, rows, outputs, mean, quantiles(_GRID))
     return Constant(outputs(best), f"the constant with the best {measure.name}")
 

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from typing import Any, get_args
 
@@ -30,7 +30,8 @@ class Metric:
             `sample_weight` argument. Its confidence interval comes from a bootstrap.
         needs: The output: "prediction" (labels or numbers), "score" (of the positive class), or
             "probabilities" (one column per class, in sorted order).
-        higher_is_better: By default false for a loss and true for a score.
+        higher_is_better: By default false for a loss and true for a score, unless the metric
+            then rates wrong predictions above right ones, which is corrected with a warning.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Metric:
     score: Callable[..., Any] | None = None
     needs: Needs = "prediction"
     higher_is_better: bool | None = None
+    _assumed: bool = field(default=False, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name:
@@ -54,6 +56,11 @@ class Metric:
             )
         if self.higher_is_better is None:
             object.__setattr__(self, "higher_is_better", self.loss is None)
+            object.__setattr__(self, "_assumed", True)
+
+
+def assumes_direction(metric: Metric) -> bool:
+    return metric._assumed
 
 
 def measure_of(metric: Metric) -> Measure:

@@ -33,6 +33,8 @@ class Measure:
     shares: Callable[[Sample], Iterable[tuple[Array, Array]]] | None = None
     # A user's own, though it may have the name of a built-in one.
     custom: bool = False
+    # Whether the user left `higher_is_better` to the default.
+    direction_assumed: bool = False
 
     def value_or_nan(self, sample: Sample) -> float:
         try:

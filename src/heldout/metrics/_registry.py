@@ -1,21 +1,14 @@
-"""Metrics by name and task, and the checks of a user's own."""
+"""Metrics by name and task."""
 
-import warnings
 from dataclasses import replace
-from difflib import get_close_matches
 
-import numpy as np
-
-from heldout._data.outputs import Outputs
-from heldout._data.rows import Rows
-from heldout._util.errors import InputError, listing, warn
+from heldout._util.errors import InputError, listing
 from heldout._util.types import Task
-from heldout.metrics import _calibration, _clustering, _confusion, _losses, _ranking
-from heldout.metrics._constant import best_constant
+from heldout.metrics import _calibration, _clustering, _confusion, _forecasting, _losses, _ranking
 from heldout.metrics._costs import CostTable
-from heldout.metrics._custom import Metric, measure_of
+from heldout.metrics._custom import Metric, assumes_direction, measure_of
 from heldout.metrics._measure import Measure
-from heldout.metrics._sample import Sample
+from heldout.metrics._spelling import meant
 
 _OVERALL = (_confusion.ACCURACY, _confusion.ERROR, _confusion.BALANCED_ACCURACY)
 _PER_CLASS = (_confusion.PRECISION, _confusion.RECALL, _confusion.SPECIFICITY, _confusion.NPV)
@@ -54,9 +47,17 @@ _OF_ANY_CLASSES = (
 _UNRESERVED: dict[Task, tuple[Measure, ...]] = {
     "binary": (*_OF_ANY_CLASSES, *_confusion.LIKELIHOOD_RATIOS),
     "multiclass": _OF_ANY_CLASSES,
-    "regression": (_losses.MAX_ERROR, _losses.D2_ABSOLUTE_ERROR),
+    "regression": (
+        _forecasting.WAPE,
+        _forecasting.MAPE,
+        _forecasting.RMSLE,
+        _losses.MAX_ERROR,
+        _losses.D2_ABSOLUTE_ERROR,
+    ),
 }
 _UNRESERVED_ALIASES = {f"neg_{name}": name for name in ("max_error", "negative_likelihood_ratio")}
+# Examples of the names that hold any number.
+_NUMBERED = {"multiclass": ("top_5_accuracy",), "regression": ("pinball_0.9",)}
 _MULTILABEL = ("precision_samples", "recall_samples", "f1_samples", "jaccard_samples")
 # A `neg_` scorer maps to the loss itself: heldout never flips a sign.
 _ALIASES = {
@@ -92,14 +93,13 @@ _SAME: dict[Task, dict[str, str]] = {
     "multiclass": {"precision_macro": "precision", "recall_macro": "recall", "f1_macro": "f1"},
     "regression": {},
 }
-# Enough rows to show a mistake in a user's metric, and few enough for a slow one.
-_ROWS_CHECKED = 200
 _RESERVED = {"cost", *(m.name for ms in (*_BUILT_IN.values(), *_ON_REQUEST.values()) for m in ms)}
 _NAMES = _RESERVED | {measure.name for measures in _UNRESERVED.values() for measure in measures}
 
 
 def is_built_in(name: str) -> bool:
-    return name in _NAMES or name in _ALIASES or _losses.k_of(name) is not None
+    numbered = _losses.k_of(name) or _forecasting.quantile_of(name)
+    return name in _NAMES or name in _ALIASES or numbered is not None
 
 
 def is_reserved(name: str) -> bool:
@@ -130,6 +130,8 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
         return known[name]
     if (k := _losses.k_of(name)) and task == "multiclass":
         return _losses.top_k_accuracy(k)
+    if (quantile := _forecasting.quantile_of(name)) and task == "regression":
+        return _forecasting.pinball(quantile)
     if name == "cost" and task != "regression":
         raise InputError("the metric 'cost' needs costs: --cost fn=5,fp=1, or costs=Costs(...).")
     if name in _MULTILABEL:
@@ -137,14 +139,17 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
             f"the metric {name!r} is for rows with several labels each, which heldout does not "
             f"take. Use {name.replace('samples', 'micro')!r}."
         )
-    choices = f"The metrics for a {task} task are {listing(known, most=len(known))}."
-    if name in _NAMES or k:
+    names = [*known, *_NUMBERED.get(task, ())]
+    choices = f"The metrics for a {task} task are {listing(names, most=len(names))}."
+    if name in _NAMES or k or quantile:
         raise InputError(
             f"the metric {name!r} does not apply to a {task} task. Choose another, or set the "
             f"task. {choices}"
         )
-    nearest = get_close_matches(name, [*known, *_ALIASES], n=1)
-    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    nearest = meant(name, [*known, *(alias for alias, own in _ALIASES.items() if own in known)])
+    guess = f"Did you mean {nearest!r}? " if nearest else ""
+    if task == "regression" and ("pinball" in name or "quantile" in name):
+        guess = "The pinball loss needs a quantile between 0 and 1, as in 'pinball_0.9'. "
     raise InputError(
         f"unknown metric {metric!r}. {guess}{choices} In Python, any function can be a Metric."
     )
@@ -158,7 +163,7 @@ def _custom_measure(metric: Metric, task: Task) -> Measure:
             f"metric {metric.name!r} needs {metric.needs!r}, which a regression does not give. "
             "Use needs='prediction'."
         )
-    return replace(measure_of(metric), custom=True)
+    return replace(measure_of(metric), custom=True, direction_assumed=assumes_direction(metric))
 
 
 def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) -> str:
@@ -167,27 +172,3 @@ def default_metric(task: Task, *, costs: bool, one_class_folds: bool = False) ->
         return "cost"
     binary = "brier" if one_class_folds else "auc"
     return {"binary": binary, "multiclass": "accuracy", "regression": "rmse"}[task]
-
-
-def check_custom_metric(measure: Measure, rows: Rows) -> None:
-    """Refuse a result of the wrong shape, and warn of a metric that prefers wrong predictions."""
-    if not measure.custom:
-        return
-    # Evenly through the sorted targets, so that both ends are there.
-    picks = np.linspace(0, len(rows) - 1, min(len(rows), _ROWS_CHECKED)).astype(np.intp)
-    rows = rows.take(np.argsort(rows.truth, kind="stable")[picks])
-
-    def value(outputs: Outputs) -> float:
-        with warnings.catch_warnings(action="ignore"):
-            return measure.sign * measure.value_or_nan(Sample.of(rows, outputs))
-
-    value(best_constant(measure, rows).repeated(len(rows)))
-    if (classes := rows.classes) is None or classes.positive is None:
-        return
-    right = np.where(rows.truth == classes.positive, 0.9, 0.1)
-    if value(Outputs(rows.truth, right, True)) < value(Outputs(1 - rows.truth, 1 - right, True)):
-        warn(
-            f"The metric {measure.name} rates wrong answers above right ones. Check its "
-            f"higher_is_better, and that it takes {classes.names[classes.positive]!r} as positive: "
-            "its truth is your own labels."
-        )

@@ -40,8 +40,9 @@ from heldout._util.text import count_of
 from heldout.metrics._costs import CostTable, check_row_costs, columns_named, resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._decision import Decision
+from heldout.metrics._direction import tried_on
 from heldout.metrics._measure import Measure
-from heldout.metrics._registry import check_custom_metric, default_metric, find_measure
+from heldout.metrics._registry import default_metric, find_measure
 
 
 class ScoreOptions(BaseOptions, ThresholdOptions, IntervalOptions, total=False):
@@ -183,7 +184,7 @@ def _measure(
             f"the metric {measure.name!r} needs {needs}, but only predicted labels were given. "
             f"Give {needs}, or choose a metric such as 'accuracy'."
         )
-    check_custom_metric(measure, rows)
+    measure = tried_on(measure, rows)
     if isinstance(metric, Metric) and rows.weights is not None and not takes_weights(metric):
         warn(f"The metric {metric.name} has no sample_weight argument, so it ignores the weights.")
     return measure
