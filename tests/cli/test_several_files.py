@@ -91,7 +91,7 @@ def test_every_layout_of_models_and_seeds_gives_what_one_wide_file_gives(run, co
         assert figures(run(command, files, own)) == expected
 
 
-@pytest.mark.parametrize(("command", "flags"), [("compare", COMPARE)])
+@both
 def test_models_may_have_different_seeds(run, command, flags):
     runs = {("a", 1): predicted(1), ("a", 2): predicted(2)}
     runs |= {("b", seed): predicted(10 + seed) for seed in (2, 3, 4)}
@@ -105,6 +105,18 @@ def test_models_may_have_different_seeds(run, command, flags):
     assert figures(run(command, files, f"{flags} {PATTERN}")) == expected
     files = {f"{s}.csv": one.dropna(axis=1) for s, one in wide.groupby("seed")}
     assert figures(run(command, files, columns + " --name-pattern {seed}")) == expected
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("no", "yes")])
+def test_predicted_labels_of_models_with_different_seeds(run, labels):
+    files = {}
+    for seed, model in enumerate("aabbb"):
+        right = np.take(labels, predicted(seed).p > 0.5)
+        files[f"{model}_seed{seed}.csv"] = ROWS.assign(y=np.take(labels, ROWS.y), p=right)
+    finished = run("score", files, f"{SCORE} {PATTERN}".replace("scores", "predictions"))
+    accuracies = [np.mean(one.y == one.p) for one in files.values()]
+    assert value(finished, "a", "accuracy") == pytest.approx(np.mean(accuracies[:2]))
+    assert value(finished, "b", "accuracy") == pytest.approx(np.mean(accuracies[2:]))
 
 
 def test_long_files_name_their_systems_in_a_column(run):
