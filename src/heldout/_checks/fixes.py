@@ -83,6 +83,16 @@ def group_in_time(profile: DataProfile, column: Feature) -> Fix | None:
     return None if column.missing else _declare(profile, column, "groups", rows, [])
 
 
+def series(profile: DataProfile, column: Feature) -> Fix:
+    """It changes no split, so there is nothing to try first."""
+    code = f"series={_values(profile, column)}"
+    cure = profile.origin.option(f"--series {shlex.quote(column.name)}", code)
+    if column.missing:
+        lacking = count_of(column.missing, "row")
+        return Fix(f"fill in the {lacking} without a value, and then declare them with {cure}")
+    return Fix(f"declare them with {cure}")
+
+
 def time(profile: DataProfile, column: Feature) -> Fix:
     if column.kind == "text":
         return Fix("convert it from text to dates, and then declare it as the time")
@@ -176,14 +186,11 @@ def _declare(
     profile: DataProfile, column: Feature, role: str, rows: Rows, plans: Sequence[KFold | Forward]
 ) -> Fix | None:
     """The column as the groups or the time, with the current plan or else the first that runs."""
-    given, X = _given(profile), profile.context.data.X
-    values = f"X[{column.label!r}]" if is_frame(X) else f"{_indexable(profile)}[:, {column.label}]"
-    if sparse.issparse(X):
-        values = f"{_indexable(profile)}[:, [{column.label}]].toarray()"
-    elif isinstance(X, list):
-        values = f"[row[{column.label!r}] for row in X]"
+    given, values = _given(profile), _values(profile, column)
     # The roles that the data already has must stay.
-    kept = [r for r in ("groups", "time", "weights") if getattr(profile.rows, r) is not None]
+    kept = [
+        r for r in ("groups", "time", "series", "weights") if getattr(profile.rows, r) is not None
+    ]
     roles = ", ".join([f"{role}={values}", *(f"{other}={other}" for other in kept)])
     flag = "--time" if role == "time" else "--group"
     flags, code = [f"{flag} {shlex.quote(column.name)}"], [f"Data(X, y, {roles})"]
@@ -200,6 +207,16 @@ def _declare(
     replaces = given is not None and len(flags if profile.origin.name else code) > 1
     verb = "use" if role == "time" else "keep the rows of each together with"
     return Fix(f"{verb} {cure}" + ", replacing the value that you gave" * replaces, cure)
+
+
+def _values(profile: DataProfile, column: Feature) -> str:
+    """The column, as Python code."""
+    X = profile.context.data.X
+    if sparse.issparse(X):
+        return f"{_indexable(profile)}[:, [{column.label}]].toarray()"
+    if isinstance(X, list):
+        return f"[row[{column.label!r}] for row in X]"
+    return f"X[{column.label!r}]" if is_frame(X) else f"{_indexable(profile)}[:, {column.label}]"
 
 
 def _indexable(profile: DataProfile) -> str:

@@ -30,6 +30,8 @@ def _why(profile: DataProfile, column: Feature) -> tuple[Severity, str] | None:
         return None
     if len(column.sizes) < MIN_UNNAMED_GROUPS or column.missing > len(column.values) / 2:
         return None
+    if profile.describes_series(column):
+        return None
     if not profile.tested_with_known_value(column):
         return "warning", "is named like an identifier, and no test row's value occurs in training"
     # A store that recurs in the future is a fair feature. Elsewhere `repeated-groups` warns.

@@ -13,7 +13,7 @@ def check(profile: DataProfile) -> Iterator[Finding]:
     # Predicting the future of known customers is a fair question.
     severity: Severity = "note" if profile.in_time else "warning"
     scope = "The estimates are for the future of known groups. " if profile.in_time else ""
-    first = None
+    first, likeliest = None, next(iter(profile.group_columns), None)
     for column in profile.group_columns:
         if not (shared := profile.tested_with_known_value(column)):
             continue
@@ -27,6 +27,8 @@ def check(profile: DataProfile) -> Iterator[Finding]:
             f"rows each on average. For {count_of(shared, 'test row')}, the model is trained on "
             f"the same group. {scope}If the model is meant for new groups, {fix.advice}."
         )
+        if profile.rows.time is not None and profile.rows.series is None and column is likeliest:
+            message += f" If they recur in the future, {fixes.series(profile, column).advice}."
         counts = {"groups": groups, "rows_per_group": round(size, 2), "test_rows_affected": shared}
         yield Finding("repeated-groups", severity, message, (column.name,), counts, fix.cure)
 

@@ -48,7 +48,7 @@ def data_arguments(values: Values) -> Values:
     if path == test_path == "-":
         raise InputError("standard input holds one table. Name a file for DATA or for --test.")
     columns = _take(values, COLUMNS)
-    labels = expect_labels(columns.get("target"), columns.get("group"), *possible_names(by))
+    labels = expect_labels(*map(columns.get, ("target", "group", "series")), *possible_names(by))
     table = read_table(path, read_options(values), labels)
     data, test = table_as_data(table, **columns), None
     if test_path is not None:

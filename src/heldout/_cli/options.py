@@ -75,6 +75,11 @@ COLUMNS = _under(
     Flag("--task", "classification|regression", "The kind of task. Default: from the target."),
     Flag("--group", "COL", "Rows with the same value in this column are not independent."),
     Flag("--time", "COL", "Train on earlier rows and test on later ones, by this column."),
+    Flag(
+        "--series",
+        "COL",
+        "The stores or sensors that recur in the future. The column stays a feature.",
+    ),
     Flag("--weight", "COL", "The column of sample weights."),
     ListFlag("--drop", "a,b", "Leave these columns out of the features."),
 )

@@ -1,4 +1,4 @@
-"""Validation of the one-column inputs: target, groups, time and weights."""
+"""Validation of the one-column inputs: target, groups, time, series and weights."""
 
 from typing import Any
 
@@ -94,6 +94,13 @@ def as_weights(column: Array, origin: Origin, position: Array | None = None) -> 
 def as_groups(column: Array, origin: Origin, position: Array | None = None) -> CodedColumn:
     what = f"{origin.column('groups')} is missing"
     refuse_first(is_missing(column), what, "Give every row a group.", origin, position)
+    values, codes = distinct_labels(column)
+    return CodedColumn(codes, values)
+
+
+def as_series(column: Array, origin: Origin, position: Array | None = None) -> CodedColumn:
+    what = f"{origin.column('series')} is missing"
+    refuse_first(is_missing(column), what, "Give every row its series.", origin, position)
     values, codes = distinct_labels(column)
     return CodedColumn(codes, values)
 

@@ -8,7 +8,7 @@ from heldout._util.types import Array, Task
 
 
 class Data:
-    """Features and a target, with any groups, times and weights.
+    """Features and a target, with any groups, times, series and weights.
 
     Rows pair by position. pandas inputs whose indexes are in different orders get a warning.
 
@@ -18,6 +18,8 @@ class Data:
         groups: Rows of one group (a patient, a speaker) are never split between training and test.
         time: Numbers, dates or ordered categories. Models then train on earlier rows than they
             are tested on.
+        series: Stores or sensors that recur in the future: a value for each row, or the name of a
+            column of X. Unlike groups, they are on both sides of a split, and may be a feature.
         weights: Relative importance, for fitting and scoring. They are scaled to mean 1.
         positive: The positive class of two.
         task: "classification" or "regression". By default the estimator's kind decides, and
@@ -31,12 +33,20 @@ class Data:
         *,
         groups: Any = None,
         time: Any = None,
+        series: Any = None,
         weights: Any = None,
         positive: object = None,
         task: str | None = None,
     ) -> None:
         self._dataset = Dataset(
-            X, y, groups=groups, time=time, weights=weights, positive=positive, task=task
+            X,
+            y,
+            groups=groups,
+            time=time,
+            series=series,
+            weights=weights,
+            positive=positive,
+            task=task,
         )
 
     @property
@@ -55,6 +65,10 @@ class Data:
     @property
     def time(self) -> Array | None:
         return self._dataset.time
+
+    @property
+    def series(self) -> Array | None:
+        return self._dataset.series
 
     @property
     def weights(self) -> Array | None:

@@ -21,7 +21,7 @@ from heldout._data.features import (
 )
 from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
-from heldout._data.rows import Rows
+from heldout._data.rows import Rows, is_fixed_within
 from heldout._data.schema import find_column
 from heldout._data.zones import with_local_clock
 from heldout._util.errors import InputError, warn
@@ -39,6 +39,7 @@ class Dataset:
         *,
         groups: Any = None,
         time: Any = None,
+        series: Any = None,
         weights: Any = None,
         positive: object = None,
         task: str | None = None,
@@ -59,11 +60,15 @@ class Dataset:
         self.source_size = size
         # Rows are cut from the features only when someone asks for them.
         self._features: tuple[Any, Array | None] = (X, None if len(kept) == size else kept)
-        roles = {"weights": weights, "groups": groups, "time": time}
+        if isinstance(series, str):
+            series = X[find_column(series, column_names(X) or [], "X")]
+        roles = {"weights": weights, "groups": groups, "time": time, "series": series}
         self.rows = Rows(
             *self._target(task, kept), position=kept, **_roles(roles, size, kept, origin)
         )
-        indexes = indexes_of({"X": X, "y": y, "groups": groups, "time": time, "weights": weights})
+        _refuse_series_as_groups(self.rows, origin)
+        given = {"X": X, "y": y, "groups": groups, "time": time, "weights": weights}
+        indexes = indexes_of(given | {"series": series})
         # The first is kept for subgroups that come later.
         self._index = dict(list(indexes.items())[:1])
         # What was guessed or left out on the way in. A run keeps these.
@@ -101,6 +106,10 @@ class Dataset:
     @property
     def time(self) -> Array | None:
         return None if self.rows.time is None else self.rows.time.decode()
+
+    @property
+    def series(self) -> Array | None:
+        return None if self.rows.series is None else self.rows.series.decode()
 
     @property
     def weights(self) -> Array | None:
@@ -151,7 +160,8 @@ class Dataset:
                 column, indexes = self._of_kept_rows(columns.as_column(values, "by"))
                 notes += check_index_order(indexes | indexes_of({"by": values}))
             levels = subgroups.category_levels(values)
-            found.append(subgroups.subgroup_column(column, str(name), levels, self.rows.groups))
+            units = self.rows.groups, self.rows.series
+            found.append(subgroups.subgroup_column(column, str(name), levels, *units))
         changed = self.replace(rows=replace(self.rows, by=subgroups.distinct_columns(found)))
         changed.notes = tuple(dict.fromkeys(notes))
         return changed
@@ -207,11 +217,25 @@ class Dataset:
         return twin
 
 
+def _refuse_series_as_groups(rows: Rows, origin: Origin) -> None:
+    if rows.series is None or rows.groups is None:
+        return
+    if not is_fixed_within(rows.groups.codes, rows.series.codes):
+        return
+    series, groups = origin.option("--series", "series="), origin.option("--group", "groups=")
+    raise InputError(
+        "each series lies within one group, but groups are kept out of training, and series "
+        f"recur in it. To predict the future of known ones, give only {series}; to predict new "
+        f"ones, give only {groups}."
+    )
+
+
 def _roles(given: dict[str, Any], size: int, kept: Array, origin: Origin) -> dict[str, Any]:
-    """The weights, groups and time of the kept rows, as `Rows` holds them."""
+    """The weights, groups, time and series of the kept rows, as `Rows` holds them."""
     readers: dict[str, Callable[..., Any]] = {
         "weights": columns.as_weights,
         "groups": columns.as_groups,
+        "series": columns.as_series,
         "time": lambda values, *where: with_local_clock(
             columns.as_time(values, origin, kept, ordered_levels(given["time"])),
             given["time"],

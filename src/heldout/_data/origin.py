@@ -28,7 +28,7 @@ class Origin:
     """Where data came from. The default describes arrays passed in Python."""
 
     name: str | None = None
-    # The column behind each role: "y", "groups", "time", "weights".
+    # The column behind each role: "y", "groups", "time", "series", "weights".
     columns: Mapping[str, str] = field(default_factory=dict)
     # Turns a row's position into words such as "line 12".
     locate: Callable[[int], str] | None = None

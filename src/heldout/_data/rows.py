@@ -17,6 +17,13 @@ def take_costs(columns: CostColumns | None, rows: Array | slice) -> CostColumns 
     return columns and {name: values[rows] for name, values in columns.items()}
 
 
+def is_fixed_within(values: Array, codes: Array) -> bool:
+    """Whether rows with the same code always have the same value."""
+    last = np.zeros(int(codes.max()) + 1, dtype=values.dtype)
+    last[codes] = values
+    return np.array_equal(last[codes], values, equal_nan=True)
+
+
 @dataclass(frozen=True, eq=False)
 class CodedColumn:
     """A column as positions among its distinct values: sorted, or for subgroups in their order."""
@@ -36,7 +43,7 @@ class CodedColumn:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The target of each row, with any weight, group, time, subgroup and costs."""
+    """The target of each row, with any weight, group, time, series, subgroup and costs."""
 
     # Class codes, or the numbers of a regression.
     truth: Array
@@ -50,6 +57,8 @@ class Rows:
     by: tuple[CodedColumn, ...] = ()
     # Kept apart from the features, so that a study which changes those leaves the costs true.
     cost_columns: CostColumns | None = None
+    # Stores or sensors that recur in the future. Unlike groups, they lie on both sides of a split.
+    series: CodedColumn | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -70,6 +79,7 @@ class Rows:
             self.time and self.time.take(rows),
             tuple(column.take(rows) for column in self.by),
             cost_columns=take_costs(self.cost_columns, rows),
+            series=self.series and self.series.take(rows),
         )
 
     def decode(self, values: Array) -> Array:

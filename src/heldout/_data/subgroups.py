@@ -92,15 +92,18 @@ def category_levels(values: Any) -> Levels | None:
 
 
 def subgroup_column(
-    column: Array, name: str, levels: Levels | None, groups: CodedColumn | None
+    column: Array, name: str, levels: Levels | None, *units: CodedColumn | None
 ) -> CodedColumn:
-    if levels is None and (numbers := as_quantity(column, name, groups)) is not None:
+    if levels is None and (numbers := as_quantity(column, name, *units)) is not None:
         column, levels = _banded(numbers)
     return as_subgroups(column, name, levels)
 
 
-def as_quantity(column: Array, name: str, groups: CodedColumn | None) -> Array | None:
-    """The column as floats, if it has many numbers that are not the codes of sites or the like."""
+def as_quantity(column: Array, name: str, *units: CodedColumn | None) -> Array | None:
+    """The column as floats, if it has many numbers that are not the codes of sites or the like.
+
+    `units` are any declared groups and series.
+    """
     present = ~is_missing(column)
     if column.dtype.kind not in "iuf" and not (
         column.dtype.kind == "O"
@@ -116,10 +119,8 @@ def as_quantity(column: Array, name: str, groups: CodedColumn | None) -> Array |
         return None
     counted = name == UNNAMED and finite[0] in (0, 1) and bool(np.all(np.diff(finite) == 1))
     named = not _CODE_WORDS.isdisjoint(words_of(name)[-1:])
-    grouping = (
-        groups is not None
-        and not np.any(finite % 1)
-        and np.array_equal(codes, np.unique(groups.codes, return_inverse=True)[1])
+    grouping = not np.any(finite % 1) and any(
+        np.array_equal(codes, np.unique(own.codes, return_inverse=True)[1]) for own in units if own
     )
     return None if counted or named or grouping else numbers
 

@@ -12,6 +12,7 @@ from scipy import special
 from heldout._data.outputs import Outputs
 from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
+from heldout._inference.spells import lasting_variance
 from heldout._util.types import Array
 from heldout.metrics._sample import Sample
 
@@ -271,10 +272,29 @@ class Design:
         contributions = self.contributions(influence)
         variance = float(contributions @ contributions)
         if self.crossed is None:
-            return variance
+            return variance + self._lasting_variance(influence)
         # Two-way clustering (Cameron, Gelbach and Miller 2011), and never less than either way.
         by_time, by_both = (design.variance(influence) for design in self.crossed)
         return max(variance + by_time - by_both, variance, by_time)
+
+    @cached_property
+    def _panel(self) -> tuple[Array, Array] | None:
+        """Where the units are blocks of time: each observation's cell among the series by blocks,
+        and the cells' weights."""
+        rows = self._observed
+        if rows.series is None or rows.time is None or rows.groups is not None:
+            return None
+        series = np.cumsum(np.bincount(rows.series.codes) > 0) - 1
+        shape = int(series[-1]) + 1, int(self.unit.max()) + 1
+        cell = series[rows.series.codes] * shape[1] + self.unit
+        return cell, np.bincount(cell, self.weight, math.prod(shape)).reshape(shape)
+
+    def _lasting_variance(self, influence: Array) -> float:
+        if self._panel is None:
+            return 0.0
+        cell, weights = self._panel
+        sums = np.bincount(cell, self.weight * influence, weights.size) / weights.sum()
+        return lasting_variance(sums.reshape(weights.shape), weights)
 
     def informative_units(self, influence: Array) -> float:
         """How many units the variance rests on: fewer, the more a few of them dominate it."""

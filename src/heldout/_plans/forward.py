@@ -94,7 +94,8 @@ class Timeline:
             if not len(train):
                 raise InputError(
                     "every earlier row shares a group with a test block, so nothing is left to "
-                    "train on. To predict the future of known groups, give only the time; "
+                    "train on. To predict the future of known groups, give them as the series "
+                    "(--series or series=); "
                     "to predict new groups, give only the groups."
                 )
         return Split(0, fold, len(self._rows), test, train)

@@ -16,6 +16,7 @@ from heldout._readers.table import EXAMPLE_PREFIX, EXAMPLE_TARGET, Table, read_t
 from heldout._util.errors import InputError, listing, warn
 
 _EXAMPLE_POSITIVE = {"example:breast-cancer": "malignant"}
+_IDENTIFIERS = ("groups", "series")
 
 
 def expect_labels(*names: object) -> ExpectedColumns:
@@ -29,6 +30,7 @@ def read_data(
     target: str | None = None,
     group: str | None = None,
     time: str | None = None,
+    series: str | None = None,
     weight: str | None = None,
     positive: object = None,
     task: str | None = None,
@@ -56,6 +58,7 @@ def read_data(
         target: The column to predict. "last" names the last one, unless one has that name.
         group: The column of groups, whose rows are never split between training and test.
         time: The column of numbers or dates that orders the rows.
+        series: The column of stores or sensors that recur in the future. It stays a feature.
         weight: The column of each row's relative importance.
         positive: The positive class of two.
         task: "classification" or "regression". By default it is guessed.
@@ -88,10 +91,11 @@ def read_data(
         exact_labels=exact_labels,
     )
     dataset = table_as_data(
-        read_table(path, options, expected=expect_labels(target, group)),
+        read_table(path, options, expected=expect_labels(target, group, series)),
         target=target,
         group=group,
         time=time,
+        series=series,
         weight=weight,
         positive=positive,
         task=task,
@@ -106,16 +110,17 @@ def table_as_data(
     target: str | None = None,
     group: str | None = None,
     time: str | None = None,
+    series: str | None = None,
     weight: str | None = None,
     positive: object = None,
     task: str | None = None,
     drop: str | Sequence[str] = (),
 ) -> Dataset:
-    roles = _roles(
-        table, {"y": _target(table, target), "groups": group, "time": time, "weights": weight}
-    )
+    named = {"groups": group, "time": time, "series": series, "weights": weight}
+    roles = _roles(table, {"y": _target(table, target), **named})
     dropped = [table.find(name, as_text=True) for name in as_texts(drop)]
-    features = table.frame.drop(columns=[*roles.values(), *dropped, *table.row_names])
+    taken = [name for role, name in roles.items() if role != "series"]
+    features = table.frame.drop(columns=[*taken, *dropped, *table.row_names])
     table.require(features.columns)
     if empty := list(features.columns[features.isna().all()]):
         features = features.drop(columns=empty)
@@ -142,7 +147,7 @@ def read_test_set(path: str | PathLike[str], table: Table, data: Dataset) -> tup
     # Labels and groups may be spelled otherwise, and that is not an error.
     free = {roles.get("groups"), roles["y"]}
     kinds = {n: kind for n, kind in expected.kinds.items() if n not in free or kind == "text"}
-    keep = [name for name in free if name is not None]
+    keep = [name for name in (*free, roles.get("series")) if name is not None]
     test = read_table(path, table.options, expected=replace(expected, kinds=kinds, keep=keep))
     test.require(
         replace(expected, kinds=dict.fromkeys(features, "text")).names_for(list(test.frame))
@@ -154,12 +159,17 @@ def read_test_set(path: str | PathLike[str], table: Table, data: Dataset) -> tup
 
 def _roles(table: Table, named: Mapping[str, str | None]) -> dict[str, str]:
     roles = {
-        role: table.find(name, as_text=role == "groups")
+        role: table.find(name, as_text=role in _IDENTIFIERS)
         for role, name in named.items()
         if name is not None
     }
     if list(roles.values()).count(roles["y"]) > 1:
         raise InputError(f"column {roles['y']!r} is the target, and cannot have a second role.")
+    if "series" in roles and roles["series"] == roles.get("time"):
+        raise InputError(
+            f"column {roles['time']!r} cannot be both the time and the series. The series is the "
+            "store or sensor that a row is about; leave it out if there is only one."
+        )
     return roles
 
 
@@ -174,8 +184,7 @@ def _as_data(
 ) -> Dataset:
     columns = {role: table.frame[name] for role, name in roles.items()}
     (columns["y"],), notes = read_labels(table, [roles["y"]], task=task, known=known)
-    if "groups" in roles:
-        columns["groups"] = read_identifiers(table, roles["groups"])
+    columns |= {r: read_identifiers(table, roles[r]) for r in _IDENTIFIERS if r in roles}
     if "time" in columns:
         columns["time"] = _padded_as_numbers(columns["time"])
     columns = {role: table.with_order(roles[role], column) for role, column in columns.items()}

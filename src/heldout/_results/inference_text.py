@@ -59,6 +59,11 @@ def interval_sentences(
                 blocks = count_of(design.crossed[0].units, "time block")
                 units += f" and {blocks} (two-way clustering)"
             text += f" The independent units were {units}."
+            if design.rows.series is not None and design.rows.time is not None:
+                text += (
+                    " The series were taken as fixed, and the variance allowed for a series' "
+                    "errors being correlated from one block to the next."
+                )
         if design.sums_repeats and not design.seeds:
             text += (
                 " A row's predictions were taken as samples from one fitted model, and averaged."

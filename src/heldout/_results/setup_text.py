@@ -106,6 +106,8 @@ def _of_data(summary: DataSummary, subject: str) -> str:
     facts = [] if summary.features is None else [count_of(summary.features, "feature")]
     if rows.groups is not None:
         facts.append(count_of(len(np.unique(rows.groups.codes)), "group"))
+    if rows.series is not None:
+        facts.append(f"{len(np.unique(rows.series.codes)):,} series")
     facts += filter(None, [_class_sizes(rows)])
     missing = None
     if summary.missing_values:

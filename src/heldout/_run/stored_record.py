@@ -35,7 +35,7 @@ from heldout.metrics._thresholds import parse_rule, under_costs
 
 _ByModel = Mapping[str, Outputs | None]
 _OwnSeeds = Mapping[str, tuple[int, ...]]
-_CODED = ("groups", "time")
+_CODED = ("groups", "time", "series")
 # About 20 MB of predictions are written at a time.
 _BATCH_CELLS = 2_500_000
 _FITS = pa.schema(

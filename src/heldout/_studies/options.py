@@ -161,7 +161,7 @@ _OTHER_NAMES = {
     "n_permutations": ("permutations",),
     "sample_weight": ("weights",),
 }
-_OF_THE_DATA = ("groups", "time", "weights", "sample_weight", "positive", "task")
+_OF_THE_DATA = ("groups", "time", "series", "weights", "sample_weight", "positive", "task")
 
 
 class UnknownArgumentError(InputError, TypeError):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from heldout._data.classes import distinct_labels, label_text
-from heldout._data.columns import as_subgroups
+from heldout._data.columns import as_column, as_series, as_subgroups
 from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
-from heldout._data.features import StackedFeatures
+from heldout._data.features import StackedFeatures, column_names
 from heldout._data.rows import CodedColumn, CostColumns, Rows
 from heldout._data.split import Split
 from heldout._run.feature_schema import FeatureSchema
@@ -34,11 +34,28 @@ def as_test_data(test: Any, data: Dataset) -> Dataset:
     elif ((truth := classes.codes(test.labels)) < 0).any():
         raise _unknown_labels(test, truth < 0, classes.names)
     X = FeatureSchema.of(data.X).conform(test.X, test.origin)
-    own_set: Dataset = test.replace(X=X, rows=replace(own, truth=truth, classes=classes))
+    own = replace(own, truth=truth, classes=classes, series=_series_of(test, X, data))
+    own_set: Dataset = test.replace(X=X, rows=own)
     try:
         return own_set.with_cost_columns(list(data.rows.cost_columns or ()))
     except InputError as error:
         raise InputError(f"in the test set, {error}") from None
+
+
+def _series_of(test: Dataset, X: Any, data: Dataset) -> CodedColumn | None:
+    """Its own, or else its column of the feature that holds the data's series."""
+    if data.rows.series is None and test.rows.series is not None:
+        raise InputError("the test set has series, but the data has none. Give both their series.")
+    if data.rows.series is None or test.rows.series is not None:
+        return test.rows.series
+    known = data.rows.series.decode()
+    for name in column_names(data.X) or ():
+        if np.array_equal(as_column(data.X[name], name), known):
+            origin = replace(test.origin, columns={"series": name})
+            return as_series(as_column(X[name], name), origin, test.rows.position)
+    raise InputError(
+        "the data has series, but the test set has none. Pass it as Data(X, y, series=...)."
+    )
 
 
 def _unknown_labels(test: Dataset, unknown: Array, known: tuple[str, ...]) -> InputError:
@@ -72,9 +89,19 @@ def stack(data: Dataset, test: Dataset) -> tuple[Dataset, Split]:
         _join_units(first, second, "time"),
         tuple(map(_join_labels, first.by, second.by)),
         cost_columns=_join_costs(first.cost_columns, second.cost_columns),
+        series=_join_series(first.series, second.series),
     )
     split = Split(0, 0, len(rows), np.arange(len(first), len(rows)))
     return data.replace(X=StackedFeatures(data.X, test.X), rows=rows), split
+
+
+def _join_series(first: CodedColumn | None, second: CodedColumn | None) -> CodedColumn | None:
+    """They are matched by name, though one set may hold 7 and the other "7"."""
+    if first is None or second is None:
+        return None
+    names = [label_text(value) for side in (first, second) for value in side.values.tolist()]
+    values, codes = distinct_labels(np.array(names, dtype=object))
+    return CodedColumn(codes[np.append(first.codes, second.codes + len(first.values))], values)
 
 
 def _join_costs(first: CostColumns | None, second: CostColumns | None) -> CostColumns | None:

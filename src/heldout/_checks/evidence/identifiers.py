@@ -1,7 +1,7 @@
 """Columns that identify single rows, or groups of rows such as patients or customers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -67,11 +67,16 @@ def _numbers_the_rows(column: Feature, rows: Rows, named: bool) -> bool:
 
 
 def find_group_columns(
-    columns: Sequence[Feature], target: Feature, classes: int, rows: Array, rng: np.random.Generator
+    columns: Sequence[Feature],
+    target: Feature,
+    classes: int,
+    rows: Array,
+    rng: np.random.Generator,
+    is_declared: Callable[[Feature], bool],
 ) -> list[Feature]:
     """The columns that act like groups and are named so; failing those, the likeliest other."""
     found = {}
-    for column in (column for column in columns if column.is_discrete):
+    for column in (column for column in columns if column.is_discrete and not is_declared(column)):
         sizes, named = column.sizes, _is_named_like_group(column)
         repeated = sizes[sizes > 1].sum()
         if repeated < (NAMED_REPEATS if named else UNNAMED_REPEATS) * len(column.values):

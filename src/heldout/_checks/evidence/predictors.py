@@ -59,7 +59,7 @@ def find_predictors(profile: DataProfile) -> list[Predictor]:
     predictors = []
     for column in likely_predictors(profile.columns, profile.rows):
         found = [p for p in scorer.score(column, column.values[rows]) if math.isfinite(p.score)]
-        if column in profile.group_columns:
+        if column in profile.group_columns or profile.describes_series(column):
             # Each row without a group counts as one, so those rows weigh far too much.
             found = [p for p in found if p.form != "missing"]
         if few_groups:
@@ -94,7 +94,7 @@ def _independent_rows(profile: DataProfile) -> tuple[Array, bool]:
 
 def _identifies_groups(profile: DataProfile, predictor: Predictor) -> bool:
     """Whether its score may come from telling the groups apart. That of a copy does not."""
-    if predictor.column in profile.group_columns:
+    if predictor.column in profile.group_columns or profile.describes_series(predictor.column):
         return predictor.form != "copy"
     if not profile.has_classes:
         return predictor.form != "measurement"

@@ -10,6 +10,7 @@ from heldout._checks.evidence.duplicates import find_duplicates
 from heldout._checks.evidence.identifiers import find_group_columns, why_identifier
 from heldout._checks.evidence.time_column import TimeColumn, find_time_column
 from heldout._data.features import as_pandas
+from heldout._data.rows import is_fixed_within
 from heldout._plans.plan import time_gap
 from heldout._plans.splitter import Splitter
 from heldout._util.seeds import derive_seed
@@ -44,11 +45,17 @@ class DataProfile:
     def columns(self) -> list[Feature]:
         return read_columns(self.context.data.X, self.rows)
 
+    def describes_series(self, column: Feature) -> bool:
+        """Whether it is the declared series, or a fact about each, such as its name or region."""
+        series = self.rows.series
+        return series is not None and is_fixed_within(column.values, series.codes)
+
     @cached_property
     def identifiers(self) -> dict[Feature, str]:
         """The columns that identify single rows, each with the reason to think so."""
         columns = self.columns if len(self.columns) > 1 else []
-        return {c: reason for c in columns if (reason := why_identifier(c, self.rows))}
+        found = {c: reason for c in columns if (reason := why_identifier(c, self.rows))}
+        return {c: reason for c, reason in found.items() if not self.describes_series(c)}
 
     @cached_property
     def non_identifiers(self) -> list[Feature]:
@@ -69,14 +76,17 @@ class DataProfile:
         if self.rows.groups is not None or len(self.columns) == 1:
             return []
         classes, rng = len(self.rows.classes or ()), self.rng("entities")
-        return find_group_columns(self.columns, self.target, classes, self.originals, rng)
+        columns, known = self.columns, self.describes_series
+        return find_group_columns(columns, self.target, classes, self.originals, rng, known)
 
     @cached_property
     def groups(self) -> Array | None:
-        """Each row's group, whether declared or suspected."""
+        """Each row's group, whether declared or suspected, or else its series."""
         if self.rows.groups is not None:
             return self.rows.groups.codes
-        return self.group_columns[0].codes if self.group_columns else None
+        if self.group_columns:
+            return self.group_columns[0].codes
+        return None if self.rows.series is None else self.rows.series.codes
 
     @cached_property
     def time(self) -> TimeColumn | None:

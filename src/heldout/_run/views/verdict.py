@@ -238,6 +238,8 @@ def caveats(run: RunState, name: str) -> list[str]:
 def data_and_plan(record: Record) -> list[str]:
     rows, classes = record.design.rows, record.classes
     text = f"Data: {count_of(record.row_count, 'row')}"
+    if rows.series is not None:
+        text += f" in {len(np.unique(rows.series.codes[: record.row_count])):,} series"
     if classes is None:
         text += ", regression"
     elif classes.positive is None:
