@@ -59,6 +59,8 @@ class Rows:
     cost_columns: CostColumns | None = None
     # Stores or sensors that recur in the future. Unlike groups, they lie on both sides of a split.
     series: CodedColumn | None = None
+    # A naive baseline: "last", or a season such as "7D", which is also that of MASE's scale.
+    baseline: str | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -80,6 +82,7 @@ class Rows:
             tuple(column.take(rows) for column in self.by),
             cost_columns=take_costs(self.cost_columns, rows),
             series=self.series and self.series.take(rows),
+            baseline=self.baseline,
         )
 
     def decode(self, values: Array) -> Array:

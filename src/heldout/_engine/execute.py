@@ -10,6 +10,7 @@ import numpy as np
 
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
+from heldout._data.rows import Rows
 from heldout._engine.accounting import accounted
 from heldout._engine.coding import with_coded_table
 from heldout._engine.early_stopping import (
@@ -87,7 +88,7 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset, coded: Dataset) ->
             why = describe_error(error)
             warn(f"a fit failed with the weights ({why}), and was made without them.")
         if job.inner:
-            return _test_inner_fit(job, model, test)
+            return _test_inner_fit(job, model, test, data.rows)
         usage = {"fit_seconds": perf_counter() - started}
         outputs = None
         if len(test):
@@ -123,7 +124,7 @@ def _fit_and_predict(job: Job, params: Params, data: Dataset, coded: Dataset) ->
         return CandidateResult(describe_error(error))
 
 
-def _test_inner_fit(job: Job, model: Estimator, test: Dataset) -> CandidateResult:
+def _test_inner_fit(job: Job, model: Estimator, test: Dataset, rows: Rows) -> CandidateResult:
     try:
         outputs, _ = predict_outputs(model, test.X, test.rows.classes, job.needs)
     except (Exception, SystemExit):
@@ -131,8 +132,10 @@ def _test_inner_fit(job: Job, model: Estimator, test: Dataset) -> CandidateResul
             raise
         # A row that cannot be predicted must cost only the parts that hold it.
         whole = replace(job, parts=())
-        return result_by_part(job, lambda part: _test_inner_fit(whole, model, test.take(part)))
-    return inner_result(job, outputs, test.rows)
+        return result_by_part(
+            job, lambda part: _test_inner_fit(whole, model, test.take(part), rows)
+        )
+    return inner_result(job, outputs, test.rows, rows)
 
 
 def _without_weights(take: Callable[[Array], Dataset], rows: Array) -> Dataset:

@@ -12,6 +12,7 @@ from heldout._data.rows import Rows
 from heldout._util.errors import describe_error
 from heldout._util.types import Array, Estimator, Params
 from heldout.metrics._decision import Decision
+from heldout.metrics._mase import scales_for_choosing
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
 
@@ -172,17 +173,20 @@ def identity(value: Any) -> object:
     return (type(value), value) if isinstance(value, str | int | float) else id(value)
 
 
-def inner_result(job: Job, outputs: Outputs, tested: Rows) -> CandidateResult:
-    """What an inner job returns for a candidate that gave these outputs."""
+def inner_result(job: Job, outputs: Outputs, tested: Rows, rows: Rows) -> CandidateResult:
+    """What an inner job returns for a candidate that gave these outputs. `rows` are the data's."""
     if not job.measures:
         return CandidateResult(outputs=outputs)
     if not job.parts:
-        return _scored(job, outputs, tested)
-    return result_by_part(job, lambda part: _scored(job, outputs.take(part), tested.take(part)))
+        return _scored(job, outputs, tested, rows)
+    return result_by_part(
+        job, lambda part: _scored(job, outputs.take(part), tested.take(part), rows)
+    )
 
 
-def _scored(job: Job, outputs: Outputs, tested: Rows) -> CandidateResult:
-    sample = Sample.of(tested, job.decision.apply(outputs, tested.classes, tested.cost_columns))
+def _scored(job: Job, outputs: Outputs, tested: Rows, rows: Rows) -> CandidateResult:
+    decided = job.decision.apply(outputs, tested.classes, tested.cost_columns)
+    sample = Sample.of(tested, decided, scales_for_choosing(rows, job.train, tested))
     return CandidateResult(scores=tuple(measure.value_or_nan(sample) for measure in job.measures))
 
 

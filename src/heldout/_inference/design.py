@@ -14,10 +14,13 @@ from heldout._data.rows import CodedColumn, Rows
 from heldout._data.split import Split
 from heldout._inference.spells import lasting_variance
 from heldout._util.types import Array
+from heldout.metrics._mase import SplitScales
 from heldout.metrics._sample import Sample
 
 # Few enough that blocks of time are nearly independent, and enough to estimate a variance.
 TIME_BLOCKS = 8
+# With fewer splits as its units, the t quantile would make an interval useless.
+MIN_ORIGINS = 3
 # Below this many rows, intervals need a larger variance to reach their level in simulations.
 FEW_ROWS = 100
 # The variance inflation where a learner's instability is unknown, and the most that it is given.
@@ -46,6 +49,8 @@ class Design:
     averaged: bool = False
     # Where the repeats are training seeds: their names, by `Split.repeat`.
     seeds: tuple[str, ...] = ()
+    # Whether the blocks of time are the splits' test periods.
+    by_split: bool = False
     _of_repeats: dict[tuple[int, ...], "Design"] = field(default_factory=dict, init=False)
 
     def of_repeats(self, repeats: tuple[int, ...]) -> "Design":
@@ -126,8 +131,19 @@ class Design:
     def _observed(self) -> Rows:
         return self.rows.take(self.row)
 
-    def sample(self, outputs: Outputs) -> Sample:
-        return Sample.of(self._observed, outputs)
+    def sample(self, outputs: Outputs, scaled_as: "Design | None" = None) -> Sample:
+        """`scaled_as` is the plan's own design, where this one mirrors its splits."""
+        return Sample.of(self._observed, outputs, (scaled_as or self)._scales.of(self.splits))
+
+    @cached_property
+    def _scales(self) -> SplitScales:
+        return SplitScales(self.rows, self.splits) if self.part_of is None else self.part_of._scales
+
+    @cached_property
+    def for_naive_forecasts(self) -> "Design":
+        """All of a split's forecasts repeat the same few values, and so share their luck."""
+        few = MIN_ORIGINS <= len(self.splits) < TIME_BLOCKS
+        return replace(self, by_split=True) if few and self.times_tested == 1 else self
 
     @cached_property
     def weight(self) -> Array:
@@ -147,6 +163,8 @@ class Design:
         """For each observation, a number from 0 for what is independent: group, block or row."""
         if (groups := self._observed.groups) is not None:
             labels = groups.codes
+        elif self.by_split:
+            labels = self.fold
         else:
             labels = self.row if self.rows.time is None else self.time_blocks(TIME_BLOCKS)
         return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])

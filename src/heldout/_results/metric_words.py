@@ -6,7 +6,7 @@ from heldout.metrics._registry import is_built_in
 
 _SPOKEN = {"auc": "AUC", "rmse": "RMSE", "mse": "MSE", "mae": "MAE", "r2": "R²", "f1": "F1"}
 _SPOKEN |= {"mcc": "MCC", "npv": "NPV", "brier": "Brier score", "cost": "cost per row"}
-_SPOKEN |= {"wape": "WAPE", "mape": "MAPE", "rmsle": "RMSLE"}
+_SPOKEN |= {"wape": "WAPE", "mape": "MAPE", "rmsle": "RMSLE", "mase": "MASE"}
 _SPOKEN |= {"auc_weighted": "weighted AUC", "auc_hand_till": "Hand-Till AUC", "ece": "ECE"}
 _SPOKEN |= {"d2_absolute_error_score": "D² of the absolute error"}
 _SPOKEN |= {"d2_log_loss_score": "D² of the log loss", "d2_brier_score": "D² of the Brier score"}
@@ -71,6 +71,8 @@ _MEANINGS = {
     "mean_absolute_percentage_error": "the mean size of an error as a fraction of the true value",
     "mape": "the mean size of an error as a fraction of the true value",
     "wape": "the sum of the errors' sizes as a fraction of the sum of the true values' sizes",
+    "mase": "the mean size of an error, as a multiple of the error that a naive forecast one step "
+    "or season ahead makes on its series' training rows",
     "rmsle": "the typical error in log(1 + value), so ratios count and not differences",
     "mean_squared_log_error": "the mean squared error of log(1 + value), so ratios count and not "
     "differences",

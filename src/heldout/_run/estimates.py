@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 
 from heldout._checks.finding import Finding
@@ -130,7 +130,12 @@ class RunEstimates:
         return Baseline(self.record.design, self.record.costs, self.record.rule)
 
     def is_stored_baseline(self, measure: Measure) -> bool:
-        """The baseline is another constant in each metric. Its stored one is for the run's."""
+        """The baseline is another constant in each metric. Its stored one is for the run's.
+
+        A naive one is the same in all.
+        """
+        if self.record.design.rows.baseline is not None:
+            return True
         return self.record.first_release or measure is self.measures[self.record.measure.name]
 
     def sample_for(self, name: str, measure: Measure) -> Sample:
@@ -149,7 +154,7 @@ class RunEstimates:
         """What is known of the model's fit on all the rows, which its intervals are about."""
         record = self.record
         if name == BASELINE:
-            return self._baseline_refit
+            return None if record.design.rows.baseline else self._baseline_refit
         if name == DELIVERED and record.delivered is not None:
             name = record.delivered
         result = record.results[name]
@@ -181,7 +186,8 @@ class RunEstimates:
         if design is None or (outputs := self.record.results[name].in_sample_outputs) is None:
             return None
         own = final.in_sample_outputs if final else None
-        return InSample(design, design.sample(outputs), design.sample(own) if own else None)
+        sample = partial(design.sample, scaled_as=self.record.design)
+        return InSample(design, sample(outputs), sample(own) if own else None)
 
     def fold_values(self, name: str) -> list[float]:
         """The run's metric in each split; NaN where it has no value."""
@@ -233,7 +239,7 @@ class RunEstimates:
             return None
         joined = _joined(outputs, design) if name == DELIVERED else outputs[0]
         return ExtraPredictions(
-            design, design.sample(joined), record.interval not in WITH_OWN_SPLITS
+            design, design.sample(joined, record.design), record.interval not in WITH_OWN_SPLITS
         )
 
     def _method(self, measure: Measure, interval: str | None = None) -> str:
@@ -250,6 +256,8 @@ class RunEstimates:
         Where the models differ in their seeds, it has those of the first.
         """
         record = self.record
+        if BASELINE in names and record.design.rows.baseline and method == estimating.DEFAULT:
+            return record.design.for_naive_forecasts
         own = [record.is_trained(name) for name in names if name != BASELINE]
         if own and all(own) and method == estimating.DEFAULT:
             return self._of_trained

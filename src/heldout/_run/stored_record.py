@@ -88,6 +88,8 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
         "final_best_inner_scores": {name: own.best_inner_score for name, own in finals.items()},
         "models": {name: _model_details(result) for name, result in record.results.items()},
     }
+    if design.rows.baseline is not None:
+        details["baseline"] = design.rows.baseline
     if costs and costs.by_row:
         details["row_costs"] = asdict(costs.by_row)
     if further := design.rows.by[1:]:
@@ -355,6 +357,7 @@ def _restore_rows(table: pa.Table, details: Json) -> Rows:
     coded: dict[str, Any] = {name: restored(name, None) for name in columns.keys() & _CODED}
     by = [details["by"], *details.get("further_by", ())] if "by" in columns else []
     coded["by"] = tuple(restored(_by_column(i), name) for i, name in enumerate(by))
+    coded["baseline"] = details.get("baseline")
     classes = details["classes"] and Classes(
         np.array(details["classes"], details["class_type"]),
         details["positive"],

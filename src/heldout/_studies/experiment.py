@@ -26,6 +26,7 @@ from heldout._plans.defaults import inner_plan, outer_plan, with_row_order_as_ti
 from heldout._plans.kfold import KFold
 from heldout._plans.plan import Plan, describe_plan, time_gap
 from heldout._results.provenance import provenance
+from heldout._studies.history import check_baseline, check_mase, with_baseline
 from heldout._studies.model_findings import model_findings
 from heldout._studies.models import (
     all_can_give,
@@ -49,6 +50,7 @@ from heldout.metrics._costs import check_row_costs, columns_named, resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._direction import tried_on
 from heldout.metrics._forecasting import check_target
+from heldout.metrics._mase import is_mase
 from heldout.metrics._registry import default_metric, find_measure
 from heldout.metrics._thresholds import resolve_rule
 
@@ -206,6 +208,7 @@ def prepare(
     by: Any = None,
     extra_fits: bool = False,
     calibrate: str | None = None,
+    baseline: object = None,
 ) -> Experiment:
     """`extra_fits` says that the study makes the further fits that some interval methods need."""
     options, named = with_defaults(given), name_models(models)
@@ -216,7 +219,7 @@ def prepare(
             "regression" if all_train_regressors(named, train, options) else None
         )
     _check_target(train)
-    train = train.with_cost_columns(columns_named(options["costs"]))
+    train = with_baseline(train.with_cost_columns(columns_named(options["costs"])), baseline)
     train = train if by is None else train.with_subgroups(by)
     if test is None:
         if extra_fits and plan is None and train.groups is None and train.time is None:
@@ -233,6 +236,7 @@ def prepare(
         test = test if by is None else test.with_subgroups(by)
         data, split = stack(train, test)
         design = Design(data.rows, [split], fixed=True)
+    check_baseline(design, train, test)
     calibrate = check_calibration(calibrate, train.rows.classes)
     if calibrate or _hangs_on_scores(train, options):
         costs = resolve_costs(options["costs"], options["prevalence"], train.rows.classes)
@@ -241,6 +245,8 @@ def prepare(
     specs = make_specs(named, train, objective, tuning_plan=options["tuning_plan"], seed=seed)
     for name, spec in specs.items():
         check_own_costs(spec.estimator, name, train if test is None else test)
+    if is_mase(objective.measure) or any(is_mase(spec.measure) for spec in specs.values()):
+        check_mase(design, train, reported=is_mase(objective.measure))
     method = check_method(options["interval"], objective.measure, design, own_splits=extra_fits)
     built_in = {name: specs[name].estimator for name, m in named.items() if isinstance(m, str)}
     notes = tuple(column_notes(built_in, data.X, design.splits))

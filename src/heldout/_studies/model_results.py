@@ -9,13 +9,16 @@ from heldout._data.split import Split
 from heldout._engine.job import Procedure
 from heldout._inference.baseline import Baseline
 from heldout._inference.design import Design
+from heldout._inference.naive import NaiveForecast, describe_naive
 from heldout._studies.experiment import Experiment
 from heldout._studies.models import describe
 from heldout._studies.warning_log import WarningLog
 from heldout._tuning.nested import NestedResult, nested_cv
 from heldout._tuning.results import FoldResult, ModelResult, TuningResult
 from heldout._tuning.spec import ModelSpec
+from heldout._util.types import Array
 from heldout.metrics._constant import Constant
+from heldout.metrics._mase import scales_for_choosing
 from heldout.metrics._sample import Sample
 
 
@@ -62,6 +65,8 @@ def all_joined(blocks: Iterable[Outputs | None]) -> Outputs | None:
 
 def baseline_result(experiment: Experiment, *, training_loss: bool = False) -> ModelResult:
     """It sees no features, so it is computed here and takes no job."""
+    if experiment.design.rows.baseline is not None:
+        return _naive_result(experiment, training_loss)
     objective, started = experiment.objective, perf_counter()
     baseline = Baseline(experiment.design, objective.costs, objective.rule)
     constants = baseline.constants(objective.measure)
@@ -70,12 +75,33 @@ def baseline_result(experiment: Experiment, *, training_loss: bool = False) -> M
     for constant, split in zip(constants, experiment.splits, strict=True):
         fit = FoldResult(usage=_usage(constant, split, seconds))
         if training_loss:
-            rows = experiment.data.rows.take(split.train)
-            sample = Sample.of(rows, constant.for_rows(rows))
-            fit = replace(fit, training_value=objective.measure.value_or_nan(sample))
+            outputs = constant.for_rows(experiment.data.rows.take(split.train))
+            value = _training_value(experiment, split, split.train, outputs)
+            fit = replace(fit, training_value=value)
         fits.append(fit)
     outputs, description = baseline.of_run(objective.measure, constants)
     return ModelResult(description, outputs, tuple(fits))
+
+
+def _naive_result(experiment: Experiment, training_loss: bool) -> ModelResult:
+    started, design = perf_counter(), experiment.design
+    naive = NaiveForecast(design)
+    outputs = naive.outputs()
+    # Nothing is fitted or kept, so all the work is that of predicting.
+    usage = dict.fromkeys(("fit_seconds", "tuning_seconds", "size"), 0.0)
+    usage["predict_seconds"] = (perf_counter() - started) / len(design.row)
+    values = (
+        _training_value(experiment, split, *naive.in_sample(split)) if training_loss else None
+        for split in design.splits
+    )
+    fits = tuple(FoldResult(usage=usage, training_value=value) for value in values)
+    return ModelResult(describe_naive(design.rows), outputs, fits)
+
+
+def _training_value(experiment: Experiment, split: Split, rows: Array, outputs: Outputs) -> float:
+    own = experiment.data.rows.take(rows)
+    scales = scales_for_choosing(experiment.data.rows, split.train, own)
+    return experiment.objective.measure.value_or_nan(Sample.of(own, outputs, scales))
 
 
 def _usage(constant: Constant, split: Split, fit_seconds: float) -> dict[str, float]:

@@ -10,7 +10,9 @@ from heldout._data.columns import as_column, as_series, as_subgroups
 from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._data.features import StackedFeatures, column_names
+from heldout._data.history import LAST
 from heldout._data.rows import CodedColumn, CostColumns, Rows
+from heldout._data.spans import local_times
 from heldout._data.split import Split
 from heldout._run.feature_schema import FeatureSchema
 from heldout._util.errors import InputError, listing
@@ -86,10 +88,11 @@ def stack(data: Dataset, test: Dataset) -> tuple[Dataset, Split]:
         np.concatenate([first.position, second.position]),
         weights,
         _join_units(first, second, "groups"),
-        _join_units(first, second, "time"),
+        _join_times(first, second) if first.baseline else _join_units(first, second, "time"),
         tuple(map(_join_labels, first.by, second.by)),
         cost_columns=_join_costs(first.cost_columns, second.cost_columns),
         series=_join_series(first.series, second.series),
+        baseline=first.baseline,
     )
     split = Split(0, 0, len(rows), np.arange(len(first), len(rows)))
     return data.replace(X=StackedFeatures(data.X, test.X), rows=rows), split
@@ -119,6 +122,27 @@ def _join_units(first: Rows, second: Rows, name: str) -> CodedColumn | None:
     ]
     codes = np.concatenate([own[0], own[1] + own[0].max() + 1])
     return CodedColumn(codes, np.arange(codes.max() + 1))
+
+
+def _join_times(first: Rows, second: Rows) -> CodedColumn | None:
+    """On one clock, since a naive baseline looks from the test rows back to the training rows."""
+    if first.time is None:
+        return None
+    if second.time is None and first.baseline == LAST:
+        return _join_units(first, second, "time")
+    sides = [side for side in (first.time, second.time) if side is not None]
+    kinds = {side.values.dtype.kind if side.values.dtype.kind in "Mm" else "f" for side in sides}
+    if len(sides) < 2 or len(kinds) > 1:
+        raise InputError(
+            "a naive baseline needs the test set's times, of the same kind as the data's. Pass "
+            "it as Data(X, y, time=...)."
+        )
+    joined = np.concatenate([side.values for side in sides])
+    values, place, codes = np.unique(joined, return_index=True, return_inverse=True)
+    codes = codes[np.append(sides[0].codes, sides[1].codes + len(sides[0].values))]
+    if all(side.local is None for side in sides):
+        return CodedColumn(codes, values)
+    return CodedColumn(codes, values, local=np.concatenate(list(map(local_times, sides)))[place])
 
 
 def _join_labels(first: CodedColumn, second: CodedColumn) -> CodedColumn:

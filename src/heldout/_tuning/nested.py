@@ -26,6 +26,7 @@ from heldout._tuning.results import FoldResult, TuningResult
 from heldout._tuning.spec import ModelSpec, OuterFold
 from heldout._util.errors import ModelError
 from heldout._util.types import Array
+from heldout.metrics._mase import scales_for_choosing
 from heldout.metrics._sample import Sample
 
 # By model and fold.
@@ -266,7 +267,9 @@ def _refit(
         shuffled = decided(shuffled, np.resize(request.shuffles.rows, request.shuffles.predictions))
     value = None
     if (training := decided(fitted.training_outputs, train)) is not None:
-        value = fold.objective.measure.value_or_nan(Sample.of(fold.data.rows.take(train), training))
+        rows = fold.data.rows.take(train)
+        scales = scales_for_choosing(fold.data.rows, train, rows)
+        value = fold.objective.measure.value_or_nan(Sample.of(rows, training, scales))
     return FoldResult(
         tuning,
         {**fitted.usage, "tuning_seconds": tuning.seconds},

@@ -41,6 +41,7 @@ from heldout._util.types import Estimator, Task
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric
 from heldout.metrics._direction import tried_on
+from heldout.metrics._mase import is_mase
 from heldout.metrics._registry import default_metric, find_measure
 
 
@@ -151,6 +152,11 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
         if not all(can_give(model, measure.needs, classes) for model in spec.examples):
             measure = find_measure("accuracy", data.task)
         spec = replace(spec, measure=spec.measure and tried_on(spec.measure, data.rows))
+        if is_mase(spec.measure) and data.rows.time is None:
+            raise InputError(
+                "the metric 'mase' scales errors by a naive forecast's. Give fit the time with "
+                "time=, or use plan=forward() if the rows are in order."
+            )
         objective = Objective(spec.measure or measure, classes)
         seed, gap = derive_seed(self.random_state or 0, "final"), time_gap(plan) or 0
         request = OutputRequest(estimator=True)

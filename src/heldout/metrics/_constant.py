@@ -15,6 +15,7 @@ from heldout.metrics._confusion import LIKELIHOOD_RATIOS
 from heldout.metrics._costs import CostTable
 from heldout.metrics._forecasting import MAPE, RMSLE, quantile_of
 from heldout.metrics._losses import k_of
+from heldout.metrics._mase import MASE, best_for_mase
 from heldout.metrics._measure import Measure
 from heldout.metrics._row_costs import RowCosts
 from heldout.metrics._sample import Sample
@@ -84,7 +85,7 @@ def kind_of_constant(measure: Measure, task: Task) -> str | None:
         return None
     if k_of(measure.name):
         return "proportions"
-    if measure.name in (MAPE.name, RMSLE.name) or quantile_of(measure.name):
+    if measure.name in (MAPE.name, RMSLE.name, MASE.name) or quantile_of(measure.name):
         return measure.name
     known = (_KNOWN_IF_BINARY if task == "binary" else {}) | _KNOWN
     return next((kind for kind, names in known.items() if measure.name in names), None)
@@ -189,6 +190,8 @@ def _best_number(measure: Measure, rows: Rows, kind: str | None) -> Constant:
         weights = (1 if rows.weights is None else rows.weights) / np.abs(rows.truth)
         best = np.quantile(rows.truth, 0.5, weights=weights, method="inverted_cdf")
         return Constant(outputs(float(best)), "the median weighted by inverse size")
+    if kind == MASE.name and (median := best_for_mase(rows)) is not None:
+        return Constant(outputs(median), "the median weighted by each series' inverse scale")
     best = _search(measure, rows, outputs, mean, quantiles(_GRID))
     return Constant(outputs(best), f"the constant with the best {measure.name}")
 

@@ -7,6 +7,7 @@ from heldout._util.types import Task
 from heldout.metrics import _calibration, _clustering, _confusion, _forecasting, _losses, _ranking
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric, assumes_direction, measure_of
+from heldout.metrics._mase import MASE
 from heldout.metrics._measure import Measure
 from heldout.metrics._spelling import meant
 
@@ -51,6 +52,7 @@ _UNRESERVED: dict[Task, tuple[Measure, ...]] = {
         _forecasting.WAPE,
         _forecasting.MAPE,
         _forecasting.RMSLE,
+        MASE,
         _losses.MAX_ERROR,
         _losses.D2_ABSOLUTE_ERROR,
     ),

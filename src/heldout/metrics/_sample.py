@@ -1,7 +1,8 @@
 """The one input of every metric."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,6 +24,24 @@ class OneClass(Undefined):
 
 
 @dataclass(frozen=True, eq=False)
+class Scales:
+    """What MASE divides each row's error by. No other metric waits for them."""
+
+    compute: Callable[[], Array]
+
+    @cached_property
+    def values(self) -> Array:
+        """Raises `Undefined` if some row has none."""
+        return self.compute()
+
+    def take(self, rows: Array | slice) -> "Scales":
+        return Scales(partial(self._of, rows))
+
+    def _of(self, rows: Array | slice) -> Array:
+        return self.values[rows]
+
+
+@dataclass(frozen=True, eq=False)
 class Sample:
     """The true values of some rows, with one model's outputs for them."""
 
@@ -31,10 +50,11 @@ class Sample:
     classes: Classes | None = None
     weights: Array | None = None
     cost_columns: CostColumns | None = None
+    scales: Scales | None = None
 
     @classmethod
-    def of(cls, rows: Rows, outputs: Outputs) -> "Sample":
-        return cls(rows.truth, outputs, rows.classes, rows.weights, rows.cost_columns)
+    def of(cls, rows: Rows, outputs: Outputs, scales: Scales | None = None) -> "Sample":
+        return cls(rows.truth, outputs, rows.classes, rows.weights, rows.cost_columns, scales)
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -42,7 +62,8 @@ class Sample:
     def take(self, rows: Array | slice) -> "Sample":
         weights = None if self.weights is None else self.weights[rows]
         costs = take_costs(self.cost_columns, rows)
-        return Sample(self.truth[rows], self.outputs.take(rows), self.classes, weights, costs)
+        outputs, scales = self.outputs.take(rows), self.scales and self.scales.take(rows)
+        return Sample(self.truth[rows], outputs, self.classes, weights, costs, scales)
 
     @cached_property
     def weight(self) -> Array:

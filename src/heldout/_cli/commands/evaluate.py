@@ -26,6 +26,12 @@ from heldout._cli.options import BY, DATA, FITTING, INTERVAL, REQUIRE, Flag, Swi
         "Calibrate the probabilities from the inner fits, by sigmoid or isotonic. Thresholds and "
         "costs then act on the calibrated ones.",
     ),
+    Flag(
+        "--baseline",
+        "last|SPAN",
+        "With --time, compare with a naive forecast: each series' latest training value, or the "
+        "latest that lies a whole number of spans such as 7D earlier. Default: the best constant.",
+    ),
     *FITTING,
     INTERVAL,
     BY,

@@ -121,7 +121,7 @@ class PreprocessedFold:
 
     def score_on(self, learner: Estimator, X: Any) -> CandidateResult:
         outputs, _ = predict_outputs(learner, X, self.data.rows.classes, self.job.needs)
-        return inner_result(self.job, outputs, self.test.rows)
+        return inner_result(self.job, outputs, self.test.rows, self.data.rows)
 
 
 def _copy(features: Any) -> Any:

@@ -178,8 +178,11 @@ def _tests(run: RunState) -> str:
             if several
             else "The method was compared"
         )
-    text = f"{subject} with a baseline ({run.models[BASELINE].description})"
+    naive = "naive " * bool(record.design.rows.baseline)
+    text = f"{subject} with a {naive}baseline ({run.models[BASELINE].description})"
     text += f" by {setup_text.tests_used(tested)}"
+    if naive and record.design.for_naive_forecasts.by_split:
+        text += " (against the baseline, with the test periods as the blocks of time)"
     if len(tested) == 1:
         return f"{text}."
     text += f", with Holm's correction for {count_of(len(tested), 'pair')}."

@@ -44,7 +44,7 @@ def estimates(run: RunState, tables: Sequence[Block]) -> Section:
         f"A dot is the estimate on held-out rows, and its line is the {level} confidence interval. "
         f"The baseline ignores the features, and predicts {run.models[BASELINE].description}."
     )
-    if not record.first_release:
+    if not record.first_release and record.design.rows.baseline is None:
         caption += " In every other metric, it is the best constant for that metric."
     if record.selected and not record.delivers_trained:
         caption += " 'delivered' is the whole procedure, including the selection of a model."

@@ -13,6 +13,7 @@ from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold, predicts_one_class
 from heldout._run.views import error_rates, selection
+from heldout._run.views.baseline import baseline_notes
 from heldout._run.views.flagged import share_flagged
 from heldout._util.text import (
     count_of,
@@ -141,7 +142,8 @@ def required_rate(run: RunState, name: str) -> str:
 def against_baseline(run: RunState, comparison: Comparison | None) -> str:
     if comparison is None or comparison.p_value is None:
         return "It could not be tested against the baseline."
-    baseline = f"the baseline's {format_value(run.estimate(BASELINE))}"
+    naive = "naive " * bool(run.record.design.rows.baseline)
+    baseline = f"the {naive}baseline's {format_value(run.estimate(BASELINE))}"
     p = p_text(comparison.p_value if comparison.p_adjusted is None else comparison.p_adjusted)
     better = is_better(comparison, run.record.measure.higher_is_better)
     if better:
@@ -207,6 +209,7 @@ def notes(run: RunState) -> list[str]:
         *commonest_mistakes(run.delivered.confusion, 2),
         *error_rates.recall_and_precision(run, DELIVERED),
         *data_and_plan(run.record),
+        *baseline_notes(run.record),
         *caveats(run, DELIVERED),
         _assumption(run.record),
     ]

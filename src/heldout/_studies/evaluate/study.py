@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -68,6 +69,7 @@ def evaluate(
     training_loss: bool = False,
     explain: bool = False,
     calibrate: str | None = None,
+    baseline: str | timedelta | None = None,
     **options: Unpack[Options],
 ) -> Run:
     """Estimate by nested cross-validation how good a model will be, and refit it on all rows.
@@ -91,9 +93,14 @@ def evaluate(
         calibrate: "sigmoid" or "isotonic". Each fold learns from its inner fits how to turn a
             model's scores into calibrated probabilities, and so does the delivered model.
             Thresholds and costs then act on those.
+        baseline: A naive forecast to beat, in place of the best constant. "last" is each series'
+            latest training value. A span such as "7D" is the latest that lies a whole number of
+            such spans earlier.
     """
     execution, named = Execution(options), name_models(models)
-    experiment = prepare(named, X, y, options, by=by, extra_fits=True, calibrate=calibrate)
+    experiment = prepare(
+        named, X, y, options, by=by, extra_fits=True, calibrate=calibrate, baseline=baseline
+    )
     select, extra = select and len(named) > 1, extra_design(experiment)
     in_sample = None if experiment.test else in_sample_design(experiment.design, experiment.seed)
     folds = _folds(experiment, in_sample, training_loss)

@@ -41,6 +41,7 @@ from heldout.metrics._costs import CostTable, check_row_costs, columns_named, re
 from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._decision import Decision
 from heldout.metrics._direction import tried_on
+from heldout.metrics._mase import is_mase
 from heldout.metrics._measure import Measure
 from heldout.metrics._registry import default_metric, find_measure
 
@@ -183,6 +184,11 @@ def _measure(
         raise InputError(
             f"the metric {measure.name!r} needs {needs}, but only predicted labels were given. "
             f"Give {needs}, or choose a metric such as 'accuracy'."
+        )
+    if is_mase(measure):
+        raise InputError(
+            "the metric 'mase' scales errors by the training rows, which only evaluate has. "
+            "Choose a metric such as 'wape' or 'mae'."
         )
     measure = tried_on(measure, rows)
     if isinstance(metric, Metric) and rows.weights is not None and not takes_weights(metric):
