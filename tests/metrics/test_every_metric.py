@@ -14,7 +14,7 @@ from heldout._data.classes import Classes
 from heldout._data.outputs import Outputs
 from heldout.metrics import _registry
 from heldout.metrics._costs import CostTable
-from heldout.metrics._sample import Sample
+from heldout.metrics._sample import Sample, Scales
 
 COSTS = np.array([[0.0, 1, 2], [5, -1, 3], [4, 7, 0.5]])
 CLASSES = {"binary": 2, "multiclass": 3}
@@ -39,7 +39,8 @@ class Case:
         weights[:6] += 1
         if self.task == "regression":
             truth = rng.gamma(3, size=size)
-            return Sample(truth, Outputs(truth * rng.gamma(5, 0.2, size)), None, weights)
+            outputs, scales = Outputs(truth * rng.gamma(5, 0.2, size)), rng.gamma(3, size=size)
+            return Sample(truth, outputs, None, weights, scales=Scales(lambda: scales))
         k = CLASSES[self.task]
         truth, calls = rng.integers(k, size=(2, size))
         truth[:k] = calls[k : 2 * k] = range(k)

@@ -25,12 +25,9 @@ def lasting_variance(sums: Array, weights: Array) -> float:
     for axis in (1, 0):
         totals = weights.sum(axis, keepdims=True)
         sums = sums - weights * sums.sum(axis, keepdims=True) / np.where(totals > 0, totals, 1)
-    by_series = (sums**2).sum(axis=1)
-    if not (squares := float(by_series.sum())):
+    if not (squares := float(np.sum(sums**2))):
         return 0.0
-    # Less its standard error, so that the noise of a few series widens nothing.
-    noise = np.sqrt(np.sum((by_series / squares) ** 2) / blocks)
-    seen = float(np.sum(sums[:, 1:] * sums[:, :-1])) / squares - noise
+    seen = float(np.sum(sums[:, 1:] * sums[:, :-1])) / squares
     counted = squares * blocks / (blocks - 1) * series / (series - 1)
     return float(counted * (np.interp(seen, *_autoregressions(blocks)) - 1))
 
