@@ -347,3 +347,27 @@ def test_habits_of_tables_of_scores(run, others):
     topics = np.take(["law", "math", "Math"], a.id % 3)
     files = {name: one.assign(g=topics) for name, one in ({"a.csv": a} | others).items()}
     assert "'math' and 'Math' in 'g'" in notes(run("compare", files, f"{COMPARE} --group g"))
+
+
+def test_a_report_overwrites_none_of_the_joined_files(run, cli, tmp_path):
+    files = {f"{name}.csv": predicted(seed) for seed, name in enumerate("abc")}
+    for command, flags in (("compare", COMPARE), ("score", SCORE)):
+        assert run(command, files, f"{flags} -o {command}").code == 0
+        before = (tmp_path / "c.csv").read_text()
+        assert "name of the result's data" in refusal(cli("report", command, "-o", "c.csv"))
+        assert (tmp_path / "c.csv").read_text() == before
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
+def test_false_among_numbers_counts_as_0_without_a_warning(run, name):
+    cells = [0.5, False, 0.25, True] * 15
+    lines = ROWS.assign(p=list(map(str, cells)) if "parquet" in name else cells)
+    finished = run("compare", {name: lines}, COMPARE)
+    assert figures(finished)["models"]["p"]["value"] == 0.4375
+    assert "as text" not in finished.err
+
+
+def test_a_list_of_scores_gets_no_advice_to_drop_it(run):
+    text = refusal(run("compare", {"a.jsonl": ROWS.assign(p=[[1, 0]] * SIZE)}, COMPARE))
+    assert "Flatten it" in text
+    assert "--drop" not in text

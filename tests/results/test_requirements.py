@@ -107,3 +107,44 @@ def test_a_runs_sample_size_is_the_textbooks_and_reaches_the_verdict():
     assert f"About {round(seen, 2 - len(str(seen))):,} rows would settle it" in " ".join(
         str(run).split()
     )
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "recall", "f1", "auc"])
+def test_agreement_on_a_few_rows_shows_no_small_margin(metric):
+    def meets(rows):
+        y = np.arange(rows) % 2
+        scores = {"new": 0.1 + 0.8 * y, "old": 0.2 + 0.6 * y}
+        return ho.score(y, scores, metric=metric).meets("new >= old - 0.005")
+
+    assert not meets(40)
+    assert meets(4000)
+
+
+def test_the_margin_for_equal_labels_is_near_the_exact_bound_on_unseen_disagreements():
+    run = ho.score(Y, predictions={"new": np.roll(Y, 1), "old": np.roll(Y, 1)})
+    exact = 1 - 0.025 ** (1 / len(Y))
+    assert not run.meets(f"new >= old - {exact}")
+    assert run.meets(f"new >= old - {1.1 * exact}")
+
+
+def test_one_model_under_two_names_needs_no_margin():
+    run = ho.score(Y, {"new": SCORES["new"], "old": SCORES["new"]})
+    assert run.meets("new >= old")
+
+
+@pytest.mark.parametrize("metric", ["precision", "auc"])
+def test_a_seed_without_a_value_fails_the_gate(metric):
+    rows, seeds = np.tile(np.arange(600), 3), np.repeat([1, 2, 3], 600)
+    old = 1 / (1 + np.exp(0.75 - SCORES["new"][rows]))
+    scores = {"new": np.where(seeds == 3, 0.1, old), "old": old}
+    run = ho.score(Y[rows], scores, rows=rows, seeds=seeds, metric=metric)
+    assert run.estimate("precision", "new").low > 0.5
+    assert not run.meets("precision(new) >= 0.5")
+    assert not run.meets("precision(old) <= precision(new) + 0.5")
+    assert run.meets("precision(old) >= 0.5")
+
+
+@pytest.mark.parametrize("name", ["gpt-04", "gpt-0", "gpt-1"])
+def test_a_misspelt_version_is_no_margin(run, name):
+    with pytest.raises(ho.InputError, match="is not a model.*needs a space"):
+        run.meets(f"new >= {name}")

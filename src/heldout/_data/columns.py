@@ -43,6 +43,13 @@ def as_column(values: Any, name: str, length: int | None = None) -> Array:
     return column
 
 
+def as_identifiers(values: Any, name: str, length: int) -> Array:
+    """A column in which a tuple, such as (task, number), is one value."""
+    if isinstance(values, list) and values and all(isinstance(one, tuple) for one in values):
+        values = np.fromiter(values, dtype=object, count=len(values))
+    return as_column(values, name, length)
+
+
 def is_missing(column: Array) -> Array:
     if column.dtype.kind in "fMm":
         return np.asarray(np.isnan(column))

@@ -33,6 +33,8 @@ class Origin:
     # Turns a row's position into words such as "line 12".
     locate: Callable[[int], str] | None = None
     reading: ReadSettings = field(default_factory=ReadSettings)
+    # The paths of several files that were joined, which `name` only sums up.
+    files: tuple[str, ...] = ()
 
     def column(self, role: str) -> str:
         return f"column {self.columns[role]!r}" if role in self.columns else role

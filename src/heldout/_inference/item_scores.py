@@ -28,6 +28,7 @@ _FEW = 3.001
 _KEPT_VARIANCE, _UNSEEN_ITEMS = 0.75, 4
 # Misses count as rare below this rate, and then stand for up to so many unseen units.
 _RARE, _UNSEEN_UNITS = 0.2, 2
+_COCHRAN = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +41,18 @@ class ItemScores:
     # How many scores the table was averaged from, and the least and the most of them.
     count: int
     limits: tuple[float, float]
-    # Whether they lie between 0 and 1, and mostly on those two.
+    # Whether they lie between the two ends of `scale`, and mostly on those.
     is_proportion: bool
+    scale: tuple[float, float]
+
+    @property
+    def span(self) -> float:
+        return self.scale[1] - self.scale[0]
+
+    @property
+    def rate(self) -> float:
+        """Of a proportion: its mean on a scale from 0 to 1."""
+        return (self.mean - self.scale[0]) / self.span
 
     @property
     def is_plain(self) -> bool:
@@ -59,7 +70,7 @@ class ItemScores:
     @property
     def rarer_rate(self) -> float:
         """Of a proportion: that of its misses, or of its hits if those are rarer."""
-        return min(self.mean, 1 - self.mean)
+        return min(self.rate, 1 - self.rate)
 
     @cached_property
     def by_seed(self) -> BySeed:
@@ -91,8 +102,15 @@ def _uncertainty(
     return Uncertainty(0.0 if is_rounding else variance, df, len(clusters), seeds)
 
 
+def _check_seeds_vary(*systems: ItemScores) -> None:
+    only_seeds = len(systems[0].by_item) == 1 and any(len(one.seeds) > 1 for one in systems)
+    if only_seeds and not any(one.seed_variance.between for one in systems):
+        raise Undefined("there is one score for each seed, and those do not vary")
+
+
 def interval(scores: ItemScores, level: float) -> Interval:
     """Raises `Undefined` where there is none."""
+    _check_seeds_vary(scores)
     uncertainty = scores.uncertainty
     if scores.is_proportion and uncertainty.units > 1:
         return _proportion(scores, level)
@@ -105,7 +123,7 @@ def _effective_size(scores: ItemScores, level: float) -> float:
     """The independent scores that would give a proportion its variance (Korn and Graubard 1998)."""
     if scores.is_plain:
         return scores.count
-    rate, reach = scores.mean, scores.uncertainty.reach(1 - level)
+    rate, reach = scores.rate, scores.uncertainty.reach(1 - level) / scores.span
     if not reach or not scores.rarer_rate:
         return scores.clusters.effective_count
     return min(rate * (1 - rate) * (critical_value(level) / reach) ** 2, scores.count)
@@ -122,9 +140,11 @@ def bounds_of_rare(rate: float, size: float, level: float) -> tuple[float, float
 def _proportion(scores: ItemScores, level: float) -> Interval:
     rare, size, z = scores.rarer_rate, _effective_size(scores, level), critical_value(level)
     low, high = bounds_of_rare(rare, size, level)
-    if unseen := _unseen_variance(scores.by_item, scores):
+    if unseen := _unseen_variance(scores.by_item, scores) / scores.span**2:
         high = wilson_bounds(rare, 1 / (1 / size + unseen / (rare * (1 - rare))), z)[1]
-    return Interval(*((low, high) if scores.mean < 0.5 else (1 - high, 1 - low)), "wilson")
+    low, high = (low, high) if scores.rate < 0.5 else (1 - high, 1 - low)
+    least, span = scores.scale[0], scores.span
+    return Interval(least + span * low, least + span * high, "wilson")
 
 
 def _may_bunch(*systems: ItemScores) -> bool:
@@ -159,15 +179,16 @@ def paired_test(a: ItemScores, b: ItemScores, uncertainty: Uncertainty, level: f
             reach = max(reach, worse.mean - own.low, own.high - worse.mean)
         low = difference - reach if difference <= 0 else low
         high = difference + reach if difference >= 0 else high
-    most = 1.0 if a.is_proportion and b.is_proportion else math.inf
+    most = a.span if a.is_proportion and b.is_proportion else math.inf
     return Interval(max(low, -most), min(high, most), method, p_value=p)
 
 
 def of_pair(a: ItemScores, b: ItemScores) -> Uncertainty:
     """Of a minus b. Raises `Undefined` where nothing shows it."""
+    _check_seeds_vary(a, b)
     differences, clusters = a.by_item - b.by_item, a.clusters
     limits = min(a.limits[0], b.limits[0]), max(a.limits[1], b.limits[1])
-    limits = (0.0, 1.0) if a.is_proportion and b.is_proportion else limits
+    limits = a.scale if a.is_proportion and b.is_proportion else limits
     seeds = of_difference(a.by_seed, b.by_seed, (a.seed_variance, b.seed_variance))
     found = _uncertainty(differences, clusters, seeds, limits)
     if found.units < 2:
@@ -180,5 +201,19 @@ def of_pair(a: ItemScores, b: ItemScores) -> Uncertainty:
         step = math.sqrt(differing @ differing / len(differing)) / len(differences)
     elif not (step := (limits[1] - limits[0]) / len(differences)):
         raise Undefined("the scores do not vary, so nothing shows how far new ones could")
-    least = _KEPT_VARIANCE * found.variance + _UNSEEN_ITEMS * step**2
-    return found._replace(variance=max(found.variance, least))
+    return found._replace(variance=least_variance(found.variance, step))
+
+
+def least_variance(variance: float, step: float) -> float:
+    """Of a paired difference, which one more differing item would move by `step`."""
+    return max(variance, _KEPT_VARIANCE * variance + _UNSEEN_ITEMS * step**2)
+
+
+def is_too_skewed(scores: ItemScores) -> bool:
+    """For a t interval, by Cochran's (1977) rule that it needs 25 times the squared skewness."""
+    if scores.is_proportion or len(scores.clusters) < 2:
+        return False
+    parts = scores.clusters.contributions(scores.by_item)
+    if not scores.uncertainty.variance:
+        return False
+    return bool(_COCHRAN * np.sum((parts / np.linalg.norm(parts)) ** 3) ** 2 > 1)

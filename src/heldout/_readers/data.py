@@ -121,7 +121,7 @@ def table_as_data(
     dropped = [table.find(name, as_text=True) for name in as_texts(drop)]
     taken = [name for role, name in roles.items() if role != "series"]
     features = table.frame.drop(columns=[*taken, *dropped, *table.row_names])
-    table.require(features.columns)
+    table.require(features.columns, "Or leave the column out with --drop.")
     if empty := list(features.columns[features.isna().all()]):
         features = features.drop(columns=empty)
         note = f"Left out the empty column{'s' * (len(empty) > 1)} {listing(empty, most=5)}."

@@ -95,6 +95,8 @@ class ExpectedColumns:
     has_row_labels: bool = False
     # For a model of arrays, which has no columns to say what they held.
     array: bool = False
+    # Columns of scores, in which true and false among numbers count as 1 and 0.
+    scores: Sequence[str] = ()
 
     @classmethod
     def like(

@@ -71,11 +71,11 @@ class Table:
             return self.frame[column]
         return self.raw_column(column).cast(TEXT).to_pandas()
 
-    def require(self, columns: Iterable[str]) -> None:
+    def require(self, columns: Iterable[str], other_fix: str = "") -> None:
         """Refuse the first of these columns that has an error."""
         for column in columns:
             if column in self.errors:
-                raise InputError(f"in {self.name}, {self.errors[column]}")
+                raise InputError(f"in {self.name}, {self.errors[column]} {other_fix}".rstrip())
 
 
 def read_table(

@@ -2,6 +2,7 @@
 
 import functools
 import platform
+from collections.abc import Sequence
 from contextvars import ContextVar
 from importlib import metadata
 
@@ -11,14 +12,16 @@ from heldout._util.types import Json
 COMMAND: ContextVar[str | None] = ContextVar("command", default=None)
 
 
-def provenance(*, seed: int | None, data: str | None, fingerprint: str | None) -> Json:
+def provenance(
+    *, seed: int | None, data: str | None, fingerprint: str | None, files: Sequence[str] = ()
+) -> Json:
     return {
         "command": COMMAND.get(),
         "seed": seed,
         "data": data,
         "fingerprint": fingerprint,
         "versions": dict(_versions()),
-    }
+    } | ({"files": list(files)} if files else {})
 
 
 @functools.cache

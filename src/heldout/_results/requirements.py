@@ -14,7 +14,7 @@ from heldout.stats._results import format_value
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _SIGNED = re.compile(rf"[+-]?\s*{_NUMBER}", re.ASCII)
 _MARGIN = re.compile(rf"(.*?\S)\s*([+-])\s*([+-]?{_NUMBER})", re.ASCII | re.DOTALL)
-_NUMBERED_NAME = re.compile(r".*\w(?<!\d[eE])-[1-9][\d.]*", re.DOTALL)
+_NUMBERED_NAME = re.compile(r".*\w(?<!\d[eE])-(?!0\.)\d[\d.]*", re.DOTALL)
 _QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
 _CALL = re.compile(r"([^()]+?)\s*\(\s*(.*?)\s*\)", re.DOTALL)
 # A quote that opens a name hides the signs within it.
@@ -122,9 +122,10 @@ def _side(text: str, judged: Names) -> _Side:
         judged.metric(_unquoted(call[1]))
         name = _unquoted(call[2])
         raise InputError(f"there is no model {name!r}. {suggest(name, judged.models)}")
+    spaces = " A margin needs a space before its sign." * bool(_NUMBERED_NAME.fullmatch(name))
     raise InputError(
         f"{name!r} is not a model, a metric of this result or a number. The models are "
-        f"{listing(judged.models)}. {_EXAMPLES}"
+        f"{listing(judged.models)}.{spaces} {_EXAMPLES}"
     )
 
 
@@ -187,6 +188,7 @@ def check_requirement(requirement: str, judged: Judged) -> Outcome:
         why = f"which lies wholly {other} {bound:.10g}"
     else:
         why = f"which holds {bound:.10g}, so the data cannot tell"
+    why += f" ({found.reason})" if found.reason else ""
     return Outcome(
         met,
         f"{'Met' if met else 'Not met'}: {requirement}. {about} is {format_value(found)}, with the "

@@ -15,7 +15,7 @@ from heldout._render.printable import printable
 from heldout._render.result import to_json
 from heldout._results.base import StudyResult
 from heldout._results.requirements import Judged, check_requirement
-from heldout._run import tables
+from heldout._run import gate, tables
 from heldout._run.analyses.calibration import Calibration, calibration_of
 from heldout._run.analyses.confusion import Confusion, confusion_of
 from heldout._run.analyses.cost_curve import CostCurve, cost_curve_of
@@ -323,14 +323,7 @@ class Run(StudyResult):
         }
 
     def _judged(self) -> Judged:
-        def metric(name: str | None) -> tuple[str, bool]:
-            measure = self._estimates.measure(name)
-            return measure.name, measure.higher_is_better
-
-        record = self._record
-        usual = DELIVERED if record.fitted_here else record.delivered
-        names = [DELIVERED] * record.fitted_here + [*record.results]
-        return Judged(names, usual, metric, self._state.estimate, self._state.compare)
+        return gate.judged(self._state)
 
     def _describe(self) -> Description:
         return describe(self._state)

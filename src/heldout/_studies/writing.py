@@ -114,7 +114,11 @@ def _check_target(path: Path, named: _Named) -> None:
         )
     if is_stored_file(path):
         raise InputError(f"{path} is part of a stored result, and is left as it is. {fix}")
-    sources = {os.path.basename(result.provenance.get("data") or "") for _, result in named}
+    sources = {
+        os.path.basename(source or "")
+        for _, result in named
+        for source in result.provenance.get("files") or [result.provenance.get("data")]
+    }
     if path.name in sources and os.path.isfile(path):
         raise InputError(f"{path} has the name of the result's data, and is left as it is. {fix}")
     if path.suffix.lower() in _OTHER_FORMATS:

@@ -1,5 +1,7 @@
 """`heldout compare`."""
 
+from dataclasses import replace
+
 from heldout._cli.arguments import direction, read_options
 from heldout._cli.commands import define
 from heldout._cli.options import (
@@ -59,7 +61,8 @@ def command(values: Values) -> object:
 
     higher_is_better = direction(values)
     roles = {role: values.pop(flag) for role, flag in _ROLES.items() if flag in values}
-    labels, names = expect_labels(*roles.values()), values.pop("scores")
+    names = values.pop("scores")
+    labels = replace(expect_labels(*roles.values()), scores=names)
     if (stack := read_several(values, labels, roles.get("items"), "--item")) is not None:
         scores = table_from_files(stack, names, roles)
     else:

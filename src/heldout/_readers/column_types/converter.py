@@ -32,7 +32,10 @@ def convert_columns(raw: RawTable, options: ReadOptions, expected: ExpectedColum
     for name in (*raw.names[: expected.has_row_labels], *find(options.text)):
         kinds[name], literal[name] = "text", MISSING_MARKERS
     labels, converted = expected.kept(raw.names) - known.keys(), []
+    scores = {match_name(name, raw.names) for name in expected.scores}
     for name, cells in zip(raw.names, raw.columns, strict=True):
+        if name in scores and is_text(cells):
+            cells = _booleans_as_digits(cells)
         column = ColumnContext(
             name, raw, options, expected.training, known.get(name), name in labels
         )
@@ -48,6 +51,14 @@ def convert_columns(raw: RawTable, options: ReadOptions, expected: ExpectedColum
         raw.guesses.append(f"{listing(markers)} as missing, as in training")
     for guess, names in raw.column_guesses.items():
         raw.guesses.append(guess.replace("{}", listing(names, most=3), 1))
+
+
+def _booleans_as_digits(cells: Cells) -> Cells:
+    """A harness may write false for an answer that failed, and a number for the others."""
+    words = pc.utf8_lower(trim(cells))
+    for word, digit in (("false", "0"), ("true", "1")):
+        cells = pc.if_else(pc.equal(words, word), pa.scalar(digit, cells.type), cells)
+    return cells
 
 
 def _convert(

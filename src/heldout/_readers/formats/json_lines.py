@@ -31,7 +31,7 @@ def read_json_lines(file: FileContent) -> RawTable:
                 errors.setdefault(
                     name,
                     f"column {name!r} has a list or an object at line {number}, not one value. "
-                    "Flatten it, or leave it out with --drop.",
+                    "Flatten it.",
                 )
             columns[name].add(len(lines), None if value is None else str(value))
         lines.append(number)

@@ -68,7 +68,7 @@ def _read(file: FileContent) -> RawTable:
     for name, dtype in unusable.items():
         raw.errors[name] = (
             f"column {name!r} holds {dtype}, which cannot be read as one number, date or text per "
-            "row. Leave it out with --drop."
+            "row. Convert it."
         )
     return raw
 

@@ -43,7 +43,7 @@ class Stack:
             if guesses:
                 self.note(f"Read {name_of(tables)} with {'; '.join(guesses)}.")
         self.starts = np.cumsum([0, *(len(table.frame) for table in self.tables)])
-        self.origin = Origin(name_of(self.tables), locate=self.locate)
+        self.origin = Origin(name_of(self.tables), locate=self.locate, files=tuple(paths))
 
     def __len__(self) -> int:
         return int(self.starts[-1])

@@ -120,7 +120,7 @@ def confusion_table(confusion: Confusion) -> TextTable:
 def confusion_notes(confusion: Confusion) -> list[Paragraph]:
     notes = commonest_mistakes(confusion, 5)
     if confusion.repeats > 1:
-        notes.append(f"A row is counted in each of the {confusion.repeats} repeats that tested it.")
+        notes.append(f"A row is counted once for each of its {confusion.repeats} predictions.")
     return [Paragraph(note) for note in notes]
 
 

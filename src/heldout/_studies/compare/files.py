@@ -6,13 +6,13 @@ from heldout._data.columns import as_column
 from heldout._data.origin import Origin
 from heldout._readers.labels import read_identifiers
 from heldout._readers.table import Table
-from heldout._studies.compare.habits import spelling_notes, with_plain_scores
+from heldout._studies.compare.habits import refuse_means, spelling_notes
 from heldout._studies.compare.table import ScoreTable
 from heldout._util.errors import InputError, warn
 
 
 def table_from_file(table: Table, names: Sequence[str], roles: Mapping[str, str]) -> ScoreTable:
-    table = with_plain_scores(table, names)
+    refuse_means(table, names)
     found = {role: table.find(name, as_text=True) for role, name in roles.items()}
     columns = [table.find(name) for name in names]
     check_names(columns, found)

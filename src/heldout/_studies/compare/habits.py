@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,24 +18,7 @@ _ROUNDING = 0.005  # A mean may be shown with two decimals, or as a whole percen
 _MAX_LABELS = 1000  # More than that are keys, in which case may well matter.
 
 
-def with_plain_scores(table: Table, names: Sequence[str]) -> Table:
-    """A harness may write false for an answer that failed, and a number for the others."""
-    found = [own for name in names if (own := match_name(name, list(table.frame))) is not None]
-    for name in found:
-        if table.frame[name].dtype.kind != "O":
-            continue
-        words = table.frame[name].dropna().astype(str).str.lower()
-        numbers = pd.to_numeric(words.replace({"true": "1", "false": "0"}), errors="coerce")
-        if words.isin(["true", "false"]).any() and numbers.notna().all():
-            frame = table.frame.copy(deep=False)
-            frame[name] = numbers.astype(float)
-            errors = {other: error for other, error in table.errors.items() if other != name}
-            table = replace(table, frame=frame, errors=errors)
-    _refuse_means(table, found)
-    return table
-
-
-def _refuse_means(table: Table, names: Sequence[str]) -> None:
+def refuse_means(table: Table, names: Sequence[str]) -> None:
     """A last row that is called a mean, and is one, would pass for an item."""
     is_called_so = any(
         _MEAN.fullmatch(str(cell)) and (table.frame[name] == cell).sum() == 1
@@ -44,7 +26,8 @@ def _refuse_means(table: Table, names: Sequence[str]) -> None:
     )
     if len(table.frame) <= 2 or not is_called_so:
         return
-    scores = table.frame[list(dict.fromkeys(names))].select_dtypes("number")
+    found = {match_name(name, list(table.frame)) for name in names}
+    scores = table.frame[[name for name in table.frame if name in found]].select_dtypes("number")
     means, shown = scores.iloc[:-1].mean(), scores.iloc[-1]
     if len(means) and np.allclose(shown, means, rtol=_ROUNDING, atol=_ROUNDING):
         where = f"{table.locate(len(table.frame) - 1)} of {table.name}"

@@ -66,9 +66,8 @@ class ComparisonStudy(ComparisonResult):
 
     def _verdict(self) -> str:
         best, count, pairs = self._ranked[0], len(self.models), self._against_best
-        text = (
-            f"The mean {self.metric} of {shorten(best, 40)} is {format_estimate(self.models[best])}"
-        )
+        whose = f" of {shorten(best, 40)}" * (best != self.metric or count > 1)
+        text = f"The mean {self.metric}{whose} is {format_estimate(self.models[best])}"
         tied = pairs and not pairs[0].difference
         text += f", {'tied for ' * bool(tied)}the best of {count} on these items." if pairs else "."
         if not pairs:

@@ -10,7 +10,7 @@ from heldout._readers.several.pairing import Keys, check_agreement, check_ids
 from heldout._readers.several.parts import Part, read_seeds, split_parts
 from heldout._readers.several.stack import Stack
 from heldout._studies.compare.files import check_names
-from heldout._studies.compare.habits import spelling_notes, with_plain_scores
+from heldout._studies.compare.habits import refuse_means, spelling_notes
 from heldout._studies.compare.result import METRIC
 from heldout._studies.compare.table import ScoreTable, check_scores
 from heldout._util.types import Array
@@ -27,7 +27,8 @@ _ONE_GROUP = (
 
 
 def table_from_files(stack: Stack, names: Sequence[str], roles: Mapping[str, str]) -> ScoreTable:
-    stack.tables = [with_plain_scores(table, names) for table in stack.tables]
+    for table in stack.tables:
+        refuse_means(table, names)
     found = {role: stack.find(name) for role, name in roles.items()}
     check_names([stack.holders(name).get(0, name) for name in names], found)
     seeds = read_seeds(stack, found.get("seeds"))

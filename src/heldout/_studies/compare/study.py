@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from heldout._data.columns import as_column
+from heldout._data.columns import as_column, as_identifiers
 from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
 from heldout._inference import item_scores
 from heldout._inference.estimating import with_holm
 from heldout._inference.item_scores import ItemScores
 from heldout._inference.seeds import Uncertainty
+from heldout._results.pair_text import named
 from heldout._results.provenance import provenance
 from heldout._results.seed_values import SeedValues
 from heldout._studies.compare.report import ComparisonStudy
@@ -74,15 +75,21 @@ def _table(scores: Any, roles: Mapping[str, Any]) -> ScoreTable:
         given = [(getattr(scores, "name", None) or METRIC, scores)]
     else:
         raise InputError('scores must name its systems, as in {"A": a, "B": b}, or be a frame.')
-    if len(named := {str(name): column for name, column in given}) < len(given) or not given:
+    if len(by_name := {str(name): column for name, column in given}) < len(given) or not given:
         raise InputError("scores must hold at least one system, and each name only once.")
-    size = len(as_column(given[0][1], f"column {next(iter(named))!r}"))
-    columns = {name: as_column(own, f"column {name!r}", size) for name, own in named.items()}
-    parts = {f"scores {name!r}": column for name, column in named.items()}
+    size = len(as_column(given[0][1], f"column {next(iter(by_name))!r}"))
+    columns = {name: as_column(own, f"column {name!r}", size) for name, own in by_name.items()}
+    parts = {f"scores {name!r}": column for name, column in by_name.items()}
     notes = check_index_order(indexes_of({**parts, **roles}))
-    return ScoreTable(
-        Origin(), columns, {r: as_column(c, r, size) for r, c in roles.items()}, notes
-    )
+    for role, column in roles.items():
+        name = str(getattr(column, "name", None))
+        if name in columns and np.array_equal(columns[name], column):
+            raise InputError(
+                f"column {name!r} is given as {role}= and also as a system. Give only the systems' "
+                'columns as scores, as in frame[["A", "B"]].'
+            )
+    by_role = {role: as_identifiers(column, role, size) for role, column in roles.items()}
+    return ScoreTable(Origin(), columns, by_role, notes)
 
 
 def compare_table(
@@ -113,7 +120,12 @@ def compare_table(
         models={name: _mean(scores, level) for name, scores in systems.items()},
         comparisons=with_holm([comparison for comparison, _ in tests]),
         notes=(*table.notes, *_notes(table, systems)),
-        provenance=provenance(seed=None, data=table.origin.name, fingerprint=_fingerprint(systems)),
+        provenance=provenance(
+            seed=None,
+            data=table.origin.name,
+            fingerprint=_fingerprint(systems),
+            files=table.origin.files,
+        ),
         _uncertainties=[uncertainty for _, uncertainty in tests],
     )
     return execution.finish(result)
@@ -152,6 +164,11 @@ def _notes(table: ScoreTable, systems: Mapping[str, ItemScores]) -> list[str]:
         units = count_of(len(first.clusters), "group" if "groups" in table.roles else "item")
         notes.append(f"With only {units}, the intervals and p-values are rough.")
         warn(notes[-1])
+    elif skewed := [name for name, one in systems.items() if item_scores.is_too_skewed(one)]:
+        notes.append(
+            f"A few extreme scores weigh on the mean of {named(skewed)}, so its interval may be "
+            "too narrow on their side."
+        )
     return notes
 
 

@@ -14,8 +14,8 @@ from heldout._inference.item_scores import ItemScores
 from heldout._util.errors import InputError
 from heldout._util.types import Array
 
-# Squares of larger scores could overflow.
-_MAX_SCORE = 1e150
+# Squares of larger scores could overflow, and those of smaller ones vanish.
+_MAX_SCORE, _MIN_SCORE = 1e150, 1e-130
 _OPTIONS = {"items": ("--item", "items="), "models": ("--model", "models=")}
 
 
@@ -50,10 +50,20 @@ def by_system(table: ScoreTable) -> dict[str, ItemScores]:
     seeds, models = table.coded("seeds"), table.coded("models")
     items = _items(table, seeds, models)
     clusters = _clusters(table, items)
+    systems = _systems(table, seeds, models)
+    scale = _scale([values[lines] for values, lines in systems.values()])
     return {
-        name: _item_scores(table, name, values, lines, items, seeds, clusters)
-        for name, (values, lines) in _systems(table, seeds, models).items()
+        name: _item_scores(table, name, values, lines, items, seeds, clusters, scale)
+        for name, (values, lines) in systems.items()
     }
+
+
+def _scale(systems: list[Array]) -> tuple[float, float]:
+    """What a wrong and a right answer would score. One system's errors show it for all."""
+    least, most = min(map(np.min, systems)), max(map(np.max, systems))
+    if least >= 0 and most == 100:
+        return 0.0, 100.0
+    return (-1.0, 1.0) if least == -1 and most <= 1 else (0.0, 1.0)
 
 
 def _items(table: ScoreTable, seeds: CodedColumn | None, models: CodedColumn | None) -> CodedColumn:
@@ -150,6 +160,7 @@ def _item_scores(
     items: CodedColumn,
     seeds: CodedColumn | None,
     clusters: Clusters,
+    scale: tuple[float, float],
 ) -> ItemScores:
     values, item, width = values[lines], items.codes[lines], len(items.values)
     own, seed = np.zeros(1, dtype=np.intp), np.zeros(len(values), dtype=np.intp)
@@ -171,7 +182,12 @@ def _item_scores(
         )
     means = (np.bincount(cell, values) / counts).reshape(len(own), width)
     limits = float(values.min()), float(values.max())
-    at_ends = np.count_nonzero((values == 0) | (values == 1))
-    is_proportion = limits[0] >= 0 and limits[1] <= 1 and 2 * at_ends > len(values)
+    if 0 < max(map(abs, limits)) < _MIN_SCORE:
+        raise InputError(
+            f"the scores of {name!r} are too small to compute with. Multiply them by a constant, "
+            "or take their logarithms."
+        )
+    at_ends = np.count_nonzero((values == scale[0]) | (values == scale[1]))
+    is_proportion = limits[0] >= scale[0] and limits[1] <= scale[1] and 2 * at_ends > len(values)
     labels = tuple(label_text(seeds.values[code]) for code in own) if seeds else ()
-    return ItemScores(means, labels, clusters, len(values), limits, bool(is_proportion))
+    return ItemScores(means, labels, clusters, len(values), limits, bool(is_proportion), scale)

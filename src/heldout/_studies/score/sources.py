@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout._data.categories import Levels, ordered_levels
 from heldout._data.classes import Classes, distinct_labels, label_text
-from heldout._data.columns import as_column, is_missing, refuse_first
+from heldout._data.columns import as_column, as_identifiers, is_missing, refuse_first
 from heldout._data.cost_columns import named_columns
 from heldout._data.indexes import check_index_order, indexes_of
 from heldout._data.origin import Origin
@@ -40,7 +40,12 @@ def table_from_arrays(
         raise InputError("give exactly one of scores, predictions= and probabilities=.")
     ((kind, values),) = outputs.items()
     labels = as_column(truth, "truth")
-    named = {role: as_column(column, role, len(labels)) for role, column in roles.items()}
+    named = {
+        role: (as_identifiers if role in ("rows", "groups") else as_column)(
+            column, role, len(labels)
+        )
+        for role, column in roles.items()
+    }
     models = _models(kind, _name_models(kind, values, labels), len(labels))
     parts: dict[str, Any] = {kind: values}
     if isinstance(values, Mapping):

@@ -153,7 +153,10 @@ def score_table(
         interval=interval,
         notes=(*validated.notes, *thresholder.notes(outputs)),
         provenance=provenance(
-            seed=seed, data=table.origin.name, fingerprint=_fingerprint(design, outputs)
+            seed=seed,
+            data=table.origin.name,
+            fingerprint=_fingerprint(design, outputs),
+            files=table.origin.files,
         ),
         best_thresholds={name: own.best for name, own in thresholded.items() if own.best},
         fold_labels=validated.fold_labels,
