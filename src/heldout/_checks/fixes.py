@@ -24,7 +24,7 @@ from heldout._plans.defaults import (
     outer_plan,
     with_row_order_as_time,
 )
-from heldout._plans.forward import Forward
+from heldout._plans.forward import Forward, horizon_of
 from heldout._plans.kfold import KFold
 from heldout._plans.plan import Plan, time_gap
 from heldout._plans.splitter import Splitter
@@ -135,7 +135,8 @@ def try_plan(profile: DataProfile, rows: Rows, plan: Plan | None) -> Sequence[Sp
         data = with_row_order_as_time(data, chosen)
         splits = chosen.splits(data, seed)
         smallest = data.take(min(splits, key=lambda split: split.train_size).train)
-        inner = inner_plan(None, smallest, time_gap(chosen) or 0).splits(smallest, seed)
+        tuning = inner_plan(None, smallest, time_gap(chosen) or 0, horizon_of(chosen))
+        inner = tuning.splits(smallest, seed)
     except InputError:
         return []
     return splits if _can_learn(data, splits) and _can_learn(smallest, inner) else []

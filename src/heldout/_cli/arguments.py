@@ -95,17 +95,37 @@ def _plan(values: Values, data: "Dataset") -> "Plan | None":
     from heldout import holdout, kfold
     from heldout._plans.defaults import feasible_folds
 
-    given = {n: values.pop(n) for n in ("test", "holdout", "folds", "repeats") if n in values}
+    given: Values = {n: values.pop(n) for n in ("test", "holdout", "folds", "repeats") if n in values}
     used, repeats = list(given), given.get("repeats", 1)
     if len(used) > 1 and used != ["folds", "repeats"]:
         raise InputError(f"--{used[0]} and --{used[1]} are different plans for splitting. Use one.")
-    if data.rows.time is not None and repeats != 1:
-        raise InputError("splits in time (--time) cannot be repeated. Leave out --repeats.")
+    lengths: Values = {n: values.pop(n) for n in ("horizon", "gap", "window") if n in values}
+    if (data.rows.time is not None or lengths) and repeats != 1:
+        flag = next(iter(lengths), "time")
+        raise InputError(f"splits in time (--{flag}) cannot be repeated. Leave out --repeats.")
+    if lengths:
+        return _forward(given, lengths)
     if "holdout" in given:
         return holdout(given["holdout"])
     if "folds" in given:
         return kfold(given["folds"], repeats=repeats)
     return kfold(feasible_folds(data.rows), repeats=repeats) if "repeats" in given else None
+
+
+def _forward(given: Values, lengths: Values) -> "Plan":
+    from heldout import forward
+    from heldout._plans.defaults import FORWARD_FOLDS
+
+    if other := next((name for name in ("test", "holdout") if name in given), None):
+        raise InputError(
+            f"--{next(iter(lengths))} shapes forward splits in time, and --{other} is another "
+            f"plan. Leave out --{other}; --folds 1 with --horizon tests one last period."
+        )
+    read: Values = {
+        name: int(text) if re.fullmatch(r"\s*[+-]?[0-9]{1,18}\s*", text) else text
+        for name, text in lengths.items()
+    }
+    return forward(given.get("folds", FORWARD_FOLDS), **read)
 
 
 def tuning_arguments(values: Values) -> Values:

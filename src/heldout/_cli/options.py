@@ -139,6 +139,18 @@ PLAN = _under(
         "--folds or --time.",
         type=int,
     ),
+    Flag(
+        "--horizon",
+        "N|SPAN",
+        "The length of each test period in time: N rows, or a span such as 12h, 7D, 2W, 3M or 1Y. "
+        "The last period ends with the data. Default: equal blocks of the rows.",
+    ),
+    Flag("--gap", "N|SPAN", "Leave this much out of training, just before each test period."),
+    Flag(
+        "--window",
+        "N|SPAN",
+        "Train each fold, and the delivered model, on only this much of the past. Default: all.",
+    ),
     Flag("--holdout", "P", "Test on this proportion of the rows, not on folds.", type=float),
     Flag("--test", "FILE", "Test on the rows of this file, not on folds."),
 )

@@ -188,3 +188,15 @@ def _from_timedelta(value: timedelta) -> Span | None:
         for unit, (_, scale, size) in _UNITS.items()
         if scale == "microseconds" and length % size == 0
     )
+
+
+def format_times(time: CodedColumn, codes: Array) -> list[str]:
+    """These times as their own clock showed them, and no finer than the whole column needs."""
+    if time.values.dtype.kind == "m":
+        return [str(value) for value in time.values[codes].astype("m8[us]").tolist()]
+    if time.values.dtype.kind != "M":
+        return [f"{value:.15g}" for value in time.values[codes].tolist()]
+    moments = local_times(time)
+    units = (moments.astype(f"M8[{unit}]") for unit in ("D", "m", "s", "us"))
+    shown = next(rounded for rounded in units if np.all(rounded == moments))
+    return [str(moment).replace("T", " ") for moment in shown[codes]]

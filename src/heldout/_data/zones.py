@@ -1,7 +1,7 @@
 """What the local clock showed at each time, which a time in UTC no longer tells."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,7 @@ import numpy as np
 from heldout._data.rows import CodedColumn
 from heldout._util.types import Array
 
-_OFFSET = (
-    r"(?i):\d\d(?:[.,]\d+)? ?(?:[ap]m)? ?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?\s*$"
-)
+OFFSET = r"(?i):\d\d(?:[.,]\d+)? ?(?:[ap]m)? ?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?\s*$"
 
 
 def with_local_clock(time: CodedColumn, given: Any, kept: Array) -> CodedColumn:
@@ -39,6 +37,14 @@ def in_zone(time: CodedColumn, zone: Any) -> CodedColumn:
     return time if np.array_equal(local, time.values) else replace(time, local=local)
 
 
+def with_offsets(time: CodedColumn) -> Array:
+    """Its distinct values, in a form from which `with_local_clock` finds the same clock."""
+    if time.local is None:
+        return time.values
+    pairs = zip(*(own.astype("M8[us]").tolist() for own in (time.values, time.local)), strict=True)
+    return np.array([at.replace(tzinfo=UTC).astimezone(timezone(own - at)) for at, own in pairs])
+
+
 def _zone_of(given: Any) -> Any:
     """That of a column of pandas, polars or Arrow, or of a frame's only column."""
     if len(getattr(given, "shape", ())) == 2 and hasattr(given, "columns"):
@@ -60,7 +66,7 @@ def _offsets(cells: Array) -> Array:
         seconds = [(offset or timedelta()).total_seconds() for offset in ahead]
         return np.array(seconds, np.int64).astype("m8[s]")
     codes, texts = pd.factorize(cells.astype(object))
-    found = pc.extract_regex(pa.array(map(str, texts), pa.string()), _OFFSET)
+    found = pc.extract_regex(pa.array(map(str, texts), pa.string()), OFFSET)
     sign, *parts = (field.fill_null("") for field in found.flatten())
     hours, minutes = (np.asarray(pc.utf8_lpad(part, 1, "0").cast(pa.int64())) for part in parts)
     signed = np.where(np.asarray(pc.equal(sign, "-")), -60, 60) * (60 * hours + minutes)

@@ -17,13 +17,11 @@ from heldout._models.boosters.stopping import best_rounds, learner_arguments, st
 from heldout._models.estimators import transforms_fit_params, with_params
 from heldout._models.metadata.requests import weight_argument
 from heldout._models.pipelines import final_learner, learner_prefix
-from heldout._plans.holdout import Holdout
+from heldout._plans.validation import validation_split
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Estimator, Params
 
-# The validation set of early stopping takes this much of the training rows.
-VALIDATION_SIZE = 0.2
 # A best round beyond this proportion of the ceiling suggests that more rounds would have helped.
 _NEAR_CEILING = 0.9
 
@@ -52,8 +50,7 @@ def rounds_chosen(job: Job, params: Params, fitted: Estimator) -> Params:
 
 def _set_aside(job: Job, train: Dataset) -> tuple[Dataset, Dataset]:
     """The rows that are left to train on, and the validation set."""
-    plan = Holdout(VALIDATION_SIZE, job.gap)
-    (split,) = plan.splits(train, derive_seed(job.seed, "early stopping"))
+    split = validation_split(train, job.gap, job.horizon, derive_seed(job.seed, "early stopping"))
     return train.take(split.train), train.take(split.test)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from heldout._data.dataset import Dataset
 from heldout._data.outputs import Outputs
 from heldout._data.rows import Rows
+from heldout._plans.timeline import Length
 from heldout._util.errors import describe_error
 from heldout._util.types import Array, Estimator, Params
 from heldout.metrics._decision import Decision
@@ -85,8 +86,8 @@ class Job:
     test: Array
     seed: int
     fit_params: FitParams = None
-    # Rows left out before an early-stopping set, when the data has a time.
-    gap: int = 0
+    # What is left out before an early-stopping set, when the data has a time.
+    gap: Length = 0
     variant: Variant | None = None
     # Which of "prediction" and "score" to compute; with "margins", of any number of classes.
     needs: tuple[str, ...] = ("prediction", "score")
@@ -104,6 +105,8 @@ class Job:
     # Positions among the test rows that are scored apart, one for each outer fold that shares the
     # fit. What a part gets, a failure included, must not depend on the other rows' targets.
     parts: tuple[Array, ...] = ()
+    # The length of an early-stopping set, if the plan's test periods have one.
+    horizon: Length | None = None
 
 
 # Never changed, though not frozen: a ridge path makes thousands, at a fifth of the cost this way.

@@ -45,6 +45,8 @@ class Design:
     pooled: bool = False
     # Where only some of the test rows are looked at: the design that they are a part of.
     part_of: "Design | None" = None
+    # The number of latest rows that the delivered model trained on, unless that was all of them.
+    window_size: int | None = None
     # The repeats are further samples or seeds for the same test rows, whose noise averages out.
     averaged: bool = False
     # Where the repeats are training seeds: their names, by `Split.repeat`.
@@ -113,6 +115,20 @@ class Design:
         if self.part_of is not None:
             return self.part_of.training_share
         return fmean(split.distinct_train_size for split in self.splits) / len(self.rows)
+
+    @property
+    def final_size(self) -> int:
+        """The delivered model's number of training rows."""
+        return (self.part_of or self).window_size or len(self.rows)
+
+    @property
+    def final_rows_words(self) -> str:
+        return "all the rows" if self.final_size == len(self.rows) else "the last window"
+
+    @property
+    def share_of_final(self) -> float:
+        """The folds' training rows, as a proportion of the delivered model's."""
+        return self.training_share * (len(self.rows) / self.final_size)
 
     @cached_property
     def repeat(self) -> Array:

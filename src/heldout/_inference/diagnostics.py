@@ -196,7 +196,7 @@ def _steep_curve(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
     left, start = (intervals.shortfall(point, v) for v in (point.value, point.chance_value))
     if not left or not start or not _almost_noise_free(point.sample, left / start):
         return None
-    slope = math.log(start / left) / math.log(len(design.rows))
+    slope = math.log(start / left) / math.log(max(design.final_size, 2))
     # Against the interval for the folds' models, since the allowance for refitting is a guess here.
     interval = intervals.default(point)
     good_end = interval.high if measure.higher_is_better else interval.low

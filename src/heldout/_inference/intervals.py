@@ -17,9 +17,7 @@ from heldout.stats._proportions import critical_value
 
 # An interval that refitting widens by this factor says so.
 _MUCH_WIDER = 1.5
-_REFIT_REMARK = (
-    "the model fitted on all the rows differs from the folds' models, so the interval is wider"
-)
+_REFIT_REMARK = "the model fitted on {} differs from the folds' models, so the interval is wider"
 # The part of a half-width that the variance inflation already allows for the gain from more rows.
 _ALLOWED_GAIN = 0.25
 # That gain is itself an estimate.
@@ -98,7 +96,8 @@ def _allow_for_refit(point: PointEstimate, bounds: Interval) -> Interval:
     much_wider = high - low > _MUCH_WIDER * (bounds.high - bounds.low)
     if unseen := point.z * math.sqrt(point.unseen_variance):
         high = point.value + math.hypot(high - point.value, unseen)
-    return Interval(low, high, bounds.method, _REFIT_REMARK if much_wider else bounds.remark)
+    remark = _REFIT_REMARK.format(point.design.final_rows_words) if much_wider else bounds.remark
+    return Interval(low, high, bounds.method, remark)
 
 
 def default(point: PointEstimate) -> Interval:
@@ -108,7 +107,7 @@ def default(point: PointEstimate) -> Interval:
 def log_size_ratio(design: Design) -> float:
     """The logarithm of the delivered model's training rows over the folds'."""
     sizes = np.array([split.distinct_train_size for split in design.splits])
-    return float(np.mean(np.log(len(design.rows) / sizes)))
+    return float(np.mean(np.log(design.final_size / sizes)))
 
 
 def shortfall(point: PointEstimate, value: float) -> float | None:

@@ -158,7 +158,7 @@ def _in_sample_shift(
         return _MARGIN * (shift - float(np.clip(shift, min(change, 0), max(change, 0))))
     # Optimism falls as 1/n for a model of fixed size, but hardly at all for one that memorises.
     # Half of that fall is a gain on new rows; the other half is in the shift, as a loss.
-    fall = optimism * (1 - design.training_share) * (1 if seen.final else 0.5)
+    fall = optimism * max(1 - design.share_of_final, 0) * (1 if seen.final else 0.5)
     return _MARGIN * shift + float(np.clip(fall, -error, error))
 
 

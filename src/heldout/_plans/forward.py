@@ -2,100 +2,144 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import pairwise
+from numbers import Number
 
 import numpy as np
 
 from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
+from heldout._data.spans import Span, parse_span
 from heldout._data.split import Split
 from heldout._plans.plan import Plan
+from heldout._plans.timeline import Length, Timeline, in_words
 from heldout._util.arguments import whole_number
 from heldout._util.errors import InputError
-from heldout._util.text import count_of
+from heldout._util.text import count_of, join_words
 from heldout._util.types import Array
 
 
-def forward(k: int = 8, *, gap: int = 0) -> Plan:
-    """Cut time into k + 1 blocks, and test each but the first on a model of all earlier rows.
+def forward(
+    k: int = 8,
+    *,
+    gap: int | str | timedelta = 0,
+    window: int | str | timedelta | None = None,
+    horizon: int | str | timedelta | None = None,
+) -> Plan:
+    """Test `k` successive periods, each on a model of the rows before it.
 
-    Rows of one time stay together. `gap` rows before each test block are left out of its
-    training rows, and so are the rows of any group in it. Without a time, row order is the time.
+    Rows of one time are tested together, and no group is on both sides. Without a time, row order
+    is the time. Each length is a number of rows, or a span such as "12h", "7D", "2W", "3M" or
+    "1Y". Days and months are those of the data's own time zone.
+
+    Args:
+        k: The number of test periods.
+        gap: What is left out of the training rows, just before each test period.
+        window: How much to train on, ending where the gap begins; by default all earlier rows.
+            The delivered model trains on the window that ends with the data.
+        horizon: The length of a test period; the last one ends with the data. By default the
+            rows are cut into k + 1 equal blocks, and all but the first are tested.
     """
     return Forward(
-        whole_number(k, "the number of folds", least=1), whole_number(gap, "the gap", least=0)
+        whole_number(k, "the number of folds", least=1),
+        as_length(gap, "the gap", least=0),
+        None if window is None else as_length(window, "the window", least=1),
+        None if horizon is None else as_length(horizon, "the horizon", least=1),
     )
 
 
-@dataclass(frozen=True)
+def as_length(value: object, name: str, *, least: int) -> Length:
+    # NumPy counts its timedelta among the integers.
+    if value is None or (isinstance(value, Number) and not isinstance(value, np.timedelta64)):
+        return whole_number(value, name, least=least)
+    span = parse_span(value, name)
+    if least and not span:
+        raise InputError(f"{name} is {span.words}, which holds no rows. Use a longer span.")
+    return span or 0
+
+
+@dataclass(frozen=True, repr=False)
 class Forward(Plan):
-    """Forward chaining: `k` test blocks in time, each with an expanding training window."""
+    """Forward chaining: `k` test periods, each with an expanding or a rolling training window."""
 
     k: int
-    gap: int = 0
+    gap: Length = 0
+    # A plan that was pickled without these finds them on the class.
+    window: Length | None = None
+    horizon: Length | None = None
+
+    def __repr__(self) -> str:
+        lengths = {"gap": self.gap, "window": self.window, "horizon": self.horizon}
+        given = (f"{name}={own!r}" for name, own in lengths.items() if own is not None)
+        return f"Forward(k={self.k}, {', '.join(given)})"
 
     def _splits(self, data: Dataset, seed: int) -> list[Split]:
+        check_dates(self, data.rows)
         size = len(data)
         timeline = Timeline(data.rows)
-        cuts = timeline.cuts(size - size // (self.k + 1) * np.arange(self.k, 0, -1))
+        if self.horizon is None:
+            cuts = timeline.cuts(size - size // (self.k + 1) * np.arange(self.k, 0, -1))
+        else:
+            cuts = timeline.periods(self.k, self.horizon)
         return [
-            timeline.split(fold, start, stop, self.gap)
+            timeline.split(fold, start, stop, self.gap, self.window)
             for fold, (start, stop) in enumerate(pairwise([*cuts, size]))
         ]
 
     def _describe(self, rows: Rows, splits: Sequence[Split]) -> str:
-        return f"{count_of(self.k, 'forward split')} in time{time_suffix(rows, self.gap)}"
+        text, window = f"{count_of(self.k, 'forward split')} in time", None
+        if self.horizon is not None:
+            # Rows of one time stay together.
+            exact = bool(splits) and all(len(split.test) == self.horizon for split in splits)
+            about = "" if exact or isinstance(self.horizon, Span) else "about "
+            text += f", {'each ' * (self.k > 1)}testing {about}{in_words(self.horizon)}"
+        if self.window is not None:
+            window = "up to " * _may_lack_history(rows, splits) + in_words(self.window)
+        return text + time_suffix(rows, self.gap, window)
 
     @property
-    def _gap(self) -> int:
+    def _gap(self) -> Length:
         return self.gap
 
 
-def time_suffix(rows: Rows, gap: int) -> str:
+def _may_lack_history(rows: Rows, splits: Sequence[Split]) -> bool:
+    """Whether the first window reaches back to the start of the data, and so may not be full."""
+    time = np.arange(len(rows)) if rows.time is None else rows.time.codes
+    return not splits or bool(time[splits[0].train].min() == time.min())
+
+
+def time_suffix(rows: Rows, gap: Length, window: str | None = None) -> str:
     """Which earlier rows are not trained on, as the end of a description."""
-    text = f", with a gap of {count_of(gap, 'row')}" if gap else ""
+    parts = [f"a gap of {in_words(gap)}"] if gap else []
+    parts += [f"a training window of {window}"] if window else []
+    text = f", with {join_words(parts)}" if parts else ""
     return text + ("" if rows.groups is None else ", no group on both sides")
 
 
-class Timeline:
-    """The rows in order of time."""
+def horizon_of(plan: Plan | None) -> Length | None:
+    return plan.horizon if isinstance(plan, Forward) else None
 
-    def __init__(self, rows: Rows) -> None:
-        self._rows = rows
-        time = np.arange(len(rows)) if rows.time is None else rows.time.codes
-        self._order = np.argsort(time, kind="stable")
-        # Where each time begins. A cut anywhere else would put one time on both sides.
-        self._starts = np.flatnonzero(np.diff(time[self._order], prepend=-1))
 
-    def cuts(self, wanted: Array) -> list[int]:
-        """Distinct starts of times, each near a wanted position and none the very first."""
-        times, count = len(self._starts), len(wanted)
-        if times <= count:
-            fix = f"Use {times - 1} or fewer." if times > 1 else "At least 2 times are needed."
-            raise InputError(
-                f"the rows have {count_of(times, 'distinct time')}, too few for "
-                f"{count_of(count, 'forward split')}. {fix}"
-            )
-        after = np.clip(np.searchsorted(self._starts, wanted), 1, times - 1)
-        nearest = after - (wanted - self._starts[after - 1] < self._starts[after] - wanted)
-        steps = np.arange(count)
-        spaced = np.clip(np.maximum.accumulate(nearest - steps), 1, times - count) + steps
-        return [int(cut) for cut in self._starts[spaced]]
+def window_of(plan: Plan | None) -> Length | None:
+    return plan.window if isinstance(plan, Forward) else None
 
-    def split(self, fold: int, start: int, stop: int, gap: int) -> Split:
-        if gap >= start:
-            raise InputError(
-                f"a gap of {gap:,} rows leaves none of the {start:,} before a test block to "
-                "train on. Use a smaller gap or fewer folds."
-            )
-        train, test = self._order[: start - gap], self._order[start:stop]
-        if (groups := self._rows.groups) is not None:
-            train = train[~np.isin(groups.codes[train], groups.codes[test])]
-            if not len(train):
-                raise InputError(
-                    "every earlier row shares a group with a test block, so nothing is left to "
-                    "train on. To predict the future of known groups, give them as the series "
-                    "(--series or series=); "
-                    "to predict new groups, give only the groups."
-                )
-        return Split(0, fold, len(self._rows), test, train)
+
+def needs_dates(plan: object) -> bool:
+    lengths = (plan.gap, plan.window, plan.horizon) if isinstance(plan, Forward) else ()
+    return any(isinstance(length, Span) for length in lengths)
+
+
+def check_dates(plan: Plan | None, rows: Rows) -> None:
+    """Refuse a span that these rows' time cannot measure."""
+    for name in ("gap", "window", "horizon"):
+        if isinstance(length := getattr(plan, name, None), Span):
+            length.require_dates(rows.time, f"a {name}", "use a number of rows")
+
+
+def latest_window(plan: Plan | None, rows: Rows) -> Array | None:
+    """The rows that a model for the future trains on under this plan. None means all of them."""
+    if (window := window_of(plan)) is None:
+        return None
+    latest = Timeline(rows).latest(window)
+    return latest if len(latest) < len(rows) else None

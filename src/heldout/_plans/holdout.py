@@ -9,9 +9,10 @@ import numpy as np
 from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
-from heldout._plans.forward import Timeline, time_suffix
+from heldout._plans.forward import time_suffix
 from heldout._plans.plan import Plan, stratification_suffix
 from heldout._plans.stratification import assign_groups, count_units, shuffled_by_class, strata
+from heldout._plans.timeline import Length, Timeline
 from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
 from heldout._util.seeds import derive_seed
@@ -28,7 +29,7 @@ class Holdout(Plan):
     """A single train/test split."""
 
     test_size: float
-    gap: int = 0
+    gap: Length = 0
 
     def _splits(self, data: Dataset, seed: int) -> list[Split]:
         rows = data.rows

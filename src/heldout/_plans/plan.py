@@ -7,6 +7,7 @@ from heldout._data.data import Data, unwrap
 from heldout._data.dataset import Dataset
 from heldout._data.rows import Rows
 from heldout._data.split import Split
+from heldout._plans.timeline import Length
 
 
 class Plan(ABC):
@@ -26,7 +27,7 @@ class Plan(ABC):
         return self._describe(rows, splits)
 
     @property
-    def _gap(self) -> int | None:
+    def _gap(self) -> Length | None:
         return None
 
 
@@ -40,8 +41,8 @@ def describe_plan_in_prose(plan: Plan, rows: Rows, splits: Sequence[Split] = ())
     return plan._in_prose(rows, splits)
 
 
-def time_gap(plan: Plan | None) -> int | None:
-    """The rows left out before each test block. None unless the plan takes rows to be in time."""
+def time_gap(plan: Plan | None) -> Length | None:
+    """What is left out before each test block. None unless the plan takes rows to be in time."""
     return None if plan is None else plan._gap
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from heldout._data.rows import Rows
 from heldout._data.split import Split
 from heldout._plans.covering import MAX_BLOCKS, MIN_BLOCKS, covering
-from heldout._plans.defaults import INNER_FOLDS
+from heldout._plans.defaults import INNER_FOLDS, MIN_TRAINED_IN_TIME
 from heldout._plans.stratification import units_per_class
 from heldout._util.seeds import derive_seed
 from heldout._util.types import Array
@@ -25,8 +25,6 @@ MIN_TRAINED = 0.4
 MIN_TESTED = 0.1
 # Rows of a class that satisfy any model with folds or neighbours of its own, such as SMOTE.
 ENOUGH_OF_A_CLASS = 6
-# In time, a fit on a small part of the past says little of one on all of it, and may well fail.
-MIN_TRAINED_IN_TIME = 0.2
 # The earlier splits must test this share of a fold's training rows, in two splits or more.
 MIN_TESTED_IN_TIME, MIN_SPLITS_IN_TIME = 0.4, 2
 # A mean of scores on shorter periods is no longer the metric: RMSE on single rows is MAE.

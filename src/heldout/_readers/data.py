@@ -10,6 +10,7 @@ from heldout._data.data import Data, wrap
 from heldout._data.dataset import Dataset
 from heldout._data.origin import Origin
 from heldout._data.schema import describe_columns, match_columns, match_name
+from heldout._data.zones import in_zone, with_local_clock
 from heldout._readers.labels import read_identifiers, read_labels
 from heldout._readers.options import ExpectedColumns, ReadOptions, as_texts
 from heldout._readers.table import EXAMPLE_PREFIX, EXAMPLE_TARGET, Table, read_table
@@ -191,7 +192,17 @@ def _as_data(
     origin = Origin(table.name, roles, table.locate, replace(table.reading, target=roles["y"]))
     data = Dataset(features, **columns, positive=positive, task=task, origin=origin)
     data.notes = (*table.notes, *notes, *data.notes)
-    return data
+    return _on_local_clock(data, table, roles["time"]) if roles.get("time") in table.zones else data
+
+
+def _on_local_clock(data: Dataset, table: Table, name: str) -> Dataset:
+    time, zone = data.rows.time, table.zones[name]
+    assert time is not None
+    if zone is None:
+        time = with_local_clock(time, table.as_written(name), data.rows.position)
+    else:
+        time = in_zone(time, zone)
+    return data.replace(rows=replace(data.rows, time=time))
 
 
 def _padded_as_numbers(time: pd.Series) -> pd.Series:

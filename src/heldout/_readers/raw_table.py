@@ -53,6 +53,8 @@ class RawTable:
     user_markers: set[str] = field(default_factory=set)
     # The columns of numbers whose values keep all that their text said, or that got a note.
     lossless: set[str] = field(default_factory=set)
+    # For dates that became UTC: the name of their zone, or None where each cell has its offset.
+    zones: dict[str, str | None] = field(default_factory=dict)
     date_orders: dict[str, str] = field(default_factory=dict)
     # The encoding, if it is not Unicode, and whether quotes were more than text.
     encoding: str | None = None

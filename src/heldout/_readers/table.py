@@ -46,6 +46,8 @@ class Table:
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The guesses of which the first note tells.
     guesses: tuple[str, ...] = ()
+    # For dates that became UTC: the name of their zone, or None where each cell has its offset.
+    zones: Mapping[str, str | None] = field(default_factory=dict)
 
     def with_order(self, name: str, column: pd.Series) -> pd.Series:
         """A column as ordered categories, if the file has it so and it is spelled as there."""
@@ -148,6 +150,7 @@ def read_table(
         settings,
         raw.levels,
         tuple(raw.guesses),
+        raw.zones,
     )
 
 

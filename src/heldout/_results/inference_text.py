@@ -77,8 +77,8 @@ def interval_sentences(
             )
         elif allowed_for:
             text += (
-                " The intervals allowed for how a model fitted on all the rows differed "
-                f"from those that were tested, judged by {join_words(allowed_for)}."
+                f" The intervals allowed for how a model fitted on {design.final_rows_words} "
+                f"differed from those that were tested, judged by {join_words(allowed_for)}."
             )
     if any(estimate.method.endswith(_SLOPE) for estimate in bounded):
         text += (

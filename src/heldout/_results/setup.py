@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from heldout._data.rows import Rows
 from heldout._inference.design import Design
 from heldout._inference.values import Value, scaled_for_pooling, value_of
+from heldout._plans.timeline import Length
 from heldout.metrics._costs import CostTable
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
@@ -59,6 +60,11 @@ class ModelSummary:
     resampled: bool = False
     # Whether some fit failed with the weights, and was made without them.
     failed_with_weights: bool = False
+    # The gap before its validation sets, and the horizon that they take over.
+    gap: Length = 0
+    horizon: Length | None = None
+    # The window of its own tuning plan, on which it was refitted.
+    window: Length | None = None
     # Whether it met the other models on their inner folds, and not on those of its own search.
     scored_with_rivals: bool = False
 

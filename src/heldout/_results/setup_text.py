@@ -7,6 +7,8 @@ import numpy as np
 from heldout._data.rows import Rows
 from heldout._inference.design import Design
 from heldout._inference.values import Value, parts_of
+from heldout._plans.timeline import in_words
+from heldout._plans.validation import validation_words
 from heldout._results import split_text
 from heldout._results.inference_text import name_of_test
 from heldout._results.metric_words import spoken
@@ -211,23 +213,31 @@ def models(setup: Setup) -> str:
         texts.append(f"For {some_of(as_given)}, missing values went to the learner unfilled.")
     if aside := [name for name, model in known.items() if model.sets_rows_aside]:
         texts.append(f"Each fit of {some_of(aside)} kept part of its rows as a validation set.")
+    texts += [
+        f"The model {name} was refitted on the last {in_words(model.window)} of its training rows."
+        for name, model in known.items()
+        if model.window is not None
+    ]
     return sentences(*texts, *_early_stopping(setup))
 
 
 def _early_stopping(setup: Setup) -> list[str]:
-    alike: dict[int, list[str]] = {}
+    alike: dict[tuple[int, str], list[str]] = {}
+    rows = setup.design.rows
+    fifth = "a random fifth" if rows.time is None else "the latest fifth"
     for name, model in setup.models.items():
         if model.early_stopping is not None:
-            alike.setdefault(model.early_stopping, []).append(name)
-    rows = setup.design.rows
-    part = "a random fifth" if rows.time is None else "the latest fifth"
+            part = f"{fifth} of its training rows"
+            if model.horizon is not None:
+                part = validation_words(model.horizon, "its training rows")
+            part += f", after a gap of {in_words(model.gap)}" if model.gap and rows.time else ""
+            alike.setdefault((model.early_stopping, part), []).append(name)
     whole = "" if rows.groups is None else ", with groups kept whole"
     return [
         f"Each fit of {some_of(names)} chose its number of boosting rounds by early stopping, "
-        f"after {count_of(patience, 'round')} without improvement on a validation set ({part} of "
-        f"its training rows{whole}), and was then repeated on all its training rows with that "
-        "number."
-        for patience, names in alike.items()
+        f"after {count_of(patience, 'round')} without improvement on a validation set ({part}"
+        f"{whole}), and was then repeated on all its training rows with that number."
+        for (patience, part), names in alike.items()
     ]
 
 

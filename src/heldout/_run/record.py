@@ -134,7 +134,7 @@ class Record:
         """The folds' training rows, as a proportion of the delivered model's. Each counts once."""
         if not self.fitted_here:
             return None
-        return 1.0 if self.design.fixed else self.design.training_share
+        return 1.0 if self.design.fixed else self.design.share_of_final
 
     def threshold_adds_variance(self, measure: Measure) -> bool:
         """Whether the threshold is learned, and for another aim than this metric.

@@ -358,6 +358,11 @@ class Run(StudyResult):
         return cls(state, stored if state.record.fitted_here else None, stored.manifest["plan"])
 
 
+def has_trained_on_all_rows(run: Run) -> bool:
+    """Whether its delivered model did, with no separate test set and no window."""
+    return run.plan["training_share"] != 1 and run._record.design.window_size is None
+
+
 def measure_of(run: Run, metric: str | Metric | None) -> Measure:
     """The metric by this name as the run computes it, or with None the run's own."""
     found = run._estimates.measure(metric)

@@ -92,6 +92,8 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
         details["baseline"] = design.rows.baseline
     if costs and costs.by_row:
         details["row_costs"] = asdict(costs.by_row)
+    if design.window_size is not None:
+        details["window_size"] = design.window_size
     if further := design.rows.by[1:]:
         details["further_by"] = [column.name for column in further]
     if not record.fitted_here:
@@ -154,6 +156,8 @@ def _rows_table(rows: Rows) -> pa.Table:
     for name in _CODED:
         if (coded := getattr(rows, name)) is not None:
             columns[name] = coded.decode()
+    if rows.time is not None and rows.time.local is not None:
+        columns["local_time"] = rows.time.local[rows.time.codes]
     columns |= {f"cost_{i}": own for i, own in enumerate((rows.cost_columns or {}).values())}
     columns |= {_by_column(i): column.decode() for i, column in enumerate(rows.by)}
     return pa.table(columns)
@@ -226,6 +230,7 @@ def restore_estimates(stored: StoredFolder) -> RunEstimates:
     reported, details = stored.manifest, stored.manifest["details"]
     rows = _restore_rows(stored.table("rows"), details)
     flags = {"fixed": details["fixed"], "pooled": details["pooled"]}
+    flags["window_size"] = details.get("window_size")
     flags |= {"averaged": details.get("averaged", False), "seeds": tuple(details.get("seeds", ()))}
     design, outputs = _restore_predictions(stored, "", rows, **flags)
     extra_design, extra = _restore_predictions(stored, "extra_", rows)
@@ -351,8 +356,9 @@ def _restore_rows(table: pa.Table, details: Json) -> Rows:
     columns = {name: _numpy(table[name]) for name in table.column_names}
 
     def restored(column: str, name: str | None) -> CodedColumn:
-        values, codes = np.unique(columns[column], return_inverse=True)
-        return CodedColumn(codes, values, name)
+        values, first, codes = np.unique(columns[column], return_index=True, return_inverse=True)
+        local = columns.get(f"local_{column}")
+        return CodedColumn(codes, values, name, None if local is None else local[first])
 
     coded: dict[str, Any] = {name: restored(name, None) for name in columns.keys() & _CODED}
     by = [details["by"], *details.get("further_by", ())] if "by" in columns else []

@@ -23,8 +23,10 @@ from heldout._inference.methods import BATES, CONSERVATIVE_Z
 from heldout._models.catalogue.column_notes import column_notes
 from heldout._models.trained import TrainedModel
 from heldout._plans.defaults import inner_plan, outer_plan, with_row_order_as_time
+from heldout._plans.forward import check_dates, horizon_of, latest_window
 from heldout._plans.kfold import KFold
 from heldout._plans.plan import Plan, describe_plan, time_gap
+from heldout._plans.timeline import Length
 from heldout._results.provenance import provenance
 from heldout._studies.history import check_baseline, check_mase, with_baseline
 from heldout._studies.model_findings import model_findings
@@ -40,11 +42,11 @@ from heldout._studies.options import Options, with_defaults
 from heldout._studies.separate_test import as_test_data, stack
 from heldout._studies.trained_models import check_own_costs, proportion_seen
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
-from heldout._tuning.tuned import notes_on_rows_set_aside
+from heldout._tuning.tuned import notes_on_rows_set_aside, notes_on_windows
 from heldout._util.errors import InputError, warn
 from heldout._util.seeds import derive_seed
 from heldout._util.text import count_of
-from heldout._util.types import Json
+from heldout._util.types import Array, Json
 from heldout.metrics._calibrator import check_calibration
 from heldout.metrics._costs import check_row_costs, columns_named, resolve_costs
 from heldout.metrics._custom import Metric, takes_weights
@@ -91,13 +93,26 @@ class Experiment:
         return self.options["level"]
 
     @property
-    def gap(self) -> int:
+    def gap(self) -> Length:
         return time_gap(self.plan) or 0
+
+    @property
+    def horizon(self) -> Length | None:
+        return horizon_of(self.plan)
+
+    @cached_property
+    def final_rows(self) -> Array | None:
+        """Those of the plan's last window, unless the final fit trains on all the rows."""
+        return latest_window(self.plan, self.data.rows)
+
+    def inner_plan(self, spec: ModelSpec, train: Dataset) -> Plan:
+        return inner_plan(spec.plan, train, self.gap, self.horizon)
 
     @property
     def notes(self) -> tuple[str, ...]:
         of_test = self.test.notes if self.test else ()
-        of_models = (*self.column_notes, *notes_on_rows_set_aside(self.specs, self.train))
+        set_aside = notes_on_rows_set_aside(self.specs, self.train, self.horizon)
+        of_models = (*self.column_notes, *set_aside, *notes_on_windows(self.specs))
         notes = (*self.train.notes, *(f"Test set: {note}" for note in of_test), *of_models)
         if (method := self.objective.calibrate) is None:
             return notes
@@ -113,19 +128,20 @@ class Experiment:
         return self.data if self.variant is None else self.variant.apply(self.data)
 
     def fold(self, split: Split | None = None, **changes: Any) -> OuterFold:
-        """A split as an outer fold, or with None the final fit on all rows."""
+        """A split as an outer fold, or with None the final fit, on all rows or the last window."""
         # With a separate test set, the model that is tested is the model that is delivered.
         tested = split if self.test is None else None
         purpose = ("final",) if tested is None else ("split", tested.repeat, tested.fold)
         fold = OuterFold(
             self.data,
             self.objective,
-            split or all_rows(len(self.data)),
+            split or all_rows(len(self.data), self.final_rows),
             derive_seed(self.seed, *purpose),
             self.gap,
             bool(self.options["shortcuts"]),
             self.variant,
             is_final=split is None,
+            horizon=self.horizon,
         )
         return replace(fold, **changes)
 
@@ -136,7 +152,7 @@ class Experiment:
         """About how many jobs a search on unshared folds takes. Refuses a plan that cannot run."""
         rows = self.data.take(min(self.splits, key=lambda s: s.train_size).train)
         try:
-            inner = inner_plan(spec.plan, rows, self.gap).splits(rows, self.seed)
+            inner = self.inner_plan(spec, rows).splits(rows, self.seed)
         except InputError as error:
             raise InputError(
                 f"a fold's training rows cannot be split for tuning: {error}"
@@ -226,7 +242,8 @@ def prepare(
             plan = _PLANS_OF_METHODS.get(method_name(options["interval"]))
         plan = outer_plan(plan, train)
         data = with_row_order_as_time(train, plan)
-        design = Design(data.rows, plan.splits(data, seed))
+        splits, window = plan.splits(data, seed), latest_window(plan, data.rows)
+        design = Design(data.rows, splits, window_size=None if window is None else len(window))
     elif plan is not None:
         raise InputError("a separate test set is a plan in itself. Give it or a plan, not both.")
     else:
@@ -244,6 +261,7 @@ def prepare(
     objective = replace(_objective(named, train, design, options), calibrate=calibrate)
     specs = make_specs(named, train, objective, tuning_plan=options["tuning_plan"], seed=seed)
     for name, spec in specs.items():
+        _check_dates(spec, train, data)
         check_own_costs(spec.estimator, name, train if test is None else test)
     if is_mase(objective.measure) or any(is_mase(spec.measure) for spec in specs.values()):
         check_mase(design, train, reported=is_mase(objective.measure))
@@ -253,6 +271,17 @@ def prepare(
     return Experiment(
         data, train, test, plan, design, specs, objective, method, options, column_notes=notes
     )
+
+
+def _check_dates(spec: ModelSpec, train: Dataset, with_test_set: Dataset) -> None:
+    check_dates(spec.plan, train.rows)
+    try:
+        check_dates(spec.plan, with_test_set.rows)
+    except InputError:
+        raise InputError(
+            "the tuning plan has a span of time, but the test set has no dates. Pass it as "
+            "Data(X, y, time=...), with a time like the data's."
+        ) from None
 
 
 def _check_target(data: Dataset) -> None:

@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from heldout._data.rows import Rows
-from heldout._plans.defaults import inner_plan
 from heldout._plans.kfold import KFold
 from heldout._plans.plan import Plan, describe_plan, describe_plan_in_prose
 from heldout._plans.shared import SharedFits
@@ -88,11 +87,13 @@ class InnerPlans:
         # The final choice may be the only one that could not share.
         any_shared = bool(self._shared_by(spec))
         trains: Iterable[Array] = (f.split.train for f in folds if any_shared or not f.is_final)
-        for train in trains if spec.plan is None else [np.arange(len(experiment.train))]:
+        # Whether a given plan takes over the horizon depends on the rows too.
+        varies = spec.plan is None or experiment.horizon is not None
+        for train in trains if varies else [np.arange(len(experiment.train))]:
             if len(train):
                 own = experiment.data.take(train)
                 with contextlib.suppress(InputError):
-                    yield words(inner_plan(spec.plan, own, experiment.gap), own.rows)
+                    yield words(experiment.inner_plan(spec, own), own.rows)
 
 
 def is_scored_with_rivals(spec: ModelSpec, experiment: Experiment) -> bool:

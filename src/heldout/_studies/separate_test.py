@@ -88,7 +88,7 @@ def stack(data: Dataset, test: Dataset) -> tuple[Dataset, Split]:
         np.concatenate([first.position, second.position]),
         weights,
         _join_units(first, second, "groups"),
-        _join_times(first, second) if first.baseline else _join_units(first, second, "time"),
+        _join_times(first, second),
         tuple(map(_join_labels, first.by, second.by)),
         cost_columns=_join_costs(first.cost_columns, second.cost_columns),
         series=_join_series(first.series, second.series),
@@ -125,14 +125,13 @@ def _join_units(first: Rows, second: Rows, name: str) -> CodedColumn | None:
 
 
 def _join_times(first: Rows, second: Rows) -> CodedColumn | None:
-    """On one clock, since a naive baseline looks from the test rows back to the training rows."""
-    if first.time is None:
-        return None
-    if second.time is None and first.baseline == LAST:
-        return _join_units(first, second, "time")
+    """On one clock, if they have one. Spans are counted on it, and a naive baseline needs it."""
     sides = [side for side in (first.time, second.time) if side is not None]
     kinds = {side.values.dtype.kind if side.values.dtype.kind in "Mm" else "f" for side in sides}
     if len(sides) < 2 or len(kinds) > 1:
+        by_order = second.time is None and first.baseline == LAST
+        if first.time is None or not first.baseline or by_order:
+            return _join_units(first, second, "time")
         raise InputError(
             "a naive baseline needs the test set's times, of the same kind as the data's. Pass "
             "it as Data(X, y, time=...)."

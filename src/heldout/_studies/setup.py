@@ -13,12 +13,13 @@ from heldout._data.schema import column_kind
 from heldout._models.description import EstimatorDescriber, EstimatorDescription
 from heldout._models.metadata.reach import WeightReach
 from heldout._models.trained import TrainedModel
+from heldout._plans.forward import window_of
 from heldout._plans.plan import describe_plan_in_prose
 from heldout._results.setup import DataSummary, InferenceLog, ModelSummary, Setup
 from heldout._studies.experiment import Experiment
 from heldout._studies.inner_plans import InnerPlans, describe_inner_plans, is_scored_with_rivals
 from heldout._studies.models import describe
-from heldout._tuning.inner_folds import can_share, needs_inner_fits
+from heldout._tuning.inner_folds import can_share, needs_inner_fits, validation_lengths
 from heldout._tuning.spec import ModelSpec
 from heldout._util.text import stable_repr
 
@@ -52,6 +53,7 @@ def setup_of(
             inner[kind] = describe_inner_plans(spec, studied)
         words = _words(spec, encoding, varied)
         reach = WeightReach.of(spec.examples)
+        gap, horizon = validation_lengths(spec, experiment.fold(splits[0]))
         models[name] = ModelSummary(
             words.learner,
             words.preprocessing,
@@ -67,6 +69,9 @@ def setup_of(
             early_stopping=spec.early_stopping,
             unweighted_parts=reach.unweighted,
             resampled=reach.resampled,
+            gap=gap,
+            horizon=horizon,
+            window=window_of(spec.plan),
             scored_with_rivals=is_scored_with_rivals(spec, experiment),
         )
     test = experiment.test

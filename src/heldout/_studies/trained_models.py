@@ -21,7 +21,7 @@ from heldout._models.trained import TrainedModel
 from heldout._results.base import restore
 from heldout._run.delivered import DeliveredModel, parts_of_model
 from heldout._run.feature_schema import FeatureSchema
-from heldout._run.run import Run
+from heldout._run.run import Run, has_trained_on_all_rows
 from heldout._run.thresholds import predicts_one_class
 from heldout._store.folder import StoredFolder
 from heldout._util.errors import InputError, ModelError, listing
@@ -34,7 +34,7 @@ _ROUNDING = 1e-12
 def as_trained(model: Any) -> TrainedModel | None:
     """None for a model that is to be fitted."""
     if isinstance(model, Run):
-        own = None if model.plan["training_share"] == 1 else model.provenance["fingerprint"]
+        own = model.provenance["fingerprint"] if has_trained_on_all_rows(model) else None
         try:
             return _of_delivered(model.model, own)
         except ModelError as error:

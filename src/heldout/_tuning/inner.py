@@ -8,7 +8,12 @@ from heldout._data.rows import Rows
 from heldout._engine.job import NO_ROWS, Job, JobResult, Procedure
 from heldout._plans.shared import InnerFit, InnerFold, InnerFolds
 from heldout._tuning.choice import Scored, choose, mean_scores, near_ties, score_candidate
-from heldout._tuning.inner_folds import needs_inner_fits, own_inner_folds, search_seed
+from heldout._tuning.inner_folds import (
+    needs_inner_fits,
+    own_inner_folds,
+    search_seed,
+    validation_lengths,
+)
 from heldout._tuning.results import TuningResult
 from heldout._tuning.search import Grid
 from heldout._tuning.spec import ModelSpec, OuterFold
@@ -119,6 +124,7 @@ def _inner_job(
         needs = TO_CALIBRATE
     elif learns:
         needs = ("score",)
+    gap, horizon = validation_lengths(spec, fold)
     return Job(
         spec.estimator,
         batch,
@@ -126,7 +132,7 @@ def _inner_job(
         NO_ROWS,
         fold.seed,
         spec.fit_params,
-        fold.gap,
+        gap,
         fold.variant,
         needs=needs,
         # A decision is learned on all the folds together, so their outputs must come back.
@@ -134,6 +140,7 @@ def _inner_job(
         decision=decision,
         inner=True,
         early_stopping=spec.early_stopping,
+        horizon=horizon,
         # A shortcut's scores are only exact enough to pick a batch's best, not to steer a search.
         shortcuts=fold.shortcuts and len(batch) == spec.search.size,
     )

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from heldout._data.dataset import Dataset
 from heldout._plans.defaults import inner_plan
+from heldout._plans.forward import Forward, latest_window, needs_dates, window_of
 from heldout._plans.shared import InnerFit, InnerFold, InnerFolds, SharedFits, share_fits
+from heldout._plans.timeline import Length
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold
 from heldout._util.seeds import derive_seed
+from heldout._util.types import Array
 
 
 def needs_inner_fits(spec: ModelSpec, objective: Objective, *, competing: bool) -> bool:
@@ -29,6 +32,23 @@ def shared_fits(folds: Sequence[OuterFold]) -> list[SharedFits]:
     return share_fits(first.varied_data().rows, {fold.split: fold.seed for fold in folds})
 
 
+def validation_lengths(spec: ModelSpec, fold: OuterFold) -> tuple[Length, Length | None]:
+    """The gap and the horizon of a fit's validation set: its tuning plan's, or else the fold's."""
+    plan = spec.plan
+    if isinstance(plan, Forward) and (needs_dates(plan) or plan.window or plan.horizon):
+        return plan.gap or fold.gap, plan.horizon or fold.horizon
+    return fold.gap, fold.horizon
+
+
+def rows_to_refit(spec: ModelSpec, fold: OuterFold) -> Array:
+    """A model that was tuned on windows is refitted on the last one."""
+    train = fold.split.train
+    if window_of(spec.plan) is None:
+        return train
+    window = latest_window(spec.plan, fold.varied_data().rows.take(train))
+    return train if window is None else train[window]
+
+
 def search_seed(spec: ModelSpec, fold: OuterFold) -> int:
     return fold.seed if spec.inner_seed is None else spec.inner_seed
 
@@ -45,7 +65,7 @@ def own_inner_folds(spec: ModelSpec, data: Dataset, fold: OuterFold) -> InnerFol
                 derive_seed(fold.seed, "inner", split.repeat, split.fold),
             )
         )
-        for split in inner_plan(spec.plan, own, fold.gap).splits(own, seed)
+        for split in inner_plan(spec.plan, own, fold.gap, fold.horizon).splits(own, seed)
     )
 
 

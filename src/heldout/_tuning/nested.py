@@ -21,7 +21,13 @@ from heldout._models.estimators import is_slow_to_predict
 from heldout._plans.shared import SharedFits
 from heldout._tuning.choice import first_best
 from heldout._tuning.inner import scored_on, tune, tune_together
-from heldout._tuning.inner_folds import can_share, needs_inner_fits, shared_fits
+from heldout._tuning.inner_folds import (
+    can_share,
+    needs_inner_fits,
+    rows_to_refit,
+    shared_fits,
+    validation_lengths,
+)
 from heldout._tuning.results import FoldResult, TuningResult
 from heldout._tuning.spec import ModelSpec, OuterFold
 from heldout._util.errors import ModelError
@@ -45,7 +51,8 @@ class Failure:
     def __str__(self) -> str:
         split = self.fold.split
         place = f"in fold {split.fold}" + (f" of repeat {split.repeat}" if split.repeat else "")
-        return f"{self.error} ({'on all rows' if self.fold.is_final else place})"
+        final = "on all rows" if split.listed_train is None else "on the last window"
+        return f"{self.error} ({final if self.fold.is_final else place})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,8 +243,11 @@ def _needs_refit(known: FoldResult, fold: OuterFold) -> bool:
 def _refit(
     spec: ModelSpec, tuning: TuningResult, fold: OuterFold, *, again: bool = False
 ) -> Procedure[FoldResult]:
-    """Fit what was chosen on all the fold's training rows, with no shortcut."""
-    request, decision, train = fold.request, tuning.decision, fold.split.train
+    """Fit what was chosen on the fold's training rows, with no shortcut."""
+    request, decision, train = fold.request, tuning.decision, rows_to_refit(spec, fold)
+    gap, horizon = validation_lengths(spec, fold)
+    # The rows that were chosen as in-sample may lie before a window of the model's own.
+    windowed = len(train) < fold.split.train_size
     slow = any(map(is_slow_to_predict, spec.examples))
     job = Job(
         spec.estimator,
@@ -246,12 +256,13 @@ def _refit(
         fold.split.test,
         fold.seed,
         spec.fit_params,
-        fold.gap,
+        gap,
         fold.variant,
         needs=decision.needs(),
-        request=request.without_in_sample() if slow else request,
+        request=request.without_in_sample() if slow or windowed else request,
         resumable=not again and len(fold.split.test) > 0,
         early_stopping=spec.early_stopping,
+        horizon=horizon,
     )
     (done,) = yield [job]
     (fitted,) = done.results

@@ -14,9 +14,10 @@ from heldout._models.pairwise import is_pairwise
 from heldout._models.predicting import can_give, gives_probabilities
 from heldout._models.trained import TrainedModel
 from heldout._plans.plan import Plan
+from heldout._plans.timeline import Length
 from heldout._tuning.results import TuningResult
 from heldout._tuning.search import Grid, Search
-from heldout._util.types import Estimator, Params
+from heldout._util.types import Array, Estimator, Params
 from heldout.metrics._costs import CostTable
 from heldout.metrics._decision import Decision
 from heldout.metrics._measure import Measure
@@ -126,20 +127,22 @@ class OuterFold:
     objective: Objective
     split: Split
     seed: int
-    # Rows left out before each inner test set, when the data has a time.
-    gap: int = 0
+    # What is left out before each inner test set, when the data has a time.
+    gap: Length = 0
     shortcuts: bool = True
     variant: Variant | None = None
     request: OutputRequest = field(default_factory=OutputRequest)
     # By model, a choice made elsewhere that takes the place of tuning here.
     tuned: Mapping[str, TuningResult] = field(default_factory=dict)
-    # Whether it trains the model that is delivered, on all the rows.
+    # Whether it trains the model that is delivered, on all the rows or on the last window.
     is_final: bool = False
+    # The length of the plan's test periods, which inner test sets take over.
+    horizon: Length | None = None
 
     def varied_data(self) -> Dataset:
         return self.data if self.variant is None else self.variant.apply(self.data)
 
 
-def all_rows(size: int) -> Split:
-    """The split of a final fold, which tests nothing."""
-    return Split(0, 0, size, NO_ROWS)
+def all_rows(size: int, window: Array | None = None) -> Split:
+    """The split of a final fold, which tests nothing. It trains on the rows of any `window`."""
+    return Split(0, 0, size, NO_ROWS, window)

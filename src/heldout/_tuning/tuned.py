@@ -25,11 +25,15 @@ from heldout._models.metadata.reach import WeightReach
 from heldout._models.pairwise import check_pairwise
 from heldout._models.pipelines import TakesMetadata
 from heldout._models.predicting import can_give, in_class_order
+from heldout._models.trained import TrainedModel
 from heldout._models.training_functions.estimator import TrainingFunction, from_function
 from heldout._models.training_functions.inspection import function_name, is_function
 from heldout._plans.defaults import as_plan, inner_plan, with_row_order_as_time
+from heldout._plans.forward import check_dates, horizon_of, window_of
 from heldout._plans.leave_one_out import LeaveOneOut
 from heldout._plans.plan import time_gap
+from heldout._plans.timeline import Length, in_words
+from heldout._plans.validation import validation_words
 from heldout._tuning.nested import nested_cv
 from heldout._tuning.search import make_search
 from heldout._tuning.spec import ModelSpec, Objective, OuterFold, all_rows
@@ -71,7 +75,8 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
             a value may be a SciPy distribution. A function from an Optuna trial to
             hyperparameters, or a dict of Optuna's distributions, is searched by Optuna.
         plan: The inner plan; by default 3 folds, or in a study the fits that its outer folds
-            share. `holdout(0.2)` is one validation set.
+            share. `holdout(0.2)` is one validation set. Under `forward(window=...)`, the refit
+            too takes only the latest window.
         metric: What ranks the candidates; by default the metric of the evaluation.
         n_candidates: Try a random sample of this many candidates, or this many of Optuna's trials.
         fit_params: Arguments for `fit`, or a function of a validation set (X, y) that returns
@@ -137,6 +142,7 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
             check_pairwise(name, data, sets_rows_aside=callable(spec.fit_params))
         plan = inner_plan(spec.plan, data, gap=0)
         data = with_row_order_as_time(data, plan)
+        check_dates(plan, data.rows)
         for note in notes_on_rows_set_aside({name: spec}, data):
             warn(note)
         if spec.search.size > 1:
@@ -274,12 +280,27 @@ def spec_of(tuned: Tuned, task: Task, costs: CostTable | None, seed: int) -> Mod
     )
 
 
-def notes_on_rows_set_aside(specs: Mapping[str, ModelSpec], data: Dataset) -> list[str]:
-    which = "a" if data.rows.time is None else "the newest"
+def notes_on_rows_set_aside(
+    specs: Mapping[str, ModelSpec], data: Dataset, horizon: Length | None = None
+) -> list[str]:
+    def part(spec: ModelSpec) -> str:
+        if own := horizon_of(spec.plan) or horizon:
+            return validation_words(own, "its rows")
+        return f"{'a' if data.rows.time is None else 'the newest'} fifth of its rows"
+
     return [
-        f"{name} did not train on {which} fifth of its rows, which were the validation set of its "
+        f"{name} did not train on {part(spec)}, which were the validation set of its "
         "fit_params, in the final fit as in every other. With early_stopping=20 in place of that "
         "function, a LightGBM, XGBoost or CatBoost model is refitted on all its rows."
         for name, spec in specs.items()
         if callable(spec.fit_params)
+    ]
+
+
+def notes_on_windows(specs: Mapping[str, ModelSpec]) -> list[str]:
+    return [
+        f"{name} was refitted on the last {in_words(window)} of its training rows, the window of "
+        "its tuning plan, in the final fit as in every other."
+        for name, spec in specs.items()
+        if (window := window_of(spec.plan)) and not isinstance(spec.estimator, TrainedModel)
     ]

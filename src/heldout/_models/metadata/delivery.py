@@ -89,7 +89,7 @@ def _to_learner(
     if metadata.groups is not None and requests.takes_groups(model):
         added["groups"] = metadata.groups
     if metadata.time is not None and requests.takes_time(model):
-        added["time"] = metadata.time
+        added["time"] = metadata.time_for(model)
     routes = routing_is_on() and (bool(arguments) or not _is_unasked(model))
     folds = _group_splits(model, X, y, metadata)
     with config_context(enable_metadata_routing=routes), _substituted(model, folds, []):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from heldout._data.zones import OFFSET
 from heldout._readers.column_types.context import ColumnContext, ColumnError
 from heldout._readers.options import DATE_ORDERS
 from heldout._readers.raw_table import Cells, all_match, matches, suggests_type, try_cast
@@ -202,6 +203,8 @@ def convert(column: ColumnContext, cells: Cells, *, required: bool) -> Cells | N
     # The fast route: all cells are ISO 8601, and all or none have a zone.
     for kind in (TIMESTAMP, pa.timestamp("us", "UTC")):
         if (values := try_cast(cells, kind)) is not None:
+            if kind.tz:
+                column.raw.zones[column.name] = None
             return values.cast(TIMESTAMP)
     text, asked, known = DateText(cells), column.options.dates, column.known
     # The number in Mar-24 may be a year or a day.
@@ -233,6 +236,8 @@ def convert(column: ColumnContext, cells: Cells, *, required: bool) -> Cells | N
         column.note(f"the two-digit years in {{}} as {span}")
     if not required and are_periods(cells):
         column.note("the periods in {} as their first days (--text)")
+    if pc.any(pc.match_substring_regex(text.distinct, OFFSET)).as_py():
+        column.raw.zones[column.name] = None
     return text.column(parses[order])
 
 

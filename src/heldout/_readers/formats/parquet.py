@@ -57,6 +57,8 @@ def _read(file: FileContent) -> RawTable:
                 cells = _plain(column)
                 if _frequency(column.field(0)):
                     raw.ordinals[name] = column.column(0).cast(pa.int64())
+                if zone := getattr(column.field(0).type, "tz", None):
+                    raw.zones[name] = zone
                 if getattr(column.field(0).type, "ordered", False):
                     levels = column.column(0).combine_chunks().dictionary
                     raw.levels[name] = levels.cast(TEXT).to_pylist()

@@ -218,6 +218,8 @@ def _delivery(record: Record) -> str:
         text += " is the trained model that was tested, unchanged."
     elif record.design.fixed:
         text += " is the one that was tested."
+    elif (size := record.design.window_size) is not None:
+        text += f" came from the same procedure on the last window ({count_of(size, 'row')})."
     else:
         text += " came from the same procedure on all rows."
     unchosen = not record.selected and len(record.own_models) > 1

@@ -88,8 +88,8 @@ def unusual_model(record: Record) -> str:
     scores = [finals[n].best_inner_score if n in finals else math.nan for n in (own, usual)]
     return (
         f"{_wins(record, names[1], record.choices.count(usual))}, but "
-        f"{_on_all_rows(*names, record.measure.name, *scores)}. The estimate is for this way of "
-        "choosing, whichever model it picks."
+        f"{_final_choice(record, *names, record.measure.name, *scores)}. The estimate is for this "
+        "way of choosing, whichever model it picks."
     )
 
 
@@ -110,7 +110,7 @@ def _unusual_hyperparameters(record: Record) -> str:
     scores = [inner[i] if inner else math.nan for i in (own, usual)]
     return (
         f"{_wins(record, names[1], winners.count(usual))} for {shorten(record.delivered, 40)}, but "
-        f"{_on_all_rows(names[0], names[1], str(result.tuning_metric), scores[0], scores[1])}."
+        f"{_final_choice(record, names[0], names[1], str(result.tuning_metric), *scores)}."
     )
 
 
@@ -127,15 +127,22 @@ def _wins(record: Record, usual: str, count: int) -> str:
     return f"The folds chose {usual} in {count} of {folds}"
 
 
-def _on_all_rows(own: str, usual: str, metric: str, score: float, other: float) -> str:
+def _final_rows(record: Record) -> str:
+    return "all rows" if record.design.window_size is None else "the last window"
+
+
+def _final_choice(
+    record: Record, own: str, usual: str, metric: str, score: float, other: float
+) -> str:
+    rows = _final_rows(record)
     if math.isnan(score) or math.isnan(other):
-        return f"the same tuning on all rows chose {own}"
+        return f"the same tuning on {rows} chose {own}"
     if math.isclose(score, other, rel_tol=1e-12):
-        return f"on all rows their inner {spoken(metric)} ties, and {own} is listed first"
+        return f"on {rows} their inner {spoken(metric)} ties, and {own} is listed first"
     # Enough digits to show the difference, and never fewer than three.
     width = min(10 * abs(score - other), max(abs(score), abs(other)) / 10)
     return (
-        f"on all rows {own} has the better inner {spoken(metric)} "
+        f"on {rows} {own} has the better inner {spoken(metric)} "
         f"({format_number(score, width)} against {format_number(other, width)})"
     )
 
@@ -157,7 +164,8 @@ def training_scores(run: RunState) -> list[Block]:
     if not (lines := run.delivered.inner_scores):
         return blocks
     shown = [line for i, line in enumerate(lines) if i < _MAX_CANDIDATES_PRINTED or line.chosen]
-    text = "The inner scores on all rows, which made the final choice. The best is optimistic:"
+    rows_used = _final_rows(run.record)
+    text = f"The inner scores on {rows_used}, which made the final choice. The best is optimistic:"
     blocks += [Paragraph(text), inner_scores_table(shown)]
     if rest := len(lines) - len(shown):
         blocks.append(Paragraph(f"The JSON has the other {count_of(rest, 'candidate')}."))

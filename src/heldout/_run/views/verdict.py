@@ -278,4 +278,7 @@ def _assumption(record: Record) -> str:
     else:
         effect = ", so the estimate tends to be pessimistic, perhaps by much"
     subject = "Folds" if len(design.splits) > 1 else "The tested model"
-    return f"{text}. {subject} trained on {split_text.trained_on(design)}{effect}."
+    trained = split_text.trained_on(design)
+    if (size := design.window_size) is not None:
+        trained += f", and the delivered model on the last window ({count_of(size, 'row')})"
+    return f"{text}. {subject} trained on {trained}{effect}."

@@ -11,6 +11,7 @@ import numpy as np
 from heldout._checks.context import PostFitContext
 from heldout._checks.finding import worst_first
 from heldout._checks.registry import check_after
+from heldout._data.features import take_rows
 from heldout._data.row_sketch import RowSketch
 from heldout._engine.job import OutputRequest
 from heldout._inference.design import Design
@@ -76,7 +77,7 @@ def evaluate(
 
     Hyperparameters, the threshold and the choice among models are made inside each fold, on its
     training rows alone. The default plan adds a few fits on half the rows, which show how much
-    the model still has to learn.
+    the model still has to learn. Under `forward(window=...)`, the refit takes the last window.
 
     Args:
         models: An estimator, a `Tuned`, a catalogue name, a training function, a trained model
@@ -185,7 +186,9 @@ def _folds(
         for split, seen in zip(experiment.splits, in_sample.splits, strict=True)
     ]
     # It predicts the same training rows as the folds' models do, each of them once.
-    final = OutputRequest(estimator=True, in_sample=np.unique(in_sample.row))
+    # Under a window it has not trained on most of them.
+    shared = np.unique(in_sample.row) if experiment.final_rows is None else None
+    final = OutputRequest(estimator=True, in_sample=shared)
     return [*folds, experiment.fold(request=final)]
 
 
@@ -280,6 +283,7 @@ def _delivered_model(
         model: DeliveredModel = given.model
         return model
     final, X = nested.best(last), experiment.train.X
-    inputs = replace(FeatureSchema.of(X, experiment.train.origin), sketch=RowSketch.of(X))
+    seen = X if (window := experiment.final_rows) is None else take_rows(X, window)
+    inputs = replace(FeatureSchema.of(X, experiment.train.origin), sketch=RowSketch.of(seen))
     classes = experiment.objective.classes
     return DeliveredModel(pin_output(final.estimator), classes, final.tuning.decision, inputs, X)
