@@ -95,7 +95,9 @@ def _plan(values: Values, data: "Dataset") -> "Plan | None":
     from heldout import holdout, kfold
     from heldout._plans.defaults import feasible_folds
 
-    given: Values = {n: values.pop(n) for n in ("test", "holdout", "folds", "repeats") if n in values}
+    given: Values = {
+        n: values.pop(n) for n in ("test", "holdout", "folds", "repeats") if n in values
+    }
     used, repeats = list(given), given.get("repeats", 1)
     if len(used) > 1 and used != ["folds", "repeats"]:
         raise InputError(f"--{used[0]} and --{used[1]} are different plans for splitting. Use one.")

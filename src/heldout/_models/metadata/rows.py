@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from heldout._data.dataset import Dataset
 import numpy as np
+
+from heldout._data.dataset import Dataset
 from heldout._data.rows import CodedColumn
 from heldout._data.zones import with_offsets
 from heldout._plans.forward import needs_dates

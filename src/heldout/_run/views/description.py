@@ -13,9 +13,11 @@ from heldout._run.views import (
     fits,
     importance,
     models,
+    periods,
     score_verdict,
     selection,
     slices,
+    splits,
     verdict,
 )
 
@@ -31,7 +33,8 @@ def describe(run: RunState) -> Description:
     def sections(description: Description) -> list[Section]:
         found = [models.estimates(run, [*tables, *times, *training])]
         if record.own_models:
-            found += [models.differences(run), errors.confusion(run), *curves.sections(run)]
+            found += [models.differences(run), periods.section(run)]
+            found += [errors.confusion(run), *curves.sections(run)]
             found += [decisions.section(run)]
             found += [
                 errors.residuals(run),
@@ -41,6 +44,7 @@ def describe(run: RunState) -> Description:
                 errors.worst_rows(run),
             ]
             found += [fits.hyperparameters(run), fits.time_and_size(run)]
+        found += [splits.section(record)]
         return [*found, Section("Notes", [notes, description.findings_of("note")])]
 
     higher = record.measure.higher_is_better

@@ -24,7 +24,7 @@ from heldout._studies.model_results import selected_sample
 from heldout._studies.simulation.drawing import Drawn
 from heldout._studies.simulation.result import ReplicateEstimate
 from heldout._studies.warning_log import WarningLog
-from heldout._tuning.inner_folds import inner_folds_of_last
+from heldout._tuning.inner_folds import inner_folds_of_last, rows_to_refit
 from heldout._tuning.nested import nested_cv, tune_all
 from heldout._tuning.results import FoldResult, TuningResult
 from heldout._tuning.spec import OuterFold
@@ -77,9 +77,10 @@ class Replicate:
             lost = [*wanted, *((one.estimator, one.x) for one in resamplings)]
             return [ReplicateEstimate(self.number, name, x, reason=str(error)) for name, x in lost]
         # The interval of someone who takes the training rows for new ones.
-        as_if_new = Design(data.rows, [Split(0, 0, len(data), np.arange(len(data)))], fixed=True)
+        seen = data.rows.take(rows_to_refit(self.experiment.specs[winner], self.experiment.fold()))
+        as_if_new = Design(seen, [Split(0, 0, len(seen), np.arange(len(seen)))], fixed=True)
         assert final.training_outputs is not None
-        training = Sample.of(data.rows, final.training_outputs)
+        training = Sample.of(seen, final.training_outputs)
         best_score = yield from self._best_score(winner, final.tuning, winner in on_all_rows)
         resampled = yield from together(
             {one: self._resample(one, data, {winner: final.tuning}, by_fold) for one in resamplings}
