@@ -79,6 +79,7 @@ def test_a_run_has_the_sections_that_apply(pages):
             "Worst rows",
             "Hyperparameters by fold",
             "Time and size",
+            "Splits",
         ),
         *("Notes", *CLOSING),
     ]

@@ -115,7 +115,9 @@ def _draw(run: RunState, periods: Periods, given: Axes) -> None:
     size = 5 if len(begins) <= _MAX_MARKED else 2
     for name, values in periods.values.items():
         finite = np.where(np.isfinite(values), values, np.nan)
-        ax.plot((begins + ends) / 2, finite, **styles[name], markersize=size, linewidth=1.4)
+        # The whole procedure often equals one model, and must not hide under it.
+        look = styles[name] | {"markersize": size, "linewidth": 1.4, "zorder": 2 + (name == DELIVERED)}
+        ax.plot((begins + ends) / 2, finite, **look)
     margin = 0.02 * (ends[-1] - begins[0])
     ax.set_xlim(begins[0] - margin, ends[-1] + margin)
     ax.set_ylabel(plain_label(spoken(run.metric)))
