@@ -116,8 +116,8 @@ def _draw(run: RunState, periods: Periods, given: Axes) -> None:
     for name, values in periods.values.items():
         finite = np.where(np.isfinite(values), values, np.nan)
         # The whole procedure often equals one model, and must not hide under it.
-        look = styles[name] | {"markersize": size, "linewidth": 1.4, "zorder": 2 + (name == DELIVERED)}
-        ax.plot((begins + ends) / 2, finite, **look)
+        layer = 3 if name == DELIVERED else 2
+        ax.plot((begins + ends) / 2, finite, **styles[name], ms=size, lw=1.4, zorder=layer)
     margin = 0.02 * (ends[-1] - begins[0])
     ax.set_xlim(begins[0] - margin, ends[-1] + margin)
     ax.set_ylabel(plain_label(spoken(run.metric)))
