@@ -1,5 +1,6 @@
 """Naive baselines and MASE, against plain pandas."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -104,6 +105,7 @@ def test_it_is_the_baseline_in_every_metric_subgroup_and_stored_run(tmp_path):
         assert own.compare("DummyRegressor", "baseline", metric="mase").low > 0
         first = own.subgroups.entries[0].models["baseline"]["mae"]
         assert first.value == pytest.approx(errors[tested["store_id"] == "s0"].mean())
+        assert re.search(r"rmse by store_id .* baseline ", str(own))
         assert "worse than the naive baseline's" in " ".join(str(own).split())
         assert "latest training value that lies a multiple of 7 days earlier" in own.methods
 
@@ -164,7 +166,7 @@ def test_tuning_by_mase_weighs_each_series_by_its_own_scale():
 def test_a_series_without_a_scale_gives_a_reason():
     frame = sales(days=40)
     frame.loc[(frame["store_id"] == "s2") & (frame.index < 60), "sold"] = 0
-    why = "the series 's2' never changes in the training rows of split 1"
+    why = "the series 's2' never changes in the training rows of fold 0"
     run = ho.evaluate(DummyRegressor(), as_data(frame), **QUICK)
     assert run.estimate("mase").value is None
     assert why in run.estimate("mase").reason

@@ -63,7 +63,7 @@ def check_baseline(design: Design, train: Dataset, test: Dataset | None) -> None
         if not len(earlier):
             fix = "Test on rows that follow the training rows"
         fix += f"; or do without {origin.option('--baseline', 'baseline=')}."
-    which = f" in split {split.fold + 1}" * (len(design.splits) > 1)
+    which = f" in fold {split.fold}" * (len(design.splits) > 1)
     raise InputError(
         f"the baseline has no history for {count_of(count, 'test row')}. For {where}, {whose} "
         f"{lack}{which}. {fix}"

@@ -66,7 +66,7 @@ class SplitScales:
         else:
             lack = f"has no two values a multiple of {season.words} apart" if season else ""
             lack = lack or "has fewer than two times"
-        where = f" of split {split.fold + 1}" * (len(self._splits) > 1)
+        where = f" of fold {split.fold}" * (len(self._splits) > 1)
         return f"{whose} {lack} in the training rows{where}, so its errors have no scale"
 
 

@@ -112,7 +112,7 @@ class Subgroups(Result):
     ) -> Axes:
         """The run's metric with its confidence interval."""
         named = [(entry.value, entry) for entry in self.entries]
-        return plot_subgroups(named, self.by, self.metric, ax, color, label)
+        return plot_subgroups(named, self.by, self.metric, ax, color, label, naive_baseline(self))
 
     def _blocks(self) -> Sequence[Block]:
         return subgroups_blocks(self)
@@ -138,9 +138,11 @@ def plot_subgroups(
     ax: Axes | None,
     color: Colour | None,
     label: str | None,
+    further: Sequence[str] = (),
 ) -> Axes:
     texts, entries = zip(*named, strict=True)
-    models, count = [name for name in entries[0].models if name != BASELINE], len(entries)
+    models = [name for name in entries[0].models if name != BASELINE or name in further]
+    count = len(entries)
     height = 1.2 + count * max(0.25, 0.11 * (len(models) + 1))
     styles = series_styles(models, color, label, 22)
     ax = new_axes(ax, (5.6, min(max(height, 2.4, 0.2 * len(models) + 1), 24)))
@@ -166,6 +168,11 @@ def subgroups_blocks(subgroups: Subgroups) -> list[Block]:
     return subgroups_table(subgroups, _without_baseline(subgroups))
 
 
+def naive_baseline(subgroups: Subgroups) -> list[str]:
+    """Its name if it is one. A constant tells nothing subgroup by subgroup, but a forecast does."""
+    return [BASELINE] if subgroups._gaps and subgroups._gaps.has_naive_baseline else []
+
+
 def _without_baseline(subgroups: Subgroups) -> list[str]:
     return [name for name in subgroups.entries[0].models if name != BASELINE]
 
@@ -175,7 +182,8 @@ def short_subgroups_tables(columns: Sequence[Subgroups]) -> list[Block]:
     blocks: list[Block] = []
     for found in columns:
         models, most = _without_baseline(found), _MAX_ON_SCREEN // min(len(columns), 2)
-        blocks += subgroups_table(found, models[: 1 if DELIVERED in models else 2], most)
+        alone = DELIVERED in models or naive_baseline(found)
+        blocks += subgroups_table(found, models[: 1 if alone else 2], most)
     return blocks
 
 
@@ -184,14 +192,15 @@ def subgroups_table(found: Subgroups, models: list[str], most: int = MAX_SUBGROU
     shown = largest_subgroups(found, most)
     header = [f"{found.metric} by {shorten(found.by, 24)}", "rows"]
     header += ["events"] * (shown[0].events is not None)
-    for model in models:
+    columns = [*models, *naive_baseline(found)]
+    for model in columns:
         level = format_level(shown[0].models[model][found.metric].level)
         header += [shorten(model, 18), f"{level} interval"]
     rows, by_reason = [], dict[str, dict[str, None]]()
     for entry in shown:
         value = shorten(entry.value, 30)
         rows.append([value, *(f"{n:,}" for n in (entry.rows, entry.events) if n is not None)])
-        for estimate in (entry.models[model][found.metric] for model in models):
+        for estimate in (entry.models[model][found.metric] for model in columns):
             rows[-1] += [format_value(estimate), format_interval(estimate)]
             if estimate.reason:
                 by_reason.setdefault(estimate.reason, {})[value] = None
@@ -247,6 +256,7 @@ class _Gaps:
     def __init__(self, estimates: RunEstimates, stored: Sequence[Json] = ()) -> None:
         self._estimates, record = estimates, estimates.record
         self.model = DELIVERED if record.selected else record.delivered or DELIVERED
+        self.has_naive_baseline = record.design.rows.baseline is not None
         columns = record.design.rows.by or tuple(filter(None, [_centres(record)]))
         unnamed = "subgroup" if record.design.rows.by else "group"
         names = [str(by.name) for by in columns]

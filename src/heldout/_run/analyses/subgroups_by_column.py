@@ -9,7 +9,12 @@ from heldout._render.blocks import Block
 from heldout._render.printable import printable
 from heldout._render.result import Result
 from heldout._render.style import Colour
-from heldout._run.analyses.subgroups import Subgroups, plot_subgroups, subgroups_blocks
+from heldout._run.analyses.subgroups import (
+    Subgroups,
+    naive_baseline,
+    plot_subgroups,
+    subgroups_blocks,
+)
 from heldout._util.errors import suggest
 from heldout._util.text import shorten
 from heldout._util.types import Axes, Json
@@ -46,7 +51,8 @@ class SubgroupsByColumn(Result, Mapping[str, Subgroups]):
     ) -> Axes:
         """The run's metric with its confidence interval, column after column."""
         named = [(f"{shorten(c.by, 14)}: {e.value}", e) for c in self._columns for e in c.entries]
-        return plot_subgroups(named, "subgroup", self._columns[0].metric, ax, color, label)
+        metric, naive = self._columns[0].metric, naive_baseline(self._columns[0])
+        return plot_subgroups(named, "subgroup", metric, ax, color, label, naive)
 
     def _blocks(self) -> Sequence[Block]:
         return [block for column in self._columns for block in subgroups_blocks(column)]

@@ -14,7 +14,7 @@ from heldout._results.metric_words import spoken
 from heldout._run import tables
 from heldout._run.analyses.confusion import FEW_CLASSES, Confusion, confusion_notes, confusion_table
 from heldout._run.analyses.subgroups import Subgroups, largest_subgroups, subgroups_table
-from heldout._run.record import DELIVERED
+from heldout._run.record import BASELINE, DELIVERED
 from heldout._run.state import RunState
 from heldout._run.views import worst_features
 from heldout._util.text import count_of, format_level, format_number, shorten
@@ -99,7 +99,7 @@ def _of_column(run: RunState, found: Subgroups) -> list[Part]:
     models = [*dict.fromkeys([run.main_model, *run.plotted_models])][:_MAX_MODELS_PER_SUBGROUP]
     models = [DELIVERED] if run.main_predictions == DELIVERED else models
     drawn = tuple(
-        replace(entry, models={name: entry.models[name] for name in models})
+        replace(entry, models={name: entry.models[name] for name in (*models, BASELINE)})
         for entry in largest_subgroups(found, _MAX_SUBGROUPS_PLOTTED)
     )
     caption = (
