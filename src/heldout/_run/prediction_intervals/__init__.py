@@ -1,0 +1,1 @@
+"""Prediction intervals for the delivered regression model, from its held-out errors."""
