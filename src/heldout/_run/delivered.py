@@ -1,5 +1,6 @@
 """The model that a run delivers."""
 
+import copy
 from typing import Any
 
 from sklearn.utils.metaestimators import available_if
@@ -14,8 +15,10 @@ from heldout._data.outputs import Outputs
 from heldout._models.boosters.predict import for_prediction
 from heldout._models.predicting import in_class_order, predict_outputs
 from heldout._run.feature_schema import FeatureSchema
+from heldout._run.prediction_intervals.table import IntervalTable
 from heldout._run.saving.comparison import sample_rows
 from heldout._run.tables import output_columns
+from heldout._util.arguments import check_proportion
 from heldout._util.errors import InputError
 from heldout._util.text import stable_repr
 from heldout._util.types import Array, Estimator
@@ -33,6 +36,8 @@ class DeliveredModel:
 
     # Some training rows, on which a stored or exported copy is checked. They never leave memory.
     _sample: Any = None
+    # Or why the run could set none. A pickle from before there were any lacks it.
+    _intervals: IntervalTable | str | None = None
 
     def __init__(
         self,
@@ -70,6 +75,14 @@ class DeliveredModel:
         prediction = self._outputs(X, Origin(), scores=False).prediction
         assert prediction is not None
         return prediction if self._classes is None else self._classes.values[prediction]
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> Array:
+        """(low, high) for each row of a regression. A proportion `level` of new rows fall inside.
+
+        They come from the run's held-out errors at similar predictions, so the level holds on
+        average over rows like the tested ones. `run.prediction_intervals` says how well it did.
+        """
+        return intervals_at(self, level).for_new_rows(self.predict(X), float(level))
 
     @available_if(lambda self: self._calibrated or hasattr(self._estimator, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
@@ -128,6 +141,39 @@ class DeliveredModel:
 def parts_of_model(model: DeliveredModel) -> tuple[Classes | None, Decision, FeatureSchema]:
     """All that it holds beside its estimator."""
     return model._classes, model._decision, model._inputs
+
+
+def intervals_of(model: DeliveredModel) -> IntervalTable | str | None:
+    return model._intervals
+
+
+def with_intervals(model: DeliveredModel, intervals: IntervalTable | str | None) -> DeliveredModel:
+    """A copy, since a trained model may belong to an earlier run. A reason replaces no table."""
+    if intervals is None or (isinstance(intervals, str) and model._intervals is not None):
+        return model
+    own = copy.copy(model)
+    own._intervals, own._sample = intervals, model._sample
+    return own
+
+
+def intervals_at(model: DeliveredModel, level: float) -> IntervalTable:
+    """Raises `InputError` unless the model has prediction intervals at this level."""
+    if model._classes is not None:
+        raise InputError(
+            "prediction intervals are for a regression, and this model is a classifier. Its "
+            "scores say how sure it is. If the target is a number, evaluate it again with "
+            'task="regression" or --task regression.'
+        )
+    level = check_proportion(level, "the level", example=0.9)
+    if model._intervals is None:
+        raise InputError(
+            "this model was pickled by an earlier heldout, without the held-out errors that "
+            "prediction intervals need. Load its run's folder instead, or evaluate it again."
+        )
+    if isinstance(model._intervals, str):
+        raise InputError(f"this model has no prediction intervals, because {model._intervals}.")
+    model._intervals.require(level)
+    return model._intervals
 
 
 def rows_to_compare(model: DeliveredModel) -> Any:

@@ -32,6 +32,8 @@ from heldout._run.analyses.subgroups_by_column import SubgroupsByColumn, as_repo
 from heldout._run.estimates import RunEstimates
 from heldout._run.interval_table import interval_table
 from heldout._run.model_evaluations import DeliveredEvaluation, ModelEvaluation
+from heldout._run.prediction_intervals.coverage import PredictionIntervals
+from heldout._run.prediction_intervals.stored import restore_coverage
 from heldout._run.record import DELIVERED, Record
 from heldout._run.slices.stored import restore_features, restore_slices, with_slices
 from heldout._run.state import RunState
@@ -54,7 +56,7 @@ if TYPE_CHECKING:
 _JSON_KEYS = (
     *("format", "task", "rows", "classes", "positive", "metric", "level", "interval"),
     *("threshold_rule", "plan", "models", "delivered", "comparisons", "subgroups"),
-    *("importance", "slices", "findings", "notes", "provenance"),
+    *("importance", "slices", "prediction_intervals", "findings", "notes", "provenance"),
 )
 
 
@@ -152,6 +154,11 @@ class Run(StudyResult):
     def slices(self) -> Slices | None:
         """Where the loss is clearly worse, strongest first. None without explain= or features=."""
         return self._state.slices
+
+    @property
+    def prediction_intervals(self) -> PredictionIntervals | None:
+        """How well `model.predict_interval` covers. None unless a regression model is delivered."""
+        return self._state.prediction_intervals
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -308,11 +315,14 @@ class Run(StudyResult):
             raise InputError("this run scored predictions made elsewhere, so it holds no model.")
         if not isinstance(self._model, StoredFolder):
             return self._model
+        from heldout._run.delivered import intervals_of, with_intervals
         from heldout._run.stored_model import restore_model
 
         if not (files := self._model_files()):
             raise InputError(f"{self._model.path} holds no model: it could not be saved.")
-        return restore_model(files, self._model.trust)
+        model = restore_model(files, self._model.trust)
+        # An earlier release stored no prediction intervals, but the errors that they come from.
+        return model if intervals_of(model) else with_intervals(model, self._state.interval_table)
 
     def to_dict(self) -> Json:
         found = {key: to_json(getattr(self, key)) for key in _JSON_KEYS}
@@ -355,6 +365,7 @@ class Run(StudyResult):
         subgroups = restore_subgroups(estimates, reported) if reported else ()
         state = RunState(estimates, subgroups, restore_importance(stored))
         state = replace(state, slices=restore_slices(stored), features=restore_features(stored))
+        state = replace(state, stored_coverage=restore_coverage(stored))
         return cls(state, stored if state.record.fitted_here else None, stored.manifest["plan"])
 
 

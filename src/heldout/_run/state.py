@@ -21,6 +21,13 @@ from heldout._run.model_evaluations import (
     delivered_evaluation,
     model_evaluation,
 )
+from heldout._run.prediction_intervals.coverage import (
+    PredictionIntervals,
+    coverage_of,
+    with_picture,
+)
+from heldout._run.prediction_intervals.held_out import delivers_regression, table_of
+from heldout._run.prediction_intervals.table import IntervalTable
 from heldout._run.record import DELIVERED, Record
 from heldout._run.row_features import RowFeatures
 from heldout.metrics._custom import Metric
@@ -41,6 +48,7 @@ class RunState:
     importance: Importance | None = None
     slices: Slices | None = None
     features: RowFeatures | None = None
+    stored_coverage: PredictionIntervals | None = None
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
@@ -64,6 +72,18 @@ class RunState:
     def subgroups(self) -> tuple[Subgroups, ...]:
         """One for each column."""
         return self.stored_subgroups or subgroups_of(self.estimates)
+
+    @cached_property
+    def interval_table(self) -> IntervalTable | str | None:
+        """A delivered regression model's prediction intervals, or why the run can set none."""
+        return table_of(self.estimates) if delivers_regression(self.record) else None
+
+    @cached_property
+    def prediction_intervals(self) -> PredictionIntervals | None:
+        if (table := self.interval_table) is None:
+            return None
+        found = self.stored_coverage or coverage_of(self.estimates, table)
+        return with_picture(found, self.estimates, table)
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:

@@ -22,8 +22,15 @@ from heldout._data.origin import ReadSettings
 from heldout._data.row_sketch import RowSketch
 from heldout._data.schema import Column
 from heldout._models.tables.encoder import TableEncoder
-from heldout._run.delivered import DeliveredModel, parts_of_model, rows_to_compare
+from heldout._run.delivered import (
+    DeliveredModel,
+    intervals_of,
+    parts_of_model,
+    rows_to_compare,
+    with_intervals,
+)
 from heldout._run.feature_schema import FeatureSchema
+from heldout._run.prediction_intervals.table import IntervalTable
 from heldout._run.saving.comparison import CannotCompare, difference
 from heldout._run.saving.graph import Flattener, Rebuilder
 from heldout._run.saving.trust import Trust
@@ -126,6 +133,10 @@ def _details(model: DeliveredModel) -> Json:
     threshold: Json = {"threshold": decision.threshold}
     if decision.calibrator is not None:
         threshold = {"calibrated": threshold | {"calibrator": asdict(decision.calibrator)}}
+    table = intervals_of(model)
+    intervals = (
+        {"prediction_intervals": table.to_json()} if isinstance(table, IntervalTable) else {}
+    )
     return {
         "classes": classes and classes.values.tolist(),
         "class_type": classes and classes.float_type,
@@ -134,6 +145,7 @@ def _details(model: DeliveredModel) -> Json:
         "costs": None if decision.costs is None else decision.costs.tolist(),
         "inputs": asdict(replace(inputs, columns=None)) | {"columns": columns},
         **by_row,
+        **intervals,
     }
 
 
@@ -241,12 +253,14 @@ def _delivered(estimator: Estimator, details: Json) -> DeliveredModel:
     by_row = RowCosts(**details["row_costs"]) if "row_costs" in details else None
     decided = details.get("calibrated", details)
     calibrator = Calibrator(**decided["calibrator"]) if "calibrator" in decided else None
-    return DeliveredModel(
+    model = DeliveredModel(
         estimator,
         details["classes"] and Classes(labels, details["positive"]),
         Decision(decided["threshold"], np.array(costs) if costs else None, by_row, calibrator),
         FeatureSchema(**inputs | {"columns": columns, "reading": reading, "sketch": sketch}),
     )
+    table = details.get("prediction_intervals")
+    return with_intervals(model, IntervalTable.from_json(table)) if table else model
 
 
 def _frozen(stored: Json) -> Json:

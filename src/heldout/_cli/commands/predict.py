@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     click.Argument(["folder"]),
     click.Argument(["new_data"]),
     ListFlag("--keep", "a,b", "Copy these columns of NEW_DATA, such as an ID, into the output."),
+    Flag(
+        "--level",
+        "P",
+        "For a regression, add the columns low and high: a prediction interval that "
+        "holds this proportion of new rows, such as 0.9.",
+        type=float,
+    ),
     TRUST,
     Flag("-o --out", "FILE", "Write the predictions to this CSV file. Default: standard output."),
     *FILE_FORMAT,
@@ -58,10 +65,12 @@ def _predict(values: Values) -> "pd.DataFrame":
     from heldout._data.origin import Origin
     from heldout._readers.options import ExpectedColumns
     from heldout._readers.table import read_table
-    from heldout._run.delivered import parts_of_model, prediction_columns
+    from heldout._run.delivered import intervals_at, parts_of_model, prediction_columns
     from heldout._run.feature_schema import zoned_as_written
 
     model, keep = load_model(values), values.get("keep", [])
+    level = values.get("level")
+    intervals = None if level is None else intervals_at(model, level)
     *_, schema = parts_of_model(model)
     expected = ExpectedColumns.like(schema.columns or (), schema.reading, keep)
     table = read_table(values["new_data"], read_options(values), expected)
@@ -80,6 +89,9 @@ def _predict(values: Values) -> "pd.DataFrame":
         raise
     except Exception as error:
         raise ModelError(f"the model failed on these rows: {describe_error(error)}") from error
+    if intervals is not None:
+        bounds = intervals.for_new_rows(predicted["prediction"], values["level"])
+        predicted["low"], predicted["high"] = bounds.T
     copies = {
         f"{name}_kept" if name in predicted else name: table.as_written(name) for name in kept
     }

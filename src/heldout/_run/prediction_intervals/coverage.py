@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from heldout._inference.design import Design
 from heldout._render.blocks import Block, Paragraph, TextTable
 from heldout._render.result import Result
 from heldout._render.style import (
+    INK,
     Colour,
     chosen_colour,
     chosen_label,
@@ -50,7 +51,7 @@ class BandCoverage(Result):
         return [bands_table([self])]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class PredictionIntervals(Result):
     """The coverage and mean width of the delivered model's intervals, on rows that set none.
 
@@ -82,7 +83,7 @@ class PredictionIntervals(Result):
         else:
             ax.vlines(x[0], low[0], high[0], color=colour, alpha=0.3, linewidth=14)
         faint = 0.5 if len(dots.row) < 500 else 0.25
-        look = {"color": "#222222", "alpha": faint, "linewidths": 0, "rasterized": True}
+        look = {"color": INK, "alpha": faint, "linewidths": 0, "rasterized": True}
         ax.scatter(dots.prediction, dots.truth, 8, label="held-out row", **look)  # type: ignore[arg-type]
         ax.set(xlabel="Prediction", ylabel="True value")
         plain_numbers(ax.xaxis, ax.yaxis)
@@ -90,6 +91,9 @@ class PredictionIntervals(Result):
 
     def _blocks(self) -> Sequence[Block]:
         return blocks(self)
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def falls_short(found: PredictionIntervals) -> bool:
@@ -117,20 +121,23 @@ def blocks(found: PredictionIntervals) -> list[Block]:
 def bands_table(bands: Sequence[BandCoverage]) -> TextTable:
     rows = []
     for band in bands:
-        ends = (format_number(end, (band.stop - band.start) / 10) for end in (band.start, band.stop))
+        ends = (
+            format_number(end, (band.stop - band.start) / 10) for end in (band.start, band.stop)
+        )
         cells = format_value(band.coverage), format_interval(band.coverage)
         rows.append([" to ".join(ends), *cells, format_number(band.mean_width)])
     interval = f"{format_level(bands[0].coverage.level)} confidence interval"
     return TextTable(["predictions", "coverage", interval, "mean width"], rows)
 
 
-def picture(estimates: RunEstimates, table: IntervalTable | str) -> dict[str, object]:
-    """The private fields of `PredictionIntervals`."""
+def with_picture(
+    found: PredictionIntervals, estimates: RunEstimates, table: IntervalTable | str
+) -> PredictionIntervals:
     if isinstance(table, str) or table.shortage(LEVEL):
-        return {}
+        return found
     rows = held_out(estimates)
     rows = at_most(rows.take(rows.weight > 0), _MAX_DOTS)
-    return {"_table": table, "_dots": rows.take(np.unique(rows.row, return_index=True)[1])}
+    return replace(found, _table=table, _dots=rows.take(np.unique(rows.row, return_index=True)[1]))
 
 
 def coverage_of(estimates: RunEstimates, table: IntervalTable | str) -> PredictionIntervals:
@@ -188,7 +195,7 @@ def _thirds(rows: HeldOut, checked: Array, table: IntervalTable) -> list[Array]:
 def _proportion(hits: Array, among: Array, design: Design, level: float) -> Estimate:
     """Wilson's interval, on as many independent rows as these count as."""
     rate = float(np.average(hits[among], weights=design.weight[among]))
-    if (units := np.count_nonzero(np.bincount(design.unit[among]))) < 2:
+    if (units := int(np.count_nonzero(np.bincount(design.unit[among])))) < 2:
         reason = f"one {design.unit_name} is too few for a confidence interval"
         return Estimate(rate, None, None, level, "none", reason)
     size = effective_size(design, among, hits - rate if design.clustered else None)
@@ -203,6 +210,8 @@ def _assumption(record: Record) -> str:
         text += " Rows count by their weights."
     if design.rows.groups is not None:
         whose = "the same groups" if split_text.splits_sharing_groups(design) else "new groups"
+        # Nothing says whether a separate test set's groups are new.
+        whose = "groups like the tested ones" if record.has_test_set else whose
         text += (
             f" It is an average over rows of {whose}: the rows of one group may be missed together."
         )

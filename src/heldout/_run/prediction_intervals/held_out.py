@@ -61,7 +61,8 @@ def table_of(estimates: RunEstimates) -> IntervalTable | str:
     rows = held_out(estimates)
     if not (counted := rows.weight > 0).any():
         return "every tested row has a weight of zero. Give some of them a weight"
-    limits = target_limits(np.asarray(design.rows.truth, dtype=np.float64))
+    truth, weights = np.asarray(design.rows.truth, dtype=np.float64), design.rows.weights
+    limits = target_limits(truth if weights is None else truth[weights > 0])
     return interval_table(at_most(rows.take(counted), _MAX_ROWS), limits)
 
 

@@ -33,7 +33,7 @@ _MIN_ROWS_AT_LIMIT, _MIN_PROPORTION_AT_LIMIT = 5, 0.02
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """Held-out predictions of positive weight. A row that was tested several times shares its."""
+    """Held-out predictions. The repeats of a row share its weight."""
 
     prediction: Array
     truth: Array
@@ -162,6 +162,7 @@ def _share_below(rows: HeldOut, errors: Array) -> float:
 
 def interval_table(rows: HeldOut, limits: tuple[float, float], up_to: float = 1.0) -> IntervalTable:
     """For every level that the rows support. `up_to` spares the work for those above it."""
+    span = float(rows.prediction.min()), float(rows.prediction.max())
     clipped = np.clip(rows.prediction, *limits)
     rows = HeldOut(clipped, rows.truth, rows.weight, rows.row, rows.group)
     rows = rows.take(np.argsort(clipped))
@@ -197,5 +198,6 @@ def interval_table(rows: HeldOut, limits: tuple[float, float], up_to: float = 1.
     low = np.where(at_least, limits[0] - knots, np.where(at_most, offsets[1], offsets[0]))
     high = np.where(at_most, limits[1] - knots, np.where(at_least, offsets[3], offsets[2]))
     # An interval holds those of every lower level.
+    low, high = np.sort([low, high], axis=0)
     low, high = np.minimum.accumulate(low), np.maximum.accumulate(high)
-    return IntervalTable(levels, knots, np.minimum(low, high), np.maximum(low, high), limits, size)
+    return IntervalTable(levels, knots, low, high, limits, size, span)

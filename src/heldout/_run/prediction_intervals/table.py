@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from heldout._util.errors import InputError
-from heldout._util.text import count_of, format_level
+from heldout._util.errors import InputError, warn
+from heldout._util.text import count_of, format_level, format_number
 from heldout._util.types import Array, Json
 
 # Relative. A bound that should equal a common value of the target must not miss it by rounding.
-_ROUNDING = 1e-12
+_ROUNDING, _SINGLE_PRECISION = 1e-12, 1e-6
 
 
 def rows_needed(level: float) -> int:
@@ -35,6 +35,8 @@ class IntervalTable:
     limits: tuple[float, float]
     # The effective number of distinct rows that set it.
     rows: int
+    # The lowest and the highest of their predictions.
+    span: tuple[float, float]
 
     def shortage(self, level: float) -> str | None:
         """Why the rows are too few for this level, if they are."""
@@ -67,19 +69,33 @@ class IntervalTable:
             offsets = table[below] + (place - below) * (table[above] - table[below])
             slack = _ROUNDING * (np.abs(centre) + np.interp(centre, self.knots, np.abs(offsets)))
             bound = centre + np.interp(centre, self.knots, offsets) + outwards * slack
-            # A bound that was put on a limit stays on it, at and beyond such knots.
-            on_limit = np.interp(centre, self.knots, offsets == limit - self.knots) == 1
-            bounds.append(np.where(on_limit, limit, bound))
+            # A bound that reaches a limit at the nearest knots stays on it.
+            reaches = outwards * offsets >= outwards * (limit - self.knots)
+            bounds.append(np.where(np.interp(centre, self.knots, reaches) == 1, limit, bound))
         return np.asarray(np.clip(np.column_stack(bounds), *self.limits))
+
+    def for_new_rows(self, prediction: Array, level: float) -> Array:
+        """As `around`, with a warning where no held-out error comes from a similar prediction."""
+        bounds, (least, most) = self.around(prediction, level), self.span
+        # A constant model's predictions span nothing, so the errors' own spread counts too.
+        margin = (most - least + float(np.max(self.high[-1] - self.low[-1]))) / 2
+        margin += _SINGLE_PRECISION * max(abs(least), abs(most))
+        if far := np.count_nonzero((prediction < least - margin) | (prediction > most + margin)):
+            warn(
+                f"The prediction for {count_of(int(far), 'row')} lies far beyond the held-out ones "
+                f"({format_number(least)} to {format_number(most)}). Nothing shows how large "
+                "errors are there, so do not rely on those intervals."
+            )
+        return bounds
 
     def to_json(self) -> Json:
         arrays = {name: getattr(self, name).tolist() for name in ("levels", "knots", "low", "high")}
         limits = [limit if math.isfinite(limit) else None for limit in self.limits]
-        return arrays | {"limits": limits, "rows": self.rows}
+        return arrays | {"limits": limits, "rows": self.rows, "span": list(self.span)}
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
         levels, knots, low, high = (np.array(stored[k]) for k in ("levels", "knots", "low", "high"))
         least, most = stored["limits"]
         limits = (-math.inf if least is None else least, math.inf if most is None else most)
-        return cls(levels, knots, low, high, limits, stored["rows"])
+        return cls(levels, knots, low, high, limits, stored["rows"], tuple(stored["span"]))

@@ -14,6 +14,7 @@ from heldout._run.views import (
     importance,
     models,
     periods,
+    prediction_intervals,
     score_verdict,
     selection,
     slices,
@@ -38,6 +39,7 @@ def describe(run: RunState) -> Description:
             found += [decisions.section(run)]
             found += [
                 errors.residuals(run),
+                prediction_intervals.section(run),
                 importance.section(run),
                 errors.subgroups(run),
                 slices.section(run),
@@ -58,7 +60,7 @@ def describe(run: RunState) -> Description:
             *importance.on_screen(run),
             *slices.on_screen(run),
         ],
-        notes=[*times, *notes],
+        notes=[*times, *prediction_intervals.on_screen(run), *notes],
         appendix=training,
         explanation=explained(run.metric, record.task, record.positive, higher),
         models=list(record.results),

@@ -17,7 +17,7 @@ from heldout._run.analyses.subgroups import has_tested_gap
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._run.state import RunState
 from heldout._run.thresholds import format_threshold, predicts_one_class
-from heldout._run.views import importance, seeds, slices
+from heldout._run.views import importance, prediction_intervals, seeds, slices
 from heldout._util.text import count_of, format_params
 
 
@@ -61,6 +61,7 @@ def _evaluation(run: RunState, setup: Setup, *, stored: bool) -> str:
         importance.methods(run),
         slices.methods(run),
         _delivery(record) if fitted else None,
+        None if stored else prediction_intervals.methods(run),
     )
 
 

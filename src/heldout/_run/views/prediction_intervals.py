@@ -27,9 +27,8 @@ def section(run: RunState) -> Section:
     parts: list[Part] = [*blocks(found)]
     if can_plot(found):
         caption = (
-            "Find a prediction along the bottom: the shaded range above it is its interval, as "
-            "predict_interval and heldout predict --level give it. The dots are held-out rows, or "
-            "a sample of them."
+            "Find a prediction along the bottom: the shaded range above it is its interval. The "
+            "dots are held-out rows, or a sample of them, and about one in ten should lie outside."
         )
         title = f"The delivered model's {format_level(found.level)} prediction intervals"
         parts.insert(1, Plot(title, caption, found.plot))

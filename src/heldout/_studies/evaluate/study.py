@@ -19,7 +19,7 @@ from heldout._models.trained import TrainedModel
 from heldout._models.training_functions.estimator import takes_any_keyword
 from heldout._models.transform_output import pin_output
 from heldout._render.svg import load_matplotlib
-from heldout._run.delivered import DeliveredModel
+from heldout._run.delivered import DeliveredModel, with_intervals
 from heldout._run.estimates import RunEstimates
 from heldout._run.feature_schema import FeatureSchema
 from heldout._run.label_findings import label_findings
@@ -145,6 +145,7 @@ def evaluate(
         state = RunState(estimates, importance=importance)
         if explain:
             state = with_search(state, _tested_features(experiment), experiment.seed)
+        model = model and with_intervals(model, state.interval_table)
         return execution.finish(Run(state, model, _setup=setup))
 
 
