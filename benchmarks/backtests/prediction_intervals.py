@@ -27,7 +27,7 @@ KEPT_APART = (
     real_tables.PHARMACY,
     RealTable("Ecdat", "Computers", "speed hd ram screen cd multi premium ads trend", "price"),
     RealTable("AER", "CPSSW8", "gender age region education", "earnings"),
-    RealTable("ISLR2", "Bikeshare", "season hr workingday weathersit temp hum windspeed", "bikers"),
+    RealTable("modeldata", "ames", "Gr_Liv_Area Year_Built Lot_Area Garage_Cars", "Sale_Price"),
     RealTable("Ecdat", "BudgetFood", "totexp age size town", "wfood"),
 )
 
@@ -56,7 +56,7 @@ def one_sample(table, learner, rows, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1000)
-    parser.add_argument("--samples", type=int, default=5)
+    parser.add_argument("--samples", type=int, default=10)
     parser.add_argument("--tuning-only", action="store_true")
     options, ratios, held = parser.parse_args(), {}, []
     warnings.simplefilter("ignore", ho.HeldoutWarning)
