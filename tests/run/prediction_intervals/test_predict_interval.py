@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
 from sklearn.dummy import DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -77,6 +79,20 @@ def test_the_reported_coverage_is_that_of_a_plain_cross_fitted_version():
     # Like every interval of a cross-validation on few rows, it doubles the variance.
     expected = proportion_confint(hits.sum() / 2, 45, method="wilson")
     assert (found.coverage.low, found.coverage.high) == pytest.approx(expected)
+
+
+def test_folds_that_selected_another_model_do_not_lend_their_errors():
+    half = np.random.default_rng(0).normal(size=(100, 2))
+    X = np.concatenate([half, half[:, ::-1]])
+    y = X.sum(axis=1)
+    models = {
+        f"column {i}": make_pipeline(make_column_transformer(("passthrough", [i])), LinearRegression())
+        for i in (0, 1)
+    }
+    run = evaluated(X, y, model=models)
+    assert sum(one.chosen > 0 for one in run.models.values()) > 1
+    alone = evaluated(X, y, model=models[run.delivered.model])
+    np.testing.assert_allclose(run.model.predict_interval(X), alone.model.predict_interval(X))
 
 
 def test_a_constant_model_learns_nothing_from_which_row_was_left_out():

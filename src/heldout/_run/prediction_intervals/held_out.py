@@ -10,7 +10,7 @@ from heldout._results import split_text
 from heldout._run.estimates import RunEstimates
 from heldout._run.prediction_intervals.quantiles import HeldOut, interval_table, target_limits
 from heldout._run.prediction_intervals.table import IntervalTable
-from heldout._run.record import DELIVERED, Record
+from heldout._run.record import Record
 from heldout._util.types import Array
 
 # More rows would cost time, and move only the levels above 0.999.
@@ -24,8 +24,12 @@ def delivers_regression(record: Record) -> bool:
 
 
 def held_out(estimates: RunEstimates) -> HeldOut:
-    """One line for each of the design's observations, those of no weight included."""
-    design, sample = estimates.record.design, estimates.sample(DELIVERED)
+    """One line for each of the design's observations, those of no weight included.
+
+    They are the delivered model's own, even in folds that selected another: the intervals follow
+    a model's bias, and another model's would misplace them.
+    """
+    design, sample = estimates.record.design, estimates.sample(str(estimates.record.delivered))
     weight, groups = design.weight * design.once, design.rows.groups
     return HeldOut(
         np.asarray(sample.prediction, dtype=np.float64),
