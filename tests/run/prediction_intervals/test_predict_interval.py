@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from sklearn.compose import make_column_transformer
-from sklearn.pipeline import make_pipeline
 from sklearn.dummy import DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import ShuffleSplit
+from sklearn.pipeline import make_pipeline
 from statsmodels.stats.proportion import proportion_confint
 
 import heldout as ho
@@ -86,7 +86,9 @@ def test_folds_that_selected_another_model_do_not_lend_their_errors():
     X = np.concatenate([half, half[:, ::-1]])
     y = X.sum(axis=1)
     models = {
-        f"column {i}": make_pipeline(make_column_transformer(("passthrough", [i])), LinearRegression())
+        f"column {i}": make_pipeline(
+            make_column_transformer(("passthrough", [i])), LinearRegression()
+        )
         for i in (0, 1)
     }
     run = evaluated(X, y, model=models)
