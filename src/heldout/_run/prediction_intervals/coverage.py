@@ -155,8 +155,9 @@ def coverage_of(estimates: RunEstimates, table: IntervalTable | str) -> Predicti
     rows = held_out(estimates)
     low, high = _cross_fitted(rows, design).T
     if not (checked := ~np.isnan(low)).any():
-        others = "earlier" if design.rows.time is not None else "other"
-        return unknown(f"no tested row has {rows_needed(LEVEL)} {others} rows to set its interval")
+        others = "other rows" if design.rows.groups is None else "rows of other groups"
+        others = others if design.rows.time is None else "earlier rows"
+        return unknown(f"no tested row has {rows_needed(LEVEL)} {others} to set its interval")
     hits = (low <= rows.truth) & (rows.truth <= high)
 
     def measured(among: Array) -> tuple[Estimate, float]:
