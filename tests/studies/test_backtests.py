@@ -86,6 +86,24 @@ def test_no_fit_meets_its_gap(seed):
     assert_kept_to(gap, window or DAYS, horizon)
 
 
+def test_a_window_with_no_room_for_inner_folds():
+    with pytest.raises(ho.InputError, match="a longer one gives them more room"):
+        ho.evaluate(tuned(), data_of(), plan=ho.forward(2, gap="30D", window="20D", horizon="1W"))
+    assert not FITS
+    plan = ho.forward(2, gap="2D", window="20D", horizon="30D")
+    run = ho.evaluate(tuned(), data_of(), plan=plan, checks=False)
+    assert "each training set, using 3 forward splits in time, with a gap of 2 days." in run.methods
+    assert_kept_to(2, 20, 30)
+
+
+def test_a_simulation_takes_a_model_with_a_window():
+    def draw(rows, rng):
+        return (X := rng.normal(size=(rows, 2))), X[:, 0] + rng.normal(size=rows)
+
+    ho.simulate(draw, tuned(plan=ho.forward(2, window=20)), rows=60, replicates=2)
+    assert max(len(train) for train, _ in FITS) == 20
+
+
 def test_shared_inner_fits_keep_the_gap():
     run = ho.evaluate(tuned(), data_of(), plan=ho.forward(8, gap="3D", horizon="2W"), checks=False)
     assert "the earlier forward splits" in run.methods

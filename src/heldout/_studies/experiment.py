@@ -23,7 +23,7 @@ from heldout._inference.methods import BATES, CONSERVATIVE_Z
 from heldout._models.catalogue.column_notes import column_notes
 from heldout._models.trained import TrainedModel
 from heldout._plans.defaults import inner_plan, outer_plan, with_row_order_as_time
-from heldout._plans.forward import check_dates, horizon_of, latest_window
+from heldout._plans.forward import check_dates, horizon_of, latest_window, window_of
 from heldout._plans.kfold import KFold
 from heldout._plans.plan import Plan, describe_plan, time_gap
 from heldout._plans.timeline import Length
@@ -154,8 +154,10 @@ class Experiment:
         try:
             inner = self.inner_plan(spec, rows).splits(rows, self.seed)
         except InputError as error:
+            within = " Inner folds lie within the window, so a longer one gives them more room."
             raise InputError(
                 f"a fold's training rows cannot be split for tuning: {error}"
+                + within * bool(window_of(self.plan))
             ) from None
         measure = spec.measure or self.objective.measure
         if measure.by_fold and all(len(split.test) == 1 for split in inner):
