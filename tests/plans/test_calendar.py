@@ -86,6 +86,8 @@ def test_splits_equal_plain_pandas(seed):
         DAYS.strftime("%Y-%m-%d"),
         DAYS.to_period("D"),
         DAYS.tz_localize("America/New_York"),
+        DAYS.tz_localize("America/New_York").tz_convert(None),
+        DAYS.tz_localize("Europe/London").tz_convert("UTC"),
         DAYS - DAYS[0],
         DAYS.to_numpy().astype("M8[D]"),
     ],

@@ -79,7 +79,7 @@ class Span:
         """
         if self.scale == "microseconds":
             return _as_moments(time.values)
-        moments = local_times(time)
+        moments = _without_clock_changes(local_times(time))
         if self.scale == "months":
             # Month ends lie whole months apart, as the days that follow them plainly do.
             following = moments + np.timedelta64(1, "D")
@@ -122,6 +122,15 @@ class Span:
 def local_times(time: CodedColumn) -> Array:
     """Each of `time.values`, which are dates or durations, as the data's own clock showed it."""
     return _as_moments(time.values if time.local is None else time.local)
+
+
+def _without_clock_changes(moments: Array) -> Array:
+    """Daily rows that were saved in another zone, such as UTC, move by an hour twice a year."""
+    day = np.timedelta64(1, "D")
+    days = np.rint((moments - moments[0]) / day).astype(np.int64)
+    even = moments[0] + days * day
+    daily = np.all(np.diff(days) > 0) and np.ptp(moments - even) <= np.timedelta64(1, "h")
+    return np.asarray(even) if daily else moments
 
 
 def _as_moments(values: Array) -> Array:
