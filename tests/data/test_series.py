@@ -7,7 +7,13 @@ from sklearn.dummy import DummyRegressor
 
 import heldout as ho
 from heldout._data.data import unwrap
+from heldout._data.outputs import Outputs
+from heldout._inference import intervals, paired
 from heldout._inference.design import Design
+from heldout._inference.intervals import gain_over_splits
+from heldout._inference.point_estimate import PointEstimate
+from heldout._inference.refit import Refit
+from heldout.metrics._losses import MSE
 from tests.support.panels import as_data, sales
 
 
@@ -81,3 +87,21 @@ def test_the_variance_holds_spells_that_outlast_a_block_but_not_levels(lasting, 
         ).ravel()
         found.append(design.variance(losses - losses.mean()))
     assert least < np.mean(found) / (covariance.mean() / series) < most
+
+
+def test_the_interval_reaches_the_gain_that_the_splits_show():
+    """With noise of variance 1, a mean of n days has the squared error 1 + 1/n."""
+    time, store = np.divmod(np.arange(3000 * 18), 3000)
+    y = np.random.default_rng(0).normal(size=len(time))
+    data = unwrap(ho.Data(store[:, None], y, time=time, series=store))
+    design = Design(data.rows, ho.forward(8).splits(data))
+    means = [np.tile(y[split.train].reshape(-1, 3000).mean(axis=0), 2) for split in design.splits]
+    sample = design.sample(Outputs(np.concatenate(means)))
+    point = PointEstimate(MSE, sample, design, MSE.value(sample), 0.95, refit=Refit(sample))
+    assert point.value - gain_over_splits(point) == pytest.approx(1 + 1 / 18, abs=0.02)
+    assert intervals.default(point).low < 1 + 1 / 18
+    exact = design.sample(Outputs(np.zeros(len(sample))))
+    assert (
+        paired.default(point, PointEstimate(MSE, exact, design, MSE.value(exact), 0.95)).low
+        < 1 / 18
+    )

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from heldout._inference import calibration, means, proportions, row_costs
-from heldout._inference.design import TOLERANCE, Design
+from heldout._inference.design import MIN_ORIGINS, TOLERANCE, Design
 from heldout._inference.extremes import largest_error
 from heldout._inference.point_estimate import Interval, PointEstimate
 from heldout._inference.refit import ALLOWED_SHIFT
@@ -21,7 +21,9 @@ _REFIT_REMARK = "the model fitted on {} differs from the folds' models, so the i
 # The part of a half-width that the variance inflation already allows for the gain from more rows.
 _ALLOWED_GAIN = 0.25
 # That gain is itself an estimate.
-_GAIN_MARGIN = 1.3
+GAIN_MARGIN = 1.3
+# Training sets that differ by less than this factor show too little of a learning curve.
+_MIN_GROWTH = 2
 # A steeper learning curve means that the smaller fits broke down, not that it goes on like this.
 _MAX_SLOPE = 4.0
 _GAIN_REMARK = "more rows still help the model, so the interval reaches further on the good side"
@@ -143,15 +145,36 @@ def _expected_gain(point: PointEstimate) -> float:
     return left * (1 - math.exp(-slope * ahead))
 
 
+def gain_over_splits(point: PointEstimate) -> float:
+    """The gain from more rows that a panel's splits show, by a line in one over their sizes.
+
+    Many series make the interval narrow, while the first splits have only days to learn each from.
+    """
+    design, refit = point.design, point.refit
+    if design.rows.series is None or design.rows.time is None or point.measure.influence is None:
+        return 0.0
+    if refit is None or refit.constant or design.fixed or len(design.splits) < MIN_ORIGINS:
+        return 0.0
+    sizes = np.array([split.distinct_train_size for split in (design.part_of or design).splits])
+    if len(sizes) != len(design.splits) or sizes.max() < _MIN_GROWTH * sizes.min():
+        return 0.0
+    lack = (1 / sizes - 1 / design.final_size)[design.fold]
+    mean = np.average(lack, weights=design.weight)
+    centred = design.weight * (lack - mean)
+    if not (spread := centred @ (lack - mean)):
+        return 0.0
+    return float(-point.measure.sign * mean * (centred @ point.influence) / spread)
+
+
 def _allow_for_more_rows(point: PointEstimate, bounds: Interval) -> Interval:
     """Only the good end moves: more rows are not taken to harm, nor to be sure to help."""
-    if point.extra is None or not point.extra.smaller:
-        return bounds
+    smaller = point.extra is not None and point.extra.smaller
+    gain = _expected_gain(point) if smaller else gain_over_splits(point)
     higher = point.measure.higher_is_better
     reach = abs((bounds.high if higher else bounds.low) - point.value)
-    further = _GAIN_MARGIN * _expected_gain(point) - _ALLOWED_GAIN * reach
-    if further <= 0:
+    further = GAIN_MARGIN * gain - _ALLOWED_GAIN * reach
+    if gain <= 0 or further <= 0:
         return bounds
     low, high = bounds.low - further * (not higher), bounds.high + further * higher
     remark = _GAIN_REMARK if further > reach / 2 else None
-    return Interval(low, high, f"{bounds.method}+slope", remark)
+    return Interval(low, high, bounds.method + "+slope" * smaller, remark)

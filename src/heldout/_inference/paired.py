@@ -56,6 +56,8 @@ def _same_scores(a: PointEstimate, b: PointEstimate) -> bool:
 
 def _refitted(point: PointEstimate) -> list[float]:
     values = [refit.value + refit.shift for refit in point.refit_values] or [point.value]
+    if (gain := intervals.gain_over_splits(point)) > 0:
+        values.append(point.value + point.measure.sign * intervals.GAIN_MARGIN * gain)
     if point.measure.family == "ece":
         # Two models' biases differ, as a constant has one bin where another model has ten.
         values.append(min(values) - calibration.bias_of_ece(point))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from heldout._inference.design import Design
+from heldout._inference.design import MIN_ORIGINS, Design
 from heldout._util.text import count_of, format_level, join_words
 from heldout.stats import Estimate
 
@@ -64,6 +64,8 @@ def interval_sentences(
                     " The series were taken as fixed, and the variance allowed for a series' "
                     "errors being correlated from one block to the next."
                 )
+                if len(design.splits) >= MIN_ORIGINS:
+                    text += " The favourable end allowed for any gain from more training rows."
         if design.sums_repeats and not design.seeds:
             text += (
                 " A row's predictions were taken as samples from one fitted model, and averaged."
