@@ -16,6 +16,7 @@ import click
 import heldout as ho
 from heldout._cli.main import main
 from heldout._models.catalogue.recipes import CATALOGUE
+from heldout.metrics._registry import is_built_in
 
 ROOT = Path(__file__).parents[2]
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -86,13 +87,13 @@ def command_faults(words):
             ho.read_data(example)
     except (click.UsageError, ho.InputError) as error:
         return [str(error)]
-    known = {"--models": CATALOGUE, "--metric": ho.metrics.__all__}
+    known = {"--models": CATALOGUE.__contains__, "--metric": is_built_in}
     return [
         f"no {flag} {name}"
         for flag, value in pairwise(words)
         if flag in known
         for name in value.split(",")
-        if name not in known[flag] and not {":", "/"} & set(name)
+        if not known[flag](name) and not {":", "/"} & set(name)
     ]
 
 
