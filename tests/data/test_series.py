@@ -34,6 +34,14 @@ def test_a_file_keeps_the_column_as_a_feature_unless_it_is_dropped(tmp_path):
         ho.read_data(path, **roles | {"series": "date"})
 
 
+def test_series_that_are_spelled_alike_get_a_warning(tmp_path):
+    frame = sales(days=5)
+    frame.loc[0, "store_id"] = "S0"
+    frame.to_csv(path := tmp_path / "sales.csv", index=False)
+    with pytest.warns(ho.HeldoutWarning, match="'S0' and 's0' in 'store_id' as different series"):
+        ho.read_data(path, target="sold", time="date", series="store_id")
+
+
 def test_bad_series_are_refused():
     frame = sales(days=5)
     with pytest.raises(ho.InputError, match="series is missing at row 2"):

@@ -155,6 +155,8 @@ def gain_over_splits(point: PointEstimate) -> float:
         return 0.0
     if refit is None or refit.constant or design.fixed or len(design.splits) < MIN_ORIGINS:
         return 0.0
+    if not np.ptp(design.rows.series.codes[design.row]):
+        return 0.0  # In one series, the line would be mostly noise.
     sizes = np.array([split.distinct_train_size for split in (design.part_of or design).splits])
     if len(sizes) != len(design.splits) or sizes.max() < _MIN_GROWTH * sizes.min():
         return 0.0

@@ -13,6 +13,7 @@ from heldout._data.schema import describe_columns, match_columns, match_name
 from heldout._data.zones import in_zone, with_local_clock
 from heldout._readers.labels import read_identifiers, read_labels
 from heldout._readers.options import ExpectedColumns, ReadOptions, as_texts
+from heldout._readers.spellings import spelling_notes
 from heldout._readers.table import EXAMPLE_PREFIX, EXAMPLE_TARGET, Table, read_table
 from heldout._util.errors import InputError, listing, warn
 
@@ -191,6 +192,10 @@ def _as_data(
     columns = {role: table.with_order(roles[role], column) for role, column in columns.items()}
     origin = Origin(table.name, roles, table.locate, replace(table.reading, target=roles["y"]))
     data = Dataset(features, **columns, positive=positive, task=task, origin=origin)
+    if (series := data.rows.series) is not None:
+        for note in spelling_notes(roles["series"], series.values.astype(object), "series"):
+            warn(note)
+            data.notes += (note,)
     data.notes = (*table.notes, *notes, *data.notes)
     return _on_local_clock(data, table, roles["time"]) if roles.get("time") in table.zones else data
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from heldout._data.columns import as_column
 from heldout._data.origin import Origin
 from heldout._readers.labels import read_identifiers
+from heldout._readers.spellings import spelling_notes
 from heldout._readers.table import Table
-from heldout._studies.compare.habits import refuse_means, spelling_notes
+from heldout._studies.compare.habits import refuse_means
 from heldout._studies.compare.table import ScoreTable
 from heldout._util.errors import InputError, warn
 

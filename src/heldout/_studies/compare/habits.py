@@ -4,18 +4,13 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from heldout._data.schema import match_name
-from heldout._readers.column_types.text import comparison_key
-from heldout._readers.raw_table import quoted
 from heldout._readers.table import Table
 from heldout._util.errors import InputError
-from heldout._util.types import Array
 
 _MEAN = re.compile(r"(overall |grand )?(mean|average|avg\.?|overall|all|totals?):?", re.IGNORECASE)
 _ROUNDING = 0.005  # A mean may be shown with two decimals, or as a whole percentage.
-_MAX_LABELS = 1000  # More than that are keys, in which case may well matter.
 
 
 def refuse_means(table: Table, names: Sequence[str]) -> None:
@@ -32,14 +27,3 @@ def refuse_means(table: Table, names: Sequence[str]) -> None:
     if len(means) and np.allclose(shown, means, rtol=_ROUNDING, atol=_ROUNDING):
         where = f"{table.locate(len(table.frame) - 1)} of {table.name}"
         raise InputError(f"{where} is a row of means, not an item. Remove it.")
-
-
-def spelling_notes(name: str, column: Array) -> list[str]:
-    """Only the user can tell whether 'Math' and 'math' are one topic."""
-    labels = pd.unique(column) if column.dtype.kind == "O" else ()
-    usual: dict[str, str] = {}
-    for label in labels if len(labels) <= _MAX_LABELS else ():
-        if isinstance(label, str) and usual.setdefault(comparison_key(label), label) != label:
-            pair = f"{quoted(usual[comparison_key(label)])} and {quoted(label)}"
-            return [f"Kept {pair} in {name!r} as different groups, though spelled alike."]
-    return []

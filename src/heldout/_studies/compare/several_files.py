@@ -9,8 +9,9 @@ from heldout._data.columns import as_column, as_numbers
 from heldout._readers.several.pairing import Keys, check_agreement, check_ids
 from heldout._readers.several.parts import Part, read_seeds, split_parts
 from heldout._readers.several.stack import Stack
+from heldout._readers.spellings import spelling_notes
 from heldout._studies.compare.files import check_names
-from heldout._studies.compare.habits import refuse_means, spelling_notes
+from heldout._studies.compare.habits import refuse_means
 from heldout._studies.compare.result import METRIC
 from heldout._studies.compare.table import ScoreTable, check_scores
 from heldout._util.types import Array
