@@ -11,9 +11,11 @@ from heldout.metrics._registry import _BUILT_IN, _ON_REQUEST, _UNRESERVED, find_
 def test_an_unknown_metric_lists_every_metric_of_the_task(task, typed):
     with pytest.raises(InputError, match=f"unknown metric '{typed}'") as raised:
         find_measure(typed, task)
-    listed = re.findall(r"'(\w+)'", str(raised.value).partition(f"{task} task are")[2])
+    listed = re.findall(r"'([\w.]+)'", str(raised.value).partition(f"{task} task are")[2])
     known = (*_BUILT_IN[task], *_ON_REQUEST[task], *_UNRESERVED[task])
-    assert listed == [measure.name for measure in known]
+    numbered = {"multiclass": ["top_5_accuracy"], "regression": ["pinball_0.9"]}.get(task, [])
+    assert listed == [measure.name for measure in known] + numbered
+    assert [find_measure(name, task).name for name in numbered] == numbered
 
 
 def test_a_metric_of_another_task_lists_them_too():

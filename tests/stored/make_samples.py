@@ -35,6 +35,37 @@ def results():
         "seeds": np.arange(60) // 20,
     }
     yield "comparison", ho.compare({"a": X[:, 0], "b": X[:, 1]}, **lines, higher_is_better=True)
+    yield from _with_optional_parts()
+
+
+def _with_optional_parts():
+    table, plan, rng = loans(120), ho.kfold(3), np.random.default_rng(0)
+    table["amount"] = rng.integers(1, 20, 120)
+    data = ho.Data(table, table.pop("status"), positive="bad")
+    options = {"costs": ho.Costs(fn="amount", fp=4), "calibrate": "sigmoid", "explain": True}
+    yield "explained", ho.evaluate("linear", data, plan=plan, by=["job", "amount"], **options)
+    yield "top", ho.evaluate("naive_bayes", *two_classes(60), plan=plan, threshold="top=0.2")
+    X, y = two_classes(60)
+    rows, seeds = np.tile(np.arange(60), 2), np.repeat([1, 2], 60)
+    yield "seeds", ho.score(y[rows], {"a": X[:, :2].T.ravel()}, rows=rows, seeds=seeds)
+    days = pd.date_range("2024-01-01", periods=120, tz="Europe/Berlin").repeat(2)
+    X, y = numbers(240)
+    panel = ho.Data(X, y, time=days, series=np.arange(240) % 2)
+    plan = ho.forward(4, gap="2D", window="50D", horizon="14D")
+    yield "backtest", ho.evaluate("linear", panel, plan=plan, baseline="7D", metric="mase")
+
+
+def _new_rows(name, result):
+    """What a sample's model must go on predicting."""
+    if name == "backtest":
+        rows = pd.DataFrame(numbers(5, seed=1)[0])
+        rows[["low", "high"]] = result.model.predict_interval(rows.to_numpy())
+        return rows
+    rows = loans(10, seed=1)
+    rows = rows.assign(amount=np.arange(10) * 3) if name == "explained" else rows
+    return rows.assign(
+        score=result.model.predict_proba(rows)[:, 0], prediction=result.model.predict(rows)
+    )
 
 
 def main(suffix):
@@ -45,10 +76,8 @@ def main(suffix):
         (folder / name / "report.html").unlink()
         if name == "binary":
             result.predictions.to_csv(folder / "binary-predictions.csv", index=False)
-            rows = loans(10, seed=1)
-            rows["score"] = result.model.predict_proba(rows)[:, 0]
-            rows["prediction"] = result.model.predict(rows)
-            rows.to_csv(folder / "binary-new-rows.csv", index=False)
+        if name in ("binary", "explained", "backtest"):
+            _new_rows(name, result).to_csv(folder / f"{name}-new-rows.csv", index=False)
 
 
 if __name__ == "__main__":

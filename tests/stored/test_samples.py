@@ -14,6 +14,7 @@ from heldout._studies.registry import STUDIES
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 SAMPLES = [path.parent for folder in FORMATS for path in sorted(folder.glob("*/run.json"))]
+NEW_ROWS = [path for folder in FORMATS for path in sorted(folder.glob("*-new-rows.csv"))]
 STORAGE_KEYS = {"format", "written_by", "kind", "details", "files"}
 
 
@@ -55,13 +56,17 @@ def test_a_samples_predictions_come_back(folder):
 
 
 @pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning")
-@pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
-def test_a_samples_model_predicts_as_it_did(folder):
-    run = ho.load(folder / "binary")
+@pytest.mark.parametrize("path", NEW_ROWS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_samples_model_predicts_as_it_did(path):
+    run = ho.load(path.with_name(path.name.removesuffix("-new-rows.csv")))
     stored, own = run.provenance["versions"]["scikit-learn"], sklearn.__version__
     if [int(n) for n in own.split(".")[:2]] < [int(n) for n in stored.split(".")[:2]]:
         pytest.skip(f"the model was stored by scikit-learn {stored}, which is newer than {own}")
-    rows = pd.read_csv(folder / "binary-new-rows.csv")
+    rows = pd.read_csv(path)
+    if run.task == "regression":
+        bounds = run.model.predict_interval(rows.drop(columns=["low", "high"]).to_numpy())
+        np.testing.assert_allclose(bounds, rows[["low", "high"]])
+        return
     np.testing.assert_allclose(run.model.predict_proba(rows)[:, 0], rows.score)
     assert run.model.predict(rows).tolist() == rows.prediction.tolist()
 

@@ -14,7 +14,7 @@ from heldout._checks.evidence.columns import Feature, as_table, read_columns, st
 from heldout._checks.evidence.identifiers import MIN_UNNAMED_GROUPS
 from heldout._checks.evidence.profile import DataProfile
 from heldout._data.dataset import Dataset
-from heldout._data.rows import Rows
+from heldout._data.rows import CodedColumn, Rows
 from heldout._data.schema import is_duration
 from heldout._util.types import Array
 
@@ -58,7 +58,10 @@ class DriftSearch:
         most = min(max(MAX_CELLS // max(width, 1), MIN_ROWS), MAX_ROWS)
         rng = profile.rng("drift")
         self._picked = [_sample(one.rows, most, rng) for one in sets]
-        self.sides = [Side(one.rows.take(at)) for one, at in zip(sets, self._picked, strict=True)]
+        self.sides = [
+            Side(_with_suspected_groups(profile, one.rows, table).take(at))
+            for one, table, at in zip(sets, self._tables, self._picked, strict=True)
+        ]
         self.halves = (slice(len(self._picked[0])), slice(len(self._picked[0]), None))
         self.is_sample = any(len(one) > most for one in sets)
         self.width: int = width
@@ -158,6 +161,17 @@ class DriftSearch:
         if rows.groups is not None and _same_partition(values, rows.groups.codes, column):
             return False
         return rows.time is None or not _tells_time(values, rows.time.codes, column)
+
+
+def _with_suspected_groups(profile: DataProfile, rows: Rows, table: Any) -> Rows:
+    """A patient's visits are no more independent for not having been declared a group."""
+    if rows.groups is not None or not profile.group_columns or not isinstance(table, pd.DataFrame):
+        return rows
+    named = table.loc[:, table.columns == profile.group_columns[0].label]
+    if named.shape[1] != 1:
+        return rows
+    codes, values = pd.factorize(named.iloc[:, 0], use_na_sentinel=False)
+    return replace(rows, groups=CodedColumn(codes, np.arange(len(values))))
 
 
 def _sample(rows: Rows, most: int, rng: np.random.Generator) -> Array:
