@@ -83,7 +83,15 @@ def test_no_fit_meets_its_gap(seed):
     model = tuned(fit_params=(lambda X, y: {"validation": X}) if seed % 2 else None)
     inner = [None, ho.kfold(2), ho.forward(2)][seed // 2]
     ho.evaluate(model, data_of(seed), plan=plan, tuning_plan=inner, checks=False)
-    assert_kept_to(gap, window or DAYS, horizon)
+    assert_kept_to(gap, window or DAYS, None if seed % 2 else horizon)
+
+
+@pytest.mark.parametrize(("horizon", "days"), [("1W", 20), ("30D", 30), ("49D", 20)])
+def test_a_validation_set_is_at_least_the_latest_fifth(horizon, days):
+    model = ho.Tuned(Spy(), {}, fit_params=lambda X, y: {"validation": X})
+    plan = ho.forward(1, gap="5D", window="100D", horizon=horizon)
+    ho.evaluate(model, data_of(), plan=plan, checks=False)
+    assert (set(range(DAYS - 100, DAYS - days - 5)), set(range(DAYS - days, DAYS))) in FITS
 
 
 def test_a_window_with_no_room_for_inner_folds():
