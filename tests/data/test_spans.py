@@ -79,7 +79,12 @@ def test_months_shift_as_in_pandas(by):
 
 def test_times_whole_spans_apart_share_a_phase():
     noons = time_of(pd.date_range("2023-10-27 12:00", periods=5, tz="Europe/Berlin"))
-    assert len(set(parse_span("1D", "it").phase(noons))) == 1
-    assert len(set(parse_span("24h", "it").phase(noons))) == 2
+    assert phases("1D", noons) == 1
+    assert phases("24h", noons) == 2
     ends = time_of(pd.date_range("2023-01-31", periods=30, freq="ME"))
-    assert len(set(parse_span("1Y", "it").phase(ends))) == 12
+    assert phases("1Y", ends) == 12
+
+
+def phases(text, time):
+    span = parse_span(text, "it")
+    return len(set(span.phase(span.clock(time))))

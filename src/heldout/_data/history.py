@@ -20,6 +20,20 @@ def series_codes(rows: Rows) -> Array:
     return np.zeros(len(rows), dtype=np.intp) if rows.series is None else rows.series.codes
 
 
+def _stand_ins(season: Span, moments: Array) -> Array:
+    """For each time, the one whose forecast it takes, which is nearly always itself.
+
+    An hour that the clocks repeat takes that of the first. In a season of years, 29 February takes
+    that of the 28th.
+    """
+    readings, first, own = np.unique(moments, return_index=True, return_inverse=True)
+    if season.scale == "months" and season.length % 12 == 0:
+        there_and_back = season.shift(season.shift(readings, -1), 1)
+        place = readings.searchsorted(there_and_back)
+        first = np.where(readings[place] == there_and_back, first[place], first)
+    return np.asarray(first[own])
+
+
 class History:
     """The rows in cells, one for each series and time.
 
@@ -29,11 +43,18 @@ class History:
     def __init__(self, rows: Rows) -> None:
         assert rows.time is not None
         self._rows, self._times = rows, len(rows.time.values)
-        run = series_codes(rows).astype(np.int64)
+        run, time = series_codes(rows).astype(np.int64), rows.time.codes
+        asking, self._time = run * self._times + time, time
         if (season := season_of(rows)) is not None:
-            phase = np.unique(season.phase(rows.time), return_inverse=True)[1]
-            run = np.unique(run * self._times + phase[rows.time.codes], return_inverse=True)[1]
-        self._keys, self._cell = np.unique(run * self._times + rows.time.codes, return_inverse=True)
+            moments = season.clock(rows.time)
+            phase = np.unique(season.phase(moments), return_inverse=True)[1]
+            stand_in, first = _stand_ins(season, moments)[time], run * self._times
+            runs, run = np.unique(first + phase[time], return_inverse=True)
+            place = np.minimum(runs.searchsorted(wanted := first + phase[stand_in]), len(runs) - 1)
+            asking = np.where(runs[place] == wanted, place * self._times + stand_in, 0)
+        self._keys, self._cell = np.unique(run * self._times + time, return_inverse=True)
+        # The key before which each row's forecast is looked for. No cell lies before 0.
+        self._asking = asking
 
     def latest(self, known: Array, wanted: Array, lead: Array | int = 1) -> Array:
         """For each wanted row, the latest earlier cell of its run with a known row, or `NONE`.
@@ -43,14 +64,14 @@ class History:
         cells = np.flatnonzero(np.bincount(self._cell[known]))
         if not len(cells):
             return np.full(len(wanted), NONE)
-        own = self._keys[self._cell[wanted]]
+        own = self._asking[wanted]
         place = self._keys[cells].searchsorted(own - lead, "right") - 1
         same_run = self._keys[cells[place]] // self._times == own // self._times
         return np.where((place >= 0) & same_run, cells[place], NONE)
 
     def leads(self, cells: Array, wanted: Array) -> Array:
         """By how many distinct times the rows follow their `latest` cells."""
-        return np.asarray(self._keys[self._cell[wanted]] - self._keys[cells])
+        return np.asarray(self._time[wanted] - self._keys[cells] % self._times)
 
     def values(self, known: Array) -> Array:
         """For each cell, the mean of its known rows, or their commonest class."""

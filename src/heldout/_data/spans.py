@@ -18,6 +18,7 @@ from heldout._util.types import Array
 
 _Scale = Literal["months", "days", "microseconds"]
 _DAY = 86_400_000_000
+_DAYS_A_MONTH = 365.25 / 12
 # Each unit's short spelling, its scale, and its length on that scale. Longest first.
 _UNITS: dict[str, tuple[str, _Scale, int]] = {
     "year": ("Y", "months", 12),
@@ -85,6 +86,8 @@ class Span:
             following = moments + np.timedelta64(1, "D")
             if np.all(following.astype("M8[D]") == following.astype("M8[M]")):
                 return np.asarray(following)
+            if _is_monthly(moments):
+                return moments.astype("M8[M]").astype("M8[us]")
         return moments
 
     def shift(self, moments: Any, by: Any) -> Array:
@@ -97,14 +100,34 @@ class Span:
         last = (wanted + np.timedelta64(1, "M")) - np.timedelta64(1, "D")
         return np.asarray(np.minimum(wanted + (day - month), last) + (moments - day))
 
-    def phase(self, time: CodedColumn) -> Array:
-        """A number for each of `time.values`, equal for times that lie whole spans apart."""
-        moments = self.clock(time)
+    def phase(self, moments: Array) -> Array:
+        """A number for each reading of `clock`, equal for those that lie whole spans apart."""
         if self.scale != "months":
             return moments.astype(np.int64) % (self.length * (_DAY if self.scale == "days" else 1))
         month = moments.astype("M8[M]")
         within = (moments - month).astype(np.int64)
         return np.asarray(month.astype(np.int64) % self.length * 31 * _DAY + within)
+
+    def misfit(self, time: CodedColumn) -> "tuple[str, Span] | None":
+        """If the rows recur by a step that this span cuts across: that, and the nearest fit."""
+        moments = _without_clock_changes(local_times(time))
+        days, rest = np.divmod(np.diff(moments).astype(np.int64), _DAY)
+        if self.scale == "microseconds" or len(days) < 2 or rest.any():
+            return None
+        step, monthly = max(int(np.gcd.reduce(days)), 1), _is_monthly(moments)
+        if self.scale == "months":
+            if step == 1 or monthly:
+                return None
+            length = self.length * _DAYS_A_MONTH
+        elif monthly and step == 1 and self.length > 1:
+            return "whole months", Span(max(round(self.length / _DAYS_A_MONTH), 1), "month")
+        elif self.length % step and step % self.length:
+            length = self.length
+        else:
+            return None
+        fit = max(round(length / step), 1) * step
+        nearest = Span(fit, "day") if fit % 7 else Span(fit // 7, "week")
+        return f"multiples of {step} days", nearest
 
     def require_dates(self, time: CodedColumn | None, name: str, otherwise: str) -> CodedColumn:
         """The time, if this span can be counted on it. `otherwise` is a fix that needs no dates."""
@@ -131,6 +154,12 @@ def _without_clock_changes(moments: Array) -> Array:
     even = moments[0] + days * day
     daily = np.all(np.diff(days) > 0) and np.ptp(moments - even) <= np.timedelta64(1, "h")
     return np.asarray(even) if daily else moments
+
+
+def _is_monthly(moments: Array) -> bool:
+    """One time a month at most, on a day that may move, as the last working day does."""
+    apart = np.diff(moments) >= np.timedelta64(25, "D")
+    return bool(np.all(apart & (np.diff(moments.astype("M8[M]").astype(np.int64)) > 0)))
 
 
 def _as_moments(values: Array) -> Array:

@@ -30,7 +30,12 @@ def with_baseline(data: Dataset, baseline: object) -> Dataset:
         )
     if not (season := parse_span(baseline, "the baseline")):
         raise InputError(f'a season of {season.words} has no length. Use the baseline "last".')
-    season.require_dates(data.rows.time, "a seasonal baseline", 'use the baseline "last"')
+    time = season.require_dates(data.rows.time, "a seasonal baseline", 'use the baseline "last"')
+    if misfit := season.misfit(time):
+        raise InputError(
+            f"a season of {season.words} does not fit rows that lie {misfit[0]} apart: it would "
+            f'skip back to wherever a date happens to recur. Use the baseline "{misfit[1]}".'
+        )
     return data.replace(rows=replace(data.rows, baseline=str(season)))
 
 
