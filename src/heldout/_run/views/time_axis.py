@@ -32,7 +32,7 @@ def time_axis(time: CodedColumn, ax: Axes) -> Array:
         ax.xaxis.set_major_locator(locator)
         formatter = dates.ConciseDateFormatter(locator, **_FORMATS)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_formatter(formatter)
-        ax.set_xlabel("Date")
+        # The ticks plainly are dates, and their second line takes the room of a label.
         return np.asarray(dates.date2num(local_times(time)))  # type: ignore[no-untyped-call]
     if time.values.dtype.kind == "m":
         ax.set_xlabel("Time, in days")
