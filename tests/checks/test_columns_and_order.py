@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, PredefinedSplit, TimeSeriesSplit
 
 import heldout as ho
@@ -104,3 +105,17 @@ def test_drift_is_found_without_a_date():
 def test_a_file_sorted_by_its_target_does_not_drift(classes):
     X, y, _ = clean_table(classes=classes)
     assert not codes(X.iloc[np.argsort(y)], np.sort(y))
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize(("start", "earlier"), [(0, 100), (369, 30), (399, 0), (400, 0)])
+def test_a_test_set_from_before_the_last_training_row(dated, start, earlier):
+    def data(days, seed):
+        X = np.random.default_rng(seed).normal(size=(len(days), 3))
+        time = pd.Timestamp("2021-01-01") + pd.to_timedelta(days, "D") if dated else days
+        return ho.Data(X[:, :2], X.sum(axis=1), time=time)
+
+    run = ho.evaluate(Ridge(), data(SHUFFLED, 0), test=data(start + np.arange(100), 1))
+    said = [one.message.split(".")[0] for one in run.findings if one.code == "time-order"]
+    expected = f"The training rows reach later in time than {earlier} of the 100 test rows"
+    assert said == [expected] * bool(earlier)

@@ -10,6 +10,7 @@ from heldout._checks.evidence.columns import Feature, is_sorted
 from heldout._checks.evidence.profile import DataProfile
 from heldout._checks.evidence.time_column import MAX_ROWS, TimeColumn, find_drift
 from heldout._checks.finding import Finding, Severity
+from heldout._data.rows import CodedColumn
 from heldout._util.text import count_of
 from heldout._util.types import Array
 
@@ -24,6 +25,8 @@ _IF_FOR_FUTURE = "If the model is meant for the future"
 def check(profile: DataProfile) -> Iterator[Finding]:
     if profile.has_splitter and profile.rows.time is not None:
         yield from _against_declared_time(profile, profile.rows.time.codes)
+    if profile.context.test is not None:
+        yield from _against_test_set(profile, profile.context.test.rows.time)
     if profile.shuffles:
         yield from _dated(profile, profile.time) if profile.time else _drifting(profile)
 
@@ -38,6 +41,21 @@ def _against_declared_time(profile: DataProfile, time: Array) -> Iterator[Findin
         )
         columns = profile.role_columns("time")
         yield Finding(CODE, "warning", message, columns, {"splits": count}, fix.cure)
+
+
+def _against_test_set(profile: DataProfile, tested: CodedColumn | None) -> Iterator[Finding]:
+    if tested is None or (trained := profile.rows.time) is None:
+        return
+    kinds = {side.values.dtype.kind for side in (trained, tested)}
+    if len(kinds) > 1 and kinds & {"M", "m"}:
+        return
+    if count := int(np.count_nonzero(tested.decode() < trained.decode().max())):
+        message = (
+            f"The training rows reach later in time than {count:,} of the "
+            f"{count_of(len(tested.codes), 'test row')}. {_IF_FOR_FUTURE}, test only on rows "
+            "that follow them all."
+        )
+        yield Finding(CODE, "warning", message, profile.role_columns("time"), {"splits": 1})
 
 
 def _dated(profile: DataProfile, time: TimeColumn) -> Iterator[Finding]:
