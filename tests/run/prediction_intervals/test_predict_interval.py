@@ -250,3 +250,14 @@ def test_only_predictions_far_beyond_the_tested_ones_are_warned_of(run):
     with pytest.warns(ho.HeldoutWarning, match="2 rows lies far beyond"):
         low, high = run.model.predict_interval(NEW_X[:3].assign(size=[-99, 5, 99])).T
     assert 0 <= low[0] < high[0] < high[1] < low[2] < high[2]
+
+
+def test_a_target_that_dwarfs_its_errors_gets_no_wider_intervals():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 1))
+    y = X[:, 0] + rng.normal(size=300)
+    near, far = (
+        ho.evaluate(LinearRegression(), X, y + offset, plan=3, checks=False).prediction_intervals
+        for offset in (0, 1e12)
+    )
+    assert far.mean_width == pytest.approx(near.mean_width, rel=0.01)

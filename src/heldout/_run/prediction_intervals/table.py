@@ -12,6 +12,8 @@ from heldout._util.types import Array, Json
 
 # Relative. A bound that should equal a common value of the target must not miss it by rounding.
 _ROUNDING, _SINGLE_PRECISION = 1e-12, 1e-6
+# That of the prediction itself is far less, as it may dwarf its errors.
+_LAST_DIGITS = 2 * float(np.finfo(np.float64).eps)
 
 
 def rows_needed(level: float) -> int:
@@ -67,7 +69,8 @@ class IntervalTable:
         bounds = []
         for table, outwards, limit in zip((self.low, self.high), (-1, 1), self.limits, strict=True):
             offsets = table[below] + (place - below) * (table[above] - table[below])
-            slack = _ROUNDING * (np.abs(centre) + np.interp(centre, self.knots, np.abs(offsets)))
+            slack = _ROUNDING * np.interp(centre, self.knots, np.abs(offsets))
+            slack += _LAST_DIGITS * np.abs(centre)
             bound = centre + np.interp(centre, self.knots, offsets) + outwards * slack
             # A bound that reaches a limit at the nearest knots stays on it.
             reaches = outwards * offsets >= outwards * (limit - self.knots)
