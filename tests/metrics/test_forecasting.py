@@ -153,3 +153,89 @@ def test_a_sound_or_signed_score_is_left_alone(score):
     assert ho.score(
         Y, predictions=P, metric=ho.Metric("m", score=score)
     )._record.measure.higher_is_better
+
+
+COUNTS = np.floor(Y / 2).clip(0, 4).astype(int)
+
+
+@pytest.mark.parametrize(
+    "score",
+    [
+        lambda y, p: np.mean(2 * abs(y - p) / (abs(y) + abs(p))),
+        lambda y, p: np.log(np.mean((y - p) ** 2)),
+        lambda y, p: np.mean(abs(y - p) > 2),
+        sk.mean_poisson_deviance,
+        sk.mean_squared_log_error,
+    ],
+)
+def test_an_error_is_turned_round_even_if_right_answers_give_it_no_value(score):
+    with pytest.warns(ho.HeldoutWarning, match="lower is taken to be better"):
+        run = ho.score(COUNTS, predictions=P, metric=ho.Metric("m", score=score))
+    assert not run._record.measure.higher_is_better
+
+
+@pytest.mark.parametrize(
+    ("score", "side"), [(lambda y, p: np.mean(p > y), "high"), (lambda y, p: np.mean(p < y), "low")]
+)
+def test_a_one_sided_score_is_never_turned_round(score, side):
+    with pytest.warns(ho.HeldoutWarning, match=f"too {side}. Higher is still taken"):
+        run = ho.score(Y, predictions=P, metric=ho.Metric("m", score=score))
+    assert run._record.measure.higher_is_better
+
+
+@pytest.mark.filterwarnings("error")
+def test_rounding_turns_no_metric_round():
+    metric = ho.Metric("m", score=lambda y, p: 1 + 1e-15 * np.any(y != p))
+    assert ho.score(Y, predictions=P, metric=metric)._record.measure.higher_is_better
+
+
+def test_a_metric_that_is_given_after_the_run_gets_the_best_constant_too():
+    run, own = ho.score(Y, predictions=P), ho.Metric("own", score=REFERENCES["wape"])
+    with pytest.warns(ho.HeldoutWarning, match="lower is taken to be better") as caught:
+        found = [run.estimate(own, model=model).value for model in ("baseline", None)]
+    expected = [REFERENCES["wape"](Y, guess) for guess in (np.median(Y), P)]
+    assert (found, len(caught)) == (pytest.approx(expected, rel=1e-3), 1)
+
+
+def test_a_users_metric_is_not_explained_as_the_built_in_one_of_its_name():
+    percent = ho.Metric("mape", loss=lambda y, p: 100 * abs(1 - p / y))
+    said = ho.score(Y, predictions=P, metric=percent)._describe().explanation
+    assert "defined for this analysis" in said
+
+
+def test_a_metric_of_regression_takes_a_few_whole_numbers_as_counts():
+    guess = np.roll(COUNTS, 1)
+    scored = ho.score(COUNTS, predictions=guess, metric="wape")
+    assert scored.estimate().value == pytest.approx(REFERENCES["wape"](COUNTS, guess))
+    run = ho.evaluate("linear", X, COUNTS, plan=2, metric="wape", checks=False)
+    assert run.task == "regression"
+    with pytest.raises(ho.InputError, match="does not apply"):
+        ho.score(COUNTS, predictions=guess, metric="wape", task="classification")
+
+
+def test_a_search_refuses_a_metric_that_its_target_leaves_no_value():
+    tuned = ho.Tuned(Ridge(), {"alpha": [1e6, 1]}, metric="mape")
+    for fit in (tuned.fit, lambda X, y: ho.evaluate(tuned, X, y)):
+        with pytest.raises(ho.InputError, match="percentage error is infinite"):
+            fit(X, COUNTS)
+
+
+@pytest.mark.parametrize("spread", [1.0, 2.5])
+def test_wape_has_heavy_tails_only_where_mae_has(spread):
+    truth = P + np.random.default_rng(1).lognormal(0, spread, 400)
+    wape, mae = (
+        [
+            f.message
+            for f in ho.score(truth, predictions=P, metric=name).findings
+            if f"The {name} interval" in f.message
+        ]
+        for name in ("wape", "mae")
+    )
+    assert [text.replace("wape", "mae") for text in wape] == mae
+    assert bool(mae) == (spread > 1)
+
+
+@pytest.mark.parametrize("name", ["d2_pinball_score", "scaled_pinball_loss"])
+def test_the_pinball_loss_is_not_offered_for_a_metric_that_is_built_on_it(name):
+    with pytest.raises(ho.InputError, match=f"{name}'. The metrics"):
+        ho.score(Y, predictions=P, metric=name)

@@ -14,6 +14,7 @@ from heldout._inference.means import NORMAL_DISPERSION, target_skewness
 from heldout._inference.point_estimate import ExtraPredictions, PointEstimate
 from heldout._util.text import count_of, join_words
 from heldout._util.types import Json
+from heldout.metrics._forecasting import WAPE, quantile_of
 from heldout.metrics._losses import MSE
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
@@ -97,7 +98,8 @@ def _rare_class(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
 def _dispersion(point: PointEstimate) -> float:
     """Of a regression's losses: their variance over their squared mean."""
     sample, loss = point.sample, point.measure.loss
-    losses = (sample.truth - sample.prediction) ** 2 if loss is None else loss(sample)
+    power = 1 if point.measure is WAPE else 2
+    losses = np.abs(sample.truth - sample.prediction) ** power if loss is None else loss(sample)
     mean = sample.mean(np.abs(losses))
     return sample.mean(((losses - sample.mean(losses)) / mean) ** 2) if mean else 0.0
 
@@ -107,7 +109,9 @@ def _heavy_tails(point: PointEstimate, found: Estimate) -> _Diagnosis | None:
         return None
     dispersion, units = _dispersion(point), point.design.informative_units(point.influence)
     evidence = {"dispersion": dispersion, "informative_units": units}
-    cure = None if point.measure.name == "mae" else "--metric mae"
+    # These grow no faster than the errors, so MAE would be no steadier.
+    name = point.measure.name
+    cure = None if name in ("mae", WAPE.name) or quantile_of(name) else "--metric mae"
     instead = f"{'the metric mae, or ' if cure else ''}a transformed target."
     if dispersion >= _HEAVY_DISPERSION and units <= _MAX_DOMINANT_ROWS:
         why = (

@@ -117,9 +117,14 @@ def spoken(metric: str) -> str:
 
 
 def explained(
-    metric: str, task: str, positive: str | None = None, higher_is_better: bool | None = None
+    metric: str,
+    task: str,
+    positive: str | None = None,
+    higher_is_better: bool | None = None,
+    *,
+    custom: bool = False,
 ) -> str:
-    """One line for a reader who does not know the metric."""
+    """One line for a reader who does not know it. A `custom` one may have a built-in name."""
     name, direction = spoken(metric), _DIRECTIONS[higher_is_better]
     meaning = (_MEANINGS | _AMONG_CLASSES if task == "multiclass" else _MEANINGS).get(metric)
     if k := k_of(metric):
@@ -130,7 +135,7 @@ def explained(
             f"the mean size of an error, times {quantile:g} where the prediction is too low and "
             f"{1 - quantile:g} where it is too high, so the best prediction is that quantile"
         )
-    if meaning is None:
+    if meaning is None or custom:
         return f"The metric {name} was defined for this analysis.{direction}"
     meaning = meaning.format(positive="positive" if positive is None else repr(positive))
     return f"{name[0].upper()}{name[1:]} is {meaning}.{direction}"

@@ -23,6 +23,7 @@ from heldout._util.errors import InputError, ModelError, suggest
 from heldout._util.text import format_level
 from heldout._util.types import Json
 from heldout.metrics._custom import Metric
+from heldout.metrics._direction import tried_on
 from heldout.metrics._measure import Measure
 from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._registry import find_measure, measures_for
@@ -43,6 +44,7 @@ class RunEstimates:
         if record.first_release and (pooled := self.measures.get("average_precision")):
             self.measures[pooled.name] = replace(pooled, by_fold=True)
             self.record = replace(record, measure=self.measures[record.measure.name])
+        self._tried: list[tuple[Metric, Measure]] = []
         self._samples: dict[str, Sample] = {}
         self._on_one_scale: dict[str, Sample] = {}
         self._refits: dict[tuple[str, bool], Refit] = {}
@@ -82,8 +84,13 @@ class RunEstimates:
         if isinstance(metric, str) and metric in self.measures:
             return self.measures[metric]
         found = find_measure(metric, self.record.task, self.record.costs)
+        if isinstance(metric, Metric):
+            # Once for each, so that it warns once. A user's function need not be hashable.
+            if not any(own is metric for own, _ in self._tried):
+                self._tried.append((metric, tried_on(found, self.record.design.rows)))
+            return next(tried for own, tried in self._tried if own is metric)
         known = self.measures.get(found.name, found)
-        return found if found.custom or known.custom else known
+        return found if known.custom else known
 
     def name(self, model: str | None) -> str:
         """None means the delivered model."""

@@ -46,7 +46,6 @@ from heldout._util.errors import HeldoutError, InputError, ModelError, warn
 from heldout._util.types import Json, Task
 from heldout.metrics._costs import Costs
 from heldout.metrics._custom import Metric
-from heldout.metrics._direction import tried_on
 from heldout.metrics._measure import Measure
 from heldout.stats import Comparison, Estimate
 
@@ -376,5 +375,4 @@ def has_trained_on_all_rows(run: Run) -> bool:
 
 def measure_of(run: Run, metric: str | Metric | None) -> Measure:
     """The metric by this name as the run computes it, or with None the run's own."""
-    found = run._estimates.measure(metric)
-    return tried_on(found, run._record.design.rows) if isinstance(metric, Metric) else found
+    return run._estimates.measure(metric)

@@ -53,7 +53,7 @@ from heldout.metrics._custom import Metric, takes_weights
 from heldout.metrics._direction import tried_on
 from heldout.metrics._forecasting import check_target
 from heldout.metrics._mase import is_mase
-from heldout.metrics._registry import default_metric, find_measure
+from heldout.metrics._registry import default_metric, find_measure, is_of_numbers
 from heldout.metrics._thresholds import resolve_rule
 
 # The plans that these interval methods were published with, for when the user gives none.
@@ -233,9 +233,8 @@ def prepare(
     plan, test, seed = options["plan"], options["test"], options["random_state"] or 0
     train = as_data(X, y, kind := kind_of_models(named))
     if kind is None and calibrate is None and _may_be_quantity(train, options):
-        train = train.with_task(
-            "regression" if all_train_regressors(named, train, options) else None
-        )
+        numbers = is_of_numbers(options["metric"]) or all_train_regressors(named, train, options)
+        train = train.with_task("regression" if numbers else None)
     _check_target(train)
     train = with_baseline(train.with_cost_columns(columns_named(options["costs"])), baseline)
     train = train if by is None else train.with_subgroups(by)

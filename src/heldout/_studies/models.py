@@ -44,6 +44,7 @@ from heldout._util.text import shorten, stable_repr
 from heldout._util.types import Array
 from heldout.metrics._costs import CostTable
 from heldout.metrics._direction import tried_on
+from heldout.metrics._forecasting import check_target
 
 _NEEDS = {"prediction": "predictions", "score": "scores", "probabilities": "probabilities"}
 
@@ -186,6 +187,8 @@ def make_specs(
         tuned = model if is_plain_tuned(model) else Tuned(model)
         spec = spec_of(tuned, data.task, objective.costs, seed)
         spec = replace(spec, measure=spec.measure and tried_on(spec.measure, data.rows))
+        if spec.measure and spec.search.size != 1:
+            check_target(spec.measure, data.rows, data.origin)
         specs[name] = replace(spec, was_fitted=hasattr(tuned, "best_estimator_"))
         if isinstance(tuned.estimator, TrainingFunction):
             own = {measure.needs for measure in (objective.measure, specs[name].measure) if measure}

@@ -40,9 +40,10 @@ class WarningLog:
                 "warning",
                 f"In at least one fit of {name}, the hyperparameter search had no score for any "
                 "candidate, so it took the first and tuned nothing. The estimates are honest, but "
-                "they are for that candidate. Check that the search's metric suits the labels "
-                "(scikit-learn's scorers take 1 as the positive class), and that each of its "
-                "folds holds every class.",
+                "they are for that candidate. Check that the search's metric has a value in "
+                "each of its folds. With classes, a fold may need every class, and scikit-learn's "
+                "scorers take 1 as the positive one. With numbers, a logarithm may have met a "
+                "negative prediction.",
                 evidence={"model": name},
             )
             for name in sorted(self._unscored)

@@ -45,6 +45,7 @@ from heldout._util.types import Estimator, Task
 from heldout.metrics._costs import CostTable
 from heldout.metrics._custom import Metric
 from heldout.metrics._direction import tried_on
+from heldout.metrics._forecasting import check_target
 from heldout.metrics._mase import is_mase
 from heldout.metrics._registry import default_metric, find_measure
 
@@ -158,6 +159,8 @@ class Tuned(TakesMetadata, MetaEstimatorMixin, BaseEstimator):  # type: ignore[m
         if not all(can_give(model, measure.needs, classes) for model in spec.examples):
             measure = find_measure("accuracy", data.task)
         spec = replace(spec, measure=spec.measure and tried_on(spec.measure, data.rows))
+        if spec.measure and spec.search.size != 1:
+            check_target(spec.measure, data.rows, data.origin)
         if is_mase(spec.measure) and data.rows.time is None:
             raise InputError(
                 "the metric 'mase' scales errors by a naive forecast's. Give fit the time with "

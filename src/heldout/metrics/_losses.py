@@ -97,8 +97,13 @@ def _relative_errors(sample: Sample) -> Array:
 
 
 def _squared_log_errors(sample: Sample) -> Array:
-    if min(sample.truth.min(), sample.prediction.min()) <= -1:
-        raise Undefined("a value is -1 or less, and has no logarithm")
+    if sample.truth.min() <= -1:
+        raise Undefined("a true value is -1 or less, and has no logarithm")
+    if sample.prediction.min() <= -1:
+        raise Undefined(
+            "a prediction is -1 or less, and has no logarithm (clip the predictions at 0, or "
+            "model log(1 + value))"
+        )
     return np.asarray((np.log1p(sample.truth) - np.log1p(sample.prediction)) ** 2)
 
 

@@ -1,5 +1,6 @@
 """Metrics by name and task."""
 
+import re
 from dataclasses import replace
 
 from heldout._util.errors import InputError, listing
@@ -150,11 +151,19 @@ def find_measure(metric: str | Metric, task: Task, costs: CostTable | None = Non
         )
     nearest = meant(name, [*known, *(alias for alias, own in _ALIASES.items() if own in known)])
     guess = f"Did you mean {nearest!r}? " if nearest else ""
-    if task == "regression" and ("pinball" in name or "quantile" in name):
+    if task == "regression" and re.match("(neg_)?(mean_)?(pinball|quantile)", name):
         guess = "The pinball loss needs a quantile between 0 and 1, as in 'pinball_0.9'. "
     raise InputError(
         f"unknown metric {metric!r}. {guess}{choices} In Python, any function can be a Metric."
     )
+
+
+def is_of_numbers(metric: object) -> bool:
+    """Whether this names a built-in metric of regression, and so says what the task is."""
+    try:
+        return isinstance(metric, str) and bool(find_measure(metric, "regression"))
+    except InputError:
+        return False
 
 
 def _custom_measure(metric: Metric, task: Task) -> Measure:

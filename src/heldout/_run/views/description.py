@@ -62,7 +62,9 @@ def describe(run: RunState) -> Description:
         ],
         notes=[*times, *prediction_intervals.on_screen(run), *notes],
         appendix=training,
-        explanation=explained(run.metric, record.task, record.positive, higher),
+        explanation=explained(
+            run.metric, record.task, record.positive, higher, custom=record.measure.custom
+        ),
         models=list(record.results),
         build_sections=sections,
     )

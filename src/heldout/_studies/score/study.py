@@ -43,7 +43,7 @@ from heldout.metrics._decision import Decision
 from heldout.metrics._direction import tried_on
 from heldout.metrics._mase import is_mase
 from heldout.metrics._measure import Measure
-from heldout.metrics._registry import default_metric, find_measure
+from heldout.metrics._registry import default_metric, find_measure, is_of_numbers
 
 
 class ScoreOptions(BaseOptions, ThresholdOptions, IntervalOptions, total=False):
@@ -122,6 +122,8 @@ def score_table(
         raise InputError(
             f"a cost names the column {named[0]!r}. Pass the table that holds it as features=."
         )
+    if task is None and is_of_numbers(options["metric"]) and _may_be_counts(table):
+        task = "regression"
     validated = validate_predictions(table, task, positive)
     design, outputs = validated.design, validated.outputs
     costs = resolve_costs(options["costs"], options["prevalence"], design.rows.classes)
@@ -172,6 +174,13 @@ def score_table(
         else with_search(RunState(estimates), features, seed)
     )
     return execution.finish(Run(state, _setup=setup))
+
+
+def _may_be_counts(table: PredictionTable) -> bool:
+    """Whether it predicts three or more numbers, which could as well be classes."""
+    truth = table.roles["y"][~is_missing(table.roles["y"])]
+    kinds = {raw.kind for model in table.models.values() for raw in model.raw_outputs}
+    return kinds == {"predictions"} and truth.dtype.kind in "iuf" and len(np.unique(truth)) > 2
 
 
 def _measure(
