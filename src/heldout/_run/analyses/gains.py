@@ -93,7 +93,7 @@ def gains_table(gains: Gains) -> TextTable:
     return TextTable(header, rows, text_columns=0)
 
 
-def gains_of(one_vs_rest: OneVsRest) -> Gains:
+def gains_of(one_vs_rest: OneVsRest, *, band: bool = True) -> Gains:
     """It is the ROC curve with both classes' rows along its x axis."""
     label, sample, design = (
         one_vs_rest.one_label("gains curve"),
@@ -110,7 +110,7 @@ def gains_of(one_vs_rest: OneVsRest) -> Gains:
     prevalence = sample.mean(sample.truth == sample.positive)
     share, recall = _share(roc.fpr, roc.tpr, prevalence), roc.tpr
     low = high = np.full(len(share), np.nan)
-    if design.units > 1:
+    if band and design.units > 1:
         low, high = _band(roc, sample, design, level)
     share, recall, low, high = (values[share > 0] for values in (share, recall, low, high))
     lift = recall / share

@@ -49,7 +49,8 @@ def _decision_curves(run: RunState, scored: Sequence[OneVsRest]) -> list[Plot]:
 
 
 def _gains(run: RunState, scored: Sequence[OneVsRest]) -> list[Part]:
-    curves = [gains for gains in map(gains_of, scored) if gains.reason is None]
+    found = (gains_of(one, band=one.name == run.main_model) for one in scored)
+    curves = [gains for gains in found if gains.reason is None]
     caption = (
         f"The proportion of the {shorten(str(run.record.positive), 40)!r} rows that is found (up) "
         "by taking a share of all rows (right). The dotted line is a random choice."
