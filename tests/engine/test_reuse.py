@@ -24,7 +24,9 @@ from heldout._engine.pools.pool import TimedOut
 from heldout._engine.pools.simple import ThisProcess
 from heldout._engine.resume import journal as journals
 from heldout._engine.resume.codec import Entry, Fit, decode, encode
+from heldout._engine.resume.files import FileState
 from heldout._engine.resume.journal import Journal
+from heldout._engine.resume.keys import Key, are_unchanged
 from heldout._engine.resume.records import RecordFile
 from heldout.metrics._losses import MAE, MSE
 from tests.support.data import figures, numbers
@@ -376,3 +378,15 @@ def test_a_model_in_any_position_costs_only_its_fits_and_the_final_one(
     assert figures(extended) == figures(fresh)
     pd.testing.assert_frame_equal(extended.tuning, fresh.tuning, check_exact=True)
     pd.testing.assert_frame_equal(extended.predictions, fresh.predictions, check_exact=True)
+
+
+def test_an_empty_file_may_go_but_not_be_filled():
+    def key(**sizes):
+        return Key(b"", {path: FileState(f"{size} bytes", size) for path, size in sizes.items()})
+
+    inputs = key(lock=0, table=9).inputs()
+    assert are_unchanged(inputs, key(lock=0, table=9))
+    assert are_unchanged(inputs, key(table=9))
+    assert not are_unchanged(inputs, key(lock=1, table=9))
+    assert not are_unchanged(inputs, key(lock=0))
+    assert not are_unchanged(inputs, key(lock=0, table=0))

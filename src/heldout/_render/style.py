@@ -121,11 +121,14 @@ def model_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 def chosen_colour(color: Colour | None, default: Colour = _COLOURS[0]) -> Colour:
     """The `color` that was passed to a plot, if any."""
+    # A description asks for the default before `load_matplotlib` has seen to the backend.
+    if color is None:
+        return default
     from matplotlib.colors import is_color_like
 
-    if color is not None and not is_color_like(color):
+    if not is_color_like(color):
         raise InputError(f"color must be one colour, such as 'red' or '#0072B2', not {color!r}.")
-    return default if color is None else color
+    return color
 
 
 def chosen_label(label: object) -> str:

@@ -12,7 +12,7 @@ from heldout._engine.job import CandidateResult, Job, JobResult
 from heldout._engine.resume.canonical import Indescribable
 from heldout._engine.resume.codec import Entry, Fit, decode, encode
 from heldout._engine.resume.files import Logs
-from heldout._engine.resume.keys import JobKeys, KeyMaker
+from heldout._engine.resume.keys import JobKeys, KeyMaker, are_unchanged
 from heldout._engine.resume.records import Place, RecordFile
 from heldout._engine.resume.surroundings import installed_packages
 from heldout._util.errors import warn
@@ -112,10 +112,10 @@ class Journal:
         # Nobody knows which candidate caused such a warning, so all must still be in the job.
         if entry.shared_warnings and not set(entry.fits) <= set(names):
             return
-        inputs, found = keys.job.inputs(), {}
+        found = {}
         for index in lookup.missing:
-            fit, present = entry.fits.get(names[index]), inputs | keys.candidates[index].inputs()
-            if fit and present.issuperset(fit.inputs) and self._is_in_time(fit.result, entry):
+            fit, own = entry.fits.get(names[index]), (keys.job, keys.candidates[index])
+            if fit and are_unchanged(fit.inputs, *own) and self._is_in_time(fit.result, entry):
                 found[index] = fit.result
         for family in keys.families:
             if not all(index in found for index in family):

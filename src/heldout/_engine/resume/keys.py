@@ -28,6 +28,8 @@ _SHARED_FIELDS = ("estimator", "fit_params", "variant", "measures")
 _PLAIN_CELLS = {str, bytes, bool, int, float, type(None), type(pd.NA), Decimal, date, time}
 # Enough for the models and variants that are in the queue together.
 _MAX_REMEMBERED = 256
+# It marks the digest of a file that was empty.
+_EMPTY = "-"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,10 +42,25 @@ class Key:
     def inputs(self, logs: Collection[str] = ()) -> set[str]:
         """A digest for each file, except those that the fits write."""
         return {
-            digest_of([ascii((path, state.stamp)).encode()]).hex()
+            _as_empty(path) if state.size == 0 else _digest(path, state.stamp)
             for path, state in self.files.items()
             if path not in logs
         }
+
+
+def _digest(*parts: str) -> str:
+    return digest_of([ascii(parts).encode()]).hex()
+
+
+def _as_empty(path: str) -> str:
+    return _EMPTY + _digest(path)
+
+
+def are_unchanged(inputs: Collection[str], *keys: Key) -> bool:
+    """An empty file, such as a lock that a killed run left, may go, but may not be filled."""
+    present = {one for key in keys for one in key.inputs()}
+    filled = {_as_empty(path) for key in keys for path, own in key.files.items() if own.size != 0}
+    return all(one not in filled if one.startswith(_EMPTY) else one in present for one in inputs)
 
 
 @dataclasses.dataclass(frozen=True)
