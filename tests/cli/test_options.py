@@ -49,6 +49,7 @@ def test_help_names_every_metric_and_interval_method():
     metric, interval = (re.findall(r"[\w-]+", f.help) for f in shared("--metric", "--interval"))
     for task in ("binary", "multiclass", "regression"):
         assert set(measures_for(task)) <= set(metric)
+    assert {"ece", "top_5_accuracy", "wape", "mape", "rmsle", "mase", "pinball_0"} <= set(metric)
     assert set(METHODS) - {"default"} <= set(interval)
 
 

@@ -161,8 +161,9 @@ METRICS = _under(
         "--metric",
         "NAME",
         "The main metric. For classification: accuracy, error, balanced_accuracy, precision, "
-        "recall, specificity, npv, f1, mcc, kappa, auc, average_precision, log_loss, brier, ece "
-        "or cost. For regression: rmse, mse, mae or r2. Names of scikit-learn scorers work too. "
+        "recall, specificity, npv, f1, mcc, kappa, auc, average_precision, log_loss, brier, ece, "
+        "top_5_accuracy (any k) or cost. For regression: rmse, mse, mae, r2, wape, mape, rmsle, "
+        "mase or pinball_0.9 (any quantile). Names of scikit-learn scorers work too. "
         "Default: cost if costs are given, else auc (binary), accuracy (multiclass) or rmse.",
     ),
     Flag("--level", "P", "Confidence level of the intervals and tests.", type=float, default=0.95),
