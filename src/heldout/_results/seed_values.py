@@ -4,9 +4,8 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
 
-from heldout._inference.seeds import BySeed, Uncertainty
+from heldout._inference.seeds import Uncertainty
 from heldout._render.blocks import Block, Paragraph
 from heldout._render.result import Result
 from heldout._results.pair_text import named
@@ -20,25 +19,18 @@ class SeedValues(Result):
     values: Mapping[str, float]
     sd: float
 
-    @classmethod
-    def of(cls, method: BySeed) -> Self | None:
-        """None for a single seed."""
-        if len(method.labels) < 2:
-            return None
-        return cls.of_values(dict(zip(method.labels, method.values.tolist(), strict=True)))
-
-    @classmethod
-    def of_values(cls, values: Mapping[str, float]) -> Self | None:
-        """Seeds without a value are left out."""
-        values = {seed: float(value) for seed, value in values.items() if math.isfinite(value)}
-        return cls(values, statistics.stdev(values.values())) if len(values) > 1 else None
-
     def _blocks(self) -> Sequence[Block]:
         seeds, sd = count_of(len(self.values), "seed"), format_number(self.sd, self.sd)
         low, high = (format_number(end(self.values.values()), self.sd) for end in (min, max))
         return [
             Paragraph(f"Over {seeds}, from {low} to {high}, with a standard deviation of {sd}.")
         ]
+
+
+def seed_values(values: Mapping[str, float]) -> SeedValues | None:
+    """Seeds without a value are left out. None for a single seed."""
+    values = {seed: float(value) for seed, value in values.items() if math.isfinite(value)}
+    return SeedValues(values, statistics.stdev(values.values())) if len(values) > 1 else None
 
 
 def seed_cells(seeds: SeedValues | None) -> list[str]:

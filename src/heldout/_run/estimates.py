@@ -17,7 +17,7 @@ from heldout._inference.refit import InSample, Refit
 from heldout._inference.seeds import SeedVariance
 from heldout._inference.values import on_one_scale
 from heldout._render.blocks import TextTable
-from heldout._results.seed_values import SeedValues
+from heldout._results.seed_values import SeedValues, seed_values
 from heldout._run.record import BASELINE, DELIVERED, Record
 from heldout._util.errors import InputError, ModelError, suggest
 from heldout._util.text import format_level
@@ -211,7 +211,7 @@ class RunEstimates:
             return None
         if name not in self._seed_values:
             values = over_seeds.values_by_seed(self.record.measure, self.sample(name), design)
-            self._seed_values[name] = SeedValues.of_values(values)
+            self._seed_values[name] = seed_values(values)
         return self._seed_values[name]
 
     def seed_variance(self, measure: Measure, *names: str) -> SeedVariance:

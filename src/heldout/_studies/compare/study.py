@@ -17,7 +17,7 @@ from heldout._inference.item_scores import ItemScores
 from heldout._inference.seeds import Uncertainty
 from heldout._results.pair_text import named
 from heldout._results.provenance import provenance
-from heldout._results.seed_values import SeedValues
+from heldout._results.seed_values import seed_values
 from heldout._studies.compare.report import ComparisonStudy
 from heldout._studies.compare.result import METRIC, SystemMean
 from heldout._studies.compare.table import ScoreTable, by_system
@@ -132,7 +132,8 @@ def compare_table(
 
 
 def _mean(scores: ItemScores, level: float) -> SystemMean:
-    mean, seeds = scores.mean, SeedValues.of(scores.by_seed)
+    mean, by_seed = scores.mean, scores.by_seed
+    seeds = seed_values({seed: by_seed.values[i] for i, seed in enumerate(by_seed.labels)})
     try:
         low, high, method, *_ = item_scores.interval(scores, level)
     except Undefined as reason:
