@@ -1,4 +1,4 @@
-"""Small calls that reach everything the first release hands to its users, by public names alone."""
+"""Small calls that reach everything a release hands to its users, by public names alone."""
 
 import contextlib
 import json
@@ -31,6 +31,7 @@ plain, failing, interrupted = Ridge(), Failing(), Interrupted()
 FIT = "numbers.csv --target y --models released_models.py:plain --folds 3 --no-checks --jobs 1"
 SIMULATE = "simulate --models released_models.py:plain --replicates 2 --folds 2 --test-rows 100"
 SCORE = "score classes.csv --truth y --scores u"
+DAYS, STORES = pd.date_range("2024-01-01", periods=24).repeat(2), np.arange(48) % 2
 COMMAND_LINES = [
     "--version",
     "-h",
@@ -62,6 +63,16 @@ COMMAND_LINES = [
     f"{SIMULATE} --jobs 1 --over test-size --at 0.3,0.5",
     "rank numbers.csv --higher-is-better --post-hoc nemenyi --json",
     "rank numbers.csv --lower-is-better --post-hoc wilcoxon",
+    f"evaluate {FIT} --explain --by u,v --require rmse<=9 --json",
+    f"evaluate {FIT} --metric pinball_0.9 --require rmse<=0.01",
+    f"evaluate {FIT.replace('numbers', 'days')} --time day --series store --baseline 2D --gap 1D "
+    "--window 9D --horizon 3D --metric mase -o backtest --json",
+    "predict backtest days.csv --level 0.5",
+    "export backtest -o model.joblib",
+    f"{SCORE} --explain --threshold top=0.2 --metric average_precision --json",
+    "score a_1.csv a_2.csv --truth y --scores u --row id --name-pattern {model}_{seed} --json",
+    "compare numbers.csv --scores u,v --higher-is-better --require u>=v-0.9 --json",
+    "compare a_1.csv a_2.csv --scores u --item id --lower-is-better --require a_1<=a_2-0.9",
 ]
 
 
@@ -77,7 +88,7 @@ def absolute(truth, prediction):
 
 
 def objects():
-    """What users get back, by the name that starts its paths in surface.json."""
+    """What users get back, by the name that starts its paths in a surface."""
     X, quantity, label = table()
     quick = {"plan": ho.kfold(2), "checks": False, "n_jobs": 1}
     costs, halves = ho.Costs(fn=5, fp=1), np.arange(48) % 2
@@ -132,6 +143,28 @@ def objects():
         "roc_curve": ho.metrics.roc_curve(label, scores["u"]),
         "precision_recall_curve": ho.metrics.precision_recall_curve(label, scores["u"]),
         "confusion_matrix": ho.metrics.confusion_matrix(label, halves),
+        **_explained_and_compared(),
+    }
+
+
+def _explained_and_compared():
+    generator, quick = np.random.default_rng(0), {"checks": False, "n_jobs": 1}
+    X = pd.DataFrame(generator.normal(size=(400, 2)), columns=["u", "v"]).assign(amount=3)
+    noisy = X["u"] + generator.normal(size=400) * np.where(X["v"] > 0.5, 9, 0.5)
+    decisions = {"costs": ho.Costs(fn="amount", fp=1), "calibrate": "sigmoid", "by": ["u", "v"]}
+    explained = ho.evaluate(
+        GaussianNB(), X, noisy > 0, plan=ho.kfold(2), explain=True, **decisions, **quick
+    )
+    sliced = ho.score(noisy, predictions=X["u"], features=X)
+    X, quantity, label = table()
+    rows, seeds = np.arange(48) % 24, np.arange(48) // 24
+    panel, plan = ho.Data(X, quantity, time=DAYS, series=STORES), ho.forward(3, horizon="3D")
+    return {
+        "explained": explained,
+        "sliced": sliced,
+        "seeds": ho.score(label[rows], X["u"].to_numpy(), rows=rows, seeds=seeds),
+        "systems": ho.compare(dict(X), items=rows, seeds=seeds, higher_is_better=True),
+        "backtest": ho.evaluate(Ridge(), panel, plan=plan, baseline="last", **quick),
     }
 
 
@@ -143,6 +176,10 @@ def command_results():
         X.assign(y=quantity).to_csv("numbers.csv", index=False)
         X.assign(y=label).to_csv("classes.csv", index=False)
         X.assign(leak=label, y=label).to_csv("leak.csv", index=False)
+        X.assign(y=quantity, day=DAYS, store=STORES).to_csv("days.csv", index=False)
+        for seed, name in enumerate(X, 1):
+            lines = pd.DataFrame({"id": X.index, "y": label, "u": X[name]})
+            lines.to_csv(f"a_{seed}.csv", index=False)
         Path("released_models.py").write_text(MODELS_FILE)
         for line in COMMAND_LINES:
             done = CliRunner().invoke(main, line.split(), catch_exceptions=False)

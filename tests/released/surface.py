@@ -1,9 +1,7 @@
-"""Describes heldout's public surface, and writes surface.json when run.
+"""Describes heldout's public surface.
 
-surface.json describes the first release, so write it only with that code:
-
-    git worktree add ../first-release 6acf211
-    PYTHONPATH=../first-release/src python -m tests.released.surface
+At a release, `python -m tests.released.surface` writes the entries that are new or have grown to
+the next of the files surface-1.json, surface-2.json and so on. The first is that of commit 6acf211.
 
 In a path, `.name` is an attribute or a JSON key, `()` a call without arguments, `[]` any item of a
 list or a mapping, and `.*` a metric's name.
@@ -23,7 +21,8 @@ import pandas as pd
 import heldout as ho
 from tests.released import examples
 
-FILE = Path(__file__).with_name("surface.json")
+FOLDER = Path(__file__).parent
+RELEASES = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
 MODULES = {"heldout": ho, "heldout.metrics": ho.metrics, "heldout.stats": ho.stats}
 # Pictures are slow, and JSON has a section of its own.
 NOT_CALLED = ("plot", "to_dict")
@@ -68,6 +67,8 @@ def members(value):
     names = {name for holder in kinds for name in vars(holder)} | set(
         getattr(value, "__dict__", ())
     )
+    if isinstance(value, dict | list):
+        return []  # A frozen one has methods of its own only to refuse edits.
     # scikit-learn writes these into every estimator's class.
     names = {name for name in names if not re.fullmatch(r"set_\w+_request", name)}
     return sorted(name for name in names if not name.startswith("_") or name in PROTOCOLS)
@@ -112,8 +113,9 @@ def key_paths(value, path=""):
 
 
 def promised_keys(value):
-    """A `reason` stands only beside what is undefined, and the baseline's figures need not be."""
-    return sorted(key for key in key_paths(value) if not re.search(r"\.baseline\..*reason$", key))
+    """A `reason` stands only beside what is undefined, and these figures need not be."""
+    by_chance = r"\.(baseline|coverage|entries\[\])\..*reason$"
+    return sorted(key for key in key_paths(value) if not re.search(by_chance, key))
 
 
 def commands(*, with_help=False):
@@ -173,9 +175,14 @@ def write():
     """An entry a line."""
     sections = []
     for title, entries in describe().items():
-        lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+        lines = (
+            f"  {json.dumps(key)}: {json.dumps(value)}"
+            for key, value in entries.items()
+            if all(value != earlier[title].get(key) for earlier in RELEASES.values())
+        )
         sections.append(f' "{title}": {{\n' + ",\n".join(lines) + "\n }")
-    FILE.write_text("{\n" + ",\n".join(sections) + "\n}\n")
+    file = FOLDER / f"surface-{len(RELEASES) + 1}.json"
+    file.write_text("{\n" + ",\n".join(sections) + "\n}\n")
 
 
 if __name__ == "__main__":

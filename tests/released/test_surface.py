@@ -1,17 +1,15 @@
-"""Everything that the first release (commit 6acf211) offered is still there. More is allowed."""
+"""Everything that a release offered is still there. More is allowed."""
 
 import functools
-import json
 import re
 
 import pytest
 
 from tests.released import examples, surface
 
-RELEASED = json.loads(surface.FILE.read_text())
 # Defaults that changed on purpose: (function, parameter) -> (today's default, the reason).
 CHANGED_DEFAULTS = {}
-# These studies took `**options`: the arguments of `evaluate`, but for the ones listed.
+# At first these studies took `**options`: the arguments of `evaluate`, but for the ones listed.
 _OWN = {"models", "X", "y", "select", "by", "training_loss"}
 TOOK_OPTIONS = {f"heldout.{name}": _OWN for name in ("learning_curve", "lesion", "resources")}
 TOOK_OPTIONS["heldout.permutation_test"] = _OWN | {"interval"}
@@ -20,6 +18,12 @@ pytestmark = [
     pytest.mark.xdist_group("released"),
     pytest.mark.filterwarnings("ignore::heldout.HeldoutWarning"),
 ]
+
+
+@pytest.fixture(params=surface.RELEASES)
+def release(request):
+    """What it added to those before."""
+    return surface.RELEASES[request.param]
 
 
 @pytest.fixture(scope="module")
@@ -64,68 +68,68 @@ def broken_parameters(path, function, released):
             yield f"{path} now requires {name}"
 
 
-def test_names():
+def test_names(release):
     lost = [
         f"{prefix}.{name}"
         for prefix, module in surface.MODULES.items()
-        for name in RELEASED["names"][prefix]
+        for name in release["names"].get(prefix, ())
         if name not in module.__all__ or not hasattr(module, name)
     ]
     assert lost == []
 
 
-def test_parameters_of_functions_and_classes():
+def test_parameters_of_functions_and_classes(release):
     broken = []
-    for path, released in RELEASED["signatures"].items():
+    for path, released in release["signatures"].items():
         prefix, _, name = path.rpartition(".")
-        if path in TOOK_OPTIONS:
-            shared = RELEASED["signatures"]["heldout.evaluate"].items()
+        if path in TOOK_OPTIONS and "options" in released:
+            shared = release["signatures"]["heldout.evaluate"].items()
             released = {key: kind for key, kind in released.items() if key != "options"}
             released |= {key: kind for key, kind in shared if key not in TOOK_OPTIONS[path]}
         broken += broken_parameters(path, getattr(surface.MODULES[prefix], name), released)
     assert broken == []
 
 
-def test_attributes(reach):
+def test_attributes(release, reach):
     lost = [
         f"{path}.{name}"
-        for path, names in RELEASED["attributes"].items()
+        for path, names in release["attributes"].items()
         for name in names
         if not reach(f"{path}.{name}")
     ]
     assert lost == []
 
 
-def test_parameters_of_methods(reach):
+def test_parameters_of_methods(release, reach):
     broken = []
-    for path, released in RELEASED["methods"].items():
+    for path, released in release["methods"].items():
         methods = reach(path)
         broken += broken_parameters(path, methods[0], released) if methods else [f"{path} is gone"]
     assert broken == []
 
 
-def test_columns_of_tables(reach):
+def test_columns_of_tables(release, reach):
     lost = [
         f"{path}[{column!r}]"
-        for path, columns in RELEASED["columns"].items()
+        for path, columns in release["columns"].items()
         for column in columns
         if not any(column in map(str, table.columns) for table in reach(path))
     ]
     assert lost == []
 
 
-def test_keys_of_results(reach):
+def test_keys_of_results(release, reach):
     lost = [
         f"{name}{key}"
-        for name, keys in RELEASED["keys"].items()
+        for name, keys in release["keys"].items()
         for key in sorted(set(keys) - surface.key_paths(reach(name)[0].to_dict()))
     ]
     assert lost == []
 
 
-def test_commands_and_flags():
+def test_commands_and_flags(release):
     commands, broken = surface.commands(with_help=True), []
-    for path, released in RELEASED["commands"].items():
+    for path, released in release["commands"].items():
         command, flag = path.split(" ", 1)
         if (today := commands.get(command, {}).get(flag)) is None:
             broken.append(f"{path} is gone")
@@ -139,23 +143,24 @@ def test_commands_and_flags():
         }
         broken += [f"{path}: {k} was {released[k]}, and is {today[k]}" for k in kept if not kept[k]]
     # A new command may require what it likes.
-    for command in {path.partition(" ")[0] for path in RELEASED["commands"]} & commands.keys():
+    known = {path for any_release in surface.RELEASES.values() for path in any_release["commands"]}
+    for command in {path.partition(" ")[0] for path in release["commands"]} & commands.keys():
         flags = commands[command]
         required = (f"{command} {flag}" for flag, takes in flags.items() if takes["required"])
-        broken += [
-            f"{path} is now required" for path in required if path not in RELEASED["commands"]
-        ]
+        broken += [f"{path} is now required" for path in required if path not in known]
     assert broken == []
 
 
-def test_exit_codes(command_results):
-    assert {line: code for line, (code, _) in command_results.items()} == RELEASED["exit_codes"]
+def test_exit_codes(release, command_results):
+    assert {line: command_results[line][0] for line in release["exit_codes"]} == release[
+        "exit_codes"
+    ]
 
 
-def test_keys_of_commands(command_results):
+def test_keys_of_commands(release, command_results):
     lost = [
         f"{line}: {key}"
-        for line, keys in RELEASED["command_keys"].items()
+        for line, keys in release["command_keys"].items()
         for key in sorted(set(keys) - surface.key_paths(command_results[line][1]))
     ]
     assert lost == []
