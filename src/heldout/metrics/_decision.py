@@ -16,6 +16,23 @@ from heldout.metrics._row_costs import RowCosts
 TO_CALIBRATE = ("score", "margins")
 
 
+def as_float32(threshold: float) -> float:
+    """The float32 that prints as the threshold, widened. Without one, the threshold itself.
+
+    Scores are widened to float64, which puts a float32 of 0.7 just under 0.7. A learned threshold
+    has more digits, and must not be rounded onto the score below it.
+    """
+    with np.errstate(over="ignore"):
+        single = np.float32(threshold)
+    return float(single) if float(str(single)) == threshold else float(threshold)
+
+
+def reaches(score: Array, threshold: float) -> Array:
+    reached = np.asarray(score >= threshold)
+    single = as_float32(threshold)
+    return reached | (score == single) if single < threshold else reached
+
+
 @dataclass(frozen=True, eq=False)
 class Decision:
     """Predicts by a threshold or by least expected cost. With neither, the model's labels stand.
@@ -57,7 +74,8 @@ class Decision:
             return replace(outputs, prediction=self.by_row.cheapest(probability, cost_columns))
         if self.threshold is not None:
             assert classes.positive is not None
-            predicted = np.where(score >= self.threshold, classes.positive, 1 - classes.positive)
+            flagged = reaches(score, self.threshold)
+            predicted = np.where(flagged, classes.positive, 1 - classes.positive)
             return replace(outputs, prediction=predicted)
         if self.costs is not None and score.ndim == 2:
             return replace(outputs, prediction=np.argmin(score @ self.costs, axis=1))

@@ -15,7 +15,7 @@ from heldout._models.estimators import estimator_task
 from heldout._models.plain_steps import Function, composed, with_methods
 from heldout._util.types import Estimator
 from heldout.metrics._calibrator import Calibrator
-from heldout.metrics._decision import Decision
+from heldout.metrics._decision import Decision, as_float32
 from heldout.metrics._row_costs import RowCosts
 
 
@@ -51,10 +51,12 @@ def with_standard_decision(
         return model
     if estimator_task(model) != "classification":
         return None
+    # NumPy rounds a Python float to float32 to compare it with scores of that type, which is right
+    # only for a threshold that a float32 prints as.
+    rounds = as_float32(decision.threshold) < decision.threshold
     thresholded = FixedThresholdClassifier(
         model,
-        # NumPy would round a Python float to float32, to compare it with scores of that type.
-        threshold=np.float64(decision.threshold),
+        threshold=(float if rounds else np.float64)(decision.threshold),
         pos_label=classes.values[classes.positive].item(),
         response_method=_score_method(model),
     )
@@ -155,4 +157,7 @@ def _reaches_threshold(
     else:
         sign = np.float64(1 if codes[1] == positive else -1)
         score = [model.decision_function, np.ravel, partial(np.multiply, sign)]
-    return [*score, partial(np.less_equal, np.float64(threshold))]
+    reached: Function = partial(np.less_equal, np.float64(threshold))
+    if (single := as_float32(threshold)) < threshold:
+        reached = _combined(np.logical_or, reached, partial(np.equal, np.float64(single)))
+    return [*score, reached]

@@ -18,7 +18,7 @@ from heldout._util.seeds import derive_seed
 from heldout._util.text import join_words
 from heldout._util.types import Array
 from heldout.metrics._costs import CostTable
-from heldout.metrics._decision import Decision
+from heldout.metrics._decision import Decision, reaches
 from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample, Undefined
 from heldout.metrics._thresholds import Rule, learn_threshold, resolve_rule
@@ -176,7 +176,7 @@ class Thresholder:
             # Having seen one class only, a rule can only predict that class.
             seen = np.bincount(train.truth, train.weights, minlength=2)
             return np.full(len(score), seen.argmax())
-        return np.where(score >= threshold, train.positive, 1 - train.positive)
+        return np.where(reaches(score, threshold), train.positive, 1 - train.positive)
 
     def _test_folds(self, sample: Sample) -> list[Array]:
         """The observations of each fold: the user's folds if they can be used, or else new ones."""
