@@ -184,3 +184,11 @@ def test_a_files_numbers_are_banded_however_they_are_spelled_and_its_codes_are_n
     dose, area = cli("score", tmp_path / "t.csv", *flags).json["subgroups"]
     assert (len(dose["entries"]), len(area["entries"])) == (4, 30)
     assert area["entries"][0]["value"] == "000"
+
+
+def test_a_reason_that_is_one_models_own_names_it():
+    sex, truth = FRAME.sex, FRAME.x > 0
+    run = ho.score(
+        truth, predictions={"a": truth, "b": truth & (sex == "f")}, by=sex, metric="precision"
+    )
+    assert "For b in m: no row was predicted positive." in str(run.subgroups)

@@ -196,15 +196,21 @@ def subgroups_table(found: Subgroups, models: list[str], most: int = MAX_SUBGROU
     for model in columns:
         level = format_level(shown[0].models[model][found.metric].level)
         header += [shorten(model, 18), f"{level} interval"]
-    rows, by_reason = [], dict[str, dict[str, None]]()
+    rows, by_reason = [], dict[tuple[str, str], dict[str, None]]()
     for entry in shown:
         value = shorten(entry.value, 30)
         rows.append([value, *(f"{n:,}" for n in (entry.rows, entry.events) if n is not None)])
-        for estimate in (entry.models[model][found.metric] for model in columns):
+        estimates = {model: entry.models[model][found.metric] for model in columns}
+        shared = len({estimate.reason for estimate in estimates.values()}) == 1
+        for model, estimate in estimates.items():
             rows[-1] += [format_value(estimate), format_interval(estimate)]
             if estimate.reason:
-                by_reason.setdefault(estimate.reason, {})[value] = None
-    notes = [f"For {join_words(list(values))}: {reason}." for reason, values in by_reason.items()]
+                whose = "" if shared else f"{shorten(model, 18)} in "
+                by_reason.setdefault((whose, estimate.reason), {})[value] = None
+    notes = [
+        f"For {whose}{join_words(list(values))}: {reason}."
+        for (whose, reason), values in by_reason.items()
+    ]
     if rest := found.omitted + len(found.entries) - len(shown):
         notes.append(f"Not shown: {count_of(rest, 'smaller subgroup')}.")
     notes += found._gap_sentence(
