@@ -1,7 +1,7 @@
 """From the results of one outer fold's inner fits to its hyperparameters and its decision."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -140,6 +140,7 @@ def choose(tried: Sequence[Scored], measure: Measure, done: Sequence[JobResult])
     if best is None and len(sound) > 1:
         warnings.append(f"no candidate had an inner {measure.name}, so the first was taken")
     index = sound[0] if best is None else best
+    undefined = [] if best is None else [i for i in sound if math.isnan(means[i, 0])]
     return TuningResult(
         tuple(candidate.params for candidate in tried),
         index,
@@ -148,7 +149,35 @@ def choose(tried: Sequence[Scored], measure: Measure, done: Sequence[JobResult])
         float(means[index, -1]),
         sum(one.seconds for one in done),
         tuple(dict.fromkeys(warnings)),
+        fold_scores=tuple(tried[index].scores[:, -1].tolist()),
+        undefined=tuple(tried[i].params for i in undefined),
     )
+
+
+def comparable_scores(tunings: Sequence[TuningResult]) -> Array:
+    """The models' best inner scores, over the inner folds in which they all have one.
+
+    Otherwise a model would gain from having no value in a hard fold.
+    """
+    scores = np.array([tuning.best_inner_score for tuning in tunings])
+    scored = np.flatnonzero(~np.isnan(scores)).tolist()
+    if len({len(tunings[i].fold_scores) for i in scored}) == 1:
+        by_fold = np.array([tunings[i].fold_scores for i in scored])
+        known = ~np.isnan(by_fold)
+        if (common := known.all(axis=0)).any() and (known != common).any():
+            scores[scored] = by_fold[:, common].mean(axis=1)
+    return scores
+
+
+def lacking_scores(tunings: Mapping[str, TuningResult]) -> set[str]:
+    """The models that have no inner score, or none in an inner fold where a rival has one."""
+    gaps = {name: np.isnan(tuning.fold_scores) for name, tuning in tunings.items()}
+    return {
+        name
+        for name, own in gaps.items()
+        if math.isnan(tunings[name].best_inner_score)
+        or any(len(other) == len(own) and (own & ~other).any() for other in gaps.values())
+    }
 
 
 def _fold_means(scores: Array) -> Array:

@@ -78,6 +78,7 @@ def scored_on(
     return replace(
         tuning,
         best_inner_score=again.best_inner_score,
+        fold_scores=again.fold_scores,
         seconds=tuning.seconds + again.seconds,
         warnings=tuple(dict.fromkeys(tuning.warnings + again.warnings)),
         error=again.error,

@@ -19,7 +19,7 @@ from heldout._data.rows import take_costs
 from heldout._engine.job import Job, Procedure, together
 from heldout._models.estimators import is_slow_to_predict
 from heldout._plans.shared import SharedFits
-from heldout._tuning.choice import first_best
+from heldout._tuning.choice import comparable_scores, first_best, lacking_scores
 from heldout._tuning.inner import scored_on, tune, tune_together
 from heldout._tuning.inner_folds import (
     can_share,
@@ -66,6 +66,8 @@ class NestedResult:
     selected: Mapping[OuterFold, str]
     # By model, without repeats.
     warnings: Mapping[str, tuple[str, ...]]
+    # The models whose inner score, in some selection, was undefined in some inner folds or in all.
+    lacking_scores: frozenset[str] = frozenset()
 
     def best(self, fold: OuterFold) -> FoldResult:
         """The result of the model that this fold selected."""
@@ -109,7 +111,10 @@ def nested_cv(
         if broken := {name for (name, _), result in refits.items() if result.error is not None}:
             failed |= broken
             selected = {}
-    return _by_model(list(models), results, selected)
+    lacking: set[str] = set()
+    for fold in selected if len(left) > 1 else ():
+        lacking |= lacking_scores({name: results[name, fold].tuning for name in left})
+    return replace(_by_model(list(models), results, selected), lacking_scores=frozenset(lacking))
 
 
 def tune_all(
@@ -226,7 +231,7 @@ class _FirstPass:
 
 def best_model(tunings: Mapping[str, TuningResult], fold: OuterFold) -> str:
     """The model with the best inner score; ties go to the first."""
-    scores = [tuning.best_inner_score for tuning in tunings.values()]
+    scores = comparable_scores(list(tunings.values()))
     return list(tunings)[first_best(scores, fold.objective.measure) or 0]
 
 

@@ -29,6 +29,10 @@ class TuningResult:
     seconds: float = 0.0
     warnings: tuple[str, ...] = ()
     error: str | None = None
+    # What `best_inner_score` is the mean of: one score an inner fold, NaN where there is none.
+    fold_scores: tuple[float, ...] = ()
+    # The candidates that were fitted, but passed over because the tuning metric was undefined.
+    undefined: tuple[Params, ...] = ()
 
     @property
     def params(self) -> Params:

@@ -86,6 +86,9 @@ def unusual_model(record: Record) -> str:
         return ""
     names, finals = (shorten(own, 40), shorten(usual, 40)), record.final_tunings
     scores = [finals[n].best_inner_score if n in finals else math.nan for n in (own, usual)]
+    if record.measure.sign * (scores[0] - scores[1]) < 0 and not math.isclose(*scores):
+        # The two are means over different inner folds, and only the common ones were compared.
+        scores = [math.nan, math.nan]
     return (
         f"{_wins(record, names[1], record.choices.count(usual))}, but "
         f"{_final_choice(record, *names, record.measure.name, *scores)}. The estimate is for this "

@@ -50,7 +50,7 @@ def with_trained_models(
         fits[name] = {fold: _without_fit_time(results[plain[fold]]) for fold in tested}
         fits[name].setdefault(folds[-1], FoldResult(fits[name][tested[0]].tuning))
     failures, warnings = {**own.failures, **trained.failures}, {**own.warnings, **trained.warnings}
-    nested = NestedResult(fits, failures, own.selected, warnings)
+    nested = NestedResult(fits, failures, own.selected, warnings, own.lacking_scores)
     if select:
         best = _best_trained(experiment, nested, tested)
     elif first in fitted:
