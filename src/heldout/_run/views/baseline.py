@@ -11,6 +11,8 @@ def baseline_notes(record: Record) -> list[str]:
     if rows.baseline is None:
         return [_how_to_ask(record)]
     text = f"Baseline: {record.results[BASELINE].description}."
+    if record.rule is not None:
+        text += " No threshold or cost changes its labels."
     if count < MIN_ORIGINS:
         dates = "this one starting point" if count == 1 else "these two starting points"
         text += f" Its interval and tests hold for forecasts from {dates} only."

@@ -22,6 +22,7 @@ from heldout._render.svg import load_matplotlib
 from heldout._run.delivered import DeliveredModel, with_intervals
 from heldout._run.estimates import RunEstimates
 from heldout._run.feature_schema import FeatureSchema
+from heldout._run.harder_constant import harder_constant
 from heldout._run.label_findings import label_findings
 from heldout._run.probability_findings import probability_findings
 from heldout._run.record import BASELINE, DELIVERED, Record
@@ -140,7 +141,8 @@ def evaluate(
             findings += probability_findings(
                 estimates, experiment.train.origin, calibrated=bool(calibrate)
             )
-        estimates.record = replace(record, findings=worst_first(findings))
+        notes = (*record.notes, *harder_constant(estimates))
+        estimates.record = replace(record, findings=worst_first(findings), notes=notes)
         model = _delivered_model(experiment, nested, folds[-1]) if nested.selected else None
         state = RunState(estimates, importance=importance)
         if explain:
