@@ -6,12 +6,17 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
+
 import heldout
-from benchmarks.harness import ONE_THREAD, Line, measure_process
+from benchmarks.harness import ONE_THREAD, Line, Usage, measure_process
 
 FIRST_RELEASE = "6acf211"
+# A shared machine's speed drifts by more than the ratios differ from their targets.
+ROUNDS = 3
 CREDIT = ("--target", "Status", "--positive", "bad", "--cost", "fn=5,fp=1")
 
 
@@ -45,32 +50,47 @@ def default_run(source, arguments, workers):
         return measure_process(*words, environment=ONE_THREAD | {"PYTHONPATH": str(source)})
 
 
-def measure():
-    source, alone = Path(heldout.__file__).parents[1], {}
-    for name, arguments in tables().items():
-        one, two = (default_run(source, arguments, workers) for workers in (1, 2))
-        alone[name], peak = one, max(one.megabytes, two.megabytes)
+def in_turns(arguments, *setups):
+    """Each source and number of workers runs once a round, and gets its medians."""
+    rounds = [
+        [astuple(default_run(source, arguments, workers)) for source, workers in setups]
+        for _ in range(ROUNDS)
+    ]
+    return [Usage(*usage) for usage in np.median(rounds, axis=0).tolist()]
+
+
+def lines(name, one, two, old=None):
+    peak = max(one.megabytes, two.megabytes)
+    yield Line(
+        f"`heldout evaluate -o`: {name}, two workers from a cold start",
+        f"{two.seconds:.1f} s against {one.seconds:.1f} s for one: "
+        f"{one.seconds / two.seconds:.2f} times",
+        "1.7 times, 1 GB",
+        one.seconds / two.seconds >= 1.7 and peak < 1000,
+        peak,
+    )
+    if old is not None:
+        gain = old.cpu_seconds / one.cpu_seconds
         yield Line(
-            f"`heldout evaluate -o`: {name}, two workers from a cold start",
-            f"{two.seconds:.1f} s against {one.seconds:.1f} s for one: "
-            f"{one.seconds / two.seconds:.2f} times",
-            "1.7 times, 1 GB",
-            one.seconds / two.seconds >= 1.7 and peak < 1000,
-            peak,
+            f"`heldout evaluate -o`: {name}, in CPU time",
+            f"{one.cpu_seconds:.1f} s; commit {FIRST_RELEASE} {old.cpu_seconds:.1f} s: "
+            f"{gain:.2f} times",
+            "2.2 times",
+            gain >= 2.2,
+            one.megabytes,
         )
+
+
+def measure():
+    source = Path(heldout.__file__).parents[1]
     with tempfile.TemporaryDirectory() as folder:
-        if (released := first_release(folder)) is None:
+        setups = [(source, 1), (source, 2)]
+        if released := first_release(folder):
+            setups.append((released, 1))
+        else:
             print(
                 f"Skipped the comparison with {FIRST_RELEASE}: git has no such commit here.",
                 file=sys.stderr,
             )
-            return
         for name, arguments in tables().items():
-            old, new = default_run(released, arguments, 1).cpu_seconds, alone[name].cpu_seconds
-            yield Line(
-                f"`heldout evaluate -o`: {name}, in CPU time",
-                f"{new:.1f} s; commit {FIRST_RELEASE} {old:.1f} s: {old / new:.2f} times",
-                "2.2 times",
-                old / new >= 2.2,
-                alone[name].megabytes,
-            )
+            yield from lines(name, *in_turns(arguments, *setups))
