@@ -148,3 +148,59 @@ def test_a_seed_without_a_value_fails_the_gate(metric):
 def test_a_misspelt_version_is_no_margin(run, name):
     with pytest.raises(ho.InputError, match="is not a model.*needs a space"):
         run.meets(f"new >= {name}")
+
+
+def hit_rate(truth, prediction):
+    return np.mean(truth == prediction)
+
+
+@pytest.mark.parametrize("wrong", [0, 3])
+@pytest.mark.parametrize(
+    ("options", "requirement"),
+    [
+        ({"costs": ho.Costs(fn="amount", fp=1)}, "new <= old + {}"),
+        ({"metric": ho.Metric("miss", loss=np.not_equal)}, "new <= old + {}"),
+        ({"metric": ho.Metric("hits", score=hit_rate)}, "new >= old - {}"),
+    ],
+)
+def test_equal_labels_show_no_small_margin_in_row_costs_or_a_users_metric(
+    options, requirement, wrong
+):
+    y = np.arange(40) % 2
+    labels, amount = np.where(np.arange(40) < wrong, 1 - y, y), {"amount": np.ones(40)}
+    features = amount if "costs" in options else None
+    run = ho.score(y, predictions={"new": labels, "old": labels}, features=features, **options)
+    # Forty agreements leave room for a disagreement on 9% of new rows.
+    assert not run.meets(requirement.format(0.04))
+    assert run.meets(requirement.format(0.3))
+
+
+def test_the_top_k_accuracy_has_the_allowance_of_the_accuracy():
+    y = np.arange(300) % 30
+    new, old = (np.eye(30)[y] + RNG.uniform(0, 0.5, (300, 30)) for _ in "ab")
+    for changed in (0, 1):
+        old[:changed, 0] = 0
+        outputs = {"new": new / new.sum(1)[:, None], "old": old / old.sum(1)[:, None]}
+        run = ho.score(y, probabilities=outputs, metric="top_2_accuracy")
+        assert [run.meets(f"new >= old - {m}") for m in (0.008, 0.014)] == [False, True]
+
+
+@pytest.mark.parametrize("metric", ["auc", "average_precision"])
+def test_a_nearly_perfect_ranking_of_few_rows_shows_no_small_margin(metric):
+    rng, y = np.random.default_rng(0), np.arange(30) % 2
+    new, old = (y + rng.normal(0, 0.1, 30) for _ in "ab")
+    old[0] = old[y == 1].min() + 1e-6
+    run = ho.score(y, {"new": new, "old": old}, metric=metric)
+    assert run.compare("new", "old").low > -0.01
+    assert not run.meets("new >= old - 0.05")
+    rounded = {"new": SCORES["new"].round(2), "old": SCORES["new"]}
+    assert ho.score(Y, rounded, metric=metric).meets("new >= old - 0.002")
+
+
+def test_a_stored_pair_in_a_users_metric_is_judged_either_way_round(tmp_path):
+    labels = {name: SCORES[name] > 0.7 for name in ("gpt", "new")}
+    run = ho.score(Y == 1, predictions=labels, metric=ho.Metric("miss", loss=np.not_equal))
+    run.save(tmp_path / "run")
+    loaded = ho.load(tmp_path / "run")
+    assert loaded.compare("new", "gpt") == run.compare("new", "gpt")
+    assert loaded.meets("new <= gpt + 0.1")

@@ -29,7 +29,7 @@ from heldout.metrics._ranking import AVERAGE_PRECISION
 from heldout.metrics._registry import find_measure, measures_for
 from heldout.metrics._sample import Sample, Undefined
 from heldout.stats import Comparison, Estimate
-from heldout.stats._results import format_interval, format_value
+from heldout.stats._results import format_interval, format_value, reversed_pair
 
 _CHANCE_AUC = 0.5
 
@@ -74,9 +74,14 @@ class RunEstimates:
                     self._estimates[own] = Estimate(**stored)
         for stored in (*reported["comparisons"], reported["delivered"]["versus_baseline"]):
             if stored is not None:
-                pair = (self.resolve(stored["a"]), stored["b"])
-                key = (*pair, self.record.measure, self.record.interval)
-                self._comparisons[key] = Comparison(**stored | {"p_adjusted": None})
+                pair = Comparison(**stored | {"p_adjusted": None})
+                a, b, how = (
+                    self.resolve(pair.a),
+                    pair.b,
+                    (self.record.measure, self.record.interval),
+                )
+                self._comparisons[a, b, *how] = pair
+                self._comparisons.setdefault((b, a, *how), reversed_pair(pair))
 
     def measure(self, metric: str | Metric | None) -> Measure:
         if metric is None:

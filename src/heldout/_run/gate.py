@@ -8,6 +8,7 @@ import numpy as np
 
 from heldout._inference.item_scores import least_variance
 from heldout._inference.over_seeds import values_by_seed
+from heldout._inference.unseen_rows import mistake_steps, rank_correlation
 from heldout._results.requirements import Judged
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._run.state import RunState
@@ -15,6 +16,9 @@ from heldout.metrics._measure import Measure
 from heldout.metrics._sample import Sample
 from heldout.stats import Comparison, Estimate
 from heldout.stats._proportions import critical_value
+
+# With fewer rows' worth of wrong ranks, a false margin passed up to 20% of the time in simulations.
+_FEW_MISRANKED = 5
 
 
 def judged(run: RunState) -> Judged:
@@ -59,28 +63,66 @@ def _compare(run: RunState, a: str, b: str, metric: str) -> Comparison:
         return pair
     if reason := _failed_seeds(run, a, metric) or _failed_seeds(run, b, metric):
         return replace(pair, low=None, high=None, reason=reason)
-    measure, half = run.estimates.measure(metric), (pair.high - pair.low) / 2
+    half = (pair.high - pair.low) / 2
     first, second = sorted((a, b), key=lambda name: name == BASELINE)
-    sample, design = run.estimates.sample(first), run.record.design_of(first)
-    if sample.classes is None or measure.custom or _is_same(sample, run.estimates.sample(second)):
+    sample = run.estimates.sample(first)
+    if sample.classes is None or _is_same(sample, run.estimates.sample(second)):
         return pair
-    if measure.needs == "prediction" and measure.family != "row_cost":
-        step = _one_more_mistake(measure, sample)
-    elif measure.needs == "score" and not half:
-        step = 1 / np.unique(sample.truth, return_counts=True)[1].min()
-    else:
-        return pair
-    t = critical_value(pair.level, design.degrees_of_freedom)
-    # A row has a line for each of its seeds or repeats.
-    reach = t * math.sqrt(least_variance((half / t) ** 2, step * design.times_tested))
+    reach = _least_reach(run, first, second, run.estimates.measure(metric), half)
     if reach <= half:
         return pair
     return replace(
         pair,
         low=min(pair.low, pair.difference - reach),
         high=max(pair.high, pair.difference + reach),
-        reason="the interval is widened, since the two differ on so few rows",
+        reason="the interval is widened, since so few rows tell the two apart",
     )
+
+
+def _least_reach(run: RunState, a: str, b: str, measure: Measure, half: float) -> float:
+    """The half-width that allows for a few more rows on which the two differ."""
+    sample, design = run.estimates.sample(a), run.record.design_of(a)
+    t = critical_value(run.record.level, design.degrees_of_freedom)
+    if steps := mistake_steps(measure, sample):
+        # A row has a line for each of its seeds or repeats.
+        step = max(steps) * design.times_tested
+    elif measure.needs == "prediction" and measure.custom:
+        # Its function is not stored, so the model's own interval shows what a mistake is worth.
+        mistakes = np.count_nonzero(sample.prediction != sample.truth) / design.times_tested
+        step = _own_reach(run, a, measure) / t / math.sqrt(max(mistakes, 1))
+    elif measure.needs != "score":
+        return 0.0
+    elif not half and not measure.custom:
+        step = 1 / _rarest_rows(run, a)
+    else:
+        return _ranking_reach(run, a, b, measure)
+    return t * math.sqrt(least_variance((half / t) ** 2, step))
+
+
+def _ranking_reach(run: RunState, a: str, b: str, measure: Measure) -> float:
+    """Near a perfect ranking the paired variance rests on a few rows, and is often too low."""
+    best = max(run.estimate(name, "auc").value or 0 for name in (a, b))
+    if (1 - best) * _rarest_rows(run, a) >= _FEW_MISRANKED:
+        return 0.0
+    estimates, design_of = run.estimates, run.record.design_of
+    alike = rank_correlation(
+        estimates.sample(a), design_of(a), estimates.sample_for(b, measure), design_of(b)
+    )
+    return math.sqrt(
+        2 * max(1 - alike, 0) * _own_reach(run, a, measure) * _own_reach(run, b, measure)
+    )
+
+
+def _rarest_rows(run: RunState, model: str) -> float:
+    lines = np.unique(run.estimates.sample(model).truth, return_counts=True)[1].min()
+    return float(lines) / run.record.design_of(model).times_tested
+
+
+def _own_reach(run: RunState, model: str, measure: Measure) -> float:
+    """How far the model's own interval reaches towards worse values."""
+    own = run.estimates.estimate(model, measure)
+    end = own.low if measure.higher_is_better else own.high
+    return 0.0 if end is None or own.value is None else abs(own.value - end)
 
 
 def _is_same(a: Sample, b: Sample) -> bool:
@@ -89,20 +131,3 @@ def _is_same(a: Sample, b: Sample) -> bool:
     if first is None or second is None:
         return False
     return np.array_equal(first, second) and len(np.unique(first)) > 2
-
-
-def _one_more_mistake(measure: Measure, sample: Sample) -> float:
-    """How far it moves the metric, in the rarest or the commonest class."""
-    sample = replace(sample, weights=None)
-    classes, counts = np.unique(sample.truth, return_counts=True)
-    ends = classes[np.argsort(counts)[[0, -1]]]
-    steps = [0.0]
-    for own, other in (ends, ends[::-1]):
-        row, values = np.argmax(sample.truth == own), []
-        for label in (own, other):
-            prediction = sample.prediction.copy()
-            prediction[row] = label
-            outputs = replace(sample.outputs, prediction=prediction)
-            values.append(measure.value_or_nan(replace(sample, outputs=outputs)))
-        steps.append(abs(values[0] - values[1]))
-    return max(filter(math.isfinite, steps))
