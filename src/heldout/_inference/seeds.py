@@ -93,8 +93,9 @@ class Uncertainty(NamedTuple):
 
 
 def _quantile(alpha: float, df: float) -> float:
-    """From the tail, so that a tiny alpha keeps its digits."""
-    return -float(special.ndtri(alpha / 2) if math.isinf(df) else special.stdtrit(df, alpha / 2))
+    """From the tail, so that a tiny alpha keeps its digits. At 1, SciPy may miss 0 either way."""
+    tail = alpha / 2
+    return abs(float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail)))
 
 
 def seed_variance(method: BySeed) -> SeedVariance:

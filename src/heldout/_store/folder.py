@@ -98,7 +98,9 @@ class StoredFolder:
         return damaged(self.path, what)
 
     def table(self, name: str) -> pa.Table:
-        return pq.ParquetFile(pa.BufferReader(self.file(f"{name}.parquet"))).read()
+        file = pq.ParquetFile(pa.BufferReader(self.file(f"{name}.parquet")))
+        # pyarrow 18 fails to read a file without row groups.
+        return file.read() if file.num_row_groups else file.schema_arrow.empty_table()
 
 
 def damaged(path: Path, what: str) -> InputError:
