@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import average_precision_score, brier_score_loss, log_loss, roc_auc_score
 
 import heldout as ho
 
@@ -204,3 +205,58 @@ def test_a_stored_pair_in_a_users_metric_is_judged_either_way_round(tmp_path):
     loaded = ho.load(tmp_path / "run")
     assert loaded.compare("new", "gpt") == run.compare("new", "gpt")
     assert loaded.meets("new <= gpt + 0.1")
+
+
+def _close_probabilities():
+    rng, y = np.random.default_rng(0), np.arange(100) % 2
+    logits = 4 * (y - 0.5) + rng.normal(size=100)
+    return y, {name: 1 / (1 + np.exp(rng.normal(0, 0.1, 100) - logits)) for name in ("new", "old")}
+
+
+@pytest.mark.parametrize(
+    ("metric", "value"),
+    [
+        ("auc", roc_auc_score),
+        ("average_precision", average_precision_score),
+        ("brier", brier_score_loss),
+        ("log_loss", log_loss),
+    ],
+)
+def test_close_scores_do_not_rule_out_a_few_rows_that_one_model_gets_badly_wrong(metric, value):
+    y, scores = _close_probabilities()
+    # A hundred rows lack a fault that strikes 2% of all rows once in eight times.
+    faulty = np.where(np.arange(100) // 2 == 0, 1 - scores["old"], scores["old"])
+    harm = abs(value(y, faulty) - value(y, scores["old"]))
+    form = "new <= old + {}" if metric in ("brier", "log_loss") else "new >= old - {}"
+    run = ho.score(y, scores, metric=metric)
+    assert not run.meets(form.format(harm))
+    assert run.meets(form.format(20 * harm))
+
+
+@pytest.mark.parametrize("needs", ["score", "probabilities"])
+def test_a_loaded_run_has_the_same_gate_in_a_users_metric_of_scores(needs, tmp_path):
+    def squared(truth, output):
+        return (truth - (output if output.ndim == 1 else output[:, 1])) ** 2
+
+    run = ho.score(*_close_probabilities(), metric=ho.Metric("own", loss=squared, needs=needs))
+    run.save(tmp_path / "run")
+    margins = np.geomspace(0.01, 1, 30)
+    own, loaded = (
+        [one.meets(f"new <= old + {m}") for m in margins]
+        for one in (run, ho.load(tmp_path / "run"))
+    )
+    assert (own[0], own[-1], loaded) == (False, True, own)
+
+
+@pytest.mark.parametrize("metric", ["error", "brier"])
+def test_rows_of_one_class_show_no_small_margin(metric):
+    scores = {"new": np.linspace(0.01, 0.1, 60), "old": np.linspace(0.02, 0.1, 60)}
+    with pytest.warns(ho.HeldoutWarning, match="Only one class"):
+        run = ho.score(np.zeros(60, dtype=int), scores, positive=1, metric=metric)
+    assert [run.meets(f"new <= old + {m}") for m in (0.04, 0.1)] == [False, True]
+
+
+def test_rows_with_next_to_no_weight_are_no_evidence_for_a_margin():
+    weights = np.where(np.arange(600) < 40, 1, 1e-6)
+    run = ho.score(Y, predictions={"new": Y, "old": Y}, weights=weights)
+    assert [run.meets(f"new >= old - {m}") for m in (0.08, 0.12)] == [False, True]

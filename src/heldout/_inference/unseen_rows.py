@@ -31,7 +31,9 @@ def mistake_steps(measure: Measure, sample: Sample) -> list[float]:
         return [math.sqrt(np.mean((other - measure.loss(sample)) ** 2)) / len(sample)]
     classes, counts = np.unique(sample.truth, return_counts=True)
     ends, steps = classes[np.argsort(counts)[[0, -1]]], []
-    for own, wrong in (ends, ends[::-1]):
+    # Where all the rows are of one class, a mistake predicts some other.
+    absent = (classes[0] + 1) % sample.class_count
+    for own, wrong in (ends, ends[::-1]) if len(classes) > 1 else [(classes[0], absent)]:
         row, values = np.argmax(sample.truth == own), []
         for label in (own, wrong):
             prediction = sample.prediction.copy()
@@ -43,6 +45,40 @@ def mistake_steps(measure: Measure, sample: Sample) -> list[float]:
 
 def _predicting(sample: Sample, prediction: Array) -> Sample:
     return replace(sample, outputs=replace(sample.outputs, prediction=prediction))
+
+
+def misplacing_step(measure: Measure, sample: Sample) -> float:
+    """How far a metric of the scores moves, if a clear row is scored like one of another class.
+
+    The two classes are the rarest and the commonest, and a clear row is at its upper quartile.
+    """
+    if sample.outputs.score is None:
+        return 0.0
+    sample, own = replace(sample, weights=None), _own_scores(sample)
+    classes, counts = np.unique(sample.truth, return_counts=True)
+    members = [np.flatnonzero(sample.truth == one) for one in classes[np.argsort(counts)[[0, -1]]]]
+    clear = [rows[np.argsort(own[rows])[3 * len(rows) // 4]] for rows in members]
+    value, steps = measure.value_or_nan(sample), []
+    for row, other in (clear, clear[::-1]):
+        score = sample.score.copy()
+        if row != other:
+            score[row] = score[other]
+        else:
+            # No other class is present.
+            score[row] = 1 - score[row] if score.ndim == 1 else np.roll(score[row], 1)
+        moved = replace(sample, outputs=replace(sample.outputs, score=score))
+        steps.append(abs(measure.value_or_nan(moved) - value))
+    return max(filter(math.isfinite, steps), default=0.0)
+
+
+def rank_alike(a: Sample, b: Sample) -> bool:
+    """Whether no two rows come in opposite orders, though the scores are more than labels."""
+    if a.score.shape != b.score.shape:
+        return False
+    first, second = a.score.ravel(), b.score.ravel()
+    ordered = second[np.lexsort((second, first))]
+    graded = all(len(np.unique(score)) > 2 for score in (first, second))
+    return graded and bool(np.all(ordered[:-1] <= ordered[1:]))
 
 
 def rank_correlation(a: Sample, of_a: Design, b: Sample, of_b: Design) -> float:
@@ -61,7 +97,13 @@ def rank_correlation(a: Sample, of_a: Design, b: Sample, of_b: Design) -> float:
 
 def _ranks(sample: Sample) -> Array:
     """Within each class, centred."""
-    score = sample.score
-    score = score if score.ndim == 1 else score[np.arange(len(sample)), sample.truth]
-    ranks = pd.Series(score).groupby(sample.truth).rank().to_numpy()
+    ranks = pd.Series(_own_scores(sample)).groupby(sample.truth).rank().to_numpy()
     return np.asarray(ranks - (np.bincount(sample.truth)[sample.truth] + 1) / 2)
+
+
+def _own_scores(sample: Sample) -> Array:
+    """Each row's score for its true class."""
+    score = sample.score
+    if score.ndim == 1:
+        return np.where(sample.truth == sample.positive, score, -score)
+    return np.asarray(score[np.arange(len(sample)), sample.truth])

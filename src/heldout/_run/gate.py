@@ -6,9 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from heldout._inference.design import Design
 from heldout._inference.item_scores import least_variance
 from heldout._inference.over_seeds import values_by_seed
-from heldout._inference.unseen_rows import mistake_steps, rank_correlation
+from heldout._inference.unseen_rows import (
+    misplacing_step,
+    mistake_steps,
+    rank_alike,
+    rank_correlation,
+)
 from heldout._results.requirements import Judged
 from heldout._run.record import BASELINE, DELIVERED
 from heldout._run.state import RunState
@@ -83,20 +89,42 @@ def _least_reach(run: RunState, a: str, b: str, measure: Measure, half: float) -
     """The half-width that allows for a few more rows on which the two differ."""
     sample, design = run.estimates.sample(a), run.record.design_of(a)
     t = critical_value(run.record.level, design.degrees_of_freedom)
+    step = reach = 0.0
     if steps := mistake_steps(measure, sample):
-        # A row has a line for each of its seeds or repeats.
-        step = max(steps) * design.times_tested
-    elif measure.needs == "prediction" and measure.custom:
-        # Its function is not stored, so the model's own interval shows what a mistake is worth.
-        mistakes = np.count_nonzero(sample.prediction != sample.truth) / design.times_tested
-        step = _own_reach(run, a, measure) / t / math.sqrt(max(mistakes, 1))
-    elif measure.needs != "score":
-        return 0.0
+        step = max(steps) * _lines_per_row(design)
+    elif measure.needs == "prediction":
+        if measure.custom:
+            # Its function is not stored, so the model's own interval shows what a mistake is worth.
+            mistakes = np.count_nonzero(sample.prediction != sample.truth) / design.times_tested
+            step = _own_reach(run, a, measure) / t / math.sqrt(max(mistakes, 1))
+    elif measure.needs == "probabilities":
+        step = _score_step(run, a, b, measure, "brier")
     elif not half and not measure.custom:
         step = 1 / _rarest_rows(run, a)
     else:
-        return _ranking_reach(run, a, b, measure)
-    return t * math.sqrt(least_variance((half / t) ** 2, step))
+        reach = _ranking_reach(run, a, b, measure)
+        if not (measure.of_ranks and rank_alike(sample, run.estimates.sample_for(b, measure))):
+            step = _score_step(run, a, b, measure, "auc")
+    return max(reach, t * math.sqrt(least_variance((half / t) ** 2, step))) if step else reach
+
+
+def _score_step(run: RunState, a: str, b: str, measure: Measure, stand_in: str) -> float:
+    """What one misplaced row is worth, under whichever model it is worth more."""
+    known = run.estimates.measure(stand_in) if measure.custom else measure
+    steps = []
+    for name in {a, b} - {BASELINE}:
+        sample, design = run.estimates.sample(name), run.record.design_of(name)
+        step = misplacing_step(known, sample) * _lines_per_row(design)
+        if measure.custom and (unit := _own_reach(run, name, known)):
+            # Its function is not stored, so the two intervals give the rate of exchange.
+            step *= _own_reach(run, name, measure) / unit
+        steps.append(step)
+    return max(steps)
+
+
+def _lines_per_row(design: Design) -> float:
+    """A row has a line for each of its seeds or repeats, and unequal weights leave fewer rows."""
+    return len(design.row) / design.size()
 
 
 def _ranking_reach(run: RunState, a: str, b: str, measure: Measure) -> float:

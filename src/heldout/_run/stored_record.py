@@ -78,6 +78,7 @@ def record_contents(estimates: RunEstimates, model_files: Mapping[str, bytes]) -
         "pooled": design.pooled,
         "higher_is_better": record.measure.higher_is_better,
         "custom_metric": record.measure.custom,
+        "metric_needs": record.measure.needs,
         "costs": costs and costs.matrix,
         "cost_shares": costs and costs.shares,
         "selected": record.selected,
@@ -437,4 +438,5 @@ def _restore_measure(name: str, details: Json, rows: Rows, costs: CostTable | No
         raise Undefined("a stored run keeps this metric's estimates, but not its function")
 
     higher, bounds = details["higher_is_better"], (-math.inf, math.inf)
-    return Measure(name, not_stored, higher, bounds=bounds, family="bootstrap", custom=True)
+    needs = details.get("metric_needs", "prediction")
+    return Measure(name, not_stored, higher, needs, bounds, family="bootstrap", custom=True)
