@@ -138,6 +138,28 @@ def test_a_separate_test_set_is_forecast_from_the_data():
         ho.evaluate(DummyRegressor(), as_data(early), test=as_data(late, time=None), baseline="7D")
 
 
+def hourly_baseline(as_given):
+    """The error of the daily baseline, where the target is the hour on New York's clock."""
+    time = pd.Series(pd.date_range("2023-03-01", periods=480, freq="h", tz="America/New_York"))
+    early, late = (
+        ho.Data(np.arange(len(own))[:, None], own.dt.hour + 0.5, time=given)
+        for own, given in zip((time[:240], time[240:]), as_given(time), strict=True)
+    )
+    run = ho.evaluate(DummyRegressor(), early, test=late, baseline="1D", checks=False)
+    return run.estimate("mae", model="baseline").value
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "UTC", "America/Chicago", "Asia/Kolkata"])
+def test_a_test_set_in_another_zone_is_read_on_the_datas_clock(zone):
+    assert hourly_baseline(lambda time: (time[:240], time[240:].dt.tz_convert(zone))) == 0
+
+
+def test_a_season_is_not_counted_across_offsets_that_may_be_two_clocks():
+    assert hourly_baseline(lambda time: (time[:240].astype(str), time[240:].astype(str))) == 0
+    with pytest.raises(ho.InputError, match="another offset from UTC"):
+        hourly_baseline(lambda time: (time[:240], time[240:].dt.tz_convert("UTC").astype(str)))
+
+
 def test_the_latest_class_has_the_probabilities_that_followed_it():
     rng = np.random.default_rng(0)
     flips = rng.random((40, 300)) < 0.03

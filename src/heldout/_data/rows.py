@@ -33,9 +33,11 @@ class CodedColumn:
     name: str | None = None
     # For times that came with a zone: `values`, which are in UTC, as the local clock showed them.
     local: Array | None = None
+    # The zone itself, if the column named one. It is not stored.
+    zone: object = None
 
     def take(self, rows: Array) -> "CodedColumn":
-        return CodedColumn(self.codes[rows], self.values, self.name, self.local)
+        return CodedColumn(self.codes[rows], self.values, self.name, self.local, self.zone)
 
     def decode(self) -> Array:
         return np.asarray(self.values[self.codes])

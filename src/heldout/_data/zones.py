@@ -34,7 +34,16 @@ def in_zone(time: CodedColumn, zone: Any) -> CodedColumn:
     import pandas as pd
 
     local = np.asarray(pd.DatetimeIndex(time.values, tz="UTC").tz_convert(zone).tz_localize(None))
-    return time if np.array_equal(local, time.values) else replace(time, local=local)
+    return replace(time, local=None if np.array_equal(local, time.values) else local, zone=zone)
+
+
+def share_an_offset(first: CodedColumn, second: CodedColumn) -> bool:
+    """Whether the two may be on one clock, as far as their offsets from UTC tell."""
+    own, other = (
+        np.zeros(1, "m8[s]") if time.local is None else np.unique(time.local - time.values)
+        for time in (first, second)
+    )
+    return bool(np.isin(own, other).any())
 
 
 def with_offsets(time: CodedColumn) -> Array:

@@ -10,10 +10,11 @@ from heldout._data.columns import as_column, as_series, as_subgroups
 from heldout._data.data import unwrap
 from heldout._data.dataset import Dataset
 from heldout._data.features import StackedFeatures, column_names
-from heldout._data.history import LAST
+from heldout._data.history import LAST, season_of
 from heldout._data.rows import CodedColumn, CostColumns, Rows
 from heldout._data.spans import local_times
 from heldout._data.split import Split
+from heldout._data.zones import in_zone, share_an_offset
 from heldout._run.feature_schema import FeatureSchema
 from heldout._util.errors import InputError, listing
 from heldout._util.types import Array
@@ -139,8 +140,16 @@ def _join_times(first: Rows, second: Rows) -> CodedColumn | None:
     joined = np.concatenate([side.values for side in sides])
     values, place, codes = np.unique(joined, return_index=True, return_inverse=True)
     codes = codes[np.append(sides[0].codes, sides[1].codes + len(sides[0].values))]
+    if all(side.zone is not None for side in sides):
+        return in_zone(CodedColumn(codes, values), sides[0].zone)
     if all(side.local is None for side in sides):
         return CodedColumn(codes, values)
+    if season_of(first) and not share_an_offset(*sides):
+        raise InputError(
+            "the test set's times have another offset from UTC than the data's, so it is unclear "
+            "which times lie a whole season apart. Give both sets' times in one time zone, or "
+            "both as local times without an offset."
+        )
     return CodedColumn(codes, values, local=np.concatenate(list(map(local_times, sides)))[place])
 
 
