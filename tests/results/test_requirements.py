@@ -260,3 +260,14 @@ def test_rows_with_next_to_no_weight_are_no_evidence_for_a_margin():
     weights = np.where(np.arange(600) < 40, 1, 1e-6)
     run = ho.score(Y, predictions={"new": Y, "old": Y}, weights=weights)
     assert [run.meets(f"new >= old - {m}") for m in (0.08, 0.12)] == [False, True]
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "auc"])
+def test_one_group_that_goes_wrong_stands_for_several(metric):
+    y, group = np.arange(400) % 2, np.arange(400) // 10
+    old = 0.1 + 0.7 * y + np.linspace(0, 0.1, 400)
+    run = ho.score(
+        y, {"new": np.where(group == 0, 1 - old, old), "old": old}, groups=group, metric=metric
+    )
+    # Clopper and Pearson's bound for one group in forty is 0.13.
+    assert [run.meets(f"new >= old - {m}") for m in (0.125, 0.3)] == [False, True]

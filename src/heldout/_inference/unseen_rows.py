@@ -71,6 +71,18 @@ def misplacing_step(measure: Measure, sample: Sample) -> float:
     return max(filter(math.isfinite, steps), default=0.0)
 
 
+def bunch_size(a: Sample, of_a: Design, b: Sample, of_b: Design) -> float:
+    """By how many mistakes two models typically differ, in a group or block where they do."""
+    if not of_a.clustered or a.outputs.prediction is None or b.outputs.prediction is None:
+        return 1.0
+    more = (a.prediction != a.truth) - of_a.aligned(1.0 * (b.prediction != b.truth), of_b)
+    totals, sizes = np.bincount(of_a.unit, more * of_a.once), np.bincount(of_a.unit, of_a.once)
+    # A difference that all the units share is no bunching.
+    unusual = totals - np.median(totals / sizes) * sizes
+    unusual = unusual[np.abs(unusual) >= 0.5]
+    return max(math.sqrt(np.mean(unusual**2)), 1.0) if len(unusual) else 1.0
+
+
 def rank_alike(a: Sample, b: Sample) -> bool:
     """Whether no two rows come in opposite orders, though the scores are more than labels."""
     if a.score.shape != b.score.shape:

@@ -10,6 +10,7 @@ from heldout._inference.design import Design
 from heldout._inference.item_scores import least_variance
 from heldout._inference.over_seeds import values_by_seed
 from heldout._inference.unseen_rows import (
+    bunch_size,
     misplacing_step,
     mistake_steps,
     rank_alike,
@@ -105,6 +106,8 @@ def _least_reach(run: RunState, a: str, b: str, measure: Measure, half: float) -
         reach = _ranking_reach(run, a, b, measure)
         if not (measure.of_ranks and rank_alike(sample, run.estimates.sample_for(b, measure))):
             step = _score_step(run, a, b, measure, "auc")
+    if b != BASELINE:
+        step *= bunch_size(sample, design, run.estimates.sample(b), run.record.design_of(b))
     return max(reach, t * math.sqrt(least_variance((half / t) ** 2, step))) if step else reach
 
 
