@@ -1,4 +1,4 @@
-"""python -m benchmarks.compare [level] [power] [needed] [score], where the truth is known."""
+"""python -m benchmarks.compare [level] [rare] [power] [needed] [score], with a known truth."""
 
 import itertools
 import sys
@@ -81,6 +81,15 @@ def level():
         print(f"| {clusters:,} | {seeds} | {cells} |", flush=True)
 
 
+def rare():
+    print("| Accuracies | Luck with a topic | 3 seeds | 10 seeds |")
+    print("|---|---|---|---|")
+    for accuracy, luck in itertools.product((0.99, 0.995), (0.3, 0.6)):
+        worlds = (World(10, 20, n, accuracy, (1, 0.03, luck), 1 - accuracy) for n in (3, 10))
+        cells = " | ".join(f"{world.rates(0)[2]:.3f}" for world in worlds)
+        print(f"| {accuracy} and {2 * accuracy - 1:.2f} | {luck} | {cells} |", flush=True)
+
+
 def power():
     print("| Clusters | Seeds | What varies | `compare` | Paired t on the seeds | Welch's t |")
     print("|---|---|---|---|---|---|")
@@ -120,6 +129,6 @@ if __name__ == "__main__":
 
     # SciPy warns of a single seed, and of seeds that all agree.
     warnings.simplefilter("ignore")
-    for part in (level, power, needed, score):
+    for part in (level, rare, power, needed, score):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -166,7 +166,7 @@ def unseen_units_variance(contributions: Array, rarer_rate: float) -> float:
 
 
 def paired_test(a: ItemScores, b: ItemScores, uncertainty: Uncertainty, level: float) -> Interval:
-    """Of a minus b. Units that were not seen only move the end away from 0, and so not p."""
+    """Of a minus b. Units that were not seen move no end across 0, and so do not change p."""
     difference = a.mean - b.mean
     low, high, method, _, p = uncertainty.test(difference, level, "paired-t")
     if _may_bunch(a, b):
@@ -177,8 +177,8 @@ def paired_test(a: ItemScores, b: ItemScores, uncertainty: Uncertainty, level: f
             # So few misses cannot show that the two systems make theirs on the same items.
             own = _proportion(worse, level)
             reach = max(reach, worse.mean - own.low, own.high - worse.mean)
-        low = difference - reach if difference <= 0 else low
-        high = difference + reach if difference >= 0 else high
+        low = difference - reach if low <= 0 else low
+        high = difference + reach if high >= 0 else high
     most = a.span if a.is_proportion and b.is_proportion else math.inf
     return Interval(max(low, -most), min(high, most), method, p_value=p)
 

@@ -282,3 +282,14 @@ def test_the_command_reads_wide_and_long_files(cli, tmp_path):
     ):
         found = json.loads(cli("compare", tmp_path / layout[0], *layout[1:], *flags).out)
         assert found["comparisons"] == [pytest.approx(expected)]
+
+
+def test_a_lucky_mistake_of_the_other_system_does_not_narrow_the_gap():
+    topic, right = np.arange(200) // 20, np.ones(200)
+    wrong_twice = np.where(np.arange(200) < 2, 0, right)
+    result = ho.compare({"new": right, "old": wrong_twice}, groups=topic, higher_is_better=True)
+    pair = result.compare("new", "old")
+    # Ten topics do not show that only the old system has a hard one.
+    assert pair.p_value > 0.05
+    assert pair.difference - pair.low == pytest.approx(pair.high - pair.difference)
+    assert not result.meets("new >= old - 0.03")
