@@ -110,7 +110,7 @@ def _read_sheet(
         ]
     chosen = None
     for title in candidates:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
         # A sheet of one column is more often a note than the table.
         if sheet.end is not None and (chosen is None or sheet.width > 1):
             chosen = sheet
@@ -121,7 +121,7 @@ def _read_sheet(
     limits.check_shape(name, chosen.end[0] + 1, chosen.end[1] + 1, limits.MAX_SHEET_CELLS)
     guess = f"sheet {chosen.name!r} of {listing(candidates, most=5)} (--sheet)"
     cells = chosen.to_python(skip_empty_area=False)
-    return cells, chosen.merged_cell_ranges or [], [guess] * (len(candidates) > 1)
+    return cells, chosen.merged_cell_ranges, [guess] * (len(candidates) > 1)
 
 
 def _find_sheet(wanted: str, titles: list[str], name: str) -> str:
