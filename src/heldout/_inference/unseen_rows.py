@@ -29,11 +29,12 @@ def mistake_steps(measure: Measure, sample: Sample) -> list[float]:
         assert measure.loss is not None
         other = measure.loss(_predicting(sample, 1 - sample.prediction))
         return [math.sqrt(np.mean((other - measure.loss(sample)) ** 2)) / len(sample)]
-    classes, counts = np.unique(sample.truth, return_counts=True)
-    ends, steps = classes[np.argsort(counts)[[0, -1]]], []
-    # Where all the rows are of one class, a mistake predicts some other.
-    absent = (classes[0] + 1) % sample.class_count
-    for own, wrong in (ends, ends[::-1]) if len(classes) > 1 else [(classes[0], absent)]:
+    rarest, commonest = _rarest_and_commonest(sample)
+    mistakes, steps = [(rarest, commonest), (commonest, rarest)], []
+    if rarest == commonest:
+        # Where all the rows are of one class, a mistake predicts some other.
+        mistakes = [(rarest, (rarest + 1) % sample.class_count)]
+    for own, wrong in mistakes:
         row, values = np.argmax(sample.truth == own), []
         for label in (own, wrong):
             prediction = sample.prediction.copy()
@@ -41,6 +42,12 @@ def mistake_steps(measure: Measure, sample: Sample) -> list[float]:
             values.append(measure.value_or_nan(_predicting(sample, prediction)))
         steps.append(abs(values[0] - values[1]))
     return [step for step in steps if 0 < step < math.inf]
+
+
+def _rarest_and_commonest(sample: Sample) -> Array:
+    """Two classes, even where all are equally common, unless only one is present."""
+    classes, counts = np.unique(sample.truth, return_counts=True)
+    return np.asarray(classes[np.argsort(counts)[[0, -1]]])
 
 
 def _predicting(sample: Sample, prediction: Array) -> Sample:
@@ -55,8 +62,7 @@ def misplacing_step(measure: Measure, sample: Sample) -> float:
     if sample.outputs.score is None:
         return 0.0
     sample, own = replace(sample, weights=None), _own_scores(sample)
-    classes, counts = np.unique(sample.truth, return_counts=True)
-    members = [np.flatnonzero(sample.truth == one) for one in classes[np.argsort(counts)[[0, -1]]]]
+    members = [np.flatnonzero(sample.truth == one) for one in _rarest_and_commonest(sample)]
     clear = [rows[np.argsort(own[rows])[3 * len(rows) // 4]] for rows in members]
     value, steps = measure.value_or_nan(sample), []
     for row, other in (clear, clear[::-1]):

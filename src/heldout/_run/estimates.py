@@ -75,11 +75,8 @@ class RunEstimates:
         for stored in (*reported["comparisons"], reported["delivered"]["versus_baseline"]):
             if stored is not None:
                 pair = Comparison(**stored | {"p_adjusted": None})
-                a, b, how = (
-                    self.resolve(pair.a),
-                    pair.b,
-                    (self.record.measure, self.record.interval),
-                )
+                a, b = self.resolve(pair.a), pair.b
+                how = (self.record.measure, self.record.interval)
                 self._comparisons[a, b, *how] = pair
                 self._comparisons.setdefault((b, a, *how), reversed_pair(pair))
 
