@@ -61,14 +61,14 @@ def is_ours(kind):
 
 def members(value):
     """The public names that heldout gave an object, without those of other libraries' bases."""
+    if isinstance(value, dict | list):
+        return []  # A frozen one has methods of its own only to refuse edits.
     kinds = [kind for kind in type(value).__mro__ if is_ours(kind)]
     if not kinds:
         return []
     names = {name for holder in kinds for name in vars(holder)} | set(
         getattr(value, "__dict__", ())
     )
-    if isinstance(value, dict | list):
-        return []  # A frozen one has methods of its own only to refuse edits.
     # scikit-learn writes these into every estimator's class.
     names = {name for name in names if not re.fullmatch(r"set_\w+_request", name)}
     return sorted(name for name in names if not name.startswith("_") or name in PROTOCOLS)

@@ -152,9 +152,8 @@ def test_commands_and_flags(release):
 
 
 def test_exit_codes(release, command_results):
-    assert {line: command_results[line][0] for line in release["exit_codes"]} == release[
-        "exit_codes"
-    ]
+    released = release["exit_codes"]
+    assert {line: command_results[line][0] for line in released} == released
 
 
 def test_keys_of_commands(release, command_results):
