@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -61,6 +62,29 @@ def plots_only_where_tested(request, monkeypatch):
     """Drawing takes most of a save's time. These tests' reports are written without the plots."""
     if request.path.relative_to(Path(__file__).parent).as_posix().startswith(WITHOUT_PLOTS):
         monkeypatch.setattr("heldout._render.page.draw_svg", lambda draw, prefix: None)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def rewind(request):
+    """Puts a module's random generators back to where its import left them."""
+    values = vars(request.module).values()
+    generators = [one.bit_generator for one in values if isinstance(one, np.random.Generator)]
+    states = [one.state for one in generators]
+
+    def to_import():
+        for one, state in zip(generators, states, strict=True):
+            one.state = state
+
+    return to_import
+
+
+@pytest.fixture(autouse=True)
+def same_draws_in_any_order(rewind):
+    """Otherwise a test's data would depend on which tests its worker ran before."""
+    rewind()
+    yield
+    # A module's fixture may draw before the next test starts.
+    rewind()
 
 
 @pytest.fixture(scope="session")
